@@ -188,7 +188,7 @@ _sparkdirs() {
                     return 0
                     ;;
                 --forbid)
-                    COMPREPLY=($(compgen -W "rdd shuffle-data shuffle-index shuffle-checksum shuffle-merged broadcast task-result stream temp connect-cache log-block fetch-cache fetch-lock fetch-temp user-files httpd repl pyspark state-store artifact directory other" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "rdd shuffle-data shuffle-index shuffle-checksum shuffle-merged broadcast task-result stream temp connect-cache log-block fetch-cache fetch-lock fetch-temp user-files httpd repl pyspark state-store artifact native-engine directory other" -- "${cur}"))
                     return 0
                     ;;
                 --layout)
@@ -287,18 +287,26 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__clean)
-            opts="-q -v -h --delete --discover --trim --also --until-free --rate --journal --every --textfile --metrics-conf --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --delete --discover --user --app --trim --also --until-free --rate --journal --every --textfile --metrics-conf --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --trim)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
                 --also)
-                    COMPREPLY=($(compgen -W "work-dir mesos-run yarn-appcache yarn-deleted native-lib" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "work-dir mesos-run yarn-appcache yarn-deleted native-lib hudi-spill loose-cache temp-checkpoint hive-session" -- "${cur}"))
                     return 0
                     ;;
                 --until-free)
@@ -577,7 +585,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__du)
-            opts="-h -d -s -a -c -x -k -b -q -v --by --human-readable --max-depth --summarize --all --total --one-file-system --bytes --inodes --apparent-size --help --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname"
+            opts="-h -d -s -S -a -c -x -k -b -q -v --by --age --human-readable --max-depth --summarize --separate-dirs --all --total --one-file-system --bytes --inodes --apparent-size --help --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -675,12 +683,16 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__explain)
-            opts="-q -v -h --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --journal --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --journal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --color)
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0
@@ -915,12 +927,16 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__logs)
-            opts="-q -v -h --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --journal --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --journal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --color)
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0

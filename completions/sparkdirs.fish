@@ -29,14 +29,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -52,9 +52,9 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s v -l verbose -d 'Pr
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s V -l version -d 'Print version'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "scan" -d 'List scratch directories with their size, owner and verdict (the default)'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "explain" -d 'Say who made a directory, what it holds, and why it has its verdict'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "logs" -d 'Compare what logs say with what is on disk'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "check" -d 'Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not'
@@ -67,8 +67,8 @@ served\t''
 unknown\t''
 recent\t''
 orphan\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l user -d 'Show only these users, by name or uid' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l app -d 'Show only applications whose id ends with this' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l user -d 'Only these users\' directories, by name or uid: as their owner, or as the job\'s submitter' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l sort -d 'Order of the rows [default: size]' -r -f -a "size\t''
 files\t''
 idle\t''
@@ -81,14 +81,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -115,14 +115,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -132,8 +132,10 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l credentials-f
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l age -d 'With --by, print how long ago each group last changed, after its size'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s h -l human-readable -d 'Sizes such as 1.5G, rounded up'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s s -l summarize -d 'Print only a total for each PATH'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s S -l separate-dirs -d 'Leave subdirectories out of each directory\'s size'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s a -l all -d 'Print files too'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s c -l total -d 'End with a grand total'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s x -l one-file-system -d 'Skip other filesystems'
@@ -146,19 +148,20 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l json -d 'Prin
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -173,19 +176,20 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s q -l qui
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -200,13 +204,19 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s q -l quiet 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l user -d 'Only these users\' directories, by name or uid: as their owner, or as the job\'s submitter' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l trim -d 'Also remove dead executors\' spills and uncommitted output from served directories' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l also -d 'Also delete other leftovers that are proved dead: every kind, or with --also=KIND,... only those' -r -f -a "work-dir\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l also -d 'Also delete leftovers that are proved dead: the first five kinds, or with --also=KIND,... only those' -r -f -a "work-dir\t''
 mesos-run\t''
 yarn-appcache\t''
 yarn-deleted\t''
-native-lib\t''"
+native-lib\t''
+hudi-spill\t''
+loose-cache\t''
+temp-checkpoint\t''
+hive-session\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l until-free -d 'Stop on each filesystem once this much is free, such as 200G or 20%, inodes included; exit 1 if it cannot be' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l rate -d 'Remove at most this many names a second' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l journal -d 'Append one JSON line for each action to this file' -r -F
@@ -218,14 +228,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -265,6 +275,7 @@ repl\t''
 pyspark\t''
 state-store\t''
 artifact\t''
+native-engine\t''
 directory\t''
 other\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l layout -d 'Every scratch directory is in this layout' -r -f -a "mesos\t''
@@ -280,14 +291,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -312,14 +323,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -339,14 +350,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -366,14 +377,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l log -d 'A log, or a directory of logs, to read whole and to trust' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -389,9 +400,9 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s q -l quiet 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s h -l help -d 'Print help'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "scan" -d 'List scratch directories with their size, owner and verdict (the default)'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "explain" -d 'Say who made a directory, what it holds, and why it has its verdict'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "logs" -d 'Compare what logs say with what is on disk'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean check metrics doctor demo help" -f -a "check" -d 'Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not'

@@ -10,6 +10,7 @@ mod host;
 mod inventory;
 mod model;
 mod named;
+mod owners;
 #[cfg(test)]
 mod simulator;
 mod spark;

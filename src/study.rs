@@ -1,12 +1,14 @@
 //! The way from roots to verdicts that every command takes: [`Listed`], [`Triaged`], [`Judged`].
 
 use crate::evidence::discovery::{Discovery, Purpose, discover};
+use crate::evidence::managers::Managers;
 use crate::evidence::{Evidence, Gatherer, Interest, Sources};
-use crate::fs::{Supervisor, stuck};
+use crate::fs::{Supervisor, stuck, user_name};
 use crate::host::{Guarded, Host};
 use crate::inventory::{Exclude, Inventory, Walker};
-use crate::model::{Entry, Facts, FileId, Flaw, Judgement, Policy, Problem};
+use crate::model::{DeletedOpen, Entry, Facts, FileId, Flaw, Judgement, Policy, Problem};
 use crate::named::Named;
+use crate::owners::Owners;
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Layout;
 use crate::verdict::{Clock, Judge};
@@ -55,6 +57,7 @@ pub struct Judged {
     pub evidence: Evidence,
     /// One for each entry.
     pub judgements: Vec<Judgement>,
+    pub owners: Arc<Owners>,
     pub judge: Judge,
     pub walker: Arc<Walker>,
     pub gatherer: Arc<Gatherer>,
@@ -84,6 +87,19 @@ impl Settings {
                 found
             });
         found.into_iter().flatten().flatten().collect()
+    }
+
+    /// For a command that shows no verdict: no manager is asked, and nothing is refused.
+    pub fn without_verdicts(&self) -> Self {
+        let sources = Sources {
+            managers: Managers::nobody(),
+            ..self.sources.clone()
+        };
+        Self {
+            sources,
+            policy: Policy::default(),
+            ..self.clone()
+        }
     }
 
     pub fn uses_discovery(&self, paths: &[PathBuf]) -> bool {
@@ -178,31 +194,6 @@ pub fn held_inodes(facts: &Facts) -> Vec<FileId> {
     held
 }
 
-/// Marks the entries whose application or kind of leftover is excluded, since only a judgement says
-/// whose an entry is. Returns whether there are any.
-fn exclude_by_label(
-    inventory: &mut Inventory,
-    judgements: &[Judgement],
-    exclude: &Exclude,
-) -> bool {
-    let mut has_marked = false;
-    for (entry, judgement) in inventory.entries.iter_mut().zip(judgements) {
-        let kind = Some(entry.kind).filter(|kind| kind.is_leftover());
-        let mut labels = judgement
-            .app_id
-            .as_deref()
-            .into_iter()
-            .chain(kind.map(Kind::name));
-        if let Some(label) = labels.find(|label| exclude.names(label))
-            && let Some(contents) = &mut entry.contents
-        {
-            contents.flaw = Some(Flaw::Excluded(label.into()));
-            has_marked = true;
-        }
-    }
-    has_marked
-}
-
 impl Triaged {
     /// For each entry, the best verdict that it could get.
     pub fn prospects(&self) -> Vec<Judgement> {
@@ -226,23 +217,18 @@ impl Triaged {
             settings,
         } = self;
         inventory.measure(chosen, &walker, &settings.supervisor);
-        let clock = Clock {
-            began: walker.now,
-            now: settings.host().now(),
-        };
-        let mut judgements = judge.verdicts(&inventory.entries, clock);
-        if exclude_by_label(&mut inventory, &judgements, &settings.exclude) {
-            judgements = judge.verdicts(&inventory.entries, clock);
-        }
-        Judged {
+        let mut study = Judged {
             inventory: inventory.into(),
             evidence,
-            judgements,
+            judgements: Vec::new(),
+            owners: Arc::default(),
             judge,
             walker,
             gatherer,
             settings,
-        }
+        };
+        study.give_verdicts();
+        study
     }
 
     pub fn problems_with(&self, more: &[Problem]) -> Vec<Problem> {
@@ -255,9 +241,79 @@ impl Judged {
         self.inventory.entries.iter().zip(&self.judgements)
     }
 
-    /// Finds the sizes of more entries. Their verdicts stay as they are.
-    pub fn measure(&mut self, chosen: impl Fn(usize) -> bool) {
+    /// For each entry, the best verdict that it could get once it is walked.
+    pub fn prospects(&self) -> Vec<Judgement> {
+        self.judge.triage(&self.inventory.entries, self.clock())
+    }
+
+    fn clock(&self) -> Clock {
+        Clock {
+            began: self.walker.now,
+            now: self.settings.host().now(),
+        }
+    }
+
+    /// Walks more entries, and gives the verdicts again.
+    pub fn walk_more(&mut self, chosen: impl Fn(usize) -> bool) {
         Arc::make_mut(&mut self.inventory).measure(chosen, &self.walker, &self.settings.supervisor);
+        self.give_verdicts();
+    }
+
+    fn give_verdicts(&mut self) {
+        let (host, clock) = (self.settings.host(), self.clock());
+        let entries = &self.inventory.entries;
+        self.judgements = self.judge.verdicts(entries, clock);
+        self.owners = Owners::new(
+            entries,
+            &self.judgements,
+            &self.evidence.facts,
+            &host.names(),
+        )
+        .into();
+        if self.exclude_by_label() {
+            self.judgements = self.judge.verdicts(&self.inventory.entries, clock);
+        }
+    }
+
+    /// Marks the entries whose application or kind of leftover is excluded, since only the evidence says
+    /// whose an entry is. Returns whether there are any.
+    fn exclude_by_label(&mut self) -> bool {
+        let mut has_marked = false;
+        for (index, entry) in Arc::make_mut(&mut self.inventory)
+            .entries
+            .iter_mut()
+            .enumerate()
+        {
+            let (owner, kind) = (
+                self.owners.of(index),
+                Some(entry.kind).filter(|kind| kind.is_leftover()),
+            );
+            let labels = [
+                owner.app_id.as_deref(),
+                owner.label.name.as_deref(),
+                kind.map(Kind::name),
+            ];
+            if let Some(label) = labels
+                .into_iter()
+                .flatten()
+                .find(|label| self.settings.exclude.names(label))
+                && let Some(contents) = &mut entry.contents
+            {
+                contents.flaw = Some(Flaw::Excluded(label.into()));
+                has_marked = true;
+            }
+        }
+        has_marked
+    }
+
+    /// Whose job it is. A container's logs may belong to the NodeManager, and their path names nobody.
+    pub fn user(&self, index: usize) -> String {
+        let entry = &self.inventory.entries[index];
+        if entry.kind == Kind::YarnLogs {
+            self.owners.of(index).user().into()
+        } else {
+            entry.user(user_name)
+        }
     }
 
     /// From its path, or else from the sandbox whose log announces it.
@@ -270,8 +326,7 @@ impl Judged {
             .unwrap_or(Layout::Local)
     }
 
-    /// The size and the former path of each file that is deleted but still open.
-    pub fn deleted_open(&self) -> impl Iterator<Item = (&FileId, &(u64, PathBuf))> {
+    pub fn deleted_open(&self) -> impl Iterator<Item = (&FileId, &DeletedOpen)> {
         self.evidence
             .facts
             .processes

@@ -70,7 +70,7 @@ pub struct Shared {
     /// How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]
     #[arg(long, global = true, help_heading = POLICY, value_name = "DURATION")]
     pub min_age: Option<Span>,
-    /// Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the table
+    /// Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables
     #[arg(long, global = true, help_heading = POLICY, value_name = "GLOB")]
     pub exclude: Vec<String>,
     /// State that this host runs no external shuffle service; refused when one is seen
@@ -91,7 +91,7 @@ pub struct Shared {
     #[arg(long, global = true, help_heading = POLICY, value_name = "DURATION")]
     pub timeout: Option<Span>,
 
-    /// A log, or a directory of logs, to read whole and to trust
+    /// A log, or a directory of logs, to read whole and to trust; - is standard input
     #[arg(long, global = true, help_heading = EVIDENCE, value_name = "PATH")]
     pub log: Vec<PathBuf>,
     /// A shuffle service's recovery database, or the directory that holds it

@@ -4,11 +4,14 @@ use super::args::Shared;
 use super::choices;
 use super::config::Config;
 use super::metrics::Destinations;
+use super::reach::{FilterArgs, reach};
 use crate::commands::clean::Options;
 use crate::commands::goal::Goal;
+use crate::commands::steps::also_list;
 use crate::model::Span;
 use crate::named::Named;
-use crate::spark::kinds::Kind;
+use crate::spark::kinds::{Goes, Kind};
+use crate::study::Settings;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
@@ -33,13 +36,15 @@ pub struct Args {
     /// Let --delete use the discovered roots, when no PATH and no config gives any
     #[arg(long, conflicts_with = "paths")]
     discover: bool,
+    #[command(flatten)]
+    filter: FilterArgs,
     /// Also remove dead executors' spills and uncommitted output from served directories
     #[arg(long, value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     trim: Option<bool>,
-    /// Also delete other leftovers that are proved dead: every kind, or with --also=KIND,... only those
+    /// Also delete leftovers that are proved dead: the first five kinds, or with --also=KIND,... only those
     #[arg(long, value_name = "KIND", num_args = 0.., require_equals = true, value_delimiter = ',', ignore_case = true)]
-    #[arg(value_parser = choices::among(leftover_kinds()))]
+    #[arg(value_parser = choices::among(kinds_that_go(&[Goes::WithAlso, Goes::IfNamed])))]
     also: Option<Vec<Kind>>,
     /// Stop on each filesystem once this much is free, such as 200G or 20%, inodes included; exit 1 if it cannot be
     #[arg(long, value_name = "SIZE|PERCENT")]
@@ -57,24 +62,38 @@ pub struct Args {
     pub destinations: Destinations,
 }
 
-fn leftover_kinds() -> impl Iterator<Item = Kind> {
-    Kind::ALL.iter().copied().filter(|kind| kind.is_leftover())
+fn kinds_that_go(how: &[Goes]) -> impl Iterator<Item = Kind> {
+    Kind::ALL
+        .iter()
+        .copied()
+        .filter(|kind| how.contains(&kind.goes()))
 }
 
 impl Args {
-    pub fn options(&self, shared: &Shared, config: &Config) -> Options {
-        let also = match self.also.as_deref() {
-            None => config.also.clone(),
-            Some([]) => leftover_kinds().collect(),
-            Some(kinds) => kinds.to_vec(),
-        };
+    pub fn options(&self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
+        let mut reach = reach(&self.paths, &self.filter, shared, config, settings);
+        reach.trim = self.trim.unwrap_or(config.trim);
+        reach.command.switch("trim", self.trim);
+        match self.also.as_deref() {
+            None => {}
+            Some([]) => {
+                reach.also = kinds_that_go(&[Goes::WithAlso]).collect();
+                reach.command.switch("also", Some(true));
+            }
+            Some(kinds) => {
+                reach.also = kinds.to_vec();
+                reach.command.word("also", also_list(kinds));
+            }
+        }
+        reach.command.flag("journal", &self.journal);
+        reach
+            .command
+            .flag("rate", self.rate.map(|rate| rate.to_string()));
         Options {
-            paths: self.paths.clone(),
+            reach,
             delete: self.delete,
             discover: self.discover,
             typed_exclusions: shared.exclude.clone(),
-            trim: self.trim.unwrap_or(config.trim),
-            also,
             until_free: self.until_free.or(config.until_free),
             rate: self.rate.or(config.rate),
             journal: self.journal.clone().or(config.journal.clone()),

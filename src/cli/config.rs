@@ -5,7 +5,7 @@ use crate::commands::goal::Goal;
 use crate::commands::parsed;
 use crate::fs::{Stat, Supervisor, cause};
 use crate::model::Span;
-use crate::spark::kinds::Kind;
+use crate::spark::kinds::{Goes, Kind};
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -85,6 +85,12 @@ impl Config {
         if let Some(kind) = config.also.iter().find(|kind| !kind.is_leftover()) {
             bail!(
                 "{}: `also` has `{kind}`, which is no kind of leftover",
+                path.display()
+            );
+        }
+        if let Some(kind) = config.also.iter().find(|kind| kind.goes() == Goes::Never) {
+            bail!(
+                "{}: `also` has `{kind}`, which only YARN may delete",
                 path.display()
             );
         }

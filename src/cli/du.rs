@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 /// Disk usage, in GNU du's lines or grouped by what Spark keeps
 ///
+/// With --by, a terminal or -v adds each application's name, submitter and driver.
 /// With no PATH, the working directory. Exits 1 on any failure, as GNU du does.
 #[derive(clap::Args)]
 #[command(
@@ -17,7 +18,7 @@ use std::path::PathBuf;
 Examples:
   sparkdirs du -h -d 1                The lines that GNU du prints
   sparkdirs du -h --by app /data/1    Which application is so big
-  sparkdirs du -h --by shuffle .      And which of its shuffles"
+  sparkdirs du -h --by shuffle --age  And which of its shuffles, and how old"
 )]
 pub struct Args {
     /// Files and directories to measure
@@ -25,8 +26,11 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// Group the scratch instead; takes -h, -k, -c and --inodes
     #[arg(long, value_name = "KEY", ignore_case = true, value_parser = choices::any::<Grouping>())]
-    #[arg(conflicts_with_all = ["all", "max_depth", "summarize", "bytes", "apparent_size", "one_file_system"])]
+    #[arg(conflicts_with_all = ["all", "max_depth", "summarize", "bytes", "apparent_size", "one_file_system", "separate_dirs"])]
     pub by: Option<Grouping>,
+    /// With --by, print how long ago each group last changed, after its size
+    #[arg(long, requires = "by")]
+    age: bool,
     /// Sizes such as 1.5G, rounded up
     #[arg(short = 'h', long)]
     human_readable: bool,
@@ -36,6 +40,9 @@ pub struct Args {
     /// Print only a total for each PATH
     #[arg(short, long, conflicts_with = "all")]
     summarize: bool,
+    /// Leave subdirectories out of each directory's size
+    #[arg(short = 'S', long)]
+    separate_dirs: bool,
     /// Print files too
     #[arg(short, long)]
     all: bool,
@@ -82,6 +89,8 @@ impl Args {
             },
             list_files: self.all,
             one_file_system: self.one_file_system,
+            separate_dirs: self.separate_dirs,
+            age: self.age,
             total: self.total,
             by: self.by,
             paths: self.paths,

@@ -1,18 +1,42 @@
 //! `sparkdirs explain`
 
+use super::config::Config;
+use crate::commands::explain::Options;
 use std::path::PathBuf;
 
-/// Say who made a directory, what it holds, and why it has its verdict
+/// Say whose a directory is, why it has its verdict, or who removed it
 ///
-/// PATH is a scratch directory, anything in one, or a leftover, and may be gone. A name as `scan`
-/// shortens it is looked for under the directory before it, or else under the usual roots and here.
+/// WHAT is a scratch directory, anything in one, or a leftover, and may be gone. It may also be an
+/// application's id or name, which gives a paragraph to send to its owner, or a line of Spark's that
+/// reports an error in a local directory. With --log and no WHAT, it is the first such error.
+///
+/// A name as `scan` shortens it is looked for under the directory before it, or else under the usual
+/// roots and here, and then in the journal and the logs.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  sparkdirs explain application_1700000000000_0042
   sparkdirs explain /tmp/blockmgr-3981193c-c935-4d40-bf10-1777a6fa14e5
   sparkdirs explain /data/1/blockmgr-3981193c      A short name, anywhere under /data/1
-  sparkdirs explain --log stderr ./-18725443601630462630480_cache")]
+  kubectl logs POD | sparkdirs explain --log -     The directory that the job failed in")]
 pub struct Args {
-    /// What to explain
-    pub path: PathBuf,
+    /// A path, a short name, an application or an error message
+    #[arg(value_name = "WHAT", required_unless_present = "log")]
+    what: Option<PathBuf>,
+    /// Where to look for an application or a short name [default: as for scan]
+    #[arg(value_name = "ROOT")]
+    roots: Vec<PathBuf>,
+    /// The journal that says what sparkdirs removed [default: the config's]
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn options(self, config: &Config) -> Options {
+        Options {
+            what: self.what,
+            roots: self.roots,
+            journal: self.journal.or(config.journal.clone()),
+        }
+    }
 }

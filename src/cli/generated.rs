@@ -59,10 +59,14 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
                 .or_default(),
         );
     }
-    let schemas: [(&str, Generator); 9] = [
+    let schemas: [(&str, Generator); 10] = [
         ("scan", schema::<Document<scan::report::Scan>>),
         ("du", schema::<Document<du::report::Du>>),
         ("explain", schema::<Document<explain::report::Explanation>>),
+        (
+            "explain-application",
+            schema::<Document<explain::application::ApplicationReport>>,
+        ),
         ("logs", schema::<Document<logs::report::Logs>>),
         ("clean", schema::<Document<clean::report::Clean>>),
         ("check", schema::<Document<check::report::Check>>),

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 ///
 /// Prints each directory and fetch that a log reports, as present or missing, and then the block
 /// directories that no log announces. For a tree, the logs are those in it and those of live processes.
-/// The events are created, deleted, httpd, fetching, copying, ess_registered and ess_removed. It is
-/// normal for the path of `deleted` or `fetching`, a temporary file, to be missing.
+/// The events are created, deleted, httpd, fetching, copying, ess_registered, ess_removed and failed.
+/// It is normal for the path of `deleted` or `fetching`, a temporary file, to be missing. For each
+/// directory that Spark failed to create, write or find, it says what became of it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -18,4 +19,7 @@ pub struct Args {
     /// A tree, a log (plain or gzipped), or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// The journal that says what sparkdirs removed [default: the config's]
+    #[arg(long, value_name = "FILE")]
+    pub journal: Option<PathBuf>,
 }

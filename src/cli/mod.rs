@@ -14,6 +14,8 @@ mod files;
 mod generated;
 mod logs;
 mod metrics;
+mod pipes;
+mod reach;
 mod scan;
 mod settings;
 mod slips;
@@ -23,13 +25,14 @@ use crate::commands::console::{Console, warn};
 use crate::commands::render::Look;
 use crate::commands::status::Status;
 use crate::commands::watchdog::Watchdog;
+use crate::evidence::logs::is_pipe;
 use crate::fs::Supervisor;
 use crate::host::{Guarded, Linux};
 use args::{Cli, Command, Shared};
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 use config::Config;
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -79,7 +82,15 @@ fn exit_code(status: Status, is_du: bool) -> u8 {
 }
 
 fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
-    let Cli { shared, command } = Cli::from_arg_matches(matches)?;
+    let Cli {
+        mut shared,
+        mut command,
+    } = Cli::from_arg_matches(matches)?;
+    // `logs` reads each log once, so it streams a pipe of any length.
+    if let Command::Logs(args) = &mut command {
+        args.paths
+            .extend(shared.log.extract_if(.., |log| is_pipe(log)));
+    }
     // The config can hang too, so the clock starts before it is read.
     let early = Supervisor::default().with_timeout(settings::timeout(shared.timeout));
     let is_du = is_du(words);
@@ -105,21 +116,30 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
     let is_clean = matches!(command, Command::Clean(_));
     let status = match command {
         Command::Scan(args) => {
-            commands::scan::run(&args.options(&shared, settings), settings, console)
+            commands::scan::run(&args.options(&shared, &config, settings), settings, console)
         }
         Command::Du(args) => commands::du::run(
             &args.options(matches.subcommand_matches("du").unwrap_or(matches))?,
             settings,
             console,
         ),
-        Command::Explain(args) => commands::explain::run(&args.path, settings, console),
-        Command::Logs(args) => commands::logs::run(&args.paths, &shared.log, settings, console),
+        Command::Explain(args) => commands::explain::run(&args.options(&config), settings, console),
+        Command::Logs(args) => {
+            let journal = args.journal.or(config.journal);
+            commands::logs::run(
+                &args.paths,
+                &shared.log,
+                journal.as_deref(),
+                settings,
+                console,
+            )
+        }
         Command::Clean(args) => {
-            let options = args.options(&shared, &config);
+            let options = args.options(&shared, &config, settings);
             if options.delete {
                 slips::refuse_second_patterns(
                     words,
-                    &options.paths,
+                    options.paths(),
                     &config.roots,
                     &*settings.host(),
                 )?;
@@ -141,10 +161,13 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
                 console,
             )
         }
-        Command::Doctor(args) => commands::doctor::run(&args.paths, settings, console),
+        Command::Doctor(args) => {
+            let reach = reach::reach(&args.paths, &Default::default(), &shared, &config, settings);
+            commands::doctor::run(&reach, settings, console)
+        }
         Command::Demo(args) => commands::demo::run(
             args.keep,
-            &scan::clean_command(&shared, false),
+            reach::clean_command(&shared, false),
             settings,
             console,
         ),
@@ -177,5 +200,23 @@ fn look(shared: &Shared) -> Look {
         colour,
         quiet: shared.quiet,
         verbose: shared.verbose,
+        is_terminal: io::stdout().is_terminal(),
+        columns: columns(),
     }
+}
+
+fn columns() -> usize {
+    const USUAL: usize = 80;
+    let stated = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|text| text.parse().ok());
+    let measured = || {
+        Some(
+            rustix::termios::tcgetwinsize(io::stdout())
+                .ok()?
+                .ws_col
+                .into(),
+        )
+    };
+    stated.or_else(measured).unwrap_or(USUAL).max(USUAL)
 }

@@ -2,15 +2,18 @@
 
 use super::args::Shared;
 use super::choices;
-use crate::commands::scan::{CleanCommand, Options, Order};
-use crate::model::{Span, Verdict};
+use super::config::Config;
+use super::reach::{FilterArgs, reach};
+use crate::commands::scan::{Options, Order};
+use crate::model::Verdict;
 use crate::study::Settings;
 use std::path::PathBuf;
 
-/// List scratch directories with their size, owner and verdict (the default)
+/// Say whose the scratch is, what is dead, and what to run next (the default)
 ///
-/// A row's size includes the rows nested in it, and the totals count each byte once. With no PATH,
-/// the config's roots are scanned, or else those that are discovered.
+/// Applications come first, then directories, and each table counts a byte once. A terminal gets the
+/// largest rows, and a pipe or -v gets all. With no PATH, the config's roots are scanned, or else those
+/// that are discovered.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -24,54 +27,19 @@ pub struct Args {
     /// Show only these verdicts
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = choices::any::<Verdict>())]
     verdict: Vec<Verdict>,
-    /// Show only these users, by name or uid
-    #[arg(long, value_delimiter = ',')]
-    user: Vec<String>,
-    /// Show only applications whose id ends with this
-    #[arg(long, value_delimiter = ',', value_name = "ID")]
-    app: Vec<String>,
+    #[command(flatten)]
+    filter: FilterArgs,
     /// Order of the rows [default: size]
     #[arg(long, value_name = "KEY", ignore_case = true, value_parser = choices::any::<Order>())]
     sort: Option<Order>,
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, settings: &Settings) -> Options {
+    pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
         Options {
-            clean_command: clean_command(shared, settings.uses_discovery(&self.paths)),
-            paths: self.paths,
+            reach: reach(&self.paths, &self.filter, shared, config, settings),
             verdicts: self.verdict,
-            users: self.user,
-            apps: self.app,
             sort: self.sort,
         }
     }
-}
-
-/// The `clean` that reaches the same verdicts as this scan.
-pub fn clean_command(shared: &Shared, discover: bool) -> CleanCommand {
-    let mut command = CleanCommand::default();
-    let span = |span: Span| humantime::format_duration(span.0).to_string();
-    command.switch("discover", discover.then_some(true));
-    command.flag("config", &shared.config);
-    command.flag("min-age", shared.min_age.map(span));
-    command.flag("exclude", &shared.exclude);
-    command.flag("log", &shared.log);
-    command.flag("shuffle-db", &shared.shuffle_db);
-    command.flag("spark-master", &shared.spark_master);
-    command.flag("yarn-rm", &shared.yarn_rm);
-    command.flag("mesos-master", &shared.mesos_master);
-    // Its text may hold a password.
-    let stand_in = |_| "false # put your command here";
-    command.flag(
-        "active-apps-command",
-        shared.active_apps_command.iter().map(stand_in),
-    );
-    command.flag("credentials-file", &shared.credentials_file);
-    command.flag("ca-file", &shared.ca_file);
-    command.flag("manager-timeout", shared.manager_timeout.map(span));
-    command.flag("hostname", &shared.hostname);
-    command.switch("no-shuffle-service", shared.no_shuffle_service);
-    command.switch("assume-visible", shared.assume_visible);
-    command
 }

@@ -3,7 +3,9 @@
 use super::args::Shared;
 use super::config::Config;
 use super::files::{Contents, read_unless_stuck};
+use super::pipes;
 use crate::evidence::Sources;
+use crate::evidence::logs::is_pipe;
 use crate::evidence::managers::{Address, Client, Managers, Network};
 use crate::fs::Supervisor;
 use crate::host::Linux;
@@ -36,11 +38,16 @@ pub fn supervisor(flags: &Shared, config: &Config, early: Supervisor) -> Supervi
 /// A flag replaces the config's value, except where that could take protection away. `--exclude`,
 /// `--log` and `--shuffle-db` add to the config's.
 pub fn merge(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Settings> {
+    let (pipes, files): (Vec<_>, Vec<_>) = flags.log.iter().cloned().partition(|log| is_pipe(log));
     Ok(Settings {
         roots: config.roots.clone(),
         sources: Sources {
             host: Arc::new(Linux),
-            logs: [&flags.log[..], &config.log].concat(),
+            logs: [&files[..], &config.log].concat(),
+            piped_logs: pipes
+                .iter()
+                .map(|pipe| pipes::keep(pipe))
+                .collect::<Result<_>>()?,
             databases: [&flags.shuffle_db[..], &config.shuffle_db].concat(),
             managers: managers(flags, config, supervisor)?,
         },

@@ -4,7 +4,7 @@
 //! and never say a word.
 
 use crate::commands::render::counted;
-use crate::model::{Blocker, Problem};
+use crate::model::{Blocker, Judgement, Problem};
 use crate::study::Judged;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,8 +23,20 @@ pub struct Blockage {
 
 /// The one that keeps most comes first.
 pub fn blockages(study: &Judged) -> Vec<Blockage> {
+    among(study.judgements.iter())
+}
+
+/// Only of what this run could remove if nothing blocked it.
+pub fn blockages_within_our_rights(study: &Judged) -> Vec<Blockage> {
+    let ours = study
+        .rows()
+        .filter(|(entry, _)| !entry.is_beyond_our_rights);
+    among(ours.map(|(_, judgement)| judgement))
+}
+
+fn among<'a>(judgements: impl Iterator<Item = &'a Judgement>) -> Vec<Blockage> {
     let mut found: BTreeMap<&Blocker, Blockage> = BTreeMap::new();
-    for judgement in &study.judgements {
+    for judgement in judgements {
         if let Some(blocker) = judgement.blocker.as_deref() {
             let first = || Blockage {
                 cause: blocker.cause.clone(),

@@ -1,9 +1,10 @@
 //! `sparkdirs demo`: builds a small sample node, and scans it.
 
 use super::console::{Console, warn};
+use super::scan;
 use super::scan::report::Scan;
-use super::scan::{self, CleanCommand, table};
 use super::status::Status;
+use super::steps::{CleanCommand, Reach};
 use crate::fs::cause;
 use crate::model::Policy;
 use crate::spark::hash::Placement;
@@ -18,6 +19,7 @@ use std::time::{Duration, SystemTime};
 struct Executor {
     user: &'static str,
     app: &'static str,
+    name: &'static str,
     maps: u32,
     idle_hours: u64,
     fate: Fate,
@@ -35,6 +37,7 @@ const EXECUTORS: [Executor; 5] = [
     Executor {
         user: "etl",
         app: "0041",
+        name: "nightly-etl",
         maps: 40,
         idle_hours: 72,
         fate: Fate::Killed,
@@ -42,6 +45,7 @@ const EXECUTORS: [Executor; 5] = [
     Executor {
         user: "ml",
         app: "0042",
+        name: "train-ranker",
         maps: 28,
         idle_hours: 168,
         fate: Fate::Running,
@@ -49,6 +53,7 @@ const EXECUTORS: [Executor; 5] = [
     Executor {
         user: "etl",
         app: "0043",
+        name: "orders-backfill",
         maps: 18,
         idle_hours: 26,
         fate: Fate::KilledAfterRegistering,
@@ -56,6 +61,7 @@ const EXECUTORS: [Executor; 5] = [
     Executor {
         user: "adhoc",
         app: "0044",
+        name: "",
         maps: 9,
         idle_hours: 50,
         fate: Fate::KilledWithoutLog,
@@ -63,6 +69,7 @@ const EXECUTORS: [Executor; 5] = [
     Executor {
         user: "adhoc",
         app: "0045",
+        name: "sales-eda",
         maps: 4,
         idle_hours: 0,
         fate: Fate::Killed,
@@ -104,6 +111,11 @@ impl Executor {
             let time = chrono::DateTime::<chrono::Utc>::from(then).format("%y/%m/%d %H:%M:%S");
             writeln!(
                 log,
+                "{time} INFO SparkContext: Submitted application: {}",
+                self.name
+            )?;
+            writeln!(
+                log,
                 "{time} INFO DiskBlockManager: Created local directory at {}",
                 dir.display()
             )?;
@@ -134,7 +146,7 @@ fn occupy(dir: &Path) -> io::Result<Child> {
 
 pub fn run(
     keep: bool,
-    clean: &CleanCommand,
+    mut command: CleanCommand,
     settings: &Settings,
     console: &mut Console,
 ) -> Result<Status> {
@@ -169,16 +181,20 @@ pub fn run(
         },
         ..settings.clone()
     };
-    let paths = [node.path().to_owned()];
-    let study = settings.list(&paths).judge_all();
+    command.paths = vec![node.path().to_owned()];
+    let study = settings.list(&command.paths).judge_all();
     for mut process in running {
         process.wait().ok();
     }
     let study = study?;
-    let (scan, clean) = (
-        Scan::new(&study, scan::Options::default().rows(&study)),
-        clean.on(&paths),
-    );
+    let options = scan::Options {
+        reach: Reach {
+            command,
+            ..Reach::default()
+        },
+        ..scan::Options::default()
+    };
+    let scan = Scan::new(&study, &options);
     let status = console.show(&scan, &study.problems(), |scan, out, look| {
         if !look.quiet {
             writeln!(
@@ -186,7 +202,7 @@ pub fn run(
                 "A sample YARN node. The directory that has been idle longest is the one in use.\n"
             )?;
         }
-        table::write(out, scan, &clean, look)
+        scan::text::write(scan, out, look)
     })?;
     if !console.look.quiet && !console.json {
         warn(if keep {

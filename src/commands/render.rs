@@ -1,12 +1,14 @@
 //! What the commands' tables and JSON have in common.
 
-use crate::model::{PathText, Problem, Verdict};
+use crate::fs::{host_name, now};
+use crate::model::{PathText, Problem, Verdict, printable};
 use anstyle::{AnsiColor, Style};
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, Row, Table, presets};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// What every command's JSON has, around what is its own.
 #[derive(Serialize, JsonSchema)]
@@ -14,8 +16,26 @@ pub struct Document<T> {
     /// Always 1. Fields and enum values may be added, and are never renamed.
     schema_version: u32,
     #[serde(flatten)]
+    provenance: Provenance,
+    #[serde(flatten)]
     body: T,
     errors: Vec<Message>,
+}
+
+/// Where and when a report was made.
+#[derive(Serialize, JsonSchema)]
+pub struct Provenance {
+    host: String,
+    time: String,
+}
+
+impl Provenance {
+    pub fn here_and_now() -> Self {
+        Self {
+            host: host_name(),
+            time: now().rfc3339(),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,6 +61,7 @@ pub fn write_json(
 ) -> io::Result<()> {
     let document = Document {
         schema_version: 1,
+        provenance: Provenance::here_and_now(),
         body,
         errors: problems.iter().map(Into::into).collect(),
     };
@@ -49,11 +70,13 @@ pub fn write_json(
 }
 
 /// How text for people is laid out.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Look {
     pub colour: bool,
     pub quiet: bool,
     pub verbose: bool,
+    pub is_terminal: bool,
+    pub columns: usize,
 }
 
 impl Look {
@@ -93,16 +116,18 @@ impl Look {
     }
 
     /// The header's line, then one for each row. A heading that starts with `>` aligns its column right.
-    pub fn table<const N: usize>(
+    pub fn table(
         self,
-        header: [&str; N],
+        header: &[&str],
         gap: u16,
-        rows: impl IntoIterator<Item = [String; N]>,
+        rows: impl IntoIterator<Item = impl Into<Row>>,
     ) -> Vec<String> {
         let mut table = Table::new();
-        table
-            .load_style(presets::NOTHING)
-            .set_header(header.map(|heading| self.bold(heading.trim_start_matches('>'))));
+        table.load_style(presets::NOTHING).set_header(
+            header
+                .iter()
+                .map(|heading| self.bold(heading.trim_start_matches('>'))),
+        );
         table.add_rows(rows);
         for (column, heading) in table.column_iter_mut().zip(header) {
             column.set_padding((0, gap));
@@ -121,10 +146,52 @@ impl Look {
         header: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> io::Result<()> {
-        self.table(header, 2, rows)
+        self.table(&header, 2, rows)
             .iter()
             .try_for_each(|line| writeln!(out, "{line}"))
     }
+
+    /// Breaks `text` between words so that it fits. A word that is too long stays whole.
+    pub fn write_wrapped(self, out: &mut dyn Write, indent: usize, text: &str) -> io::Result<()> {
+        let margin = " ".repeat(indent);
+        let options = textwrap::Options::new(self.columns)
+            .initial_indent(&margin)
+            .subsequent_indent(&margin)
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        writeln!(out, "{}", textwrap::fill(text, options))
+    }
+}
+
+/// How many bytes of `chars` fit in `width` columns beside an ellipsis.
+fn fitting(chars: impl Iterator<Item = char>, width: usize) -> usize {
+    let mut used = 1;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= width
+    };
+    chars.take_while(fits).map(char::len_utf8).sum()
+}
+
+/// At most `width` columns of the end of `text`, where ids and paths differ.
+pub fn tail(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text;
+    }
+    format!(
+        "…{}",
+        &text[text.len() - fitting(text.chars().rev(), width)..]
+    )
+}
+
+/// At most `width` columns of the start of `text`.
+pub fn head(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text;
+    }
+    format!("{}…", &text[..fitting(text.chars(), width)])
 }
 
 /// `1 file`, `2 files`, `2 directories`.

@@ -198,7 +198,7 @@ impl Discoverer<'_> {
                 &from("a NodeManager"),
             ),
             Role::Worker => {
-                self.in_work_dir(work_dir_of(process), &from("a Worker"));
+                self.in_log_dirs(work_dir_of(process), &from("a Worker"));
                 self.in_spark(process, &from("a Worker"));
             }
             Role::ShuffleService => self.in_spark(process, &from("a shuffle service")),
@@ -249,10 +249,11 @@ impl Discoverer<'_> {
         self.add(Purpose::Sandboxes, from, agents.and_then(Path::parent));
     }
 
-    /// It holds the executors' logs, and is a leftover once its applications have ended.
-    fn in_work_dir(&mut self, work_dir: Option<PathBuf>, from: &str) {
-        self.add(Purpose::Root, from, &work_dir);
-        self.add(Purpose::Logs, from, &work_dir);
+    /// A manager's folders of logs are evidence, and their bytes count too.
+    fn in_log_dirs(&mut self, dirs: impl IntoIterator<Item = PathBuf>, from: &str) {
+        let dirs = Vec::from_iter(dirs);
+        self.add(Purpose::Root, from, &dirs);
+        self.add(Purpose::Logs, from, &dirs);
     }
 
     fn in_yarn(&mut self, settings: &YarnSettings, from: &str) {
@@ -261,11 +262,7 @@ impl Discoverer<'_> {
             from,
             settings.dirs("yarn.nodemanager.local-dirs"),
         );
-        self.add(
-            Purpose::Logs,
-            from,
-            settings.dirs("yarn.nodemanager.log-dirs"),
-        );
+        self.in_log_dirs(settings.dirs("yarn.nodemanager.log-dirs"), from);
         self.add(
             Purpose::Database,
             from,
@@ -287,7 +284,7 @@ impl Discoverer<'_> {
                 let from = value.line.file.to_string_lossy();
                 match value.text.as_deref() {
                     None => self.unresolved(&value.line, &format!("{name} takes a shell to resolve; give its directories as PATHs or `roots`")),
-                    Some(dir) if name == "SPARK_WORKER_DIR" => self.in_work_dir(Some(dir.into()), &from),
+                    Some(dir) if name == "SPARK_WORKER_DIR" => self.in_log_dirs([dir.into()], &from),
                     dirs => self.add(Purpose::Root, &from, split(dirs, ',')),
                 }
             }
@@ -330,7 +327,7 @@ impl Discoverer<'_> {
             "SPARK_LOCAL_DIRS",
             split(variable("SPARK_LOCAL_DIRS").as_deref(), ','),
         );
-        self.in_work_dir(
+        self.in_log_dirs(
             variable("SPARK_WORKER_DIR").map(Into::into),
             "SPARK_WORKER_DIR",
         );

@@ -1,7 +1,7 @@
 //! Asks every source, in the one order that is safe, and as often as it is needed.
 
 use super::discovery::discover;
-use super::logs::{self, Library, LogFile, Reader};
+use super::logs::{self, Library, LogFile, PipedLog, Reader};
 use super::managers::{Answers, Managers};
 use super::places::{search_near_daemons, search_trees, work_dirs, workers_dirs};
 use super::processes::{self, Classpaths, Seen};
@@ -23,6 +23,7 @@ use std::time::Duration;
 pub struct Sources {
     pub host: Arc<dyn Host>,
     pub logs: Vec<PathBuf>,
+    pub piped_logs: Vec<PipedLog>,
     pub databases: Vec<PathBuf>,
     pub managers: Managers,
 }
@@ -206,9 +207,10 @@ impl Gatherer {
             self.first_look.set(look).ok();
         }
         let first = self.first_look.get()?;
-        let of_jvms = logs::find_written(&search, live);
+        let mut reached_through_proc = logs::find_written(&search, live);
+        reached_through_proc.extend(self.sources.piped_logs.iter().map(PipedLog::as_log));
         let logs = logs::in_order(
-            of_jvms,
+            reached_through_proc,
             &named.logs,
             &self.in_trees.logs,
             &first.near_daemons.logs,
@@ -261,7 +263,7 @@ impl Gatherer {
                 launches: first.launches.clone(),
                 gaps,
                 given: Given {
-                    logs: !self.sources.logs.is_empty(),
+                    logs: !self.sources.logs.is_empty() || !self.sources.piped_logs.is_empty(),
                     databases: !self.sources.databases.is_empty(),
                 },
                 ..Facts::default()

@@ -54,12 +54,30 @@ pub struct Node {
     name: Option<Box<OsStr>>,
     /// Set if it counts only the first time that it is met.
     once: Option<FileId>,
+    is_dir: bool,
     below: Below,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Sizes {
+    pub whole: u64,
+    /// Without its subdirectories, as `du -S` prints it.
+    pub separate: u64,
+}
+
+impl Sizes {
+    #[inline]
+    fn add(&mut self, amount: u64, is_a_subdirectory: bool) {
+        self.whole = self.whole.saturating_add(amount);
+        if !is_a_subdirectory {
+            self.separate = self.separate.saturating_add(amount);
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Below {
-    size: u64,
+    sizes: Sizes,
     entries: usize,
     nodes: Vec<Node>,
     problems: Vec<Problem>,
@@ -119,7 +137,7 @@ pub fn count(
             Err(error) => below.problems.push(cannot_read(path.into(), error)),
         }
     }
-    below.size += options.measure.of(&stat);
+    below.sizes.add(options.measure.of(&stat), false);
     let problems = std::mem::take(&mut below.problems);
     (
         Some(Node {
@@ -142,27 +160,28 @@ impl Node {
         &self,
         above: &Path,
         seen: &mut HashSet<FileId>,
-        line: &mut impl FnMut(&Path, u64),
+        line: &mut impl FnMut(&Path, Sizes),
     ) -> u64 {
         if self.once.is_some_and(|id| !seen.insert(id)) {
             return 0;
         }
         let path = self.name.as_ref().map(|name| above.join(&**name));
         let here = path.as_deref().unwrap_or(above);
-        let size = self.below.nodes.iter().fold(self.below.size, |size, node| {
-            size.saturating_add(node.settle(here, seen, line))
-        });
-        if let Some(path) = path {
-            line(&path, size);
+        let mut sizes = self.below.sizes;
+        for node in &self.below.nodes {
+            sizes.add(node.settle(here, seen, line), node.is_dir);
         }
-        size
+        if let Some(path) = path {
+            line(&path, sizes);
+        }
+        sizes.whole
     }
 }
 
 impl Counter<'_> {
     #[inline]
     fn add(&self, at: &At<()>, item: Item, stat: &Stat, mut below: Below, sum: &mut Below) {
-        below.size = below.size.saturating_add(self.options.measure.of(stat));
+        below.sizes.add(self.options.measure.of(stat), false);
         let shown =
             at.trail.depth < self.options.max_depth && (stat.is_dir() || self.options.list_files);
         let repeats =
@@ -173,10 +192,11 @@ impl Counter<'_> {
                 order: (item.index, item.ino),
                 name,
                 once: repeats.then_some(stat.id),
+                is_dir: stat.is_dir(),
                 below,
             });
         } else {
-            sum.size = sum.size.saturating_add(below.size);
+            sum.sizes.add(below.sizes.whole, stat.is_dir());
         }
     }
 
@@ -253,7 +273,8 @@ impl Visitor for Counter<'_> {
     }
 
     fn merge(&self, sum: &mut Below, mut other: Below) {
-        sum.size = sum.size.saturating_add(other.size);
+        sum.sizes.whole = sum.sizes.whole.saturating_add(other.sizes.whole);
+        sum.sizes.separate = sum.sizes.separate.saturating_add(other.sizes.separate);
         sum.nodes.append(&mut other.nodes);
         sum.problems.append(&mut other.problems);
     }

@@ -5,11 +5,13 @@ mod calls;
 mod dir;
 pub mod du;
 mod errand;
+pub mod failures;
 mod mounts;
 pub mod output;
 mod pulse;
 pub mod remove;
 mod resolve;
+pub mod rights;
 mod stat;
 pub mod stuck;
 mod supervisor;
@@ -35,6 +37,11 @@ const TEXT_LIMIT: u64 = 1 << 20;
 pub fn now() -> Time {
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
     Time::new(now.tv_sec, now.tv_nsec)
+}
+
+pub fn host_name() -> String {
+    let system = rustix::system::uname();
+    system.nodename().to_string_lossy().into_owned()
 }
 
 /// From `/etc/passwd`, or else the number. `getpwuid` can crash a static binary, or wait on a directory server.

@@ -1,5 +1,6 @@
 //! Removes a tree by descriptor, one name at a time, never through a link or across a mount.
 
+use super::failures::Failures;
 use super::walk::{At, Item, Trail, Visitor, walk};
 use super::{Dir, Pulse, cause};
 use crate::model::Problem;
@@ -8,12 +9,10 @@ use rustix::io::Errno;
 use rustix::path::Arg;
 use std::ffi::OsStr;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Someone who keeps adding entries must not keep us for ever.
 const PASSES: usize = 3;
-/// Per tree. The rest are only counted.
-const REPORTED_FAILURES: usize = 20;
 
 /// The caller's say in a removal.
 pub trait Guard: Sync {
@@ -22,27 +21,6 @@ pub trait Guard: Sync {
 
     /// Why this directory inside the tree must stay, if it must.
     fn veto(&self, name: &[u8], dir: &Dir) -> Option<&'static str>;
-}
-
-#[derive(Debug, Default)]
-pub struct Failures {
-    pub count: usize,
-    pub first: Vec<Problem>,
-}
-
-impl Failures {
-    pub fn add(&mut self, path: impl FnOnce() -> PathBuf, message: impl ToString) {
-        self.count += 1;
-        if self.first.len() < REPORTED_FAILURES {
-            self.first.push(Problem::new(path(), message));
-        }
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.count += other.count;
-        self.first.extend(other.first);
-        self.first.truncate(REPORTED_FAILURES);
-    }
 }
 
 /// Unlinks one name, making its directory writable if that is what it takes.
@@ -85,7 +63,7 @@ pub fn remove_tree(
     }
     Failures {
         count: 1,
-        first: vec![Problem::new(path, cannot_remove(last))],
+        first: Some(Problem::new(path, cannot_remove(last))),
     }
 }
 

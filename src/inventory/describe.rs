@@ -3,8 +3,9 @@
 use crate::fs::{Links, Stat};
 use crate::host::Host;
 use crate::model::{Entry, HalfRemoved, Volume};
-use crate::spark::kinds::Kind;
-use crate::spark::layout::Place;
+use crate::spark::kinds::{Holder, Kind, kind_by_surroundings, kind_of_dir};
+use crate::spark::layout::{Layout, Place};
+use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
@@ -24,6 +25,15 @@ pub fn half_removed(stat: &Stat) -> Option<HalfRemoved> {
     })
 }
 
+/// The kind of the directory at `path`, also where only what lies in it or beside it tells.
+pub fn kind_on_disk(host: &dyn Host, path: &Path) -> Option<Kind> {
+    let has_child = |dir: &Path, wanted: &dyn Fn(&[u8]) -> bool| {
+        let children = host.children(dir, |name, _| wanted(name));
+        children.is_ok_and(|found| !found.is_empty())
+    };
+    kind_of_dir(path).or_else(|| kind_by_surroundings(path, &has_child))
+}
+
 /// Returns `None` if what is there now is of the wrong type, such as a link.
 pub fn describe(
     host: &dyn Host,
@@ -32,10 +42,17 @@ pub fn describe(
     volume: Volume,
 ) -> io::Result<Option<Entry>> {
     let stat = host.stat(path, Links::Refuse)?;
-    if stat.is_dir() == (kind == Kind::NativeLib) {
+    if stat.is_dir() == kind.is_a_file() {
         return Ok(None);
     }
-    let place = Place::of(path);
+    let mut place = Place::of(path);
+    // The path alone does not say that these are YARN's.
+    if kind.holder() == Holder::NodeManager {
+        place.manager = Some(Layout::Yarn);
+    }
+    if kind == Kind::YarnLogs {
+        place.app_id = path.file_name().and_then(OsStr::to_str).map(Into::into);
+    }
     let stat_of = |dir: &Path| host.stat(dir, Links::Refuse);
     Ok(Some(Entry {
         path: path.into(),
@@ -59,6 +76,7 @@ pub fn describe(
         ctime: stat.ctime,
         volume,
         beyond_mount: None,
+        is_beyond_our_rights: false,
         half_removed: half_removed(&stat),
         contents: None,
     }))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// What a table puts in place of the start of a name that is too long.
+/// What a table puts in place of a part of a name that is too long.
 const ELLIPSIS: char = '…';
 
 #[derive(Clone, Debug, Default)]
@@ -185,12 +185,17 @@ impl Exclude {
         true
     }
 
-    /// Whether a pattern is this application's id or this leftover's kind, as a table prints it.
-    /// Neither need be in the path.
+    /// Whether a pattern is this application's id or name, or this leftover's kind, as a table prints it.
+    /// None of them need be in the path.
     pub fn names(&self, label: &str) -> bool {
-        let is_it = |pattern: &&Pattern| match pattern.text.strip_prefix(ELLIPSIS) {
-            Some(end) => label.ends_with(end),
-            None => pattern.text == label,
+        let is_it = |Pattern { text, .. }: &&Pattern| {
+            text == label
+                || text
+                    .strip_prefix(ELLIPSIS)
+                    .is_some_and(|end| label.ends_with(end))
+                || text
+                    .strip_suffix(ELLIPSIS)
+                    .is_some_and(|start| label.starts_with(start))
         };
         let found = self.patterns.iter().find(is_it);
         found

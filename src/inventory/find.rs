@@ -1,16 +1,16 @@
 //! Finds the scratch directories and leftovers under one root.
 
-use super::describe::describe;
+use super::describe::{describe, kind_on_disk};
 use super::exclude::{Alias, Exclude};
 use super::listing::{Filesystem, Inventory, Root};
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, cause, during};
+use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, cause, during, rights};
 use crate::host::{Linux, is_gone};
 use crate::model::{Problem, Volume};
 use crate::spark::block::FileKind;
-use crate::spark::kinds::{Contains, Kind, kind_of_dir};
+use crate::spark::kinds::{Contains, Kind, kind_of_dir, kind_of_file};
 use crate::spark::layout::SEARCH_DEPTH;
-use crate::spark::names::{is_database, native_library};
+use crate::spark::names::is_database;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -157,13 +157,17 @@ impl<'a> Search<'a> {
         let Some(kind) = self.kind_at(path) else {
             return Some(level);
         };
+        if level.in_entry && kind.counts_as_its_holders() {
+            return Some(level);
+        }
         self.add(path, kind, level);
         let level = Level {
             in_entry: true,
             in_scratch: level.in_scratch || !kind.is_leftover(),
             ..level
         };
-        if kind.contains() == Contains::HashedBlocks {
+        // A cache holds what jobs have shipped, whatever that looks like.
+        if kind.contains() == Contains::HashedBlocks || kind == Kind::YarnFilecache {
             None
         } else {
             Some(level)
@@ -172,15 +176,15 @@ impl<'a> Search<'a> {
 
     /// A mount point such as Kubernetes' `/var/data/spark-<uuid>` only looks like scratch.
     fn kind_at(&self, path: &Path) -> Option<Kind> {
-        kind_of_dir(path).filter(|_| self.mounts.at(path).is_none())
+        kind_on_disk(&Linux, path).filter(|_| self.mounts.at(path).is_none())
     }
 
     fn file(&mut self, path: &Path, depth: usize, level: Level) {
         let is_in_a_tmpdir = depth == 1 || path.parent().is_some_and(|dir| dir.ends_with("tmp"));
-        if is_in_a_tmpdir
-            && native_library(path.file_name().unwrap_or_default().as_bytes()).is_some()
-        {
-            self.add(path, Kind::NativeLib, level);
+        match kind_of_file(path.file_name().unwrap_or_default().as_bytes()) {
+            Some(Kind::NativeLib) if !is_in_a_tmpdir => {}
+            Some(kind) => self.add(path, kind, level),
+            None => {}
         }
     }
 
@@ -195,6 +199,7 @@ impl<'a> Search<'a> {
                 if level.beyond_mount {
                     entry.beyond_mount = level.mount.map(|mount| mount.point.clone());
                 }
+                entry.is_beyond_our_rights = !rights::may_remove(path);
                 self.note_filesystem(entry.id.dev, path.parent().unwrap_or(path));
                 self.found.entries.push(entry);
             }
@@ -227,9 +232,15 @@ impl<'a> Search<'a> {
 
     fn report(&mut self, path: PathBuf, error: io::Error) {
         // `lost+found` is root's on every ext4 disk, and what vanished or was swapped is no error.
-        if !is_gone(&error) && !path.ends_with("lost+found") {
-            self.found.problems.push(Problem::new(path, cause(error)));
+        if is_gone(&error) || path.ends_with("lost+found") {
+            return;
         }
+        let is_a_root = self.found.roots.iter().any(|root| root.path == path);
+        let is_anothers = || Stat::of_target(&path).is_ok_and(|stat| rights::is_anothers(stat.uid));
+        if error.kind() == io::ErrorKind::PermissionDenied && !is_a_root && is_anothers() {
+            self.found.closed.insert(path.clone());
+        }
+        self.found.problems.push(Problem::new(path, cause(error)));
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Inventory {
     /// By device.
     pub filesystems: BTreeMap<u64, Filesystem>,
     pub problems: Vec<Problem>,
+    /// The paths among the problems that are only another user's, and closed to us.
+    pub closed: BTreeSet<PathBuf>,
 }
 
 impl Inventory {
@@ -50,6 +52,7 @@ impl Inventory {
             .append(&mut other.folders_with_links);
         self.filesystems.append(&mut other.filesystems);
         self.problems.append(&mut other.problems);
+        self.closed.append(&mut other.closed);
     }
 
     pub fn note_link(&mut self, link: &Path) {
@@ -115,10 +118,29 @@ impl Inventory {
             .filter_map(|entry| entry.contents.as_ref())
     }
 
+    /// `None` unless all of it was read.
     pub fn newest_under(&self, index: usize) -> Option<Time> {
-        self.contents_under(index)
-            .map(|contents| contents.newest)
-            .max()
+        let newest = self.contents_under(index).map(|contents| contents.newest);
+        newest.max().filter(|_| self.is_measured(index))
+    }
+
+    /// Whether all of an entry, and of those nested in it, was read.
+    pub fn is_measured(&self, index: usize) -> bool {
+        self.entries[self.subtree(index)]
+            .iter()
+            .all(Entry::is_measured)
+    }
+
+    /// Whether this run has the rights to remove an entry and all that is nested in it.
+    pub fn may_remove(&self, index: usize) -> bool {
+        let is_open = |entry: &Entry| {
+            !entry.is_beyond_our_rights
+                && entry
+                    .contents
+                    .as_ref()
+                    .is_none_or(|contents| !contents.is_beyond_our_rights)
+        };
+        self.entries[self.subtree(index)].iter().all(is_open)
     }
 
     pub fn is_mount_point(&self, dir: &Path) -> bool {

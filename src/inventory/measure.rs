@@ -1,10 +1,11 @@
 //! Walks one entry and adds up what is in it. Totals are kept, never files.
 
 use super::exclude::Exclude;
+use crate::fs::failures::Failures;
 use crate::fs::stuck::watched;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
-use crate::fs::{Dir, Links, Pulse, Stat, cause};
-use crate::model::{Contents, Dataset, Entry, FileId, Flaw, HardLink, Problem, Tally, Time};
+use crate::fs::{Dir, Links, Pulse, Stat, cause, rights};
+use crate::model::{Contents, Dataset, Dated, Entry, FileId, Flaw, HardLink, Problem, Tally, Time};
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::{Contains, Inside, Kind};
 use rayon::prelude::*;
@@ -33,6 +34,7 @@ pub struct Target {
     path: PathBuf,
     kind: Kind,
     id: FileId,
+    uid: u32,
     half_removed: bool,
 }
 
@@ -42,6 +44,7 @@ impl Target {
             path: entry.path.clone(),
             kind: entry.kind,
             id: entry.id,
+            uid: entry.uid,
             half_removed: entry.half_removed.is_some(),
         }
     }
@@ -52,14 +55,14 @@ impl Walker {
         &self,
         targets: &[(usize, Target)],
         pulse: &Pulse,
-    ) -> Vec<(usize, Contents, Vec<Problem>)> {
+    ) -> Vec<(usize, Contents, Option<Problem>)> {
         let measured = targets
             .into_par_iter()
             .with_max_len(1)
             .map(|(index, target)| {
-                let (contents, problems) = self.target(target, pulse);
+                let (contents, problem) = self.target(target, pulse);
                 pulse.tree_done();
-                (*index, contents, problems)
+                (*index, contents, problem)
             });
         measured.collect()
     }
@@ -74,7 +77,7 @@ impl Walker {
         self.target(&Target::of(entry), pulse).0
     }
 
-    fn target(&self, target: &Target, pulse: &Pulse) -> (Contents, Vec<Problem>) {
+    fn target(&self, target: &Target, pulse: &Pulse) -> (Contents, Option<Problem>) {
         let on_device = |dev| self.held.partition_point(|id| id.dev < dev);
         let held = &self.held[on_device(target.id.dev)..on_device(target.id.dev.saturating_add(1))];
         let top_name = target
@@ -95,11 +98,11 @@ impl Walker {
         });
         match result {
             Ok(Err(Errno::STALE | Errno::LOOP | Errno::NOTDIR)) => {
-                sum.flaw(|| Flaw::Unreadable("it was replaced after it was listed".into()))
+                sum.unread("it was replaced after it was listed".into())
             }
             Ok(Err(error)) => measurer.failed(target.path.clone(), error.into(), &mut sum),
             // One error for the whole disk comes from `stuck::report`.
-            Err(stuck) => sum.flaw(|| Flaw::Unreadable(cause(stuck))),
+            Err(stuck) => sum.unread(cause(stuck)),
             Ok(Ok(())) => {}
         }
         (
@@ -107,7 +110,7 @@ impl Walker {
                 by_kind: Contents::kinds_present(&sum.by_kind),
                 ..sum.contents
             },
-            sum.problems,
+            sum.failures.in_one(&target.path),
         )
     }
 }
@@ -116,12 +119,17 @@ impl Walker {
 struct Sum {
     by_kind: [Tally; FileKind::COUNT],
     contents: Contents,
-    problems: Vec<Problem>,
+    failures: Failures,
 }
 
 impl Sum {
     fn flaw(&mut self, flaw: impl FnOnce() -> Flaw) {
         self.contents.flaw.get_or_insert_with(flaw);
+    }
+
+    fn unread(&mut self, why: String) {
+        self.contents.is_partial = true;
+        self.flaw(|| Flaw::Unreadable(why));
     }
 }
 
@@ -136,19 +144,26 @@ struct Measurer<'a> {
 impl Measurer<'_> {
     fn add_up(&self, sum: &mut Sum, pulse: &Pulse) -> Result<(), Errno> {
         let Target { path, kind, id, .. } = self.target;
-        if *kind == Kind::NativeLib {
-            self.file(&Stat::quick(CWD, path)?, FileKind::Other, sum);
+        if kind.is_a_file() {
+            self.file(
+                &Stat::quick(CWD, path)?,
+                Block::parse(self.top_name).kind,
+                sum,
+            );
             return Ok(());
         }
         let dir = Dir::reopen(path, *id)?;
-        let (stat, files_are) = (
-            dir.stat,
-            (*kind == Kind::Artifacts).then_some(FileKind::Artifact),
-        );
-        *sum = walk(self, dir, path, &files_are, pulse);
-        self.directory(&stat, sum);
+        let files_are = match kind {
+            Kind::Artifacts => Some(FileKind::Artifact),
+            Kind::Gluten => Some(FileKind::Engine),
+            _ => None,
+        };
+        self.directory(&dir, sum);
+        let inside = walk(self, dir, path, &files_are, pulse);
+        self.merge(sum, inside);
         Ok(())
     }
+
     #[inline]
     fn check_held(&self, stat: &Stat, sum: &mut Sum) {
         if self
@@ -187,7 +202,9 @@ impl Measurer<'_> {
         }
     }
 
-    fn directory(&self, stat: &Stat, sum: &mut Sum) {
+    fn directory(&self, dir: &Dir, sum: &mut Sum) {
+        let stat = &dir.stat;
+        sum.contents.is_beyond_our_rights |= !rights::may_empty(dir, c".", stat);
         self.check_held(stat, sum);
         if !self.target.half_removed {
             sum.contents.newest = sum.contents.newest.max(stat.changed(self.walker.now));
@@ -199,16 +216,15 @@ impl Measurer<'_> {
 
     fn failed(&self, path: PathBuf, error: io::Error, sum: &mut Sum) {
         if error.kind() != io::ErrorKind::NotFound {
-            let problem = Problem::new(path, cause(error));
-            sum.flaw(|| Flaw::Unreadable(problem.message.clone()));
-            sum.problems.push(problem);
-            sum.problems.truncate(REPORTED_PROBLEMS);
+            let is_closed_to_us = error.kind() == io::ErrorKind::PermissionDenied
+                && rights::is_anothers(self.target.uid);
+            sum.contents.is_beyond_our_rights |= is_closed_to_us;
+            let why = cause(error);
+            sum.failures.add(|| path, &why);
+            sum.unread(why);
         }
     }
 }
-
-/// Per entry.
-const REPORTED_PROBLEMS: usize = 10;
 
 impl Visitor for Measurer<'_> {
     /// The kind that a folder above gives to all its files.
@@ -250,8 +266,12 @@ impl Visitor for Measurer<'_> {
             files: 1,
             bytes: stat.allocated,
         };
-        if block.private && at.trail.depth == 1 && self.walker.may_trim(&stat) {
-            sum.contents.trimmable += tally;
+        if block.private && at.trail.depth == 1 {
+            if self.walker.may_trim(&stat) {
+                sum.contents.trimmable += tally;
+            } else if stat.is_file() && stat.links == 1 {
+                sum.contents.young_spill_bytes += tally.bytes;
+            }
         }
         if self.walker.by_dataset
             && let Some(dataset) = block
@@ -259,7 +279,8 @@ impl Visitor for Measurer<'_> {
                 .map(Dataset::Rdd)
                 .or(block.shuffle.map(Dataset::Shuffle))
         {
-            *sum.contents.by_dataset.entry(dataset).or_default() += tally;
+            let newest = stat.changed(self.walker.now);
+            *sum.contents.by_dataset.entry(dataset).or_default() += Dated { tally, newest };
         }
         false
     }
@@ -279,7 +300,7 @@ impl Visitor for Measurer<'_> {
         if Kind::of_name(name).is_some() {
             sum.flaw(|| Flaw::Unjudged(at.trail.join(item.name)));
         }
-        self.directory(&child.stat, sum);
+        self.directory(child, sum);
         let spills = self.target.kind.holds_blocks() && name == b"python";
         Some(
             at.context
@@ -316,8 +337,7 @@ impl Visitor for Measurer<'_> {
             .iter_mut()
             .zip(other.by_kind)
             .for_each(|(tally, more)| *tally += more);
-        sum.problems.extend(other.problems);
-        sum.problems.truncate(REPORTED_PROBLEMS);
+        sum.failures.merge(other.failures);
         let (contents, mut other) = (&mut sum.contents, other.contents);
         other
             .by_dataset
@@ -334,6 +354,9 @@ impl Visitor for Measurer<'_> {
                 .or_insert(link);
         }
         contents.trimmable += other.trimmable;
+        contents.young_spill_bytes += other.young_spill_bytes;
+        contents.is_partial |= other.is_partial;
+        contents.is_beyond_our_rights |= other.is_beyond_our_rights;
         contents.directories += other.directories;
         contents.unshared_bytes += other.unshared_bytes;
         contents.newest = contents.newest.max(other.newest);

@@ -8,7 +8,7 @@ mod measure;
 
 #[cfg(test)]
 pub use describe::describe;
-pub use describe::{HALF_REMOVED, half_removed};
+pub use describe::{HALF_REMOVED, half_removed, kind_on_disk};
 pub use exclude::Exclude;
 #[cfg(test)]
 pub use listing::Root;
@@ -56,7 +56,10 @@ impl Inventory {
         let (mounts, exclude) = (Linux.mounts(None), exclude.clone());
         let found = supervisor.each(roots.to_vec(), move |root, pulse| {
             let mut found = find::search(&root, &exclude, &mounts, pulse);
-            found.problems.retain(|_| !guessed);
+            if guessed {
+                found.problems.clear();
+                found.closed.clear();
+            }
             Some(found).filter(|_| !pulse.stopped())
         });
         let found = found.into_iter().map(Option::flatten);
@@ -109,9 +112,13 @@ impl Inventory {
                     .push(Problem::new(disk.unwrap_or_default(), supervisor.gave_up()));
                 continue;
             }
-            for (index, contents, mut problems) in measured.unwrap_or_default() {
+            for (index, contents, problem) in measured.unwrap_or_default() {
+                if contents.is_beyond_our_rights {
+                    self.closed
+                        .extend(problem.iter().map(|problem| problem.path.clone()));
+                }
                 self.entries[index].contents = Some(contents);
-                self.problems.append(&mut problems);
+                self.problems.extend(problem);
             }
         }
         self.count_hard_links_once();

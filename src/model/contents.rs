@@ -30,6 +30,20 @@ impl std::iter::Sum for Tally {
     }
 }
 
+/// Some files, and the newest change to any of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dated {
+    pub tally: Tally,
+    pub newest: Time,
+}
+
+impl AddAssign for Dated {
+    fn add_assign(&mut self, other: Self) {
+        self.tally += other.tally;
+        self.newest = self.newest.max(other.newest);
+    }
+}
+
 /// A file with several names, of which `seen` are in the entry.
 #[derive(Clone, Copy, Debug)]
 pub struct HardLink {
@@ -54,9 +68,11 @@ pub struct Contents {
     /// Itself included.
     pub directories: u64,
     /// Filled only on request.
-    pub by_dataset: BTreeMap<Dataset, Tally>,
+    pub by_dataset: BTreeMap<Dataset, Dated>,
     /// Spills and uncommitted output older than the minimum age.
     pub trimmable: Tally,
+    /// The bytes of those that are younger.
+    pub young_spill_bytes: u64,
     /// Bytes of files with one name, and of directories: what a removal is sure to free.
     pub unshared_bytes: u64,
     pub hard_links: BTreeMap<u64, HardLink>,
@@ -66,6 +82,10 @@ pub struct Contents {
     /// A file or directory in it that a process has open.
     pub held: Option<FileId>,
     pub flaw: Option<Flaw>,
+    /// Some of it could not be read, so its size and its age are not known.
+    pub is_partial: bool,
+    /// This run lacks the rights to read or to empty a directory in it.
+    pub is_beyond_our_rights: bool,
 }
 
 /// Why a directory's contents cannot be vouched for.

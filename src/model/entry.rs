@@ -29,6 +29,8 @@ pub struct Entry {
     pub beyond_mount: Option<PathBuf>,
     /// It, or an entry that holds it, has the mark of a removal that was begun.
     pub half_removed: Option<HalfRemoved>,
+    /// This run lacks the rights to remove it.
+    pub is_beyond_our_rights: bool,
     /// Without the entries nested in it. `None` until it is walked.
     pub contents: Option<Contents>,
 }
@@ -50,6 +52,13 @@ impl Entry {
     /// Its birth, or else a time that is no earlier.
     pub fn born_by(&self) -> Time {
         self.birth.unwrap_or(self.ctime)
+    }
+
+    /// Whether all of it was read, apart from the entries nested in it.
+    pub fn is_measured(&self) -> bool {
+        self.contents
+            .as_ref()
+            .is_some_and(|contents| !contents.is_partial)
     }
 
     pub fn own(&self) -> Tally {

@@ -1,6 +1,6 @@
 //! What the live processes were seen to hold, to name and to be.
 
-use super::{FileId, ProcessId, Time};
+use super::{FileId, JobDetails, ProcessId, Time};
 use crate::spark::ids::{AppId, DirName, SandboxKey};
 use crate::spark::jvm::{Role, ThreadKind};
 use std::collections::{HashMap, HashSet};
@@ -16,8 +16,17 @@ pub struct Processes {
     /// listener whose process we could not find.
     pub on_shuffle_port: Vec<Option<PortOwner>>,
     pub sight: Sight,
-    /// The size of each file that is deleted but still open, and the path that it had.
-    pub deleted_open: HashMap<FileId, (u64, PathBuf)>,
+    pub deleted_open: HashMap<FileId, DeletedOpen>,
+}
+
+/// A file that has no name left, and takes up its blocks until it is closed.
+#[derive(Clone, Debug)]
+pub struct DeletedOpen {
+    pub bytes: u64,
+    pub former_path: PathBuf,
+    /// One of the processes that have it open, and that process's name.
+    pub pid: u32,
+    pub program: Arc<str>,
 }
 
 #[derive(Clone, Debug)]
@@ -135,6 +144,9 @@ pub struct Jvm {
     pub daemon_dirs: Vec<FileId>,
     /// The local directories that it gave to each of its child processes, as the scratch names in them.
     pub handed_down: Vec<Vec<DirName>>,
+    pub job: JobDetails,
+    /// Where a Worker's Masters or a NodeManager's ResourceManagers should answer on the web.
+    pub manager_urls: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! What logs and databases say, who could have written it, and which of them could not be read.
 
-use super::{FileId, ProcessId, Time};
+use super::{FileId, Label, ProcessId, Time};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::layout::{Layout, Sandbox};
 use std::collections::{BTreeSet, HashMap};
@@ -16,6 +16,8 @@ pub struct Records {
     pub service_lines: HashMap<AppId, Vec<ServiceLines>>,
     /// For each application, the `host:port` of the Workers that its executors' logs name.
     pub workers: HashMap<AppId, Vec<String>>,
+    /// What the daemons' logs call each application.
+    pub labels: HashMap<AppId, Label>,
 }
 
 impl Records {
@@ -112,6 +114,9 @@ pub struct LoggedStart {
     pub is_finished: bool,
     /// The port that the last line gives.
     pub port: Option<u16>,
+    pub label: Label,
+    /// The id that a driver says it was given. It is shown, and no verdict rests on it.
+    pub announced_id: Option<AppId>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! What the cluster managers answered, as they said it.
 
-use super::Time;
+use super::{Label, Time};
 use crate::spark::ids::{AppId, Issuer};
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
@@ -20,6 +20,17 @@ pub struct Rosters {
     pub mesos_masters: Vec<MesosRoster>,
     /// For each application that we looked for, whether the output of `--active-apps-command` has it.
     pub in_command_output: HashMap<AppId, bool>,
+}
+
+impl Rosters {
+    /// What each manager calls the application.
+    pub fn labels_of<'a>(&'a self, app_id: &'a AppId) -> impl Iterator<Item = &'a Label> {
+        let standalone = self.masters.iter().map(|roster| &roster.labels);
+        let yarn = self.resource_managers.iter().map(|roster| &roster.labels);
+        let mesos = self.mesos_masters.iter().map(|roster| &roster.labels);
+        let all = standalone.chain(yarn).chain(mesos);
+        all.filter_map(move |labels| labels.get(app_id))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +54,27 @@ impl Asked {
 pub struct HostNames {
     pub names: Vec<String>,
     pub addresses: Vec<IpAddr>,
+}
+
+impl HostNames {
+    /// Whether another machine would mean this one by `host`. No name is looked up.
+    pub fn include(&self, host: &str) -> bool {
+        let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
+        let mut names = self.names.iter().map(|name| name.to_ascii_lowercase());
+        match host.parse() {
+            Ok(address) => self.addresses.contains(&address) || names.any(|name| name == host),
+            Err(_) => names.any(|name| {
+                name == host
+                    || host.split('.').next() == Some(&name)
+                    || name.split('.').next() == Some(&host)
+            }),
+        }
+    }
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 /// Who answered.
@@ -71,6 +103,7 @@ pub struct MasterRoster {
     /// `None` if the reply has no such list.
     pub running_drivers: Option<HashSet<AppId>>,
     pub completed: HashSet<AppId>,
+    pub labels: HashMap<AppId, Label>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,6 +121,7 @@ pub struct YarnRoster {
     pub cluster_timestamp: Option<u64>,
     pub nodes: Vec<Member>,
     pub answers: HashMap<AppId, YarnAnswer>,
+    pub labels: HashMap<AppId, Label>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,6 +141,7 @@ pub struct MesosRoster {
     pub agent_hosts: Vec<String>,
     pub running: HashSet<AppId>,
     pub completed: HashSet<AppId>,
+    pub labels: HashMap<AppId, Label>,
 }
 
 #[derive(Clone, Debug)]

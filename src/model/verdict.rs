@@ -61,6 +61,7 @@ named_enum! {
         AppEnded = "app-ended",
         Abandoned = "abandoned",
         ContainerLayer = "container-layer",
+        YarnOwned = "yarn-owned",
     }
 }
 
@@ -102,6 +103,7 @@ impl Code {
             Self::AppEnded => "its application ended",
             Self::Abandoned => "YARN abandoned it",
             Self::ContainerLayer => "in a container's layer",
+            Self::YarnOwned => "YARN removes it itself",
         }
     }
 }
@@ -113,6 +115,13 @@ pub struct Reason {
     /// What the operator can do about it.
     #[serde(skip)]
     pub remedy: Option<Box<str>>,
+}
+
+impl Reason {
+    /// Whether it is a hold or a doubt, and not a part of a proof. Only those have a remedy.
+    pub fn keeps(&self) -> bool {
+        self.remedy.is_some()
+    }
 }
 
 /// Something that keeps many directories from being judged, and that does not pass by itself.

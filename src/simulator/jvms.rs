@@ -129,6 +129,9 @@ impl World {
 
     fn finish_block_manager(&mut self, at: (Pid, usize)) {
         self.start_threads(at.0, Some(at.1), &["RemoteBlock-temp-file-clean-thread"]);
+        if self.chance(10) {
+            self.in_context(at, 100..60 * SECOND, Self::use_plugins);
+        }
         if self.processes[at.0].executor_of.is_some() {
             return self.in_context(at, 100..600, |world, at| {
                 world.register_with_service(at.0);
@@ -224,6 +227,15 @@ impl World {
             self.processes[pid].roots.insert(loader, roots);
         }
         self.processes[pid].roots[&loader].clone()
+    }
+
+    /// Gluten and Hudi keep these until the JVM exits, even if its context stops.
+    fn use_plugins(&mut self, (pid, _): (Pid, usize)) {
+        let process = self.processes[pid].clone();
+        let gluten = process.local_dirs.iter().map(|dir| (dir, "gluten"));
+        for (folder, prefix) in gluten.chain([(&process.tmp, "hudi-BITCASK")]) {
+            self.scratch(folder, prefix, process.uid, Need::ByProcess(pid));
+        }
     }
 
     fn fetch_jar(&mut self, (pid, _): (Pid, usize)) {

@@ -7,11 +7,10 @@ use crate::evidence::{Gatherer, Interest, Sources};
 use crate::fs::{Links, Supervisor};
 use crate::host::Host;
 use crate::host::fake::{Body, Fake, Node};
-use crate::inventory::{Inventory, Root, describe};
+use crate::inventory::{Inventory, Root, describe, kind_on_disk};
 use crate::model::{Contents, Entry, Facts, Flaw, Judgement, Policy, Tally};
 use crate::spark::block::{Block, FileKind};
-use crate::spark::kinds::{Contains, Inside, Kind, kind_of_dir};
-use crate::spark::names::native_library;
+use crate::spark::kinds::{Contains, Inside, Kind, kind_of_file};
 use crate::verdict::{Clock, Judge};
 use std::path::Path;
 use std::sync::Arc;
@@ -41,6 +40,7 @@ impl Observed {
         let sources = Sources {
             host: Arc::new(host),
             logs: Vec::new(),
+            piped_logs: Vec::new(),
             databases: Vec::new(),
             managers,
         };
@@ -75,12 +75,12 @@ fn list(host: &Fake) -> Inventory {
     inventory
 }
 
-fn kind_of(path: &Path, node: &Node) -> Option<Kind> {
+fn kind_of(host: &Fake, path: &Path, node: &Node) -> Option<Kind> {
     match node.body {
-        Body::Dir(_) => kind_of_dir(path),
-        Body::File(_) => {
-            native_library(path.file_name()?.as_encoded_bytes()).map(|_| Kind::NativeLib)
-        }
+        Body::Dir(_) => kind_on_disk(host, path),
+        // A fetch cache in a `spark-*` is only a part of that.
+        Body::File(_) => kind_of_file(path.file_name()?.as_encoded_bytes())
+            .filter(|kind| !kind.counts_as_its_holders()),
         Body::Link(_) => None,
     }
 }
@@ -89,14 +89,14 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
     if matches!(node.body, Body::Link(_)) {
         return inventory.note_link(path);
     }
-    let kind = kind_of(path, node);
+    let kind = kind_of(host, path, node);
     if let Some(Ok(Some(mut entry))) =
         kind.map(|kind| describe(host as &dyn Host, path, kind, host.mounts.volume_of(path)))
     {
         let point = host.mounts.holding(path).map(|mount| mount.point.clone());
         entry.beyond_mount = point.filter(|point| point.components().count() > 2);
         let mut contents = Contents::default();
-        add_up(&entry, path, node, 0, &mut contents);
+        add_up(host, &entry, path, node, 0, &mut contents);
         inventory.entries.push(Entry {
             contents: Some(contents),
             ..entry
@@ -109,7 +109,14 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
 }
 
 /// Stands in for the walk, which needs a real filesystem. `*.hprof` is excluded.
-fn add_up(entry: &Entry, path: &Path, node: &Node, depth: usize, contents: &mut Contents) {
+fn add_up(
+    host: &Fake,
+    entry: &Entry,
+    path: &Path,
+    node: &Node,
+    depth: usize,
+    contents: &mut Contents,
+) {
     contents.newest = contents.newest.max(node.stat.mtime);
     if node.is_unreadable && node.stat.is_dir() {
         return contents.flaw = Some(Flaw::Unreadable("permission denied".into()));
@@ -136,7 +143,7 @@ fn add_up(entry: &Entry, path: &Path, node: &Node, depth: usize, contents: &mut 
                     bytes: 4096,
                 },
             ));
-        } else if kind_of(&below, child).is_none() {
+        } else if kind_of(host, &below, child).is_none() {
             contents.by_kind.push((
                 FileKind::Directory,
                 Tally {
@@ -144,7 +151,7 @@ fn add_up(entry: &Entry, path: &Path, node: &Node, depth: usize, contents: &mut 
                     bytes: 4096,
                 },
             ));
-            add_up(entry, &below, child, depth + 1, contents);
+            add_up(host, entry, &below, child, depth + 1, contents);
         }
     }
 }

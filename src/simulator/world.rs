@@ -438,6 +438,7 @@ impl World {
                     || entry.name().starts_with("driver-") && app.is_some_and(|app| app.is_running)
             }
             Kind::MesosRun | Kind::YarnDeleted => is_inhabited(),
+            Kind::YarnFilecache | Kind::YarnLogs => true,
             _ => self.is_scratch_needed(entry),
         }
     }

@@ -26,6 +26,7 @@ named_enum! {
         Pyspark = "pyspark",
         StateStore = "state-store",
         Artifact = "artifact",
+        Engine = "native-engine",
         Directory = "directory",
         Other = "other",
     }
@@ -61,10 +62,18 @@ impl FileKind {
             Some(*kind)
         } else if name.starts_with(b"StateStoreId(") {
             Some(Self::StateStore)
+        } else if is_comet_spill(name) {
+            Some(Self::Engine)
         } else {
             fetched(name).filter(|kind| *kind == Self::FetchCache)
         }
     }
+}
+
+/// DataFusion, which Comet embeds, makes one such folder for each plan.
+fn is_comet_spill(name: &[u8]) -> bool {
+    name.strip_prefix(b"datafusion-")
+        .is_some_and(|random| random.len() == 6 && random.iter().all(u8::is_ascii_alphanumeric))
 }
 
 /// A parsed file name.

@@ -56,7 +56,7 @@ text_id! {
 }
 
 /// The manager that gives out ids of a certain shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Issuer {
     Master,
     ResourceManager,

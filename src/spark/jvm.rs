@@ -48,6 +48,11 @@ impl Role {
 
 /// The first argument that is neither an option nor an option's value.
 fn main_class(args: &[String]) -> Option<&str> {
+    from_main_class(args).first().map(String::as_str)
+}
+
+/// The main class or the jar, and the arguments that it is given.
+pub fn from_main_class(args: &[String]) -> &[String] {
     let takes_value = [
         "-cp",
         "-classpath",
@@ -59,8 +64,9 @@ fn main_class(args: &[String]) -> Option<&str> {
         "--add-modules",
     ];
     let is_class =
-        |pair: &&[String]| !pair[1].starts_with('-') && !takes_value.contains(&pair[0].as_str());
-    args.windows(2).find(is_class).map(|pair| pair[1].as_str())
+        |pair: &[String]| !pair[1].starts_with('-') && !takes_value.contains(&pair[0].as_str());
+    let before = args.windows(2).position(is_class);
+    before.map_or(&[], |before| &args[before + 1..])
 }
 
 /// A thread whose presence, or whose start time, says something about its JVM's directories.

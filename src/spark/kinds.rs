@@ -1,9 +1,11 @@
 //! The table of kinds: what each directory is called, where it sits, what it may contain, who makes
 //! it, and who may need it once its maker is gone.
 
-use super::ids::{is_stamped, is_standalone_id, is_yarn_app, is_yarn_deleted};
+use super::block::{Block, FileKind};
+use super::ids::{app_of_container, is_stamped, is_standalone_id, is_yarn_app, is_yarn_deleted};
 use super::names::{
-    UUID_LEN, digits, generated, hex, is_precious, is_shuffle_db, is_uuid, sub_dir_number,
+    UUID_LEN, digits, generated, hex, is_precious, is_shuffle_db, is_uuid, native_library,
+    sub_dir_number,
 };
 use crate::named::{Named, named_enum};
 use std::os::unix::ffi::OsStrExt;
@@ -23,6 +25,13 @@ named_enum! {
         YarnAppcache = "yarn-appcache",
         YarnDeleted = "yarn-deleted",
         NativeLib = "native-lib",
+        Gluten = "gluten",
+        HudiSpill = "hudi-spill",
+        LooseCache = "loose-cache",
+        TempCheckpoint = "temp-checkpoint",
+        HiveSession = "hive-session",
+        YarnFilecache = "yarn-filecache",
+        YarnLogs = "yarn-logs",
     }
 }
 
@@ -33,6 +42,7 @@ struct Row {
     contains: Contains,
     maker: Maker,
     holder: Holder,
+    goes: Goes,
 }
 
 enum Pattern {
@@ -41,8 +51,10 @@ enum Pattern {
     Matching(fn(&[u8]) -> bool),
     /// Any name will do, because the parent says what it is.
     Any,
-    /// It is a file, which [`super::names::native_library`] recognises.
-    UnpackedLibrary,
+    /// It is a file, and no directory.
+    File(fn(&[u8]) -> bool),
+    /// Its name says too little, so [`kind_by_surroundings`] decides.
+    Surrounded,
 }
 
 enum Parent {
@@ -65,6 +77,8 @@ pub enum Contains {
     TemporaryFiles,
     /// An executor's or a driver's output streams, and whatever the job wrote beside them.
     StandaloneSandboxes,
+    /// A streaming query's offsets, commits and state.
+    Checkpoint,
     Anything,
 }
 
@@ -83,6 +97,21 @@ pub enum Maker {
     ClusterManager,
     /// Any JVM that loads the library, with or without Spark.
     AnyJvm,
+    /// A driver or an executor, at any time.
+    SparkJob,
+    /// Any JVM that runs users' code, with or without Spark, at any time.
+    AnyJob,
+}
+
+/// What lets `clean` delete it, once it is proved dead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goes {
+    Always,
+    /// `--also`, with or without a list. No kind joins these, because cron jobs rely on what it means.
+    WithAlso,
+    /// Only `--also=KIND`, because other programs make such names or know how to use what is in them.
+    IfNamed,
+    Never,
 }
 
 /// Who may still need it when its maker is gone.
@@ -97,6 +126,8 @@ pub enum Holder {
     Application,
     /// The application, and after it the verdicts on its scratch, which rest on the logs in here.
     ApplicationAndVerdicts,
+    /// The NodeManager, which keeps a list of these and removes them itself.
+    NodeManager,
 }
 
 impl Kind {
@@ -108,6 +139,7 @@ impl Kind {
                 contains: Contains::HashedBlocks,
                 maker: Maker::BlockManager,
                 holder: Holder::ServiceReading,
+                goes: Goes::Always,
             },
             Self::Spark => Row {
                 pattern: Pattern::Generated("spark-"),
@@ -115,6 +147,7 @@ impl Kind {
                 contains: Contains::TemporaryFiles,
                 maker: Maker::SparkJvm,
                 holder: Holder::Nobody,
+                goes: Goes::Always,
             },
             Self::Executor => Row {
                 pattern: Pattern::Generated("executor-"),
@@ -122,6 +155,7 @@ impl Kind {
                 contains: Contains::TemporaryFiles,
                 maker: Maker::Worker,
                 holder: Holder::Nobody,
+                goes: Goes::Always,
             },
             Self::MergeManager => Row {
                 pattern: Pattern::Matching(is_merge_manager),
@@ -129,6 +163,7 @@ impl Kind {
                 contains: Contains::HashedBlocks,
                 maker: Maker::FirstExecutor,
                 holder: Holder::ServiceWriting,
+                goes: Goes::Always,
             },
             Self::SparkLocal => Row {
                 pattern: Pattern::Matching(is_spark_local),
@@ -136,6 +171,7 @@ impl Kind {
                 contains: Contains::HashedBlocks,
                 maker: Maker::BlockManager,
                 holder: Holder::ServiceReading,
+                goes: Goes::Always,
             },
             Self::Artifacts => Row {
                 pattern: Pattern::Generated("artifacts-"),
@@ -143,6 +179,7 @@ impl Kind {
                 contains: Contains::Sessions,
                 maker: Maker::SqlSession,
                 holder: Holder::Nobody,
+                goes: Goes::Always,
             },
             Self::WorkDir => Row {
                 pattern: Pattern::Matching(is_standalone_id),
@@ -150,6 +187,7 @@ impl Kind {
                 contains: Contains::StandaloneSandboxes,
                 maker: Maker::ClusterManager,
                 holder: Holder::ApplicationAndVerdicts,
+                goes: Goes::WithAlso,
             },
             Self::MesosRun => Row {
                 pattern: Pattern::Any,
@@ -157,6 +195,7 @@ impl Kind {
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::ApplicationAndVerdicts,
+                goes: Goes::WithAlso,
             },
             Self::YarnAppcache => Row {
                 pattern: Pattern::Matching(is_yarn_app),
@@ -164,6 +203,7 @@ impl Kind {
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::Application,
+                goes: Goes::WithAlso,
             },
             Self::YarnDeleted => Row {
                 pattern: Pattern::Matching(is_yarn_deleted),
@@ -171,13 +211,73 @@ impl Kind {
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::Nobody,
+                goes: Goes::WithAlso,
             },
             Self::NativeLib => Row {
-                pattern: Pattern::UnpackedLibrary,
+                pattern: Pattern::File(|name| native_library(name).is_some()),
                 parent: Parent::Any,
                 contains: Contains::Anything,
                 maker: Maker::AnyJvm,
                 holder: Holder::Nobody,
+                goes: Goes::WithAlso,
+            },
+            Self::Gluten => Row {
+                pattern: Pattern::Generated("gluten-"),
+                parent: Parent::Any,
+                contains: Contains::TemporaryFiles,
+                maker: Maker::SparkJob,
+                holder: Holder::Nobody,
+                goes: Goes::Always,
+            },
+            Self::HudiSpill => Row {
+                pattern: Pattern::Matching(is_hudi_spill),
+                parent: Parent::Any,
+                contains: Contains::TemporaryFiles,
+                maker: Maker::AnyJob,
+                holder: Holder::Nobody,
+                goes: Goes::IfNamed,
+            },
+            Self::LooseCache => Row {
+                pattern: Pattern::File(is_fetch_cache),
+                parent: Parent::Any,
+                contains: Contains::Anything,
+                maker: Maker::SparkJob,
+                holder: Holder::Nobody,
+                goes: Goes::IfNamed,
+            },
+            Self::TempCheckpoint => Row {
+                pattern: Pattern::Generated("temporary-"),
+                parent: Parent::Any,
+                contains: Contains::Checkpoint,
+                maker: Maker::SparkJob,
+                holder: Holder::Nobody,
+                goes: Goes::IfNamed,
+            },
+            Self::HiveSession => Row {
+                pattern: Pattern::Matching(|name| {
+                    name.strip_suffix(b"_resources").is_some_and(is_uuid)
+                }),
+                parent: Parent::Any,
+                contains: Contains::TemporaryFiles,
+                maker: Maker::AnyJob,
+                holder: Holder::Nobody,
+                goes: Goes::IfNamed,
+            },
+            Self::YarnFilecache => Row {
+                pattern: Pattern::Surrounded,
+                parent: Parent::Any,
+                contains: Contains::Anything,
+                maker: Maker::ClusterManager,
+                holder: Holder::NodeManager,
+                goes: Goes::Never,
+            },
+            Self::YarnLogs => Row {
+                pattern: Pattern::Surrounded,
+                parent: Parent::Any,
+                contains: Contains::Anything,
+                maker: Maker::ClusterManager,
+                holder: Holder::NodeManager,
+                goes: Goes::Never,
             },
         }
     }
@@ -192,6 +292,10 @@ impl Kind {
 
     pub fn holder(self) -> Holder {
         self.row().holder
+    }
+
+    pub fn goes(self) -> Goes {
+        self.row().goes
     }
 
     /// What comes before the UUID in its name, if it has one.
@@ -212,7 +316,16 @@ impl Kind {
 
     /// Leftovers are not Spark's scratch, and go only with `clean --also`.
     pub fn is_leftover(self) -> bool {
-        matches!(self.maker(), Maker::ClusterManager | Maker::AnyJvm)
+        self.goes() != Goes::Always
+    }
+
+    pub fn is_a_file(self) -> bool {
+        matches!(self.row().pattern, Pattern::File(_))
+    }
+
+    /// Inside a sandbox or scratch it is not listed. It counts for what holds it, and goes when that does.
+    pub fn counts_as_its_holders(self) -> bool {
+        matches!(self.goes(), Goes::IfNamed | Goes::Never)
     }
 
     /// Whether a block manager keeps its blocks here.
@@ -227,7 +340,7 @@ impl Pattern {
             Self::Generated(prefix) => generated(name, prefix),
             Self::Matching(test) => test(name),
             Self::Any => true,
-            Self::UnpackedLibrary => false,
+            Self::File(_) | Self::Surrounded => false,
         }
     }
 }
@@ -281,14 +394,18 @@ impl Contains {
         } = *item;
         let is_someones_work = !is_shipped && is_precious(name);
         match self {
-            // Python workers spill into `python/` of the block manager's directories.
+            // Python workers and Comet spill into folders of their own in a block manager's directories.
             Self::HashedBlocks if depth == 0 => {
-                is_dir && (sub_dir_number(name).is_some() || name == b"python")
+                let is_comets = FileKind::of_folder(name) == Some(FileKind::Engine);
+                is_dir && (sub_dir_number(name).is_some() || name == b"python" || is_comets)
             }
+            Self::Checkpoint if depth == 0 => is_part_of_a_checkpoint(name),
             Self::Sessions if depth == 0 => {
                 is_dir && (is_uuid(name) || Kind::of_name(name).is_some())
             }
-            Self::HashedBlocks | Self::Sessions | Self::TemporaryFiles => !is_someones_work,
+            Self::HashedBlocks | Self::Sessions | Self::TemporaryFiles | Self::Checkpoint => {
+                !is_someones_work
+            }
             Self::StandaloneSandboxes if depth == 0 && is_stamped(top, "app-") => {
                 is_dir && digits(name)
             }
@@ -303,6 +420,26 @@ impl Contains {
             && item.depth == usize::from(is_stamped(top, "app-"))
             && (item.name.starts_with(b"stdout") || item.name.starts_with(b"stderr"))
     }
+}
+
+/// Hadoop's local filesystem puts a hidden checksum, and at times a hidden draft, beside `metadata`.
+fn is_part_of_a_checkpoint(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"metadata" | b"offsets" | b"commits" | b"state" | b"sources"
+    ) || name.starts_with(b".metadata.")
+        || name.starts_with(b"..metadata.")
+}
+
+fn is_hudi_spill(name: &[u8]) -> bool {
+    generated(name, "hudi-BITCASK-") || generated(name, "hudi-ROCKS_DB-")
+}
+
+fn is_fetch_cache(name: &[u8]) -> bool {
+    matches!(
+        Block::parse(name).kind,
+        FileKind::FetchCache | FileKind::FetchLock
+    )
 }
 
 fn is_merge_manager(name: &[u8]) -> bool {
@@ -328,6 +465,35 @@ pub fn kind_of_dir(path: &Path) -> Option<Kind> {
         .iter()
         .copied()
         .find(|kind| kind.row().pattern.matches(name) && kind.row().parent.matches(above))
+}
+
+pub fn kind_of_file(name: &[u8]) -> Option<Kind> {
+    let is_it = |kind: &Kind| matches!(kind.row().pattern, Pattern::File(test) if test(name));
+    Kind::ALL.iter().copied().find(is_it)
+}
+
+/// Whether a directory has a name in it that passes a test.
+pub type HasChild<'a> = dyn Fn(&Path, &dyn Fn(&[u8]) -> bool) -> bool + 'a;
+
+/// The kind of the directory at `path`, if its name fits and what lies in it or beside it agrees.
+pub fn kind_by_surroundings(path: &Path, has_child: &HasChild) -> Option<Kind> {
+    let (name, parent) = (path.file_name()?.as_bytes(), path.parent()?);
+    if name == b"filecache" {
+        let is_a_users = parent
+            .parent()
+            .is_some_and(|dir| dir.ends_with("usercache"));
+        let is_public = || has_child(parent, &|name| name == b"usercache");
+        return (is_a_users || is_public()).then_some(Kind::YarnFilecache);
+    }
+    if is_uuid(name) && parent.ends_with("operation_logs") {
+        return Some(Kind::HiveSession);
+    }
+    // A NodeManager keeps its own notes in a tree of the same shape as the logs.
+    if is_yarn_app(name) && !parent.ends_with("nmPrivate") {
+        let has_containers = has_child(path, &|name| app_of_container(name).is_some());
+        return has_containers.then_some(Kind::YarnLogs);
+    }
+    None
 }
 
 /// The scratch directories that `path` is or lies in, innermost first.
@@ -356,9 +522,17 @@ pub fn scratch_names_in(text: &[u8]) -> impl Iterator<Item = &str> {
 /// The paths in `text`, if any of them may lead into a sandbox or another leftover.
 pub fn paths_near_sandboxes(text: &str) -> impl Iterator<Item = &Path> {
     let is_plausible = |word: &str| {
-        ["/app", "/driver-", "/runs/", "_DEL_"]
-            .iter()
-            .any(|sign| word.contains(sign))
+        [
+            "/app",
+            "/driver-",
+            "/runs/",
+            "_DEL_",
+            "/hudi-",
+            "/temporary-",
+            "_resources",
+        ]
+        .iter()
+        .any(|sign| word.contains(sign))
     };
     let words = if is_plausible(text) { text } else { "" }.split([',', ':', '=', ' ']);
     words

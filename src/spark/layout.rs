@@ -119,6 +119,10 @@ impl Place {
                     self.abandoned = is_yarn_deleted(cache);
                 }
             }
+            [.., b"usercache", user, b"filecache"] => {
+                self.manager = Some(Layout::Yarn);
+                self.user = Some(text(user));
+            }
             [.., app, container] if is_yarn_app(app) && app_of_container(container).is_some() => {
                 self.manager = Some(Layout::Yarn);
                 self.app_id = Some(text(app));

@@ -1,6 +1,8 @@
 //! Spark's log messages. Layouts vary without end, so only the message and a timestamp are read.
 
 use super::block::{Block, FileKind};
+use super::errors::{self, Failure};
+use super::ids::is_yarn_app;
 use super::kinds::{Kind, scratch_names_in};
 use super::names::{UUID_LEN, generated, is_uuid};
 use crate::named::named_enum;
@@ -19,12 +21,15 @@ named_enum! {
         Copying = "copying",
         EssRegistered = "ess_registered",
         EssRemoved = "ess_removed",
+        Failed = "failed",
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Message {
     Created(String),
+    /// Gluten announces its directories in the same words as a block manager.
+    CreatedByPlugin(String),
     Deleted(String),
     Httpd(String),
     Fetching {
@@ -59,16 +64,34 @@ pub enum Message {
     Launched {
         worker: String,
     },
+    /// A driver's name for its application, just before its block manager starts.
+    Submitted {
+        name: String,
+    },
+    /// The id that a driver's application was given, just after its block manager starts.
+    Accepted {
+        app_id: String,
+    },
+    /// A daemon's name for an application.
+    Called {
+        app_id: String,
+        name: String,
+    },
+    /// The JVM's own account, the job's submitter if that is another, and whoever else may see its web UI.
+    Viewers(Vec<String>),
+    /// A driver repeats its executors' errors, so this says nothing of who made the directory.
+    Failed(Failure),
 }
 
 type Parser = fn(before: &str, after: &str) -> Option<Message>;
 
-const PHRASES: [(&str, Parser); 11] = [
+const PHRASES: [(&str, Parser); 24] = [
     ("Created local directory at ", |_, after| {
         let path = generated_path(after)?;
-        Kind::of_name(last_name(path).as_bytes())?
-            .holds_blocks()
-            .then(|| Message::Created(path.into()))
+        match Kind::of_name(last_name(path).as_bytes())? {
+            Kind::Gluten => Some(Message::CreatedByPlugin(path.into())),
+            kind => kind.holds_blocks().then(|| Message::Created(path.into())),
+        }
     }),
     ("Deleting directory ", |_, after| {
         Some(Message::Deleted(generated_path(after)?.into()))
@@ -137,7 +160,68 @@ const PHRASES: [(&str, Parser); 11] = [
             .ends_with(r#""--worker-url" ""#)
             .then_some(Message::Launched { worker })
     }),
+    ("Submitted application", |_, after| {
+        match after.strip_prefix(": ") {
+            Some(name) => Some(Message::Submitted { name: name.into() }),
+            None => is_yarn_app(after.as_bytes()).then(|| Message::Accepted {
+                app_id: after.into(),
+            }),
+        }
+    }),
+    ("Spark cluster with app ID ", |_, after| {
+        let app_id = after.split_whitespace().next()?.into();
+        Some(Message::Accepted { app_id })
+    }),
+    ("Asked to launch executor ", |_, after| {
+        let (executor, name) = after.split_once(" for ")?;
+        Some(Message::Called {
+            app_id: executor.rsplit_once('/')?.0.into(),
+            name: name.into(),
+        })
+    }),
+    ("Registered app ", |_, after| {
+        let (name, app_id) = after.rsplit_once(" with ID ")?;
+        Some(Message::Called {
+            app_id: app_id.into(),
+            name: name.into(),
+        })
+    }),
+    ("Failed to create ", |_, after| {
+        errors::in_creation(after).map(Message::Failed)
+    }),
+    ("a temp directory under [", |_, after| {
+        errors::in_local_dir(after).map(Message::Failed)
+    }),
+    ("Exception: /", |before, after| {
+        errors::in_exception(before, &format!("/{after}")).map(Message::Failed)
+    }),
+    ("writes to file ", failed_in_scratch),
+    ("stream to file ", failed_in_scratch),
+    ("Failed to open file: ", failed_in_scratch),
+    ("fail to rename file ", failed_in_scratch),
+    ("FileSegmentManagedBuffer", |before, after| {
+        failed_in_scratch(before, after.get(1..)?.strip_prefix("file=")?)
+    }),
+    ("Changing view acls to: ", |_, after| {
+        Some(Message::Viewers(after.split(',').map(Into::into).collect()))
+    }),
 ];
+
+fn failed_in_scratch(_: &str, after: &str) -> Option<Message> {
+    errors::in_scratch(after).map(Message::Failed)
+}
+
+/// The messages in one line.
+pub fn messages(line: &str) -> impl Iterator<Item = Message> {
+    let hits = phrases().find_iter(line);
+    hits.filter_map(|hit| {
+        parse(
+            hit.pattern().as_usize(),
+            &line[..hit.start()],
+            &line[hit.end()..],
+        )
+    })
+}
 
 /// Finds every phrase that [`parse`] knows in one pass.
 pub fn phrases() -> &'static AhoCorasick {
@@ -169,7 +253,7 @@ impl Message {
     /// The event that `logs` shows for this message, and its path.
     pub fn event(&self) -> Option<(EventKind, Option<&str>)> {
         let (kind, path) = match self {
-            Self::Created(path) => (EventKind::Created, path),
+            Self::Created(path) | Self::CreatedByPlugin(path) => (EventKind::Created, path),
             Self::Deleted(path) => (EventKind::Deleted, path),
             Self::Httpd(path) => (EventKind::Httpd, path),
             Self::Fetching { to } => (EventKind::Fetching, to),
@@ -178,6 +262,7 @@ impl Message {
             }
             Self::Copying { to, .. } => (EventKind::Copying, to),
             Self::Registered { dirs, .. } => (EventKind::EssRegistered, dirs.first()?),
+            Self::Failed(failure) => (EventKind::Failed, &failure.path),
             Self::Removed { .. } => return Some((EventKind::EssRemoved, None)),
             _ => return None,
         };
@@ -187,7 +272,7 @@ impl Message {
     /// The scratch directories that the process which wrote this message must have made, by name.
     pub fn own_dirs(&self) -> impl Iterator<Item = &str> {
         let (first, second) = match self {
-            Self::Created(path) => (Some(last_name(path)), None),
+            Self::Created(path) | Self::CreatedByPlugin(path) => (Some(last_name(path)), None),
             Self::Deleted(path) | Self::Httpd(path) => (own_root(path, 0), None),
             Self::Fetching { to } => (own_root(to, 1), None),
             Self::Copying { from, to } => (
@@ -334,15 +419,7 @@ mod tests {
     use proptest::prelude::*;
 
     fn messages(line: &str) -> Vec<Message> {
-        let hits = phrases().find_iter(line);
-        hits.filter_map(|hit| {
-            parse(
-                hit.pattern().as_usize(),
-                &line[..hit.start()],
-                &line[hit.end()..],
-            )
-        })
-        .collect()
+        super::messages(line).collect()
     }
 
     fn own_dirs(line: &str) -> Vec<String> {
@@ -369,6 +446,67 @@ mod tests {
         assert!(
             own_dirs("Copying /srv/job.jar to /tmp/spark-U1/work/app-1/0/./job.jar").is_empty()
         );
+    }
+
+    #[test]
+    fn an_error_gives_its_path_and_the_directory_at_fault() {
+        let whole =
+            |text: &str| text.replace("B", "/a disk/blockmgr-3f2a9c1e-7b4d-4e0a-9c55-0d1e2f3a4b5c");
+        let errors = [
+            ("IOException: Failed to create local dir in <B/3b>.", "B"),
+            (
+                "Failed to create local dir in </a disk>. Ignoring this directory.",
+                "/a disk",
+            ),
+            (
+                "Failed to create local root dir in </d>. Ignoring this directory.",
+                "/d",
+            ),
+            (
+                "Failed to create a temp directory (under </d>) after 10 attempts!",
+                "/d",
+            ),
+            ("Failed to get a temp directory under [</d>,/e].", "/d"),
+            ("Failed to create directory <B>", "/a disk"),
+            ("java.nio.file.AccessDeniedException: <B>", "/a disk"),
+            (
+                "due to exception java.nio.file.NoSuchFileException: <B/13>.",
+                "B",
+            ),
+            (
+                "FileNotFoundException: <B/0c/shuffle_0_0_0.index> (No such file or directory)",
+                "B",
+            ),
+            ("FileSystemException: <B/3f>: No space left on device", "B"),
+            (
+                "close the output stream to file <B/06/temp_1>, No space left on device",
+                "B",
+            ),
+            ("fail to rename file <B/06/a.1> to B/06/a", "B"),
+            (
+                r#"{"msg":"Failed to open file: <B/30/x.index>","logger":"E"}"#,
+                "B",
+            ),
+        ];
+        for (line, directory) in errors {
+            let path = whole(line.split(['<', '>']).nth(1).unwrap());
+            let expected = Message::Failed(Failure {
+                path,
+                directory: whole(directory),
+            });
+            assert_eq!(
+                messages(&whole(&line.replace(['<', '>'], ""))),
+                [expected],
+                "{line}"
+            );
+        }
+        for other in [
+            "FileNotFoundException: /etc/job.conf",
+            "Failed to create local dir in /d/cut",
+            "Exception: /in is bad, see B",
+        ] {
+            assert_eq!(messages(&whole(other)), [], "{other}");
+        }
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! What Spark's names and log lines mean. No I/O.
 
 pub mod block;
+pub mod command_line;
+pub mod errors;
 pub mod hash;
 pub mod ids;
 pub mod jvm;

@@ -68,7 +68,7 @@ pub fn native_library(name: &[u8]) -> Option<&[u8]> {
     static UNPACKED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?x-u)^(?:
-              (?:liblz4-java-?|librocksdbjni|libzstd-jni-[\d.-]*|libnetty_[a-z0-9_]*)\d{10}\d*\.so
+              (?:liblz4-java-?|libcomet-?|librocksdbjni|libzstd-jni-[\d.-]*|libnetty_[a-z0-9_]*)\d{10}\d*\.so
             | libleveldbjni-\d+-[\d.]+-\d{10}\d*\.\d+
             | snappy-[\w.-]+-[0-9a-f-]{36}-libsnappyjava\.so
             | jlinenative-[\d.]+-[0-9a-f]{8}[0-9a-f]*-libjlinenative\.so )$",
@@ -82,6 +82,17 @@ pub fn native_library(name: &[u8]) -> Option<&[u8]> {
         || library.starts_with(b"lib")
             && library.iter().filter(|b| b.is_ascii_digit()).count() >= 10;
     (plausible && UNPACKED.is_match(library)).then_some(library)
+}
+
+/// For a file that comes with a lock file, or for that lock: one name for the two. They live and die together.
+pub fn name_of_pair(name: &[u8]) -> Option<&str> {
+    let cache = || {
+        let stem = name
+            .strip_suffix(b"_cache")
+            .or(name.strip_suffix(b"_lock"))?;
+        digits(stem.strip_prefix(b"-").unwrap_or(stem)).then_some(stem)
+    };
+    str::from_utf8(native_library(name).or_else(cache)?).ok()
 }
 
 #[cfg(test)]

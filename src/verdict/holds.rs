@@ -4,9 +4,9 @@ use super::case::Case;
 use super::finding::Keep;
 use super::premise::Premise;
 use crate::model::{Code, Contents, Entry, Flaw, How, Use, Verdict};
-use crate::spark::kinds::Contains;
+use crate::spark::kinds::{Contains, Holder};
 use crate::spark::layout::Keeper;
-use crate::spark::names::native_library;
+use crate::spark::names::name_of_pair;
 
 pub fn all(case: &Case, entry: &Entry) -> Vec<Keep> {
     let holds = [
@@ -30,11 +30,12 @@ fn user<'a>(case: &'a Case, entry: &Entry) -> Option<&'a Use> {
         .into_iter()
         .flatten()
         .find_map(|id| uses.held.get(&id));
-    // A library's lock file lives as long as the library.
-    let library =
-        native_library(entry.name().as_bytes()).and_then(|name| str::from_utf8(name).ok());
+    // A folder of logs has the name of its application's scratch, and a use of that is none of this.
+    if entry.kind.holder() == Holder::NodeManager {
+        return held;
+    }
     held.or_else(|| uses.named.get(entry.name()))
-        .or_else(|| uses.named.get(library?))
+        .or_else(|| uses.named.get(name_of_pair(entry.name().as_bytes())?))
 }
 
 pub fn used_by(user: &Use) -> Keep {

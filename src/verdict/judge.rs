@@ -24,6 +24,8 @@ pub struct Proof {
     id: FileId,
     scope: Scope,
     reasons: Vec<Reason>,
+    /// The reasons for each entry that is nested in it, by index.
+    nested: Vec<(usize, Vec<Reason>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +47,10 @@ impl Proof {
 
     pub fn reasons(&self) -> &[Reason] {
         &self.reasons
+    }
+
+    pub fn nested(&self) -> &[(usize, Vec<Reason>)] {
+        &self.nested
     }
 }
 
@@ -119,13 +125,15 @@ impl Judge {
         let case = self.case(entries, look.fresh, look.clock, Unwalked::Keep);
         let related = self.related(&case, index);
         let position = related.partition_point(|other| *other < index);
-        let judgement = self
-            .rule(
-                &case,
-                &related,
-                self.kept_elsewhere(entries, case.entry(index), look),
-            )
-            .swap_remove(position);
+        let kept = self.kept_elsewhere(entries, case.entry(index), look);
+        let mut judgements = self.rule(&case, &related, kept);
+        let later = related[position + 1..]
+            .iter()
+            .zip(judgements.split_off(position + 1));
+        let judgement = judgements.swap_remove(position);
+        let nested = later
+            .take_while(|(other, _)| entries[**other].path.starts_with(&entries[index].path))
+            .map(|(other, judgement)| (*other, judgement.reasons));
         let is_proved = match scope {
             Scope::Whole => judgement.verdict == Verdict::Orphan,
             Scope::PrivateFiles => judgement.trimmable,
@@ -135,6 +143,7 @@ impl Judge {
                 id: case.entry(index).id,
                 scope,
                 reasons: judgement.reasons,
+                nested: nested.collect(),
             })
         } else {
             Err(judgement.into())
@@ -349,7 +358,10 @@ impl Judge {
         let may_be_served = match entry.kind.holder() {
             Holder::ServiceReading | Holder::ServiceWriting => true,
             // A leftover's application was asked about along with its creator.
-            Holder::Nobody | Holder::Application | Holder::ApplicationAndVerdicts => false,
+            Holder::Nobody
+            | Holder::Application
+            | Holder::ApplicationAndVerdicts
+            | Holder::NodeManager => false,
         };
         if creator.is_err() || !may_be_served {
             return vec![creator];

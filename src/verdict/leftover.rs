@@ -8,6 +8,9 @@ use crate::model::{Code, Entry, ProcessId};
 use crate::spark::kinds::{Holder, Kind};
 
 pub fn ask(case: &Case, applications: &Applications, entry: &Entry) -> Answer {
+    if entry.kind.holder() == Holder::NodeManager {
+        return Err(left_to_yarn(entry.kind));
+    }
     if let Some(process) = Premise::NoProcessBelongsToIt.objection(member(case, entry)) {
         return Err(Keep::in_use(
             process,
@@ -32,6 +35,23 @@ pub fn ask(case: &Case, applications: &Applications, entry: &Entry) -> Answer {
             &not_ended.remedy,
         )),
     }
+}
+
+fn left_to_yarn(kind: Kind) -> Keep {
+    let (what, remedy) = if kind == Kind::YarnLogs {
+        (
+            "container logs",
+            "turn on log aggregation, or lower yarn.nodemanager.log.retain-seconds",
+        )
+    } else {
+        (
+            "cached files",
+            "lower yarn.nodemanager.localizer.cache.target-size-mb",
+        )
+    };
+    let cause =
+        format!("the NodeManager keeps track of its {what}, so sparkdirs never deletes them");
+    Keep::unknown(Code::YarnOwned, cause, remedy)
 }
 
 fn member(case: &Case, entry: &Entry) -> Option<ProcessId> {

@@ -30,5 +30,7 @@ mod services;
 mod sight;
 mod trust;
 
+pub use application::manager_of;
 pub use case::Clock;
 pub use judge::{Judge, Proof, Scope, SecondLook};
+pub use trust::trusts_account;

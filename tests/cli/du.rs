@@ -47,7 +47,7 @@ proptest! {
             }
         }
         sh(r#"sync -f "$1""#, &[&site.root]);
-        for args in ["", "-h -d 1", "-ah", "-sc a a/b .", "-c a/b a/b/f a//", "-hk --max-depth=2", "-kxh", "--inodes -a", "-a --exclude *.tmp --exclude a/b", "-s missing a"] {
+        for args in ["", "-h -d 1", "-ah", "-sc a a/b .", "-c a/b a/b/f a//", "-hk --max-depth=2", "-kxh", "--inodes -a", "-a --exclude *.tmp --exclude a/b", "-s missing a", "-S", "-Sac", "-S -d 1", "-Ssc a a/b ."] {
             assert_same_as_gnu(&site, args);
         }
     }
@@ -125,16 +125,39 @@ fn groups_say_why_an_application_is_big() {
     );
     assert_eq!(by("shuffle"), format!("512\tshuffle_2 of {FRAMEWORK}\n"));
     assert!(by("kind").starts_with("512\tshuffle-data\n384\trdd\n"));
-    let total = du_bytes(&dir) / 1024;
+    // The sandbox counts for the application and the user, and is no one executor's scratch.
+    let [total, scratch] = [dir.parent().unwrap(), &dir].map(|tree| du_bytes(tree) / 1024);
     assert_eq!(
         [by("app"), by("executor")],
         [
             format!("{total}\t{FRAMEWORK}\n"),
-            format!("{total}\t7 of {FRAMEWORK}\n")
+            format!("{scratch}\t7 of {FRAMEWORK}\n")
         ]
     );
     assert_eq!(
         by("user"),
         format!("{total}\t{}", sh("id -un 2>/dev/null || true", &[]))
     );
+}
+
+#[test]
+fn each_shuffle_and_rdd_can_show_its_age() {
+    let site = Site::new();
+    let dir = blockmgr(&site.sandbox(7), 0);
+    for (name, days) in [
+        ("shuffle_1_0_0.data", 9),
+        ("shuffle_1_1_0.data", 3),
+        ("rdd_4_0", 5),
+    ] {
+        age(&write(dir.join("00").join(name), [1; 4096]), days);
+    }
+    write(dir.join("00/shuffle_2_0_0.data"), [1; 4096]);
+    let by = |key| {
+        site.run(&["du", "--by", key, "--age", text(&site.root)])
+            .exits(0)
+            .out
+    };
+    assert!(by("shuffle").starts_with(&format!("8\t3d\tshuffle_1 of {FRAMEWORK}\n4\t")));
+    assert!(by("shuffle").contains("s\tshuffle_2"));
+    assert_eq!(by("rdd"), format!("4\t5d\trdd_4 of {FRAMEWORK}\n"));
 }

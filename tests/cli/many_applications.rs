@@ -71,7 +71,11 @@ fn the_addresses_query_goes_with_every_request_and_is_never_shown() {
     let scan = site.scan(&["--yarn-rm", &format!("{manager}?user.name=yarn@REALM")]);
     assert_eq!(verdict_in(&scan, &dir), "orphan/app-ended");
     assert!(!scan.to_string().contains("REALM"));
-    let paths = ["info".into(), format!("apps/{YARN_APP}/state")];
+    let paths = [
+        "info".into(),
+        format!("apps/{YARN_APP}/state"),
+        format!("apps/{YARN_APP}"),
+    ];
     assert_eq!(
         *requests.lock().unwrap(),
         paths.map(|path| format!("/ws/v1/cluster/{path}?user.name=yarn@REALM"))

@@ -18,12 +18,8 @@ fn a_mount_inside_an_orphan_is_left_alone_even_a_bind_of_the_same_device() {
         site.hand_over();
 
         let done = site.on_root(&["clean", "--delete"]).exits(3);
-        assert_eq!(
-            done.err.matches("it is a mount point").count(),
-            2,
-            "{}",
-            done.err
-        );
+        done.complains("it is a mount point");
+        assert!(done.err.ends_with(", and 1 more)\n"), "{}", done.err);
         assert_eq!(done.json()["actions"][0]["files"], 8);
         assert_eq!(
             [&canary, &on_tmpfs, &dir.join("02")].map(|path| exists(path)),

@@ -207,7 +207,7 @@ fn the_suggested_command_deletes_exactly_what_the_scan_called_orphans() {
             .arg("--")
             .arg(root);
         let printed = Done::from(scan.output().unwrap()).exits(0).out;
-        let (_, command) = printed.split_once(": ").unwrap();
+        let command = printed.lines().nth(1).unwrap();
         let bin = Path::new(env!("CARGO_BIN_EXE_sparkdirs")).parent().unwrap();
         sh(
             &format!(r#"cd "$1" && PATH=$2:$PATH && {command}"#),

@@ -242,18 +242,18 @@ fn the_table_fits_is_sorted_filtered_and_ends_with_a_command_that_works() {
     assert_eq!(order(&["--app", FRAMEWORK]), [&big]);
 
     let plain = table(&[]);
-    let (body, last) = plain.trim_end().rsplit_once('\n').unwrap();
+    let (commands, body): (Vec<_>, Vec<_>) = plain
+        .lines()
+        .partition(|line| line.starts_with("  sparkdirs "));
     assert!(
-        body.lines()
-            .all(|line| unicode_width::UnicodeWidthStr::width(line) <= 100),
+        body.iter()
+            .all(|line| unicode_width::UnicodeWidthStr::width(*line) <= 80),
         "{plain}"
     );
     assert!(
-        plain.contains("█████")
-            && !plain.contains('\u{1b}')
-            && table(&["--color", "always"]).contains("\u{1b}[31morphan")
+        !plain.contains('\u{1b}') && table(&["--color", "always"]).contains("\u{1b}[31morphan")
     );
-    let command = shlex::split(last.split_once("orphans: sparkdirs").unwrap().1).unwrap();
+    let command = shlex::split(commands[0]).unwrap().split_off(1);
     Done::from(site.bare(&command).output().unwrap()).exits(0);
     assert_eq!(
         [&small, &big, &live].map(|dir| exists(dir)),
@@ -266,7 +266,7 @@ fn deleted_but_open_files_are_shown_for_their_filesystem() {
     if is_root() {
         let site = Site::on_filesystem("tmpfs");
         let file = write(site.outside.join("big"), vec![1; 1 << 20]);
-        let _holder = Running::idle(|sleep| sleep.stdin(File::open(&file).unwrap()));
+        let holder = Running::idle(|sleep| sleep.stdin(File::open(&file).unwrap()));
         fs::remove_file(file).unwrap();
         let disk = &site.scan(&[])["filesystems"][0];
         assert_eq!(
@@ -276,6 +276,23 @@ fn deleted_but_open_files_are_shown_for_their_filesystem() {
                 disk["free_bytes"]
             ]),
             json!([1 << 20, 1 << 20, 31 << 20])
+        );
+
+        write(site.outside.join("not Spark's"), vec![1; 2 << 20]);
+        write(blockmgr(&site.root, 0).join("00/rdd_0_0"), vec![1; 5 << 20]);
+        let (disk, pid) = (&site.scan(&[])["filesystems"][0], holder.0.id());
+        assert_eq!(disk["other_bytes"], 2 << 20);
+        assert_eq!(
+            disk["deleted_open"],
+            json!([{"pid": pid, "process": "sleep", "bytes": 1 << 20}])
+        );
+        let table = site.run(&[text(&site.root)]).exits(0).out;
+        assert!(
+            table.contains(" 25% ")
+                && table.contains(&format!(
+                    "pid {pid} (sleep) holds 1 MiB of deleted files open"
+                )),
+            "{table}"
         );
     }
 }

@@ -1,28 +1,31 @@
 //! What a clean is asked to do, and what it does to each directory.
 
 use crate::commands::goal::{Goal, Room};
+use crate::commands::steps::Reach;
 use crate::model::{Reason, Tally};
 use crate::named::named_enum;
-use crate::spark::kinds::Kind;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub paths: Vec<PathBuf>,
+    pub reach: Reach,
     pub delete: bool,
     /// Lets `delete` work on discovered roots.
     pub discover: bool,
     /// The command line's own `--exclude` patterns.
     pub typed_exclusions: Vec<String>,
-    pub trim: bool,
-    /// The kinds of leftover to delete too.
-    pub also: Vec<Kind>,
     pub until_free: Option<Goal>,
     pub rate: Option<NonZeroU32>,
     pub journal: Option<PathBuf>,
     pub every: Option<Duration>,
+}
+
+impl Options {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.reach.command.paths
+    }
 }
 
 named_enum! {
@@ -56,6 +59,8 @@ pub struct Action {
     /// The directories among what goes, which `freed` does not count.
     pub directories: u64,
     pub reasons: Vec<Reason>,
+    /// The entries in it that went, each with its own proof.
+    pub nested: Vec<(usize, Vec<Reason>)>,
     /// Why it was skipped or failed.
     pub message: Option<String>,
 }

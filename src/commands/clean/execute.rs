@@ -2,27 +2,29 @@
 
 use super::action::{Action, Operation, Options, Outcome};
 use super::journal::Journal;
-use super::ledger::Ledger;
 use super::pace::Pace;
 use super::recheck::{Confirmed, Rechecker};
 use super::removal::{Removed, Remover, Stop, Target};
 use crate::commands::goal::{Gauge, Goal};
+use crate::commands::ledger::Ledger;
 use crate::evidence::deleted_open;
-use crate::fs::remove::{Failures, cannot_remove};
+use crate::fs::failures::Failures;
+use crate::fs::remove::cannot_remove;
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Pulse, Supervisor, cause};
+use crate::fs::{Links, Pulse, Stat, Supervisor, cause};
 use crate::inventory::Inventory;
-use crate::model::{Contents, Problem};
-use crate::spark::ids::AppId;
+use crate::model::{Contents, Entry, Judgement, Problem, Verdict};
+use crate::owners::Owners;
 use crate::study::Judged;
 use crate::verdict::Scope;
+use rustix::fs::CWD;
+use rustix::io::Errno;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 struct Run {
     inventory: Arc<Inventory>,
-    /// For each entry, for the journal.
-    app_ids: Vec<Option<AppId>>,
+    owners: Arc<Owners>,
     rechecker: Rechecker,
     pace: Pace,
     goal: Option<Goal>,
@@ -60,28 +62,13 @@ pub fn execute(
         };
         round.entry(entry.id.dev).or_default().push(position);
     }
-    let deletions = scratch
-        .values()
-        .flatten()
-        .filter(|position| planned[**position].operation == Operation::Delete);
-    let deletions: Vec<_> = deletions
-        .map(|position| (*position, planned[*position].entry))
-        .collect();
     supervisor.progress.expect(planned.len());
     let run = Arc::new(Run::new(study, planned, options));
 
     let mut hung = run.round(scratch, Vec::new());
-    let is_done = |position: usize| {
-        run.books().actions[position]
-            .as_ref()
-            .is_some_and(|action| action.outcome == Outcome::Done)
-    };
-    let left_behind = deletions
-        .into_iter()
-        .filter(|(position, _)| !is_done(*position))
-        .flat_map(|(_, entry)| inventory.subtree(entry));
+    let left_behind = orphans_left(study, run.books().actions.iter().flatten());
     leftovers.retain(|device, _| !hung.contains(device));
-    hung.extend(run.round(leftovers, left_behind.collect()));
+    hung.extend(run.round(leftovers, left_behind));
 
     let mut books = std::mem::take(&mut *run.books());
     let disks = hung
@@ -104,6 +91,21 @@ pub fn execute(
     }
     discount_open_files(study, &mut actions);
     (actions, books.problems)
+}
+
+/// The orphans among the scratch that are still there: failed, passed over, or left out by a filter.
+fn orphans_left<'a>(study: &Judged, actions: impl Iterator<Item = &'a Action>) -> Vec<usize> {
+    let is_left = |(entry, judgement): (&Entry, &Judgement)| {
+        judgement.verdict == Verdict::Orphan && !entry.kind.is_leftover()
+    };
+    let mut left: Vec<_> = study.rows().map(is_left).collect();
+    for action in actions.filter(|action| action.operation == Operation::Delete) {
+        let goes_later = study.inventory.entries[action.entry].kind.is_leftover();
+        if action.outcome == Outcome::Done || goes_later {
+            left[study.inventory.subtree(action.entry)].fill(false);
+        }
+    }
+    (0..left.len()).filter(|index| left[*index]).collect()
 }
 
 /// A file that someone opened between the last look and its removal still takes up its blocks.
@@ -130,17 +132,18 @@ fn discount_open_files(study: &Judged, actions: &mut [Action]) {
                     .collect::<HashMap<_, _>>()
             });
     let open_before: HashSet<_> = study.deleted_open().map(|(id, _)| id).collect();
-    for (_, (bytes, path)) in open_now
+    for (_, file) in open_now
         .into_iter()
         .flatten()
         .flatten()
         .filter(|(id, _)| !open_before.contains(id))
     {
-        let holder = path
+        let holder = file
+            .former_path
             .ancestors()
             .find_map(|dir| by_path.get_key_value(dir).map(|(dir, _)| *dir));
         if let Some(action) = holder.and_then(|dir| by_path.get_mut(dir)) {
-            let bytes = bytes.min(action.freed.bytes);
+            let bytes = file.bytes.min(action.freed.bytes);
             action.freed.bytes -= bytes;
             action.retained_bytes += bytes;
         }
@@ -152,11 +155,7 @@ impl Run {
         let actions = planned.into_iter().map(Some).collect();
         Self {
             inventory: study.inventory.clone(),
-            app_ids: study
-                .judgements
-                .iter()
-                .map(|judgement| judgement.app_id.clone())
-                .collect(),
+            owners: study.owners.clone(),
             rechecker: Rechecker::new(study),
             pace: Pace::new(options.rate),
             goal: options.until_free,
@@ -231,11 +230,11 @@ impl Run {
     }
 
     fn book(&self, position: usize, action: Action, problems: Vec<Problem>) {
-        let (entry, mut books) = (&self.inventory.entries[action.entry], self.books());
+        let mut books = self.books();
         books.problems.extend(problems);
 
         if let Some(journal) = &books.journal {
-            journal.record(&action, entry, self.app_ids[action.entry].as_ref());
+            journal.record(&action, &self.inventory, &self.owners);
         }
         books.set_action(position, Some(action));
     }
@@ -251,20 +250,12 @@ impl Run {
                 action.outcome = Outcome::Done;
                 Vec::new()
             }
-            Ok(Some(mut failures)) => {
-                let first = failures
-                    .first
-                    .first()
-                    .map(|problem| problem.message.clone());
+            Ok(Some(failures)) => {
+                let problem = failures.in_one(path);
+                let message = problem.as_ref().map(|problem| problem.message.clone());
                 action.outcome = Outcome::Failed;
-                action.message = Some(first.unwrap_or_else(|| self.supervisor.gave_up()));
-                let unreported = failures.count - failures.first.len();
-                if unreported > 0 {
-                    failures
-                        .first
-                        .push(Problem::new(path, format!("{unreported} more failures")));
-                }
-                failures.first
+                action.message = Some(message.unwrap_or_else(|| self.supervisor.gave_up()));
+                Vec::from_iter(problem)
             }
             Err(Stop::Skip(why)) => {
                 action.end(Outcome::Skipped, why);
@@ -313,6 +304,14 @@ impl Run {
             pulse,
         }
         .remove(&target, &proof)?;
+        action.nested = proof.nested().to_vec();
+        action.nested.retain(|(nested, _)| match removed {
+            Removed::Whole => true,
+            Removed::InPart => {
+                Stat::quick(CWD, &self.inventory.entries[*nested].path).err() == Some(Errno::NOENT)
+            }
+            Removed::PrivateFiles(_) => false,
+        });
         let is_finished = match removed {
             Removed::Whole => true,
             Removed::InPart => false,

@@ -1,10 +1,12 @@
 //! `--journal`: one JSON line for each action. On a full disk, lines wait until a removal makes room.
 
 use super::action::{Action, Operation, Outcome};
+use crate::commands::scan::report::Whose;
 use crate::fs::output::Appender;
-use crate::fs::{Errand, Supervisor, cause, now, user_name};
-use crate::model::{Entry, PathText, Problem, Reason, to_json};
-use crate::spark::ids::AppId;
+use crate::fs::{Errand, Supervisor, cause, host_name, now, user_name};
+use crate::inventory::Inventory;
+use crate::model::{PathText, Problem, Reason, to_json};
+use crate::owners::Owners;
 use crate::spark::kinds::Kind;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,10 +14,11 @@ use std::sync::mpsc;
 
 /// One line of the journal.
 #[derive(serde::Serialize, schemars::JsonSchema)]
-pub struct Line {
+pub struct Line<'a> {
     /// Always 1.
     schema_version: u32,
     time: String,
+    host: String,
     #[serde(flatten)]
     path: PathText,
     kind: Kind,
@@ -23,13 +26,30 @@ pub struct Line {
     result: Outcome,
     uid: u32,
     owner: String,
-    app_id: Option<String>,
+    /// Its own application, or else the only one among the nested directories.
+    #[serde(flatten)]
+    whose: Whose<'a>,
     /// Bytes freed.
     bytes: u64,
     files: u64,
-    proof: Vec<Reason>,
+    proof: &'a [Reason],
+    /// The scratch directories and leftovers in it that went, at any depth.
+    nested: Vec<Nested<'a>>,
     /// Why it was skipped or failed.
-    message: Option<String>,
+    message: Option<&'a str>,
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+struct Nested<'a> {
+    #[serde(flatten)]
+    path: PathText,
+    kind: Kind,
+    #[serde(flatten)]
+    whose: Whose<'a>,
+    /// As it was judged, without the directories that are nested in it in turn.
+    own_bytes: u64,
+    own_files: u64,
+    proof: &'a [Reason],
 }
 
 /// A thread of its own writes the lines, so that a journal that hangs stops no removal.
@@ -68,21 +88,35 @@ impl Journal {
         }
     }
 
-    pub fn record(&self, action: &Action, entry: &Entry, app_id: Option<&AppId>) {
+    pub fn record(&self, action: &Action, inventory: &Inventory, owners: &Owners) {
+        let entry = &inventory.entries[action.entry];
+        let nested = action.nested.iter().map(|(index, proof)| {
+            let entry = &inventory.entries[*index];
+            Nested {
+                path: entry.path.as_path().into(),
+                kind: entry.kind,
+                whose: owners.of(*index).into(),
+                own_bytes: entry.own().bytes,
+                own_files: entry.own().files,
+                proof,
+            }
+        });
         let line = Line {
             schema_version: 1,
             time: now().rfc3339(),
+            host: host_name(),
             path: entry.path.as_path().into(),
             kind: entry.kind,
             action: action.operation,
             result: action.outcome,
             uid: entry.uid,
             owner: user_name(entry.uid),
-            app_id: app_id.map(AppId::to_string),
+            whose: owners.of_tree(inventory.subtree(action.entry)).into(),
             bytes: action.freed.bytes,
             files: action.freed.files,
-            proof: action.reasons.clone(),
-            message: action.message.clone(),
+            proof: &action.reasons,
+            nested: nested.collect(),
+            message: action.message.as_deref(),
         };
         let mut text = Vec::new();
         if to_json(&mut text, &line).is_ok() {

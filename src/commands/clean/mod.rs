@@ -3,7 +3,6 @@
 mod action;
 mod execute;
 pub mod journal;
-mod ledger;
 mod pace;
 mod plan;
 mod recheck;
@@ -20,15 +19,17 @@ use super::goal::Goal;
 use super::metrics::Publisher;
 use super::metrics::report::{History, LastClean, Metrics, seconds};
 use super::status::Status;
+use super::steps::{self, Steps};
 use super::watchdog::Watchdog;
 use crate::fs::stuck;
 use crate::inventory::Inventory;
 use crate::model::{Problem, shell_word};
 use crate::spark::kinds::enclosing_scratch;
 use crate::study::{Detail, Judged, Settings};
-use action::Action;
+use action::{Action, Operation};
 use anyhow::{Result, anyhow, bail, ensure};
-use report::Clean;
+use plan::Plan;
+use report::{Clean, PassedOver};
 use rustix::process::{WaitOptions, wait};
 use shortfall::Shortfall;
 use std::path::Path;
@@ -41,6 +42,9 @@ struct Cleaning {
     study: Judged,
     actions: Vec<Action>,
     shortfalls: Vec<Shortfall>,
+    passed_over: PassedOver,
+    /// `None` if nobody would read them, or there was no time.
+    next_steps: Option<Steps>,
     problems: Vec<Problem>,
 }
 
@@ -52,7 +56,7 @@ pub fn run(
     console: &mut Console,
 ) -> Result<Status> {
     ensure!(
-        !options.delete || options.discover || !settings.uses_discovery(&options.paths),
+        !options.delete || options.discover || !settings.uses_discovery(options.paths()),
         "--delete needs a PATH, `roots` in the config, or --discover to use the roots that `doctor` shows"
     );
     ensure!(
@@ -118,14 +122,10 @@ fn once(
     console: &mut Console,
 ) -> Result<Status> {
     let supervisor = &settings.supervisor;
-    let cleaning = console.with_progress(supervisor, || clean(options, settings))?;
-    let mut problems = cleaning.study.problems_with(&cleaning.problems);
-    let mut report = Clean::new(
-        &cleaning.study,
-        &cleaning.actions,
-        &cleaning.shortfalls,
-        !options.delete,
-    );
+    let is_silent = console.look.quiet && !console.json;
+    let cleaning = console.with_progress(supervisor, || clean(options, settings, is_silent))?;
+    let mut problems = cleaning.problems.clone();
+    let mut report = Clean::new(&cleaning, options);
     if supervisor.signal().is_some() {
         problems.retain(|problem| !problem.message.ends_with(&supervisor.gave_up()));
         report.blockages.clear();
@@ -181,7 +181,7 @@ fn figures_after(study: Judged, options: &Options, history: &History) -> Result<
         Metrics::without_sizes(&study, history),
     );
     drop(study);
-    let after = settings.list(&options.paths).judge_all()?;
+    let after = settings.list(options.paths()).judge_all()?;
     Ok(if settings.supervisor.is_over() {
         without_sizes
     } else {
@@ -189,14 +189,19 @@ fn figures_after(study: Judged, options: &Options, history: &History) -> Result<
     })
 }
 
-fn clean(options: &Options, settings: &Settings) -> Result<Cleaning> {
-    let listed = settings.list(&options.paths);
+/// `is_silent` means that nothing is printed if all is well.
+fn clean(options: &Options, settings: &Settings, is_silent: bool) -> Result<Cleaning> {
+    let listed = settings.list(options.paths());
     // Discovery already widens a path inside scratch to the local directory that holds it.
-    if !settings.uses_discovery(&options.paths) {
+    if !settings.uses_discovery(options.paths()) {
         refuse_roots_inside_scratch(&listed.inventory)?;
     }
     let mut study = plan::judge(listed.triage(&Detail::default())?, options);
-    let planned = plan::actions(&study, options);
+    let Plan {
+        actions: planned,
+        passed_over,
+    } = plan::make(&study, options);
+    let passed_over = PassedOver::new(&study, &passed_over, &options.reach);
     let (actions, problems) = if options.delete {
         warn_of_idle_exclusions(options, &study);
         execute::execute(&study, planned, options)
@@ -210,12 +215,48 @@ fn clean(options: &Options, settings: &Settings) -> Result<Cleaning> {
         Some(goal) if !settings.supervisor.is_over() => shortfall::find(goal, &mut study, &actions),
         _ => Vec::new(),
     };
+    let mut problems = study.problems_with(&problems);
+    problems.retain(|problem| !study.inventory.closed.contains(&problem.path));
+    let are_steps_read = !is_silent || !shortfalls.is_empty();
+    let next_steps = if are_steps_read {
+        steps_after(&mut study, &actions, options)
+    } else {
+        None
+    };
     Ok(Cleaning {
         study,
         actions,
         shortfalls,
+        passed_over,
+        next_steps,
         problems,
     })
+}
+
+/// This walks what a further flag might free. It comes last, so that it delays no removal and fails no run.
+fn steps_after(study: &mut Judged, actions: &[Action], options: &Options) -> Option<Steps> {
+    let mut is_settled = vec![false; study.judgements.len()];
+    for action in actions.iter().filter(|_| options.delete) {
+        match action.operation {
+            Operation::Delete => is_settled[study.inventory.subtree(action.entry)].fill(true),
+            Operation::Trim => is_settled[action.entry] = true,
+        }
+    }
+    let supervisor = study.settings.supervisor.clone();
+    if supervisor.is_over() {
+        return None;
+    }
+    let prospects = study.prospects().into_iter().enumerate();
+    let may_count: Vec<_> = prospects
+        .map(|(index, prospect)| steps::may_count(study, index, &prospect))
+        .collect();
+    study.walk_more(|index| may_count[index]);
+    if supervisor.is_over() {
+        return None;
+    }
+    Some(steps::find(study, &options.reach, |index| {
+        is_settled[index]
+    }))
 }
 
 /// A config may exclude what is not there today. On the command line that is more likely a slip.

@@ -1,13 +1,19 @@
 //! Verdicts to a plan. A plan deletes nothing: each action needs a proof of its own when its turn comes.
 
 use super::action::{Action, Operation, Options, Outcome};
-use super::ledger::Ledger;
+use crate::commands::ledger::Ledger;
 use crate::model::{Entry, Judgement, Verdict};
 use crate::study::{Judged, Triaged};
 
+pub struct Plan {
+    /// Oldest first. Leftovers go last, because their logs are the evidence on the scratch.
+    pub actions: Vec<Action>,
+    /// The entries that would have had an action, if this run had the rights.
+    pub passed_over: Vec<usize>,
+}
+
 fn is_wanted(options: &Options, entry: &Entry, judgement: &Judgement) -> bool {
-    judgement.verdict == Verdict::Orphan
-        && (!entry.kind.is_leftover() || options.also.contains(&entry.kind))
+    judgement.verdict == Verdict::Orphan && options.reach.takes(entry.kind)
 }
 
 /// Walks no more than may go.
@@ -16,33 +22,42 @@ pub fn judge(study: Triaged, options: &Options) -> Judged {
     for (entry, prospect) in study.inventory.entries.iter().zip(study.prospects()) {
         let goes = entry.parent.is_some_and(|parent| may_go[parent])
             || is_wanted(options, entry, &prospect);
-        // A missed `--until-free` reports the verdicts of the leftovers that stay.
-        let may_be_reported = options.until_free.is_some() && prospect.verdict == Verdict::Orphan;
         may_go.push(goes);
-        is_worth_walking.push(goes || may_be_reported || options.trim && prospect.trimmable);
+        is_worth_walking.push(goes || options.reach.trim && prospect.trimmable);
     }
     study.walk(|index| is_worth_walking[index])
 }
 
-/// Oldest first. Leftovers go last, because their logs are the evidence on the scratch.
-pub fn actions(study: &Judged, options: &Options) -> Vec<Action> {
+fn operation_on(study: &Judged, index: usize, options: &Options) -> Option<Operation> {
+    let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
+    let has_spills = entry
+        .contents
+        .as_ref()
+        .is_some_and(|contents| contents.trimmable.files > 0);
+    let operation = if is_wanted(options, entry, judgement) {
+        Operation::Delete
+    } else if options.reach.trim && judgement.trimmable && has_spills {
+        Operation::Trim
+    } else {
+        return None;
+    };
+    Some(operation).filter(|_| options.reach.filter.covers(study, index))
+}
+
+pub fn make(study: &Judged, options: &Options) -> Plan {
     let inventory = &study.inventory;
-    let (mut chosen, mut index) = (Vec::new(), 0);
-    while let Some(entry) = inventory.entries.get(index) {
-        let judgement = &study.judgements[index];
-        if is_wanted(options, entry, judgement) {
-            chosen.push((index, Operation::Delete));
-            index = inventory.subtree(index).end;
-            continue;
+    let (mut chosen, mut passed_over, mut index) = (Vec::new(), Vec::new(), 0);
+    while index < inventory.entries.len() {
+        let mut next = index + 1;
+        match operation_on(study, index, options) {
+            None => {}
+            Some(_) if !inventory.may_remove(index) => passed_over.push(index),
+            Some(operation) => {
+                chosen.push((index, operation));
+                next = inventory.subtree(index).end;
+            }
         }
-        let has_spills = entry
-            .contents
-            .as_ref()
-            .is_some_and(|contents| contents.trimmable.files > 0);
-        if options.trim && judgement.trimmable && has_spills {
-            chosen.push((index, Operation::Trim));
-        }
-        index += 1;
+        index = next;
     }
     chosen.sort_by_cached_key(|(index, _)| {
         (
@@ -72,8 +87,12 @@ pub fn actions(study: &Judged, options: &Options) -> Vec<Action> {
             retained_bytes,
             directories: removed.map(|contents| contents.directories).sum(),
             reasons,
+            nested: Vec::new(),
             message: None,
         }
     });
-    actions.collect()
+    Plan {
+        actions: actions.collect(),
+        passed_over,
+    }
 }

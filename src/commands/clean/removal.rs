@@ -2,7 +2,8 @@
 
 use super::pace::Pace;
 use super::trim::trim;
-use crate::fs::remove::{Failures, Guard, remove_tree};
+use crate::fs::failures::Failures;
+use crate::fs::remove::{Guard, remove_tree};
 use crate::fs::{Dir, Pulse, Stat};
 use crate::inventory::{HALF_REMOVED, Inventory, Walker};
 use crate::model::{Entry, Tally};
@@ -70,7 +71,7 @@ impl<'a> Target<'a> {
         let parent = way
             .iter()
             .try_fold(Dir::reopen(anchor, *id)?, |dir, name| dir.child(name))?;
-        let top = if entry.kind == Kind::NativeLib {
+        let top = if entry.kind.is_a_file() {
             None
         } else {
             Some(parent.child(name_of(entry))?)

@@ -1,16 +1,20 @@
 //! What `clean` would do, or did.
 
-use super::action::{self, Operation, Outcome};
-use super::shortfall::{self, Holder};
-use crate::commands::blockage::{Blockage, blockages};
+use super::Cleaning;
+use super::action::{Operation, Options, Outcome};
+use super::shortfall::Holder;
+use crate::commands::blockage::{Blockage, blockages_within_our_rights};
 use crate::commands::render::{Look, counted};
-use crate::model::{PathText, Reason, Verdict, printable, size_text};
+use crate::commands::scan::report::Whose;
+use crate::commands::steps::{Reach, Steps};
+use crate::model::{Entry, Judgement, PathText, Reason, Verdict, printable, size_text};
 use crate::spark::kinds::Kind;
 use crate::study::Judged;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 /// Applications named for each filesystem that stays too full.
 const HOLDERS_SHOWN: usize = 10;
@@ -27,7 +31,51 @@ pub struct Clean<'a> {
     shortfalls: Vec<Shortfall<'a>>,
     /// What keeps directories from being judged until someone mends it, worst first.
     pub blockages: Vec<Blockage>,
+    passed_over: PassedOver,
+    /// As in `scan`, for what is left. Null if the run was cut short.
+    next_steps: Option<&'a Steps>,
     pub totals: Totals,
+    #[serde(skip)]
+    has_goal: bool,
+}
+
+/// What this run lacks the rights to remove or to look into. It is no error.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct PassedOver {
+    directories: usize,
+    /// Of those that were proved dead.
+    bytes: u64,
+}
+
+impl PassedOver {
+    /// `dead` are the entries that would have gone.
+    pub fn new(study: &Judged, dead: &[usize], reach: &Reach) -> Self {
+        let inventory = &study.inventory;
+        let is_undecided = |(index, (entry, judgement)): &(usize, (&Entry, &Judgement))| {
+            judgement.verdict == Verdict::Unknown
+                && reach.takes(entry.kind)
+                && !inventory.may_remove(*index)
+                && reach.filter.passes(study, *index)
+        };
+        let undecided = study.rows().enumerate().filter(is_undecided).count();
+        let is_no_entrys = |path: &&PathBuf| {
+            let earlier = &inventory.entries[..inventory
+                .entries
+                .partition_point(|entry| entry.path <= **path)];
+            earlier
+                .last()
+                .is_none_or(|entry| !path.starts_with(&entry.path))
+        };
+        Self {
+            directories: dead.len()
+                + undecided
+                + inventory.closed.iter().filter(is_no_entrys).count(),
+            bytes: dead
+                .iter()
+                .map(|index| inventory.entries[*index].own().bytes)
+                .sum(),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,7 +91,8 @@ struct Action<'a> {
     retained_bytes: u64,
     result: Outcome,
     uid: u32,
-    app_id: Option<&'a str>,
+    #[serde(flatten)]
+    whose: Whose<'a>,
     reasons: &'a [Reason],
     /// Why it was skipped or failed.
     message: Option<&'a str>,
@@ -77,12 +126,13 @@ pub struct Totals {
 }
 
 impl<'a> Clean<'a> {
-    pub fn new(
-        study: &'a Judged,
-        actions: &'a [action::Action],
-        shortfalls: &'a [shortfall::Shortfall],
-        dry_run: bool,
-    ) -> Self {
+    pub(super) fn new(cleaning: &'a Cleaning, options: &Options) -> Self {
+        let Cleaning {
+            study,
+            actions,
+            shortfalls,
+            ..
+        } = cleaning;
         let mut totals = Totals::default();
         let mut is_kept = vec![true; study.judgements.len()];
         for action in actions
@@ -118,7 +168,10 @@ impl<'a> Clean<'a> {
                 retained_bytes: action.retained_bytes,
                 result: action.outcome,
                 uid: entry.uid,
-                app_id: study.judgements[action.entry].app_id.as_deref(),
+                whose: study
+                    .owners
+                    .of_tree(study.inventory.subtree(action.entry))
+                    .into(),
                 reasons: &action.reasons,
                 message: action.message.as_deref(),
             }
@@ -133,11 +186,14 @@ impl<'a> Clean<'a> {
         });
         let interrupted = study.settings.supervisor.signal().is_some();
         Self {
-            dry_run,
+            dry_run: !options.delete,
+            has_goal: options.until_free.is_some(),
+            passed_over: cleaning.passed_over,
+            next_steps: cleaning.next_steps.as_ref(),
             interrupted,
             actions: actions.collect(),
             shortfalls: shortfalls.collect(),
-            blockages: blockages(study),
+            blockages: blockages_within_our_rights(study),
             totals,
         }
     }
@@ -161,7 +217,17 @@ impl<'a> Clean<'a> {
                 (Outcome::Skipped, _) => "skipped",
                 (Outcome::Failed, _) => "failed",
             };
-            let why = action.message.unwrap_or(action.reasons[0].code.brief());
+            let why = match action.action {
+                Operation::Delete => action.reasons[0].code.brief(),
+                Operation::Trim => "a dead executor's spills; its shuffle files stay",
+            };
+            let why = action.message.unwrap_or(why);
+            let whose = action
+                .whose
+                .app_name
+                .or(action.whose.app_id)
+                .map(|name| format!("{name}: "));
+            let why = whose.unwrap_or_default() + why;
             let (size, path) = (size_text(action.bytes), printable(&action.path.path));
             writeln!(
                 out,
@@ -175,7 +241,9 @@ impl<'a> Clean<'a> {
         self.write_summary(out, look)?;
         self.shortfalls
             .iter()
-            .try_for_each(|shortfall| shortfall.write(out, look))
+            .try_for_each(|shortfall| shortfall.write(out, look))?;
+        self.next_steps
+            .map_or(Ok(()), |steps| steps.write_further(out, look))
     }
 
     fn write_summary(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
@@ -196,7 +264,15 @@ impl<'a> Clean<'a> {
             )?;
         }
         let freed = look.bold(size_text(totals.bytes));
-        if totals.kept.contains_key(&Verdict::Orphan) {
+        if self.passed_over.directories > 0 {
+            let count = counted(self.passed_over.directories, "directory");
+            writeln!(
+                out,
+                "Passed over {count} of other users, which only they or root can remove."
+            )?;
+        }
+        if self.has_goal && self.shortfalls.is_empty() && totals.kept.contains_key(&Verdict::Orphan)
+        {
             writeln!(
                 out,
                 "The orphans that are kept are not needed to reach --until-free."
@@ -255,7 +331,11 @@ impl Shortfall<'_> {
                 .as_ref()
                 .map(printable)
                 .or(holder.pid.map(|pid| format!("pid {pid}")));
-            let name = name.unwrap_or("no known application".into());
+            let called = holder.app_name.as_ref().map(printable);
+            let name = match (name, called) {
+                (Some(name), Some(called)) => format!("{name} {called}"),
+                (name, called) => name.or(called).unwrap_or("no known application".into()),
+            };
             writeln!(
                 out,
                 "{:>12}  {name} ({})",

@@ -20,6 +20,8 @@ pub struct Shortfall {
 #[derive(Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Holder {
     pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    pub submitter: Option<String>,
     /// For a live process that names no application.
     pub pid: Option<u32>,
     pub verdict: Verdict,
@@ -76,24 +78,27 @@ pub fn find(goal: Goal, study: &mut Judged, actions: &[Action]) -> Vec<Shortfall
         .zip(gone)
         .map(|(entry, gone)| !gone && short.contains_key(&entry.id.dev));
     let stays: Vec<_> = stays.collect();
-    study.measure(|index| stays[index]);
+    study.walk_more(|index| stays[index]);
     let mut held: BTreeMap<_, u64> = BTreeMap::new();
-    for ((entry, judgement), _) in study.rows().zip(stays).filter(|(_, stays)| *stays) {
-        let pid = judgement.pid.filter(|_| judgement.app_id.is_none());
-        *held
-            .entry((
-                entry.id.dev,
-                judgement.app_id.clone(),
-                pid,
-                judgement.verdict,
-            ))
-            .or_default() += entry.own().bytes;
+    for (index, (entry, judgement)) in study.rows().enumerate().filter(|(index, _)| stays[*index]) {
+        let pid = judgement
+            .pid
+            .filter(|_| study.owners.of(index).app_id.is_none());
+        let key = (
+            entry.id.dev,
+            study.owners.positions[index],
+            pid,
+            judgement.verdict,
+        );
+        *held.entry(key).or_default() += entry.own().bytes;
     }
-    for ((device, app_id, pid, verdict), bytes) in held.into_iter().filter(|(_, bytes)| *bytes > 0)
-    {
+    for ((device, owner, pid, verdict), bytes) in held.into_iter().filter(|(_, bytes)| *bytes > 0) {
+        let owner = &study.owners.all[owner];
         short.entry(device).and_modify(|short| {
             short.holders.push(Holder {
-                app_id: app_id.map(|id| id.to_string()),
+                app_id: owner.app_id.as_deref().map(Into::into),
+                app_name: owner.label.name.as_deref().map(Into::into),
+                submitter: owner.label.submitter.as_deref().map(Into::into),
                 pid,
                 verdict,
                 bytes,

@@ -1,7 +1,8 @@
 //! `--trim`: removes a dead executor's spills and uncommitted output, which no service ever serves.
 
 use super::pace::Pace;
-use crate::fs::remove::{Failures, cannot_remove};
+use crate::fs::failures::Failures;
+use crate::fs::remove::cannot_remove;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
 use crate::fs::{Dir, Pulse, Stat};
 use crate::inventory::Walker;

@@ -8,6 +8,7 @@ mod warnings;
 use super::console::Console;
 use super::scan::report::Amount;
 use super::status::Status;
+use super::steps::{self, Reach};
 use crate::evidence::discovery::{Discovery, Purpose};
 use crate::model::{Code, Verdict};
 use crate::study::{Detail, Judged, Settings};
@@ -17,7 +18,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub fn run(paths: &[PathBuf], settings: &Settings, console: &mut Console) -> Result<Status> {
+pub fn run(reach: &Reach, settings: &Settings, console: &mut Console) -> Result<Status> {
+    let paths = &reach.command.paths;
     let study = console.with_progress(&settings.supervisor, || {
         let study = settings.list(paths).triage(&Detail::default())?;
         let prospects = study.prospects();
@@ -36,6 +38,7 @@ pub fn run(paths: &[PathBuf], settings: &Settings, console: &mut Console) -> Res
         },
         unknowns,
         warnings,
+        next_steps: steps::find(&study, reach, |_| false),
     };
     Ok(console.show(&diagnosis, &study.problems(), Diagnosis::write)?)
 }

@@ -1,6 +1,7 @@
 //! What this host lets sparkdirs see.
 
 use crate::commands::render::{Look, counted};
+use crate::commands::steps::Steps;
 use crate::model::{Code, PathText, printable, size_text};
 use crate::named::named_enum;
 use schemars::JsonSchema;
@@ -23,6 +24,8 @@ pub struct Diagnosis {
     /// Why directories are `unknown`, biggest first.
     pub unknowns: Vec<Unknown>,
     pub warnings: Vec<Warning>,
+    /// As in `scan`.
+    pub next_steps: Steps,
     pub totals: Totals,
 }
 
@@ -124,6 +127,10 @@ impl Diagnosis {
                 .fix
                 .iter()
                 .try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
+        }
+        if !look.quiet && !self.next_steps.is_empty() {
+            writeln!(out)?;
+            self.next_steps.write(out, look)?;
         }
         Ok(())
     }

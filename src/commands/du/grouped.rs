@@ -3,15 +3,29 @@
 use super::options::{Grouping, Options, Printer};
 use super::report::{Du, Group};
 use crate::commands::console::Console;
-use crate::commands::scan::table::short_name;
+use crate::commands::scan::directories::short_name;
 use crate::commands::status::Status;
-use crate::fs::user_name;
-use crate::model::{Dataset, Entry, Judgement, Tally};
+use crate::model::{Dataset, Dated, Tally, printable, short_duration};
+use crate::owners::Owner;
 use crate::spark::kinds::enclosing_scratch;
 use crate::study::{Detail, Judged, Settings};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    name: Option<String>,
+    of: Option<String>,
+    /// A position among the owners.
+    owner: Option<usize>,
+}
+
+#[derive(Default)]
+struct Sum {
+    all: Dated,
+    is_partial: bool,
+}
 
 pub fn run(
     options: &Options,
@@ -37,17 +51,8 @@ pub fn run(
             .triage(&detail)
             .map(|study| study.walk(|_| true))
     })?;
-    let mut sums: BTreeMap<_, Tally> = BTreeMap::new();
-    for (entry, judgement) in study.rows().filter(|(entry, _)| !entry.kind.is_leftover()) {
-        let of = matches!(
-            grouping,
-            Grouping::Executor | Grouping::Rdd | Grouping::Shuffle
-        )
-        .then(|| whose(&study, entry, judgement));
-        for (name, tally) in shares(grouping, entry, judgement) {
-            *sums.entry((name, of.clone())).or_default() += tally;
-        }
-    }
+    // Scripts read these lines, so a pipe gets no more than the size and the group unless it asks.
+    let shows_names = console.json || console.look.is_terminal || console.look.verbose;
     let amount = |tally: Tally| {
         if options.counts_inodes() {
             tally.files
@@ -55,91 +60,135 @@ pub fn run(
             tally.bytes
         }
     };
-    let total = amount(sums.values().copied().sum());
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|(_, tally)| std::cmp::Reverse(amount(*tally)));
-    let groups = sums.into_iter().map(|((name, of), tally)| Group {
-        name,
-        of,
-        bytes: tally.bytes,
-        files: tally.files,
+    let mut sums = Vec::from_iter(add_up(&study, grouping, shows_names));
+    sums.sort_by_key(|(_, sum)| std::cmp::Reverse(amount(sum.all.tally)));
+    let total = amount(sums.iter().map(|(_, sum)| sum.all.tally).sum());
+    let owner_of = |key: &Key| key.owner.map(|position| &study.owners.all[position]);
+    let newest_of = |sum: &Sum| Some(sum.all.newest).filter(|_| !sum.is_partial);
+    let groups = sums.iter().map(|(key, sum)| Group {
+        name: key.name.clone(),
+        of: key.of.clone(),
+        bytes: sum.all.tally.bytes,
+        files: sum.all.tally.files,
+        whose: owner_of(key).map(Into::into).unwrap_or_default(),
+        modified: newest_of(sum).map(|newest| newest.rfc3339()),
     });
     let report = Du {
         entries: Vec::new(),
         groups: groups.collect(),
         totals: options.size(total),
     };
-    Ok(console.show(&report, &study.problems(), |report, out, _| {
-        for group in &report.groups {
-            let of = group
+    Ok(console.show(&report, &study.problems(), |_, out, _| {
+        for (key, sum) in &sums {
+            let age = newest_of(sum).map(|newest| short_duration(study.walker.now.since(newest)));
+            let age = Some(age.unwrap_or("?".into())).filter(|_| options.age);
+            let of = key
                 .of
                 .as_ref()
                 .map(|of| format!(" of {of}"))
                 .unwrap_or_default();
-            let label = format!("{}{of}", group.name.as_deref().unwrap_or("(unknown)"));
-            printer.line(
+            let label = format!("{}{of}", key.name.as_deref().unwrap_or("(unknown)"));
+            let fields = [
+                Some(printer.unit.show(amount(sum.all.tally))),
+                age,
+                Some(label),
+                owner_of(key).map(describe),
+            ];
+            writeln!(
                 out,
-                amount(Tally {
-                    files: group.files,
-                    bytes: group.bytes,
-                }),
-                label.as_ref(),
+                "{}",
+                Vec::from_iter(fields.into_iter().flatten().map(printable)).join("\t")
             )?;
         }
         if options.total {
-            printer.line(out, total, "total".as_ref())
-        } else {
-            Ok(())
+            printer.line(out, total, "total".as_ref())?;
         }
+        Ok(())
     })?)
 }
 
+fn add_up(study: &Judged, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, Sum> {
+    let is_numbered = matches!(
+        grouping,
+        Grouping::Executor | Grouping::Rdd | Grouping::Shuffle
+    );
+    let mut sums: BTreeMap<_, Sum> = BTreeMap::new();
+    for (index, entry) in study.inventory.entries.iter().enumerate() {
+        // A leftover is no one executor's, and holds no blocks.
+        if is_numbered && entry.kind.is_leftover() {
+            continue;
+        }
+        let has_owner = by_owner
+            && (is_numbered || grouping == Grouping::App)
+            && study.owners.of(index).is_an_application();
+        for (name, share) in shares(study, index, grouping) {
+            let of = is_numbered.then(|| whose(study, index));
+            let owner = has_owner.then(|| study.owners.positions[index]);
+            let sum = sums.entry(Key { name, of, owner }).or_default();
+            sum.all += share;
+            sum.is_partial |= !entry.is_measured();
+        }
+    }
+    sums
+}
+
+fn describe(owner: &Owner) -> String {
+    let driver = owner
+        .driver
+        .as_ref()
+        .map(|driver| format!(", driver pid {} runs {}", driver.pid, driver.command));
+    let name = owner.label.name.as_deref().unwrap_or("-");
+    format!("{name} ({}{})", owner.user(), driver.unwrap_or_default())
+}
+
 /// Executors, RDDs and shuffles are numbered within their application.
-fn whose(study: &Judged, entry: &Entry, judgement: &Judgement) -> String {
-    let first_sibling = study
-        .evidence
-        .facts
-        .records
-        .origins_of(entry.name())
+fn whose(study: &Judged, index: usize) -> String {
+    let (entry, pid) = (&study.inventory.entries[index], study.judgements[index].pid);
+    let origins = study.evidence.facts.records.origins_of(entry.name());
+    let first_sibling = origins
         .iter()
         .find_map(|origin| origin.start.block_dirs.first());
-    let directory = || short_name(first_sibling.map_or(entry.name(), |name| name), entry.kind);
-    judgement
-        .app_id
-        .as_deref()
-        .map(String::from)
-        .or(judgement.pid.map(|pid| format!("pid {pid}")))
+    let directory = || match first_sibling {
+        Some(name) if entry.kind.holds_blocks() => short_name(name, entry.kind),
+        _ => short_name(entry.name(), entry.kind),
+    };
+    let app_id = study.owners.of(index).app_id.as_deref().map(String::from);
+    app_id
+        .or(pid.map(|pid| format!("pid {pid}")))
         .unwrap_or_else(directory)
 }
 
-fn shares(
-    grouping: Grouping,
-    entry: &Entry,
-    judgement: &Judgement,
-) -> Vec<(Option<String>, Tally)> {
+fn shares(study: &Judged, index: usize, grouping: Grouping) -> Vec<(Option<String>, Dated)> {
+    let entry = &study.inventory.entries[index];
     let Some(contents) = &entry.contents else {
         return Vec::new();
     };
+    let dated = |tally: Tally| Dated {
+        tally,
+        newest: contents.newest,
+    };
+    let all_as = |name: Option<String>| vec![(name, dated(entry.own()))];
     let datasets =
         contents
             .by_dataset
             .iter()
-            .filter_map(|(dataset, tally)| match (grouping, dataset) {
-                (Grouping::Rdd, Dataset::Rdd(id)) => Some((Some(format!("rdd_{id}")), *tally)),
+            .filter_map(|(dataset, share)| match (grouping, dataset) {
+                (Grouping::Rdd, Dataset::Rdd(id)) => Some((Some(format!("rdd_{id}")), *share)),
                 (Grouping::Shuffle, Dataset::Shuffle(id)) => {
-                    Some((Some(format!("shuffle_{id}")), *tally))
+                    Some((Some(format!("shuffle_{id}")), *share))
                 }
                 _ => None,
             });
     match grouping {
+        Grouping::Kind if entry.kind.is_leftover() => all_as(Some(entry.kind.to_string())),
         Grouping::Kind => contents
             .by_kind
             .iter()
-            .map(|(kind, tally)| (Some(kind.to_string()), *tally))
+            .map(|(kind, tally)| (Some(kind.to_string()), dated(*tally)))
             .collect(),
-        Grouping::User => vec![(Some(entry.user(user_name)), entry.own())],
-        Grouping::App => vec![(judgement.app_id.as_deref().map(String::from), entry.own())],
-        Grouping::Executor => vec![(judgement.executor_id.clone(), entry.own())],
+        Grouping::User => all_as(Some(study.user(index))),
+        Grouping::App => all_as(study.owners.of(index).app_id.as_deref().map(String::from)),
+        Grouping::Executor => all_as(study.judgements[index].executor_id.clone()),
         Grouping::Rdd | Grouping::Shuffle => datasets.collect(),
     }
 }

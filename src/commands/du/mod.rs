@@ -49,7 +49,12 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
 
     let (mut report, mut problems, mut seen) = (Du::default(), Vec::new(), HashSet::new());
     let (mut total, mut written) = (0u64, Ok(()));
-    let mut line = |path: &Path, amount| {
+    let mut line = |path: &Path, sizes: du::Sizes| {
+        let amount = if options.separate_dirs {
+            sizes.separate
+        } else {
+            sizes.whole
+        };
         if console.json {
             let path = std::path::absolute(path).unwrap_or(path.into());
             report.entries.push(Line {

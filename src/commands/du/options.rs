@@ -28,6 +28,9 @@ pub struct Options {
     pub max_depth: usize,
     pub list_files: bool,
     pub one_file_system: bool,
+    pub separate_dirs: bool,
+    /// Print how long each group has been unchanged.
+    pub age: bool,
     /// End with a grand total.
     pub total: bool,
 }

@@ -1,16 +1,17 @@
 //! Sizes as GNU du prints them: always rounded up.
 
+use crate::commands::scan::report::Whose;
 use crate::model::PathText;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The output of `du`.
 #[derive(Default, Serialize, JsonSchema)]
-pub struct Du {
+pub struct Du<'a> {
     /// One for each line that GNU du would print. Empty with `--by`.
     pub entries: Vec<Line>,
     /// With `--by`, biggest first.
-    pub groups: Vec<Group>,
+    pub groups: Vec<Group<'a>>,
     pub totals: Size,
 }
 
@@ -30,13 +31,18 @@ pub struct Line {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Group {
-    /// The file kind, user, application, executor, `rdd_N` or `shuffle_N`. Null if it is not known.
+pub struct Group<'a> {
+    /// The kind of file or leftover, user, application, executor, `rdd_N` or `shuffle_N`. Null if it is not known.
     pub name: Option<String>,
     /// For an executor, RDD or shuffle, whose it is: an application id, or else a pid or a directory.
     pub of: Option<String>,
     pub bytes: u64,
     pub files: u64,
+    /// Null unless the group lies within one application.
+    #[serde(flatten)]
+    pub whose: Whose<'a>,
+    /// The newest change of anything in it. Null if some of it could not be read.
+    pub modified: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,17 +1,26 @@
 //! Collects all that a study knows about one path.
 
-use super::lookup::{find_caches, quote};
+use super::lookup::{find_caches, find_troubles, quote};
 use super::report::{self, Explanation};
+use crate::commands::fate::{Witnesses, is_same_dir};
+use crate::commands::history::History;
 use crate::commands::scan::report::Directory;
 use crate::host::Host;
 use crate::model::{Contents, Dataset, Judgement, Tally, Verdict};
 use crate::spark::block::{Block, FileKind};
+use crate::spark::kinds::Kind;
+use crate::spark::names::sub_dir_number;
 use crate::study::Judged;
 use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-pub fn explain<'a>(study: &'a Judged, path: &Path, subject: &Path) -> Explanation<'a> {
+pub fn explain<'a>(
+    study: &'a Judged,
+    path: &Path,
+    subject: &Path,
+    history: &History,
+) -> Explanation<'a> {
     let (inventory, facts, logs) = (
         &study.inventory,
         &study.evidence.facts,
@@ -40,7 +49,10 @@ pub fn explain<'a>(study: &'a Judged, path: &Path, subject: &Path) -> Explanatio
         line: origin.source.line,
         time: origin.time.clone(),
         created_at: origin.created_at.clone(),
-        text: quote(host, logs, &origin.source),
+        text: origin
+            .source
+            .line
+            .and_then(|line| quote(host, logs, &origin.source.path, line)),
         app_id: origin.start.app_id.as_deref().map(String::from),
         executor_id: origin.start.executor_id.clone(),
     });
@@ -82,10 +94,37 @@ pub fn explain<'a>(study: &'a Judged, path: &Path, subject: &Path) -> Explanatio
             .into_iter()
             .flat_map(|index| inventory.contents_under(index)),
     );
+    let real = |dir: &Path| host.real_path(dir).unwrap_or(dir.into());
+    let is_subject = |dir: &Path| {
+        is_same_dir(subject, dir) || dir.file_name() == subject.file_name() && real(dir) == subject
+    };
+    let troubles = find_troubles(host, logs, |dir| {
+        is_subject(dir) || subject.starts_with(dir)
+    });
+    let failures = troubles
+        .all
+        .iter()
+        .filter(|trouble| is_subject(Path::new(&trouble.directory)));
+    let failures = Vec::from_iter(failures.map(|trouble| report::Failure {
+        text: quote(host, logs, Path::new(&trouble.log), trouble.line),
+        trouble: trouble.clone(),
+    }));
+    let exists = host.type_of(path).is_some();
+    let witnesses = Witnesses {
+        history,
+        troubles: &troubles,
+        settings: &study.settings,
+    };
+    let needs_a_fate = !exists || !failures.is_empty() || index.is_none() && host.is_dir(subject);
     Explanation {
         path: path.into(),
-        exists: host.type_of(path).is_some(),
-        file: (path != subject && !host.is_dir(path)).then(|| file(path, subject)),
+        exists,
+        subject: subject.into(),
+        fate: needs_a_fate.then(|| witnesses.fate_of(subject, path)),
+        failures,
+        driver_pid: index.and_then(|index| Some(study.owners.of(index).driver.as_ref()?.pid)),
+        file: (path != subject && !host.is_dir(path) && !is_a_sub_dir(path))
+            .then(|| file(path, subject)),
         directory: index.map(|index| Directory::of(study, index)),
         origins: origins.collect(),
         registrations: registrations.collect(),
@@ -94,10 +133,15 @@ pub fn explain<'a>(study: &'a Judged, path: &Path, subject: &Path) -> Explanatio
         caches: caches.collect(),
         children: children.collect(),
         remedies: index
-            .map(|index| remedies(&study.judgements[index]))
+            .map(|index| remedies(&study.judgements[index], inventory.entries[index].kind))
             .unwrap_or_default(),
         totals: index.map(|index| totals[index]).unwrap_or_default(),
     }
+}
+
+/// One that is gone is still known by its name.
+fn is_a_sub_dir(path: &Path) -> bool {
+    sub_dir_number(path.file_name().unwrap_or_default().as_bytes()).is_some()
 }
 
 fn file(path: &Path, subject: &Path) -> report::File {
@@ -143,7 +187,7 @@ fn datasets<'a>(
     let mut sums: BTreeMap<Dataset, Tally> = BTreeMap::new();
     contents
         .flat_map(|contents| &contents.by_dataset)
-        .for_each(|(dataset, tally)| *sums.entry(*dataset).or_default() += *tally);
+        .for_each(|(dataset, share)| *sums.entry(*dataset).or_default() += share.tally);
     let mut sums: Vec<_> = sums.into_iter().collect();
     sums.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.bytes));
     let (mut rdds, mut shuffles) = (Vec::new(), Vec::new());
@@ -156,7 +200,7 @@ fn datasets<'a>(
     (rdds, shuffles)
 }
 
-fn remedies(judgement: &Judgement) -> Vec<&str> {
+fn remedies(judgement: &Judgement, kind: Kind) -> Vec<String> {
     let mut remedies: Vec<_> = judgement
         .reasons
         .iter()
@@ -169,8 +213,15 @@ fn remedies(judgement: &Judgement) -> Vec<&str> {
             .then_some("`clean --trim` removes its spills meanwhile"),
     );
     if judgement.verdict == Verdict::Orphan {
-        vec!["`clean --delete` removes it, unless a process uses it by then"]
+        let also = if kind.is_leftover() {
+            format!(" --also={kind}")
+        } else {
+            String::new()
+        };
+        vec![format!(
+            "`clean --delete{also}` removes it, unless a process uses it by then"
+        )]
     } else {
-        remedies
+        remedies.into_iter().map(Into::into).collect()
     }
 }

@@ -1,9 +1,9 @@
-//! Looks up, for `explain`, what a fetch cache holds and how a line reads.
+//! Looks up, for `explain`, what only a second pass over the logs can tell.
 
+use crate::commands::troubles::Troubles;
 use crate::evidence::logs::LogFile;
-use crate::evidence::logs::scanner::{GZIP_MAGIC, Line, Listener, scan_large_file};
+use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, unpacked};
 use crate::host::{FileReader, Host};
-use crate::model::Source;
 use crate::spark::hash::cache_name;
 use crate::spark::log_line::{Message, last_name};
 use std::collections::{BTreeMap, HashSet};
@@ -21,34 +21,6 @@ pub struct Cached {
     pub line: Option<(PathBuf, u64)>,
 }
 
-struct Finder<'a> {
-    caches: &'a mut BTreeMap<String, Cached>,
-    log: &'a Path,
-}
-
-impl Listener for Finder<'_> {
-    fn line(&mut self, line: Line) {
-        let (name, url, copy) = match line.message {
-            Message::Stamped { url, timestamp } => (cache_name(&url, &timestamp), Some(url), None),
-            Message::Copying { from, to } => (last_name(&from).into(), None, Some(to)),
-            _ => return,
-        };
-        if let Some(cached) = self.caches.get_mut(&name) {
-            cached.url = cached.url.take().or(url);
-            cached.copied_to = cached.copied_to.take().or(copy);
-            cached
-                .line
-                .get_or_insert_with(|| (self.log.into(), line.number));
-        }
-    }
-
-    fn wants_more(&mut self, _: u64) -> bool {
-        self.caches
-            .values()
-            .any(|cached| cached.url.is_none() || cached.copied_to.is_none())
-    }
-}
-
 /// For each name of a `*_cache`, what the logs say about it.
 pub fn find_caches(
     host: &dyn Host,
@@ -59,37 +31,85 @@ pub fn find_caches(
         .into_iter()
         .map(|name| (name, Cached::default()))
         .collect();
-    let mut seen = HashSet::new();
-    for log in logs {
-        let mut finder = Finder {
-            caches: &mut caches,
-            log: &log.path,
-        };
-        if finder.wants_more(0)
-            && let Some((file, stat)) = log.open(host).ok().filter(|(_, stat)| seen.insert(stat.id))
-        {
-            scan_large_file(&*file, stat.size, log.size_limit(), &mut finder).ok();
-        }
+    if caches.is_empty() {
+        return caches;
     }
+    each_line(host, logs, &mut |log, line| {
+        let (name, url, copy) = match line.message {
+            Message::Stamped { url, timestamp } => (cache_name(&url, &timestamp), Some(url), None),
+            Message::Copying { from, to } => (last_name(&from).into(), None, Some(to)),
+            _ => return,
+        };
+        if let Some(cached) = caches.get_mut(&name) {
+            cached.url = cached.url.take().or(url);
+            cached.copied_to = cached.copied_to.take().or(copy);
+            cached.line.get_or_insert_with(|| (log.into(), line.number));
+        }
+    });
     caches
 }
 
-/// The start of the line that `source` points to.
-pub fn quote(host: &dyn Host, logs: &[LogFile], source: &Source) -> Option<String> {
-    let (file, _) = logs
-        .iter()
-        .find(|log| log.path == *source.path)?
-        .open(host)
-        .ok()?;
+struct Sifter<'a> {
+    log: &'a Path,
+    each: &'a mut dyn FnMut(&Path, Line),
+}
+
+impl Listener for Sifter<'_> {
+    fn line(&mut self, line: Line) {
+        (self.each)(self.log, line);
+    }
+
+    fn wants_more(&mut self, _: u64) -> bool {
+        true
+    }
+}
+
+/// Calls `each` with every message in the logs. One that cannot be read says nothing.
+pub fn each_line(host: &dyn Host, logs: &[LogFile], each: &mut dyn FnMut(&Path, Line)) {
+    let mut seen = HashSet::new();
+    for log in logs {
+        if let Some((file, stat)) = log.open(host).ok().filter(|(_, stat)| seen.insert(stat.id)) {
+            scan_large_file(
+                &*file,
+                stat.size,
+                log.size_limit(),
+                &mut Sifter {
+                    log: &log.path,
+                    each,
+                },
+            )
+            .ok();
+        }
+    }
+}
+
+/// What the logs say went wrong in the directories that are `wanted`, and which of those Spark deleted.
+pub fn find_troubles(
+    host: &dyn Host,
+    logs: &[LogFile],
+    wanted: impl Fn(&Path) -> bool,
+) -> Troubles {
+    let mut troubles = Troubles::default();
+    each_line(host, logs, &mut |log, line| {
+        let directory = match &line.message {
+            Message::Failed(failure) => &failure.directory,
+            Message::Deleted(path) => path,
+            _ => return,
+        };
+        if wanted(Path::new(directory)) {
+            troubles.note(&log.to_string_lossy(), &line);
+        }
+    });
+    troubles
+}
+
+/// The start of one line of one of the logs.
+pub fn quote(host: &dyn Host, logs: &[LogFile], path: &Path, number: u64) -> Option<String> {
+    let (file, _) = logs.iter().find(|log| log.path == path)?.open(host).ok()?;
     // A line that lies further in, or behind a large hole, is not quoted.
-    let mut plain =
-        BufReader::with_capacity(64 << 10, FileReader::new(&*file).take(FURTHEST_QUOTE));
-    let mut text: Box<dyn BufRead> = if plain.fill_buf().ok()?.starts_with(&GZIP_MAGIC) {
-        Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(plain)))
-    } else {
-        Box::new(plain)
-    };
-    for _ in 1..source.line? {
+    let plain = FileReader::new(&*file).take(FURTHEST_QUOTE);
+    let mut text = unpacked(BufReader::with_capacity(64 << 10, plain)).ok()?;
+    for _ in 1..number {
         text.skip_until(b'\n').ok().filter(|length| *length > 0)?;
     }
     let mut line = Vec::new();

@@ -1,147 +1,127 @@
-//! `sparkdirs explain`: finds the directory that a path stands for, and studies it.
+//! `sparkdirs explain`: all that is known about one directory, or about one application.
 
+mod advice;
+pub mod application;
 mod gather;
 mod lookup;
 pub mod report;
+mod subject;
 
 use super::console::{Console, warn_of};
+use super::fate::names_to_look_for;
+use super::history::History;
 use super::status::Status;
 use crate::evidence::Interest;
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, cause};
-use crate::host::Host;
+use crate::inventory::kind_on_disk;
 use crate::model::{Entry, Problem};
-use crate::named::Named;
-use crate::spark::block::{Block, FileKind};
-use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir};
+use crate::spark::kinds::{enclosing_scratch, kind_of_file};
 use crate::spark::layout::Place;
-use crate::spark::names::native_library;
 use crate::study::{Detail, Judged, Settings};
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use gather::explain;
+use lookup::find_troubles;
 use report::Explanation;
 use rustix::fs::FileType;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use subject::{Subject, logs_in_view};
 
-/// Resolves links as far as the path exists.
-fn resolve(host: &dyn Host, given: &Path) -> PathBuf {
-    let absolute = std::path::absolute(given).unwrap_or(given.into());
-    let resolved = |dir: &Path| {
-        Some(
-            host.real_path(dir)
-                .ok()?
-                .join(absolute.strip_prefix(dir).ok()?)
-                .components()
-                .collect(),
-        )
-    };
-    // A link inside scratch is explained as what it is, not as what it points to.
-    let skipped = usize::from(
-        enclosing_scratch(&absolute).next().is_some()
-            && host.type_of(&absolute) == Some(FileType::Symlink),
-    );
-    absolute
-        .ancestors()
-        .skip(skipped)
-        .find_map(resolved)
-        .unwrap_or(absolute.clone())
+pub struct Options {
+    /// `None` for the first error in the logs that were named.
+    pub what: Option<PathBuf>,
+    pub roots: Vec<PathBuf>,
+    pub journal: Option<PathBuf>,
 }
 
-/// The directory that a short name stands for, and the root that it was found under.
-fn expand_short_name(given: &Path, settings: &Settings) -> Result<Option<(PathBuf, PathBuf)>> {
-    let name = given
-        .file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default();
-    let is_generated = Kind::ALL
-        .iter()
-        .filter_map(|kind| kind.prefix())
-        .any(|prefix| name.starts_with(prefix));
-    let dir = given.parent().filter(|dir| !dir.as_os_str().is_empty());
-    if !is_generated
-        || settings.host().type_of(given).is_some()
-        || dir.is_some() && kind_of_dir(given).is_some()
-    {
-        return Ok(None);
-    }
-    let places = dir.map_or(vec![vec![], vec![PathBuf::from(".")]], |dir| {
-        vec![vec![dir.into()]]
-    });
-    for roots in places {
-        let inventory = settings.list(&roots).inventory;
-        match &inventory
-            .entries
-            .iter()
-            .filter(|entry| entry.name().starts_with(name))
-            .collect::<Vec<_>>()[..]
-        {
-            [] => {}
-            [only] => {
-                return Ok(Some((
-                    only.path.clone(),
-                    inventory.roots[only.root].path.clone(),
-                )));
-            }
-            several => bail!(
-                "{name} begins the names of {} directories: give more of it",
-                several.len()
-            ),
-        }
-    }
-    Ok(None)
-}
-
-pub fn run(given: &Path, settings: &Settings, console: &mut Console) -> Result<Status> {
-    let host = &*settings.host();
-    if let Err(error) = host.stat(given, Links::Refuse)
+pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+    if let Some(given) = &options.what
+        && let Err(error) = settings.host().stat(given, Links::Refuse)
         && is_stuck(&error)
     {
         warn_of(&[Problem::new(given, cause(error))]);
         return Ok(Status::Partial);
     }
-    let expanded = expand_short_name(given, settings)?;
-    let searched = expanded.as_ref().map(|(_, root)| root.as_path());
-    let path = expanded
-        .as_ref()
-        .map_or_else(|| resolve(host, given), |(path, _)| path.clone());
-    let name = path.file_name().unwrap_or_default().as_bytes();
-    let is_library = native_library(name).is_some();
-    let subject = path
-        .ancestors()
-        .find(|dir| kind_of_dir(dir).is_some())
-        .or(is_library.then_some(&path));
-    let is_cache = Block::parse(name).kind == FileKind::FetchCache;
-    let subject = subject.or(is_cache.then_some(&path)).ok_or_else(|| {
-        let given = given.display();
-        if host.exists(&path) {
-            anyhow!("{given} is not in a Spark scratch directory; `sparkdirs scan` lists those under it")
-        } else {
-            anyhow!("{given} is not there, and is no scratch directory's path; for a short name give ROOT/NAME")
+    match subject::identify(options, settings)? {
+        Subject::Application(word) => application::run(&word, options, settings, console),
+        Subject::Path {
+            path,
+            searched,
+            is_a_local_dir,
+        } => {
+            let subject = if is_a_local_dir {
+                &path
+            } else {
+                directory_of(&path, options, settings)?
+            };
+            let near = Vec::from_iter(searched.into_iter().chain(options.roots.iter().cloned()));
+            of_path(&path, subject, &near, options, settings, console)
         }
-    })?;
-    let study = console.with_progress(&settings.supervisor, || {
-        study_of(subject, searched, settings)
-    })?;
-    let explanation = explain(&study, &path, subject);
-    let mut problems = study.problems();
-    if !explanation.exists
-        && explanation.directory.is_none()
-        && explanation.origins.is_empty()
-        && explanation.registrations.is_empty()
-        && explanation.caches.iter().all(|cache| cache.log.is_none())
+    }
+}
+
+/// The scratch directory, leftover or local directory that `path` is or lies in.
+fn directory_of<'a>(path: &'a Path, options: &Options, settings: &Settings) -> Result<&'a Path> {
+    let host = &*settings.host();
+    let known: Vec<_> = path
+        .ancestors()
+        .filter_map(|dir| Some((dir, kind_on_disk(host, dir)?)))
+        .collect();
+    let listed = known.iter().find(|(_, kind)| !kind.counts_as_its_holders());
+    if let Some((dir, _)) = listed.or(known.last()) {
+        return Ok(dir);
+    }
+    if kind_of_file(path.file_name().unwrap_or_default().as_bytes()).is_some() {
+        return Ok(path);
+    }
+    let is_it = |dir: &Path| dir == path || Some(dir) == options.what.as_deref();
+    if !find_troubles(host, &logs_in_view(&[], settings)?, is_it)
+        .all
+        .is_empty()
     {
+        return Ok(path);
+    }
+    let given = options.what.as_deref().unwrap_or(path).display();
+    if host.exists(path) {
+        bail!("{given} is not in a Spark scratch directory; `sparkdirs scan` lists those under it")
+    }
+    bail!(
+        "{given} is not there, and is no scratch directory's path; for a short name give ROOT/NAME"
+    )
+}
+
+fn of_path(
+    path: &Path,
+    subject: &Path,
+    near: &[PathBuf],
+    options: &Options,
+    settings: &Settings,
+    console: &mut Console,
+) -> Result<Status> {
+    let host = &*settings.host();
+    let study =
+        console.with_progress(&settings.supervisor, || study_of(subject, near, settings))?;
+    // Of something that is there, the journal has nothing to say.
+    let journal = options
+        .journal
+        .as_deref()
+        .filter(|_| host.type_of(path).is_none());
+    let history = History::read(journal, names_to_look_for(subject), host);
+    let explanation = explain(&study, path, subject, &history);
+    let mut problems = study.problems_with(&history.problems);
+    if !explanation.exists && !explanation.has_a_source() {
         problems.push(Problem::new(
-            &path,
+            path,
             "it does not exist, and no log that was found names it",
         ));
     } else if explanation.exists
         && explanation.directory.is_none()
-        && !is_cache
+        && kind_on_disk(host, subject).is_some()
         && problems.is_empty()
     {
         problems.push(Problem::new(
-            &path,
+            path,
             "it is excluded, or only has a scratch directory's name: a link or a mount point",
         ));
     }
@@ -149,18 +129,17 @@ pub fn run(given: &Path, settings: &Settings, console: &mut Console) -> Result<S
 }
 
 /// Of the directory with what holds it, and with its siblings on other disks if a record names them.
-fn study_of(subject: &Path, searched: Option<&Path>, settings: &Settings) -> Result<Judged> {
+fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Judged> {
     let host = settings.host();
     let outermost = enclosing_scratch(subject)
         .filter(|dir| host.is_dir(dir))
         .last();
     let top = outermost.unwrap_or(subject);
-    let is_library = host.type_of(subject) == Some(FileType::RegularFile)
-        && native_library(subject.file_name().unwrap_or_default().as_bytes()).is_some();
-    let mut roots: Vec<PathBuf> = if is_library {
+    let is_a_loose_file = host.type_of(subject) == Some(FileType::RegularFile);
+    let mut roots: Vec<PathBuf> = if is_a_loose_file {
         top.parent()
     } else {
-        Some(top).filter(|top| host.is_dir(top))
+        Some(top).filter(|top| host.is_dir(top) && kind_on_disk(&*host, top).is_some())
     }
     .into_iter()
     .map(Into::into)
@@ -172,8 +151,9 @@ fn study_of(subject: &Path, searched: Option<&Path>, settings: &Settings) -> Res
         .filter(|_| place.in_appcache)
         .unwrap_or(top)
         .parent();
-    let nearby = searched
-        .into_iter()
+    let nearby = near
+        .iter()
+        .map(PathBuf::as_path)
         .chain(local_dir)
         .filter(|dir| dir.parent().is_some())
         .map(PathBuf::from);

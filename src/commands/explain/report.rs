@@ -1,7 +1,9 @@
 //! Everything that is known about one path.
 
+use crate::commands::fate::Fate;
 use crate::commands::render::{Look, counted};
-use crate::commands::scan::report::Directory;
+use crate::commands::scan::report::{Directory, Whose};
+use crate::commands::troubles::Trouble;
 use crate::model::{PathText, Tally, Verdict, printable, size_text};
 use crate::spark::block::FileKind;
 use schemars::JsonSchema;
@@ -17,6 +19,14 @@ pub struct Explanation<'a> {
     #[serde(flatten)]
     pub path: PathText,
     pub exists: bool,
+    /// The directory that the other fields describe: the one that the path is or lies in.
+    pub subject: PathText,
+    /// What became of that directory, if the path is gone or an error is about it.
+    pub fate: Option<Fate>,
+    /// Spark's errors about that directory.
+    pub failures: Vec<Failure>,
+    /// Its application's driver, if that is alive on this host.
+    pub driver_pid: Option<u32>,
     /// What the path is, if it is or was a file.
     pub file: Option<File>,
     /// The scratch directory that the path is or lies in. Null if that is gone.
@@ -32,8 +42,16 @@ pub struct Explanation<'a> {
     /// The scratch directories directly in it.
     pub children: Vec<Child>,
     /// What would change the verdict.
-    pub remedies: Vec<&'a str>,
+    pub remedies: Vec<String>,
     pub totals: Tally,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub trouble: Trouble,
+    /// The first line, up to 1,000 bytes of it.
+    pub text: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -125,6 +143,51 @@ fn amount(tally: Tally, what: impl std::fmt::Display) -> String {
 }
 
 impl Explanation<'_> {
+    /// Whether the disk, a log, a database or the journal knows of it.
+    pub fn has_a_source(&self) -> bool {
+        self.directory.is_some()
+            || !self.origins.is_empty()
+            || !self.registrations.is_empty()
+            || !self.failures.is_empty()
+            || self.caches.iter().any(|cache| cache.log.is_some())
+            || self
+                .fate
+                .as_ref()
+                .is_some_and(|fate| fate.removal.is_some())
+    }
+
+    /// The journal knows whose it was.
+    fn application(&self) -> Vec<String> {
+        let removal = self.fate.as_ref().and_then(|fate| fate.removal.as_ref());
+        let recorded = removal.map(|removal| Whose {
+            app_id: removal.app_id.as_deref(),
+            app_name: removal.app_name.as_deref(),
+            submitter: removal.submitter.as_deref(),
+            command: None,
+        });
+        let whose = self
+            .directory
+            .as_ref()
+            .map(|directory| directory.whose)
+            .or(recorded)
+            .unwrap_or_default();
+        let parts = [
+            whose.app_id.map(String::from),
+            whose.app_name.map(|name| format!("named {name}")),
+            whose.submitter.map(|user| format!("submitted by {user}")),
+        ];
+        let known = Vec::from_iter(parts.into_iter().flatten()).join(", ");
+        let driver = self
+            .driver_pid
+            .zip(whose.command)
+            .map(|(pid, command)| format!("its driver, pid {pid}, runs {command}"));
+        Some(known)
+            .filter(|known| !known.is_empty())
+            .into_iter()
+            .chain(driver)
+            .collect()
+    }
+
     pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
         let mut fields = Fields { out, look };
         fields.write(
@@ -137,17 +200,16 @@ impl Explanation<'_> {
         )?;
         fields.write("File", self.file.iter().map(File::describe))?;
         fields.write("Caches", self.caches.iter().map(Cache::describe))?;
+        fields.write("Directory", [self.subject.path.clone()])?;
+        fields.write("Errors", self.failures.iter().flat_map(Failure::describe))?;
+        fields.write("Fate", self.fate.iter().map(|fate| fate.message.clone()))?;
+        fields.write("Application", self.application())?;
         if let Some(directory) = &self.directory {
-            fields.write(
-                "Directory",
-                self.file.iter().map(|_| directory.path.path.clone()),
-            )?;
             fields.write(
                 "Kind",
                 [format!("{}, {} layout", directory.kind, directory.layout)],
             )?;
             let ids = [
-                ("application", directory.app_id),
                 ("executor", directory.executor_id),
                 ("container", directory.container_id),
             ];
@@ -174,7 +236,7 @@ impl Explanation<'_> {
         let silence = self
             .origins
             .is_empty()
-            .then(|| "in no log that was found; --log names one".into());
+            .then(|| "no log that was found says who made it; --log names one".into());
         fields.write("Logged", origins.chain(silence))?;
         let records = self.registrations.iter().map(|known| {
             format!(
@@ -194,11 +256,13 @@ impl Explanation<'_> {
             .filter(|(_, tally)| tally.files > 0)
             .collect();
         kinds.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.bytes));
+        let in_all = match (directory.measured, self.totals.files) {
+            (true, _) => amount(self.totals, "in all"),
+            (false, 0) => "not known, because it could not be read".into(),
+            (false, _) => amount(self.totals, "in the part that could be read"),
+        };
         let kinds = kinds.into_iter().map(|(kind, tally)| amount(*tally, kind));
-        fields.write(
-            "Holds",
-            [amount(self.totals, "in all")].into_iter().chain(kinds),
-        )?;
+        fields.write("Holds", [in_all].into_iter().chain(kinds))?;
         for (label, noun, datasets) in [
             ("RDDs", "rdd", &self.rdds),
             ("Shuffles", "shuffle", &self.shuffles),
@@ -237,10 +301,15 @@ impl Explanation<'_> {
             look.bold(format!("{:<11}", "Verdict")),
             look.verdict(directory.verdict)
         )?;
-        fields.write(
-            "To change",
-            self.remedies.iter().map(|remedy| (*remedy).into()),
-        )
+        fields.write("To change", self.remedies.iter().cloned())
+    }
+}
+
+impl Failure {
+    fn describe(&self) -> impl Iterator<Item = String> {
+        let first = at_line(&self.trouble.log, Some(self.trouble.line));
+        let lead = format!("{}, first at {first}", counted(self.trouble.count, "line"));
+        [lead].into_iter().chain(self.text.clone())
     }
 }
 

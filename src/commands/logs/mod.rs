@@ -5,17 +5,20 @@ mod reader;
 pub mod report;
 
 use super::console::{Console, warn_of};
+use super::fate::{Witnesses, names_to_look_for};
+use super::history::History;
 use super::status::Status;
+use super::troubles::Trouble;
 use crate::evidence::logs::Found;
-use crate::evidence::managers::Managers;
-use crate::evidence::{Sources, logs_in};
+use crate::evidence::logs_in;
 use crate::fs::{cause, stuck};
 use crate::inventory::Inventory;
-use crate::model::{Policy, Problem};
+use crate::model::Problem;
+use crate::spark::log_line::last_name;
 use crate::study::{Detail, Settings};
 use anyhow::Result;
 use reader::Reader;
-use report::EventWriter;
+use report::{EventWriter, Failure};
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,19 +27,11 @@ use std::path::{Path, PathBuf};
 pub fn run(
     paths: &[PathBuf],
     named: &[PathBuf],
+    journal: Option<&Path>,
     settings: &Settings,
     console: &mut Console,
 ) -> Result<Status> {
-    // No verdict is shown, so no manager is asked and nothing is refused.
-    let sources = Sources {
-        managers: Managers::nobody(),
-        ..settings.sources.clone()
-    };
-    let settings = Settings {
-        sources,
-        policy: Policy::default(),
-        ..settings.clone()
-    };
+    let settings = settings.without_verdicts();
     let host = settings.host();
     let (trees, mut files): (Vec<_>, Vec<_>) = paths
         .iter()
@@ -115,6 +110,7 @@ pub fn run(
         Some(study) => problems = study.problems_with(&problems),
         None => stuck::report(&mut problems, &[]),
     }
+    let failures = failures(&reader, journal, &settings, &mut problems);
     problems.sort();
     problems.dedup();
     reader.written?;
@@ -124,8 +120,49 @@ pub fn run(
         .filter(|entry| entry.kind.holds_blocks() && !reader.announced.contains(entry.name()));
     let unlogged: Vec<_> = silent.map(|entry| &*entry.path).collect();
     warn_of(&problems);
-    reader
-        .writer
-        .finish((seen.len() - irrelevant) as u64, &unlogged, &problems)?;
+    reader.writer.finish(
+        (seen.len() - irrelevant) as u64,
+        &unlogged,
+        failures,
+        &problems,
+    )?;
     Ok(Status::after(&problems))
+}
+
+/// For each directory that an error is about, what became of it.
+fn failures(
+    reader: &Reader,
+    journal: Option<&Path>,
+    settings: &Settings,
+    problems: &mut Vec<Problem>,
+) -> Vec<Failure> {
+    let troubles = &reader.troubles;
+    if troubles.all.is_empty() {
+        return Vec::new();
+    }
+    let names = troubles
+        .all
+        .iter()
+        .flat_map(|trouble| names_to_look_for(Path::new(&trouble.directory)));
+    let history = History::read(journal, names, &*settings.host());
+    problems.extend(history.problems.iter().cloned());
+    let witnesses = Witnesses {
+        history: &history,
+        troubles,
+        settings,
+    };
+    let failure = |trouble: &Trouble| {
+        let logged = Path::new(&trouble.directory);
+        let directory = reader
+            .found_on_disk(last_name(&trouble.directory))
+            .unwrap_or(logged);
+        let inside = Path::new(&trouble.path)
+            .strip_prefix(logged)
+            .unwrap_or(Path::new(""));
+        Failure {
+            fate: witnesses.fate_of(directory, &directory.join(inside)),
+            trouble: trouble.clone(),
+        }
+    };
+    troubles.all.iter().map(failure).collect()
 }

@@ -2,8 +2,9 @@
 
 use super::presence::Checker;
 use super::report::{Event, EventWriter, Presence};
+use crate::commands::troubles::Troubles;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, scan_stream};
-use crate::evidence::logs::{Found, LogFile};
+use crate::evidence::logs::{Found, LogFile, is_pipe, open_pipe};
 use crate::inventory::Inventory;
 use crate::model::FileId;
 use crate::spark::kinds::scratch_names_in;
@@ -26,6 +27,7 @@ pub struct Reader<'a, 'w> {
     /// The log lies outside the trees, so only what it says about them is of interest.
     is_foreign: bool,
     pub written: io::Result<()>,
+    pub troubles: Troubles,
 }
 
 /// The files that were read. `None` stands for a stream.
@@ -48,6 +50,7 @@ impl<'a, 'w> Reader<'a, 'w> {
             log_text: String::new(),
             is_foreign: false,
             written: Ok(()),
+            troubles: Troubles::default(),
         }
     }
 
@@ -57,14 +60,9 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     pub fn named(&mut self, path: &Path, seen: &mut Seen) -> io::Result<()> {
-        if path == Path::new("-") {
+        if is_pipe(path) {
             seen.insert(None);
-            return scan_stream(io::stdin().lock(), self).map(drop);
-        }
-        // What a shell's `<(...)` names has a writer already. Any other FIFO might never get one.
-        if (path.starts_with("/dev/fd") || path == Path::new("/dev/stdin")) && !path.is_file() {
-            seen.insert(None);
-            return scan_stream(io::BufReader::new(std::fs::File::open(path)?), self).map(drop);
+            return scan_stream(open_pipe(path)?, self).map(drop);
         }
         self.found(
             &LogFile {
@@ -83,6 +81,10 @@ impl<'a, 'w> Reader<'a, 'w> {
         } else {
             Ok(())
         }
+    }
+
+    pub fn found_on_disk(&self, name: &str) -> Option<&'a Path> {
+        self.on_disk.get(name).copied()
     }
 
     fn concerns_the_trees(&self, path: &str) -> bool {
@@ -135,6 +137,7 @@ impl Listener for Reader<'_, '_> {
                 .iter()
                 .filter_map(|dir| Some(*self.on_disk.get_key_value(last_name(dir))?.0)),
         );
+        self.troubles.note(&self.log_text, &line);
         let status = path.map(|path| self.presence(path));
         let event = Event {
             event,

@@ -1,6 +1,8 @@
 //! Logs against disk. Events are written as they are found, so no log is too long.
 
-use crate::commands::render::{Look, Message, counted};
+use crate::commands::fate::Fate;
+use crate::commands::render::{Look, Message, Provenance, counted};
+use crate::commands::troubles::Trouble;
 use crate::model::{PathText, Problem, printable, to_json};
 use crate::named::named_enum;
 use crate::spark::log_line::EventKind;
@@ -45,7 +47,16 @@ pub struct Event<'a> {
 struct Ending {
     /// Block directories that no log announces. Spark announces no other kind.
     unlogged: Vec<String>,
+    /// The directories that the `failed` events are about, up to 1,000.
+    failures: Vec<Failure>,
     totals: Totals,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub trouble: Trouble,
+    pub fate: Fate,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -107,7 +118,13 @@ impl<'a> EventWriter<'a> {
         }
     }
 
-    pub fn finish(self, logs: u64, unlogged: &[&Path], problems: &[Problem]) -> io::Result<()> {
+    pub fn finish(
+        self,
+        logs: u64,
+        unlogged: &[&Path],
+        failures: Vec<Failure>,
+        problems: &[Problem],
+    ) -> io::Result<()> {
         let totals = Totals {
             logs,
             unlogged: unlogged.len() as u64,
@@ -118,6 +135,8 @@ impl<'a> EventWriter<'a> {
             struct Rest {
                 #[serde(flatten)]
                 ending: Ending,
+                #[serde(flatten)]
+                provenance: Provenance,
                 errors: Vec<Message>,
             }
             let unlogged = unlogged
@@ -128,7 +147,12 @@ impl<'a> EventWriter<'a> {
             to_json(
                 &mut rest,
                 &Rest {
-                    ending: Ending { unlogged, totals },
+                    ending: Ending {
+                        unlogged,
+                        failures,
+                        totals,
+                    },
+                    provenance: Provenance::here_and_now(),
                     errors: problems.iter().map(Into::into).collect(),
                 },
             )?;
@@ -144,6 +168,14 @@ impl<'a> EventWriter<'a> {
                 "-",
                 printable(path)
             )?;
+        }
+        for Failure { trouble, fate } in &failures {
+            let (errors, directory) = (
+                counted(trouble.count, "error"),
+                printable(&trouble.directory),
+            );
+            writeln!(self.out, "{} in {directory}:", look.alarm(errors))?;
+            writeln!(self.out, "    {}", printable(&fate.message))?;
         }
         let (events, logs) = (counted(totals.events, "event"), counted(totals.logs, "log"));
         let never = counted(totals.unlogged, "block directory");

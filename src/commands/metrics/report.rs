@@ -2,7 +2,8 @@
 
 use super::gauges::Gauge;
 use crate::commands::goal::Goal;
-use crate::commands::scan::report::{Amount, filesystems};
+use crate::commands::scan::filesystems::filesystems;
+use crate::commands::scan::report::Amount;
 use crate::inventory::Inventory;
 use crate::model::{Time, Verdict, printable};
 use crate::named::Named;

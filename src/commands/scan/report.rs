@@ -1,8 +1,12 @@
 //! What `scan` found, as data.
 
-use crate::fs::user_name;
+use super::applications::{Application, applications};
+use super::filesystems::{Filesystem, filesystems};
+use super::{Options, Order};
+use crate::commands::steps::{self, Steps};
 use crate::model::{Entry, Judgement, PathText, Reason, Tally, Time, Verdict};
 use crate::named::Named;
+use crate::owners::Owner;
 use crate::spark::block::FileKind;
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Layout;
@@ -10,19 +14,27 @@ use crate::study::Judged;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
-use std::path::Path;
 
 /// The output of `scan` and `demo`.
 #[derive(Serialize, JsonSchema)]
 pub struct Scan<'a> {
     roots: Vec<PathText>,
+    /// Biggest first, leftovers included. Each byte counts once.
+    pub applications: Vec<Application<'a>>,
     #[schemars(with = "Vec<Directory>")]
     pub directories: Rows<'a>,
-    /// What only `clean --also` deletes.
+    /// What is not Spark's own scratch. Only `clean --also` deletes any of it.
     #[schemars(with = "Vec<Directory>")]
     pub leftovers: Rows<'a>,
     pub filesystems: Vec<Filesystem>,
     pub totals: Totals,
+    /// What `clean --delete` would free, as it is and with more flags.
+    pub next_steps: Steps,
+    /// The directories and the leftovers together, in order.
+    #[serde(skip)]
+    pub shown: Vec<usize>,
+    #[serde(skip)]
+    pub order: Order,
 }
 
 /// Entries, each turned into a [`Directory`] only as it is written.
@@ -44,14 +56,17 @@ pub struct Directory<'a> {
     pub reasons: &'a [Reason],
     /// Allocated bytes, with those of the rows nested in it.
     pub bytes: u64,
-    own_bytes: u64,
+    pub own_bytes: u64,
     /// Everything but directories, with that of the rows nested in it.
     pub files: u64,
     own_files: u64,
+    /// False if some of it could not be read. The counts are then too low, and `modified` is null.
+    pub measured: bool,
     pub uid: u32,
     /// The user that a YARN path names, or else the owner's name.
     pub user: String,
-    pub app_id: Option<&'a str>,
+    #[serde(flatten)]
+    pub whose: Whose<'a>,
     pub executor_id: Option<&'a str>,
     /// The Mesos run, YARN container or standalone executor that made it.
     pub container_id: Option<&'a str>,
@@ -64,22 +79,26 @@ pub struct Directory<'a> {
     pub contents: BTreeMap<FileKind, Tally>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Filesystem {
-    /// Its mount point.
-    #[serde(flatten)]
-    pub path: PathText,
-    pub size_bytes: u64,
-    pub used_bytes: u64,
-    /// To unprivileged users.
-    pub free_bytes: u64,
-    pub inodes: u64,
-    pub free_inodes: u64,
-    pub scratch_bytes: u64,
-    pub orphan_bytes: u64,
-    pub leftover_bytes: u64,
-    /// Files with no name that processes have open: `df` counts them, and `du` cannot.
-    pub deleted_open_bytes: u64,
+/// The application that something belongs to.
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+pub struct Whose<'a> {
+    pub app_id: Option<&'a str>,
+    pub app_name: Option<&'a str>,
+    /// Who submitted the application.
+    pub submitter: Option<&'a str>,
+    /// The script, notebook, jar or main class of its driver, if that is alive on this host.
+    pub command: Option<&'a str>,
+}
+
+impl<'a> From<&'a Owner> for Whose<'a> {
+    fn from(owner: &'a Owner) -> Self {
+        Self {
+            app_id: owner.app_id.as_deref(),
+            app_name: owner.label.name.as_deref(),
+            submitter: owner.label.submitter.as_deref(),
+            command: owner.driver.as_ref().map(|driver| &*driver.command),
+        }
+    }
 }
 
 /// Each byte counts once.
@@ -127,6 +146,13 @@ impl Amount {
     }
 }
 
+pub fn nothing_by_verdict() -> BTreeMap<Verdict, Amount> {
+    Verdict::ALL
+        .iter()
+        .map(|verdict| (*verdict, Amount::default()))
+        .collect()
+}
+
 impl<'a> Rows<'a> {
     pub fn iter(&self) -> impl Iterator<Item = (&'a Entry, &'a Judgement)> {
         self.indices.iter().map(|index| {
@@ -138,10 +164,7 @@ impl<'a> Rows<'a> {
     }
 
     fn breakdown(&self) -> Breakdown {
-        let mut by_verdict: BTreeMap<_, _> = Verdict::ALL
-            .iter()
-            .map(|verdict| (*verdict, Amount::default()))
-            .collect();
+        let mut by_verdict = nothing_by_verdict();
         let mut total = Amount::default();
         for (entry, judgement) in self.iter() {
             total.add(entry);
@@ -198,8 +221,9 @@ impl<'a> Directory<'a> {
             files: total.files,
             own_files: own.files,
             uid: entry.uid,
-            user: entry.user(user_name),
-            app_id: judgement.app_id.as_deref(),
+            measured: study.inventory.is_measured(index),
+            user: study.user(index),
+            whose: study.owners.of(index).into(),
             executor_id: judgement.executor_id.as_deref(),
             container_id: sandbox.map(|sandbox| &*sandbox.key),
             pid: judgement.pid,
@@ -211,10 +235,11 @@ impl<'a> Directory<'a> {
 }
 
 impl<'a> Scan<'a> {
-    /// `indices` are the entries to show, in order.
-    pub fn new(study: &'a Judged, indices: Vec<usize>) -> Self {
-        let (leftovers, directories) = indices
-            .into_iter()
+    pub fn new(study: &'a Judged, options: &Options) -> Self {
+        let shown = options.rows(study);
+        let (leftovers, directories) = shown
+            .iter()
+            .copied()
             .partition(|index| study.inventory.entries[*index].kind.is_leftover());
         let (directories, leftovers) = (
             Rows {
@@ -253,36 +278,13 @@ impl<'a> Scan<'a> {
                 served_by_app,
                 leftovers: leftovers.breakdown(),
             },
+            applications: applications(study, &shown),
             filesystems: filesystems(study),
+            next_steps: steps::find(study, &options.reach, |_| false),
+            shown,
+            order: options.sort.unwrap_or(Order::Size),
             directories,
             leftovers,
         }
     }
-}
-
-pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
-    let describe = |(device, found): (&u64, &crate::inventory::Filesystem)| {
-        let bytes = |counts: fn(&Entry, &Judgement) -> bool| {
-            let here = study
-                .rows()
-                .filter(|(entry, judgement)| entry.id.dev == *device && counts(entry, judgement));
-            here.map(|(entry, _)| entry.own().bytes).sum()
-        };
-        let deleted = study.deleted_open().filter(|(id, _)| id.dev == *device);
-        Filesystem {
-            path: Path::new(&found.mount_point).into(),
-            size_bytes: found.space.size,
-            used_bytes: found.space.used,
-            free_bytes: found.space.free,
-            inodes: found.space.inodes,
-            free_inodes: found.space.free_inodes,
-            scratch_bytes: bytes(|entry, _| !entry.kind.is_leftover()),
-            orphan_bytes: bytes(|entry, judgement| {
-                !entry.kind.is_leftover() && judgement.verdict == Verdict::Orphan
-            }),
-            leftover_bytes: bytes(|entry, _| entry.kind.is_leftover()),
-            deleted_open_bytes: deleted.map(|(_, (bytes, _))| bytes).sum(),
-        }
-    };
-    study.inventory.filesystems.iter().map(describe).collect()
 }

@@ -2,17 +2,20 @@
 
 use super::scanner::{Line, Listener};
 use crate::fs::Pulse;
-use crate::model::{Author, FileId, Mark, Time};
+use crate::model::{Author, FileId, Label, Mark, Time, label_text};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::log_line::{Message, last_name};
 use crate::spark::starts::StartSplitter;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// The fetches that name an executor's `spark-*` follow its start within a few lines.
 const AFTER_START: u64 = 8 << 10;
 /// Per log. One with more counts as not read to its end.
 pub const MOST_APPLICATIONS: usize = 200_000;
+/// Per log. Past this many the older names are forgotten, which costs no verdict anything.
+const MOST_NAMES: usize = 20_000;
 /// The creation line is near the top, so most logs are read no further.
 pub const HEAD: u64 = 256 << 10;
 /// As a limit: the whole log.
@@ -24,6 +27,7 @@ pub struct Digest {
     /// `Message::Registered` lines.
     pub registrations: Vec<Line>,
     pub applications: HashMap<AppId, Marks>,
+    pub labels: HashMap<AppId, Label>,
     /// The Worker that launched the executor whose log this is.
     pub worker: Option<String>,
     pub saw_creation: bool,
@@ -42,6 +46,8 @@ pub struct Start {
     pub executor_id: Option<String>,
     pub port: Option<u16>,
     pub mentions: Vec<Mention>,
+    pub label: Label,
+    pub announced_id: Option<AppId>,
 }
 
 #[derive(Debug)]
@@ -61,6 +67,9 @@ pub struct Marks {
 pub struct Digester<'a> {
     digest: Digest,
     current: Start,
+    /// What was said since the last start, and so belongs to the next.
+    next_name: Option<Arc<str>>,
+    next_viewers: Vec<String>,
     splitter: StartSplitter,
     mentioned: HashSet<DirName>,
     registered: HashSet<(String, DirName)>,
@@ -81,6 +90,8 @@ impl<'a> Digester<'a> {
         Self {
             digest: Digest::default(),
             current: Start::default(),
+            next_name: None,
+            next_viewers: Vec::new(),
             splitter: StartSplitter::default(),
             mentioned: HashSet::new(),
             registered: HashSet::new(),
@@ -110,8 +121,34 @@ impl<'a> Digester<'a> {
         if self.splitter.created(path, line) {
             self.close_start();
         }
+        if self.current.block_dirs.is_empty() {
+            self.current.label = self.take_label();
+        }
         self.digest.saw_creation = true;
         self.current.block_dirs.push(last_name(path).into());
+    }
+
+    /// An executor's first list of viewers is made before it has read any setting, so the submitter is last.
+    /// A driver, which logs a name, has already added those that its settings let in.
+    fn take_label(&mut self) -> Label {
+        let name = self.next_name.take();
+        let submitter = match &std::mem::take(&mut self.next_viewers)[..] {
+            [only] => label_text(only),
+            [_, last] if name.is_none() => label_text(last),
+            _ => None,
+        };
+        Label { name, submitter }
+    }
+
+    fn note_name(&mut self, app_id: &str, name: &str) {
+        if self.digest.labels.len() == MOST_NAMES {
+            self.digest.labels.clear();
+        }
+        if let Some(app_id) = label_text(app_id) {
+            self.digest
+                .labels
+                .insert((*app_id).into(), Label::new(Some(name), None));
+        }
     }
 
     fn initialized(&mut self, executor_id: &str, port: Option<u16>, offset: u64) {
@@ -119,6 +156,7 @@ impl<'a> Digester<'a> {
             return;
         }
         self.splitter.moved_on();
+        self.next_viewers.clear();
         (self.current.executor_id, self.current.port) = (Some(executor_id.into()), port);
         if self.limit != WHOLE {
             self.limit = offset + AFTER_START;
@@ -168,6 +206,18 @@ impl Listener for Digester<'_> {
             Message::Launched { worker } => {
                 self.digest.worker.get_or_insert_with(|| worker.clone());
             }
+            Message::Submitted { name } => {
+                self.next_name = label_text(name);
+                self.next_viewers.clear();
+            }
+            Message::Viewers(users) if self.next_viewers.is_empty() => {
+                self.next_viewers.clone_from(users)
+            }
+            // A later id in the same start is that of a job which this one has submitted.
+            Message::Accepted { app_id } if self.current.executor_id.is_none() => {
+                self.current.announced_id = label_text(app_id).map(|id| (*id).into())
+            }
+            Message::Called { app_id, name } => self.note_name(app_id, name),
             Message::Removed { app_id } => {
                 return self.mark_application(app_id, |marks| marks.removed = Some(mark));
             }

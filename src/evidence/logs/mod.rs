@@ -3,9 +3,11 @@
 mod digest;
 mod files;
 mod library;
+mod pipes;
 mod records;
 pub mod scanner;
 mod shares;
 
 pub use files::{Found, LogFile, find_named, find_written, in_order};
 pub use library::{Library, Reader};
+pub use pipes::{PipedLog, is_pipe, open_pipe};

@@ -66,6 +66,7 @@ fn unread(log: &LogFile, saw_service: bool) -> Unread {
 
 fn add(log: &LogFile, reading: &Reading, records: &mut Records) {
     let digest = &reading.digest;
+    records.labels.extend(digest.labels.clone());
     if digest.starts.is_empty() && !digest.saw_service && digest.worker.is_none() {
         return;
     }
@@ -146,6 +147,8 @@ fn add_origins(
             says_it_registers: start.says_it_registers,
             is_finished: start.executor_id.is_some(),
             port: start.port,
+            label: start.label.clone(),
+            announced_id: start.announced_id.clone(),
         });
         for mention in &start.mentions {
             let origin = Origin {

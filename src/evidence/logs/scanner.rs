@@ -22,7 +22,7 @@ const PAGE: usize = 4 << 10;
 const SEGMENT: u64 = 2 << 20;
 /// A small file can unpack to a thousand times its size.
 const MOST_UNPACKED: u64 = 1 << 30;
-pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
@@ -61,15 +61,17 @@ impl<R: Read> Read for Limited<R> {
 }
 
 /// Reads plain or gzipped text from its start. Returns whether the end was reached.
-pub fn scan_stream(mut input: impl BufRead, listener: &mut impl Listener) -> io::Result<bool> {
-    let whole = 0..u64::MAX;
-    let scanned = if input.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        let text = Limited::new(MultiGzDecoder::new(input), MOST_UNPACKED);
-        scan(text, whole, listener)
-    } else {
-        scan(input, whole, listener)
-    };
-    Ok(scanned?.reached_end)
+pub fn scan_stream(input: impl BufRead, listener: &mut impl Listener) -> io::Result<bool> {
+    Ok(scan(unpacked(input)?, 0..u64::MAX, listener)?.reached_end)
+}
+
+/// The text in a file that may be gzipped.
+pub fn unpacked<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
+    if !input.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        return Ok(Box::new(input));
+    }
+    let text = Limited::new(MultiGzDecoder::new(input), MOST_UNPACKED);
+    Ok(Box::new(io::BufReader::new(text)))
 }
 
 /// Reads a file in order, as far as the listener wants. Returns whether the end was reached.

@@ -22,7 +22,7 @@ pub struct Heard<T> {
 
 impl Inquiry<'_> {
     /// Leaves most of `--timeout` for the work that needs no answer.
-    fn patience(&self) -> Duration {
+    pub fn patience(&self) -> Duration {
         self.timeout.min(self.supervisor.time_left() / 4)
     }
 

@@ -1,5 +1,6 @@
 //! Parts of a reply that cost no more memory than their own text, whatever a server puts there.
 
+use crate::model::Label;
 use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
@@ -17,6 +18,12 @@ impl Loose {
     pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.0.as_ref()?.get()).ok()
     }
+}
+
+/// From an application's `name` and `user`. Whatever they hold, the rest of the reply still counts.
+pub fn label(name: &Loose, user: &Loose) -> Label {
+    let [name, user] = [name, user].map(Loose::get::<String>);
+    Label::new(name.as_deref(), user.as_deref())
 }
 
 pub struct List<T>(pub Vec<T>);

@@ -2,7 +2,7 @@
 
 use super::http::Address;
 use super::inquiry::{Heard, Inquiry, each_active};
-use super::json::{List, Loose};
+use super::json::{List, Loose, label};
 use crate::model::{MesosFlags, MesosRoster, Time};
 use crate::spark::ids::AppId;
 use anyhow::ensure;
@@ -34,6 +34,10 @@ struct Flags {
 #[derive(Deserialize)]
 struct Framework {
     id: String,
+    #[serde(default)]
+    name: Loose,
+    #[serde(default)]
+    user: Loose,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +63,14 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MesosRoster> {
             .iter()
             .map(|framework| &framework.id)
             .chain(state.unregistered_frameworks.iter());
+        let listed = state
+            .frameworks
+            .iter()
+            .chain(state.completed_frameworks.iter());
         Ok(MesosRoster {
+            labels: listed
+                .map(|app| (app.id.as_str().into(), label(&app.name, &app.user)))
+                .collect(),
             speaker: reply.from.speaker(),
             elected: state
                 .elected_time

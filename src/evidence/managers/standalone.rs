@@ -2,7 +2,7 @@
 
 use super::http::Address;
 use super::inquiry::{Heard, Inquiry, each_active};
-use super::json::{List, Loose};
+use super::json::{List, Loose, label};
 use crate::model::{MasterRoster, Member, RunningApp, Time};
 use crate::spark::ids::AppId;
 use anyhow::ensure;
@@ -39,6 +39,10 @@ struct App {
     /// Milliseconds since then.
     #[serde(default)]
     duration: Loose,
+    #[serde(default, alias = "mainclass")]
+    name: Loose,
+    #[serde(default)]
+    user: Loose,
 }
 
 impl App {
@@ -69,7 +73,19 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MasterRoster> {
             .0
             .into_iter()
             .map(|Worker { host, port, state }| Member { host, port, state });
+        let lists = [
+            &state.activeapps,
+            &state.completedapps,
+            &state.completeddrivers,
+        ];
+        let listed = lists
+            .into_iter()
+            .chain(&state.activedrivers)
+            .flat_map(|list| list.iter());
         Ok(MasterRoster {
+            labels: listed
+                .map(|app| (app.id(), label(&app.name, &app.user)))
+                .collect(),
             speaker: reply.from.speaker(),
             rpc_port: state
                 .url

@@ -3,8 +3,8 @@
 
 use super::http::{Address, Reply};
 use super::inquiry::{Heard, Inquiry, each_active};
-use super::json::{List, Loose};
-use crate::model::{Member, Problem, YarnAnswer, YarnRoster};
+use super::json::{List, Loose, label};
+use crate::model::{Label, Member, Problem, YarnAnswer, YarnRoster};
 use crate::spark::ids::{AppId, Issuer};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -14,12 +14,13 @@ use std::time::Instant;
 
 /// Requests in flight. A ResourceManager's web server has 200 threads, for the whole cluster.
 const AT_ONCE: usize = 16;
-/// A state is one word, and many replies are held at once.
-const LARGEST_STATE: u64 = 1 << 20;
+/// Of a reply about one application, because many are held at once.
+const LARGEST_ANSWER: u64 = 1 << 20;
 /// After this many requests in a row have had no reply at all, the ResourceManager is taken to be down.
 const MOST_SILENCES: usize = AT_ONCE + 1;
 
-type Get<'a> = dyn Fn(&str) -> Result<Reply> + Sync + 'a;
+type Get<'a> = dyn Fn(&str) -> Result<Reply> + 'a;
+type Ask<'a> = dyn Fn(&AppId) -> Result<Reply> + Sync + 'a;
 
 /// `apps` are in the order in which they matter.
 pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRoster> {
@@ -33,19 +34,19 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
     let mut heard = each_active(given, |address| {
         let whole = |path: &str| format!("/ws/v1/cluster/{path}");
         let get = |path: &str| inquiry.get(address, &whole(path), given);
-        let get_state =
-            |path: &str| inquiry.get_at_most(LARGEST_STATE, address, &whole(path), given);
-        let cluster_timestamp = timestamp_if_active(&get("info")?)?;
-        let round = Round {
-            wanted: &wanted,
-            address,
-            get: &get_state,
-            deadline,
-            next: 0.into(),
-            silences: 0.into(),
+        let get_about = |app: &AppId, part: &str| {
+            let path = whole(&format!("apps/{app}{part}"));
+            inquiry.get_at_most(LARGEST_ANSWER, address, &path, given)
         };
-        let (answers, problem) = round.run();
-        unanswered.extend(problem);
+        let cluster_timestamp = timestamp_if_active(&get("info")?)?;
+        let results = Round::run(
+            &wanted,
+            deadline,
+            &|app| get_about(app, "/state"),
+            &|reply| answer(reply, address),
+        );
+        let (answers, missing) = sort_out(results, wanted.len());
+        unanswered.extend(missing.map(|message| Problem::new(address.to_string(), message)));
         // The nodes only ever matter for an application that it does not know.
         let needs_nodes = answers
             .values()
@@ -59,6 +60,7 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
             speaker: address.speaker(),
             cluster_timestamp,
             nodes,
+            labels: labels(inquiry, &wanted, &answers, &|app| get_about(app, "")),
             answers,
         })
     });
@@ -91,60 +93,52 @@ fn timestamp_if_active(reply: &Reply) -> Result<Option<u64>> {
     Ok(info.id.get())
 }
 
-/// Asks one ResourceManager about each application. A request that fails costs that application its
-/// answer, and no other.
-struct Round<'a> {
+/// Asks one ResourceManager one question about each application. A request that fails costs that
+/// application its answer, and no other.
+struct Round<'a, T> {
     wanted: &'a [&'a AppId],
-    address: &'a Address,
-    get: &'a Get<'a>,
     deadline: Option<Instant>,
+    ask: &'a Ask<'a>,
+    read: &'a (dyn Fn(&Reply) -> Result<T> + Sync),
     next: AtomicUsize,
     silences: AtomicUsize,
 }
 
-impl Round<'_> {
-    fn run(&self) -> (HashMap<AppId, YarnAnswer>, Option<Problem>) {
-        let results = std::thread::scope(|scope| {
+impl<'a, T: Send> Round<'a, T> {
+    fn run(
+        wanted: &'a [&'a AppId],
+        deadline: Option<Instant>,
+        ask: &'a Ask<'a>,
+        read: &'a (dyn Fn(&Reply) -> Result<T> + Sync),
+    ) -> Vec<(AppId, Result<T>)> {
+        let round = Self {
+            wanted,
+            deadline,
+            ask,
+            read,
+            next: 0.into(),
+            silences: 0.into(),
+        };
+        std::thread::scope(|scope| {
             let spawn = |_| {
                 std::thread::Builder::new()
-                    .spawn_scoped(scope, || self.take_turns())
+                    .spawn_scoped(scope, || round.take_turns())
                     .ok()
             };
             // A few applications are not worth a thread each.
-            let helpers = (self.wanted.len() / 8).min(AT_ONCE - 1);
+            let helpers = (wanted.len() / 8).min(AT_ONCE - 1);
             let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
-            let mut results = self.take_turns();
+            let mut results = round.take_turns();
             results.extend(
                 helpers
                     .into_iter()
                     .flat_map(|helper| helper.join().unwrap_or_default()),
             );
             results
-        });
-        let (mut answers, mut first_failure) = (HashMap::new(), None);
-        for (app, result) in results {
-            match result {
-                Ok(answer) => drop(answers.insert(app, answer)),
-                Err(error) => {
-                    first_failure =
-                        first_failure.or_else(|| Some(format!(", such as {app}: {error:#}")))
-                }
-            }
-        }
-        let (missing, all) = (self.wanted.len() - answers.len(), self.wanted.len());
-        if missing == 0 {
-            return (answers, None);
-        }
-        let why = first_failure
-            .unwrap_or(": --timeout leaves no time for them, and the next run goes on".into());
-        let message = format!("no answer for {missing} of {all} applications{why}");
-        (
-            answers,
-            Some(Problem::new(self.address.to_string(), message)),
-        )
+        })
     }
 
-    fn take_turns(&self) -> Vec<(AppId, Result<YarnAnswer>)> {
+    fn take_turns(&self) -> Vec<(AppId, Result<T>)> {
         let mut results = Vec::new();
         while self.silences.load(Relaxed) < MOST_SILENCES
             && self
@@ -152,19 +146,71 @@ impl Round<'_> {
                 .is_none_or(|deadline| Instant::now() < deadline)
             && let Some(app) = self.wanted.get(self.next.fetch_add(1, Relaxed))
         {
-            let reply = (self.get)(&format!("apps/{app}/state"));
+            let reply = (self.ask)(app);
             if reply.is_ok() {
                 self.silences.store(0, Relaxed);
             } else {
                 self.silences.fetch_add(1, Relaxed);
             }
-            results.push((
-                (*app).clone(),
-                reply.and_then(|reply| answer(&reply, self.address)),
-            ));
+            results.push(((*app).clone(), reply.and_then(|reply| (self.read)(&reply))));
         }
         results
     }
+}
+
+/// Returns the answers, and a message if they are fewer than `all`.
+fn sort_out(
+    results: Vec<(AppId, Result<YarnAnswer>)>,
+    all: usize,
+) -> (HashMap<AppId, YarnAnswer>, Option<String>) {
+    let (mut answers, mut first_failure) = (HashMap::new(), None);
+    for (app, result) in results {
+        match result {
+            Ok(answer) => drop(answers.insert(app, answer)),
+            Err(error) => {
+                first_failure =
+                    first_failure.or_else(|| Some(format!(", such as {app}: {error:#}")))
+            }
+        }
+    }
+    let missing = all - answers.len();
+    if missing == 0 {
+        return (answers, None);
+    }
+    let why = first_failure
+        .unwrap_or(": --timeout leaves no time for them, and the next run goes on".into());
+    let message = format!("no answer for {missing} of {all} applications{why}");
+    (answers, Some(message))
+}
+
+/// No verdict needs a name. So the names come last, get the time of one request in all, and may be missing.
+fn labels(
+    inquiry: &Inquiry,
+    wanted: &[&AppId],
+    answers: &HashMap<AppId, YarnAnswer>,
+    ask: &Ask,
+) -> HashMap<AppId, Label> {
+    #[derive(Deserialize)]
+    struct Body {
+        app: App,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct App {
+        name: Loose,
+        user: Loose,
+    }
+    let mut known = wanted.to_vec();
+    known.retain(|app| matches!(answers.get(*app), Some(YarnAnswer::State(_))));
+    let deadline = Instant::now().checked_add(inquiry.patience());
+    let results = Round::run(&known, deadline, ask, &|reply| {
+        let Body { app } = reply.json()?;
+        Ok(label(&app.name, &app.user))
+    });
+    results
+        .into_iter()
+        .filter_map(|(app, label)| Some((app, label.ok()?)))
+        .collect()
 }
 
 fn answer(reply: &Reply, asked: &Address) -> Result<YarnAnswer> {

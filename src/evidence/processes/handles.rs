@@ -2,7 +2,7 @@
 
 use crate::fs::Links;
 use crate::host::{Handle, Host, Process};
-use crate::model::FileId;
+use crate::model::{DeletedOpen, FileId};
 use crate::spark::ids::{AppId, SandboxKey, app_of_container};
 use crate::spark::jvm::Role;
 use crate::spark::layout::Place;
@@ -40,11 +40,17 @@ pub fn open_databases(host: &dyn Host, process: &Process) -> Vec<PathBuf> {
     databases.collect()
 }
 
-/// The size and former path of each file that it has open and that has no name left.
-pub fn deleted_open(process: &Process) -> impl Iterator<Item = (FileId, (u64, PathBuf))> {
+/// The files that it has open and that have no name left.
+pub fn deleted_open(process: &Process) -> impl Iterator<Item = (FileId, DeletedOpen)> {
     process.files.iter().filter_map(|file| {
         let stat = file.stat.filter(|stat| stat.is_file() && stat.links == 0)?;
-        Some((stat.id, (stat.allocated, file.path.clone())))
+        let deleted = DeletedOpen {
+            bytes: stat.allocated,
+            former_path: file.path.clone(),
+            pid: process.id.pid,
+            program: process.command.clone(),
+        };
+        Some((stat.id, deleted))
     })
 }
 

@@ -3,6 +3,7 @@
 use super::classpath::Classpaths;
 use super::handles::{app_of_jvm, homes, open_databases, sandboxes};
 use super::namespaces::Namespaces;
+use super::{jobs, manager_urls};
 use crate::evidence::settings::{SparkSettings, YarnSettings, work_dir_of};
 use crate::fs::Links;
 use crate::host::{Host, Process, ThreadList};
@@ -104,6 +105,14 @@ impl Describer<'_> {
             has_shuffle_database_open: !open_databases(self.host, process).is_empty(),
             daemon_dirs: self.daemon_dirs(process, role),
             handed_down: self.handed_down(process),
+            job: jobs::details(self.host, process, role, &settings, self.live),
+            manager_urls: match role {
+                Role::Worker => manager_urls::of_worker(process, self.live),
+                Role::NodeManager => {
+                    manager_urls::of_node_manager(&YarnSettings::of(self.host, process))
+                }
+                _ => Vec::new(),
+            },
         };
         (jvm, reachable)
     }

@@ -3,7 +3,9 @@
 mod classpath;
 mod guests;
 mod handles;
+mod jobs;
 mod jvms;
+mod manager_urls;
 mod namespaces;
 mod uses;
 

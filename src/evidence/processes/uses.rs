@@ -7,7 +7,7 @@ use crate::host::{Host, Process};
 use crate::model::{How, Use, Uses};
 use crate::spark::ids::app_of_container;
 use crate::spark::kinds::{leftover_names_in, scratch_names_in};
-use crate::spark::names::native_library;
+use crate::spark::names::name_of_pair;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -110,7 +110,7 @@ fn add_handles(process: &Process, uses: &mut Uses) {
         let text = path.to_string_lossy();
         for name in scratch_names_in(text.as_bytes())
             .chain(leftover_names_in(&text))
-            .chain(library_at(path))
+            .chain(pair_at(path))
         {
             add_name(name, by(process, how), uses);
         }
@@ -118,11 +118,8 @@ fn add_handles(process: &Process, uses: &mut Uses) {
 }
 
 /// The kernel adds ` (deleted)` to the path of a library that was unlinked once it was loaded.
-fn library_at(path: &Path) -> Option<&str> {
-    str::from_utf8(native_library(
-        file_name(path).split(|b| *b == b' ').next()?,
-    )?)
-    .ok()
+fn pair_at(path: &Path) -> Option<&str> {
+    name_of_pair(file_name(path).split(|b| *b == b' ').next()?)
 }
 
 fn add_mentions(process: &Process, uses: &mut Uses) {

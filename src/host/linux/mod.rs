@@ -60,12 +60,8 @@ impl Host for Linux {
     }
 
     fn names(&self) -> HostNames {
-        let own = rustix::system::uname()
-            .nodename()
-            .to_string_lossy()
-            .into_owned();
         HostNames {
-            names: vec![own],
+            names: vec![crate::fs::host_name()],
             addresses: network::own_addresses(),
         }
     }

@@ -14,7 +14,7 @@ mod this_host;
 mod unnamed;
 mod yarn;
 
-pub use doubt::NotEnded;
+pub use doubt::{NotEnded, manager_of};
 
 use super::case::Case;
 use super::premise::Premise;

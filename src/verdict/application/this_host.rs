@@ -1,32 +1,15 @@
 //! Whether a host in a manager's list is this one. No name is looked up.
 
-use crate::model::{HostNames, Speaker};
-use std::net::IpAddr;
+use crate::model::{HostNames, Speaker, is_loopback};
 
 pub const HOW_TO_NAME_IT: &str = "check that this is this host's manager, and if it knows this host by another name, add that with --hostname";
 
-fn is_loopback(host: &str) -> bool {
-    host == "localhost"
-        || host
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
 pub fn is_this_host(this: &HostNames, listed: &str, by: &Speaker) -> bool {
-    let listed = listed.trim_matches(['[', ']']).to_ascii_lowercase();
-    if is_loopback(&listed) {
+    if is_loopback(listed) {
         // On a manager elsewhere, that is the manager's own host.
         return is_loopback(&by.host);
     }
-    let mut names = this.names.iter().map(|name| name.to_ascii_lowercase());
-    match listed.parse() {
-        Ok(address) => this.addresses.contains(&address) || names.any(|name| name == listed),
-        Err(_) => names.any(|name| {
-            name == listed
-                || listed.split('.').next() == Some(&name)
-                || name.split('.').next() == Some(&listed)
-        }),
-    }
+    this.include(listed)
 }
 
 #[cfg(test)]

@@ -169,7 +169,8 @@ impl Suspects {
 /// How one live JVM stands to one directory.
 fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
     let dir = &*subject.dir;
-    if suspect.has_no_spark()
+    let lacks_the_means = suspect.has_no_spark() && dir.kind.maker() != Maker::AnyJob;
+    if lacks_the_means
         || !role_makes(suspect.jvm.role, dir.kind)
         || !suspect.may_own(dir.uid, subject.entry.volume)
     {
@@ -192,11 +193,15 @@ fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
     match dir.kind.maker() {
         Maker::BlockManager => block_dirs::standing(suspect, subject),
         Maker::FirstExecutor => block_dirs::standing_to_shared(suspect, subject),
-        Maker::Worker | Maker::SparkJvm if is_cleared_of_parent() => Standing::Cleared,
+        Maker::Worker | Maker::SparkJvm | Maker::SparkJob if is_cleared_of_parent() => {
+            Standing::Cleared
+        }
         Maker::Worker => Standing::Suspect("it may have made the spark-* that holds it"),
         Maker::SparkJvm if suspect.jvm.role == Role::Worker => worker::standing(suspect, subject),
         Maker::SparkJvm => roots::standing(suspect, subject),
         Maker::SqlSession => artifacts::standing(suspect, subject),
+        Maker::SparkJob if places::is_outside_enclosure(suspect, subject) => Standing::Cleared,
+        Maker::SparkJob | Maker::AnyJob => Standing::Suspect("a job can make this at any time"),
         Maker::ClusterManager | Maker::AnyJvm => {
             Standing::Suspect("no rule clears a JVM of this kind of directory")
         }
@@ -215,7 +220,11 @@ fn role_makes(role: Role, kind: Kind) -> bool {
         Role::Worker => matches!(kind.maker(), Maker::SparkJvm | Maker::Worker),
         Role::Executor => matches!(
             kind.maker(),
-            Maker::BlockManager | Maker::FirstExecutor | Maker::SparkJvm
+            Maker::BlockManager
+                | Maker::FirstExecutor
+                | Maker::SparkJvm
+                | Maker::SparkJob
+                | Maker::AnyJob
         ),
         Role::DriverWrapper | Role::Other => true,
     }

@@ -1,0 +1,34 @@
+//! Logs that come through a pipe. Evidence is read more than once, so each is kept in memory.
+
+use crate::commands::console::warn;
+use crate::evidence::logs::{PipedLog, open_pipe};
+use crate::fs::cause;
+use anyhow::{Result, anyhow};
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+const LARGEST: u64 = 1 << 30;
+
+pub fn keep(given: &Path) -> Result<PipedLog> {
+    let copy =
+        copy_of(given).map_err(|error| anyhow!("--log {}: {}", given.display(), cause(error)))?;
+    Ok(PipedLog {
+        name: given.into(),
+        copy: copy.into(),
+    })
+}
+
+fn copy_of(given: &Path) -> io::Result<File> {
+    if given == Path::new("-") && io::stdin().is_terminal() {
+        warn("--log - reads the terminal: paste the log, and then press Ctrl-D");
+    }
+    let mut copy = File::from(memfd_create("log", MemfdFlags::CLOEXEC)?);
+    if io::copy(&mut open_pipe(given)?.take(LARGEST + 1), &mut copy)? > LARGEST {
+        return Err(io::Error::other(
+            "a piped log is kept in memory, up to the limit of 1 GiB; save it to a file",
+        ));
+    }
+    Ok(copy)
+}

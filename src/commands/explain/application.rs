@@ -1,0 +1,302 @@
+//! `explain APP_ID`: a paragraph to send to the job's owner.
+
+use super::Options;
+use super::advice::{Advice, advise};
+use crate::commands::console::Console;
+use crate::commands::history::{History, Removal};
+use crate::commands::render::{Look, counted};
+use crate::commands::scan::applications::{Application, applications};
+use crate::commands::scan::report::{Amount, Directory};
+use crate::commands::scan::text::known_size;
+use crate::commands::status::Status;
+use crate::fs::host_name;
+use crate::model::{Verdict, printable, size_text};
+use crate::owners::Owner;
+use crate::spark::block::FileKind;
+use crate::spark::kinds::Kind;
+use crate::study::{Detail, Judged, Settings};
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+/// Of each list in the paragraph.
+const ITEMS_NAMED: usize = 4;
+/// Below the paragraph, without `-v`.
+const DIRECTORIES_SHOWN: usize = 10;
+
+/// The output of `explain` for an application.
+#[derive(Serialize, JsonSchema)]
+pub struct ApplicationReport<'a> {
+    /// Null if nothing of it is left on this host.
+    application: Option<Application<'a>>,
+    /// For its owner.
+    paragraph: String,
+    /// The settings that would help, the most helpful first.
+    advice: Vec<Advice>,
+    /// Its scratch directories and leftovers, biggest first.
+    directories: Vec<Directory<'a>>,
+    /// What the journal says that sparkdirs has removed of it, oldest first.
+    removals: Vec<Removal>,
+    totals: Amount,
+}
+
+pub fn run(
+    word: &str,
+    options: &Options,
+    settings: &Settings,
+    console: &mut Console,
+) -> Result<Status> {
+    let (study, indices) =
+        console.with_progress(&settings.supervisor, || study_of(word, options, settings))?;
+    let application = applications(&study, &indices).pop();
+    let word = application
+        .as_ref()
+        .and_then(|found| found.owner.app_id.as_deref())
+        .unwrap_or(word);
+    let mut history = History::read(options.journal.as_deref(), [word], &*settings.host());
+    history.removals.retain(|removal| {
+        [&removal.app_id, &removal.app_name]
+            .iter()
+            .any(|label| label.as_deref() == Some(word))
+    });
+    if application.is_none() && history.removals.is_empty() {
+        let by_whom = if history.covers_the_past() {
+            "; if it was here, it went, but not by sparkdirs"
+        } else {
+            ""
+        };
+        bail!(
+            "{word} is not there, and no application or short name under the roots is called so{by_whom}; to search elsewhere, give ROOT after it"
+        );
+    }
+    let advice = advise(
+        indices
+            .iter()
+            .map(|index| (&study.inventory.entries[*index], &study.judgements[*index])),
+    );
+    let mut sentences = match &application {
+        Some(application) => describe(&study, application, &indices),
+        None => vec![format!(
+            "Nothing of Spark application {word} is left on {}.",
+            host_name()
+        )],
+    };
+    if let Some(last) = history.removals.last() {
+        let size = size_text(history.removals.iter().map(|removal| removal.bytes).sum());
+        sentences.push(format!(
+            "{size} of its files was removed by sparkdirs, most recently at {}.",
+            last.time
+        ));
+    }
+    sentences.extend(advice.iter().map(|advice| advice.message.into()));
+    let report = ApplicationReport {
+        totals: application
+            .as_ref()
+            .map(|found| found.amount)
+            .unwrap_or_default(),
+        application,
+        paragraph: sentences.join(" "),
+        advice,
+        directories: indices
+            .iter()
+            .map(|index| Directory::of(&study, *index))
+            .collect(),
+        removals: history.removals,
+    };
+    Ok(console.show(
+        &report,
+        &study.problems_with(&history.problems),
+        ApplicationReport::write,
+    )?)
+}
+
+/// Walks only what is the application's, and returns those entries, biggest first.
+fn study_of(word: &str, options: &Options, settings: &Settings) -> Result<(Judged, Vec<usize>)> {
+    let mut study = settings
+        .list(&options.roots)
+        .triage(&Detail::default())?
+        .walk(|_| false);
+    let Some(position) = find(word, &study.owners.all)? else {
+        return Ok((study, Vec::new()));
+    };
+    let entries = 0..study.judgements.len();
+    let mut indices: Vec<_> = entries
+        .filter(|index| study.owners.positions[*index] == position)
+        .collect();
+    let mut is_chosen = vec![false; study.judgements.len()];
+    indices
+        .iter()
+        .for_each(|index| is_chosen[study.inventory.subtree(*index)].fill(true));
+    study.walk_more(|index| is_chosen[index]);
+    indices.sort_by_cached_key(|index| Reverse(study.inventory.entries[*index].own().bytes));
+    Ok((study, indices))
+}
+
+/// By its id, or else by its name, its driver's pid or the end of its id.
+fn find(word: &str, owners: &[Owner]) -> Result<Option<usize>> {
+    if let Some(position) = owners
+        .iter()
+        .position(|owner| owner.app_id.as_deref() == Some(word))
+    {
+        return Ok(Some(position));
+    }
+    let pid = word.trim_start_matches("pid").trim();
+    let fits = |(_, owner): &(usize, &Owner)| {
+        owner.label.name.as_deref() == Some(word)
+            || owner
+                .driver
+                .as_ref()
+                .is_some_and(|driver| driver.pid.to_string() == pid)
+            || owner
+                .app_id
+                .as_ref()
+                .is_some_and(|id| id.ends_with(word.trim_start_matches('…')))
+    };
+    match &Vec::from_iter(owners.iter().enumerate().filter(fits))[..] {
+        [] => Ok(None),
+        [(position, _)] => Ok(Some(*position)),
+        several => {
+            let titles = several
+                .iter()
+                .filter_map(|(_, owner)| owner.title())
+                .take(ITEMS_NAMED);
+            bail!(
+                "{word} fits {} applications, such as {}: give an id",
+                several.len(),
+                Vec::from_iter(titles).join(", ")
+            )
+        }
+    }
+}
+
+fn describe(study: &Judged, application: &Application, indices: &[usize]) -> Vec<String> {
+    let (mut what, mut roots, mut states) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    for index in indices {
+        let entry = &study.inventory.entries[*index];
+        for (files, tally) in entry.contents.iter().flat_map(|contents| &contents.by_kind) {
+            *what
+                .entry(format!("of {}", in_words(entry.kind, *files)))
+                .or_default() += tally.bytes;
+        }
+        let root = study.inventory.roots[entry.root].path.display();
+        *roots.entry(format!("under {root}")).or_default() += entry.own().bytes;
+        *states
+            .entry(state(study.judgements[*index].verdict).to_owned())
+            .or_default() += entry.own().bytes;
+    }
+    let owner = application.owner;
+    let (title, size) = (
+        owner.title().unwrap_or_default(),
+        size_text(application.amount.bytes),
+    );
+    let at_least = if application.measured {
+        ""
+    } else {
+        "at least "
+    };
+    let mut sentences = vec![
+        format!(
+            "Spark application {title}, run by {}, holds {at_least}{size} on {}: {}.",
+            owner.user(),
+            host_name(),
+            largest(what)
+        ),
+        format!("There is {}.", largest(roots)),
+        format!("Of this, {}.", largest(states)),
+    ];
+    sentences.extend(owner.driver.as_ref().map(|driver| {
+        format!(
+            "Its driver is pid {}, which runs {}.",
+            driver.pid, driver.command
+        )
+    }));
+    sentences
+}
+
+/// The largest parts, each after its size. Under a hundredth is not worth the words.
+fn largest(parts: BTreeMap<String, u64>) -> String {
+    let least = parts.values().sum::<u64>() / 100;
+    let mut parts = Vec::from_iter(parts);
+    parts.sort_by_key(|(_, bytes)| Reverse(*bytes));
+    let named = parts
+        .iter()
+        .take(ITEMS_NAMED)
+        .filter(|(_, bytes)| *bytes >= least);
+    let mut phrases: Vec<_> = named
+        .map(|(words, bytes)| format!("{} {words}", size_text(*bytes)))
+        .collect();
+    let rest: u64 = parts[phrases.len()..].iter().map(|(_, bytes)| bytes).sum();
+    if rest > least {
+        phrases.push(format!("{} more", size_text(rest)));
+    }
+    match phrases.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => phrases.pop().unwrap_or("nothing that could be read".into()),
+    }
+}
+
+fn in_words(kind: Kind, files: FileKind) -> &'static str {
+    match files {
+        _ if kind == Kind::YarnLogs => "container logs",
+        _ if kind.is_leftover() => "jars, logs and other files in its sandboxes",
+        FileKind::Rdd => "cached data",
+        _ if files.is_servable() => "shuffle files",
+        FileKind::Temp | FileKind::Engine | FileKind::Pyspark => "spills and temporary files",
+        FileKind::Broadcast => "broadcasts",
+        FileKind::StateStore => "streaming state",
+        FileKind::FetchCache | FileKind::UserFiles | FileKind::Artifact => {
+            "jars and files that it shipped"
+        }
+        _ => "other files",
+    }
+}
+
+fn state(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::InUse => "is in use",
+        Verdict::Served => {
+            "is kept by the shuffle service for executors that have exited, until the application ends"
+        }
+        Verdict::Unknown => "cannot be proved dead",
+        Verdict::Recent | Verdict::Orphan => "is dead",
+    }
+}
+
+impl ApplicationReport<'_> {
+    fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+        // A pipe gets one line, which is what a mail or a chat message wants.
+        if look.is_terminal {
+            look.write_wrapped(out, 0, &printable(&self.paragraph))?;
+        } else {
+            writeln!(out, "{}", printable(&self.paragraph))?;
+        }
+        if look.quiet || self.directories.is_empty() {
+            return Ok(());
+        }
+        writeln!(out)?;
+        let shown = if look.verbose {
+            usize::MAX
+        } else {
+            DIRECTORIES_SHOWN
+        };
+        let rows = self.directories.iter().take(shown).map(|row| {
+            [
+                known_size(row.own_bytes, row.files, row.measured),
+                look.verdict(row.verdict),
+                printable(&row.path.path),
+            ]
+        });
+        look.write_table(out, [">SIZE", "VERDICT", "DIRECTORY"], rows)?;
+        if self.directories.len() > shown {
+            writeln!(
+                out,
+                "and {}: -v lists all",
+                counted(self.directories.len() - shown, "more directory")
+            )?;
+        }
+        Ok(())
+    }
+}

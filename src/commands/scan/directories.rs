@@ -1,0 +1,246 @@
+//! The table of directories, as a tree. Each row shows only the bytes that are in no row below it.
+
+use super::Order;
+use super::report::Scan;
+use super::text::{known_size, shown_of};
+use crate::commands::render::{Look, counted, head, tail};
+use crate::model::{printable, short_duration, size_text};
+use crate::spark::kinds::Kind;
+use crate::study::Judged;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io::{self, Write};
+use unicode_width::UnicodeWidthStr;
+
+const ON_A_TERMINAL: usize = 15;
+const DEEPEST_INDENT: usize = 3;
+const BAR: usize = 5;
+
+const HEADER: [&str; 9] = [
+    ">SIZE",
+    "",
+    ">FILES",
+    ">IDLE",
+    "DIRECTORY",
+    "OWNER",
+    "APPLICATION",
+    "VERDICT",
+    "WHY",
+];
+// Positions in `HEADER`.
+const BARS: usize = 1;
+const FILES: usize = 2;
+const OWNER: usize = 5;
+const APPLICATION: usize = 6;
+const VERDICT: usize = 7;
+/// The columns that are shown only if there is room, the most wanted first.
+const OPTIONAL: [usize; 3] = [OWNER, FILES, BARS];
+
+/// Enough of a generated name to tell it from its neighbours, and to give to `explain`.
+pub fn short_name(name: &str, kind: Kind) -> String {
+    match kind
+        .prefix()
+        .and_then(|prefix| name.get(..prefix.len() + 8))
+    {
+        Some(start) => start.into(),
+        None if kind.is_leftover() => kind.to_string(),
+        None => tail(name, 18),
+    }
+}
+
+fn bar(bytes: u64, largest: u64) -> String {
+    let eighths = (u128::from(bytes) * BAR as u128 * 8).div_ceil(largest.max(1).into()) as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+pub fn short_count(count: u64) -> String {
+    match count {
+        ..100_000 => count.to_string(),
+        100_000..10_000_000 => format!("{}k", count / 1000),
+        _ => format!("{}M", count / 1_000_000),
+    }
+}
+
+/// For each entry, whether it gets a row: the first few, and what holds them.
+fn choose(scan: &Scan, look: Look) -> Vec<bool> {
+    let entries = &scan.directories.study.inventory.entries;
+    let mut first = scan.shown.clone();
+    if scan.order == Order::Size {
+        first.sort_by_cached_key(|index| Reverse(entries[*index].own().bytes));
+    }
+    let (mut passes, mut is_chosen) = (vec![false; entries.len()], vec![false; entries.len()]);
+    first.iter().for_each(|index| passes[*index] = true);
+    let mut room = shown_of(first.len(), ON_A_TERMINAL, look);
+    for index in first {
+        if room == 0 {
+            break;
+        }
+        for index in std::iter::successors(Some(index), |index| entries[*index].parent) {
+            if passes[index] && !std::mem::replace(&mut is_chosen[index], true) {
+                room = room.saturating_sub(1);
+            }
+        }
+    }
+    is_chosen
+}
+
+/// Each chosen entry with its depth, after the nearest chosen one that holds it.
+fn as_a_tree(scan: &Scan, is_chosen: &[bool]) -> Vec<(usize, usize)> {
+    let entries = &scan.directories.study.inventory.entries;
+    let mut children: HashMap<Option<usize>, Vec<usize>> = HashMap::new();
+    for &index in scan.shown.iter().rev().filter(|index| is_chosen[**index]) {
+        let mut holders =
+            std::iter::successors(entries[index].parent, |index| entries[*index].parent);
+        children
+            .entry(holders.find(|holder| is_chosen[*holder]))
+            .or_default()
+            .push(index);
+    }
+    let mut below = |holder, depth| {
+        children
+            .remove(&holder)
+            .into_iter()
+            .flatten()
+            .map(move |index| (index, depth))
+    };
+    let (mut rows, mut pending) = (Vec::new(), Vec::from_iter(below(None, 0)));
+    while let Some((index, depth)) = pending.pop() {
+        rows.push((index, depth));
+        pending.extend(below(Some(index), depth + 1));
+    }
+    rows
+}
+
+/// Its application is left whole, to be cut once the room for it is known.
+fn cells(study: &Judged, index: usize, depth: usize, largest: u64) -> [String; 9] {
+    let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
+    let (own, owner) = (entry.own(), study.owners.of(index));
+    let idle = study
+        .inventory
+        .newest_under(index)
+        .map(|newest| short_duration(study.walker.now.since(newest)));
+    let branch = match depth.min(DEEPEST_INDENT) {
+        0 => String::new(),
+        depth => format!("{:>depth$} ", "└"),
+    };
+    let by_pid = || {
+        owner
+            .driver
+            .as_ref()
+            .map(|driver| format!("pid {}", driver.pid))
+    };
+    let application = owner
+        .label
+        .name
+        .as_deref()
+        .or(owner.app_id.as_deref())
+        .map(printable);
+    [
+        known_size(own.bytes, own.files, entry.is_measured()),
+        bar(own.bytes, largest),
+        if entry.is_measured() {
+            short_count(own.files)
+        } else {
+            "?".into()
+        },
+        idle.unwrap_or("?".into()),
+        branch + &short_name(entry.name(), entry.kind),
+        tail(&study.user(index), 12),
+        application.or_else(by_pid).unwrap_or("-".into()),
+        judgement.verdict.to_string(),
+        judgement.reasons[0].code.brief().into(),
+    ]
+}
+
+/// The columns that fit, and the width that is left for the application.
+fn fit(cells: &[[String; 9]], look: Look) -> (Vec<usize>, usize) {
+    let width_of = |column: usize| {
+        let widths = cells.iter().map(|row| row[column].width());
+        widths.fold(HEADER[column].trim_start_matches('>').len(), usize::max)
+    };
+    let is_fixed = |column: &usize| *column != APPLICATION && !OPTIONAL.contains(column);
+    let mut columns: Vec<_> = (0..HEADER.len()).filter(is_fixed).collect();
+    let mut room = look
+        .columns
+        .saturating_sub(columns.iter().map(|column| width_of(*column) + 1).sum());
+    let wanted = width_of(APPLICATION).min(look.columns / 4);
+    for column in OPTIONAL {
+        if room > wanted + width_of(column) {
+            room -= width_of(column) + 1;
+            columns.push(column);
+        }
+    }
+    columns.push(APPLICATION);
+    columns.sort_unstable();
+    (columns, room)
+}
+
+pub fn write(out: &mut dyn Write, scan: &Scan, look: Look) -> io::Result<()> {
+    let (study, is_chosen) = (scan.directories.study, choose(scan, look));
+    let (entries, rows) = (&study.inventory.entries, as_a_tree(scan, &is_chosen));
+    let largest = rows
+        .iter()
+        .map(|(index, _)| entries[*index].own().bytes)
+        .max()
+        .unwrap_or(0);
+    let cells: Vec<_> = rows
+        .iter()
+        .map(|(index, depth)| cells(study, *index, *depth, largest))
+        .collect();
+    let (columns, room) = fit(&cells, look);
+    let mut header = HEADER;
+    if room < header[APPLICATION].len() {
+        header[APPLICATION] = "APP";
+    }
+    let finished = cells.into_iter().zip(&rows).map(|(mut cells, (index, _))| {
+        let cut = if study.owners.of(*index).label.name.is_some() {
+            head
+        } else {
+            tail
+        };
+        cells[APPLICATION] = cut(&cells[APPLICATION], room);
+        for column in [BARS, VERDICT] {
+            cells[column] = look.by_verdict(study.judgements[*index].verdict, &cells[column]);
+        }
+        Vec::from_iter(
+            columns
+                .iter()
+                .map(|column| std::mem::take(&mut cells[*column])),
+        )
+    });
+    let lines = look.table(
+        &Vec::from_iter(columns.iter().map(|column| header[*column])),
+        1,
+        finished,
+    );
+    writeln!(out, "{}", lines[0])?;
+    for (line, (index, _)) in lines[1..].iter().zip(&rows) {
+        writeln!(out, "{line}")?;
+        if look.verbose {
+            let why = printable(&study.judgements[*index].reasons[0].message);
+            writeln!(
+                out,
+                "    {}\n    {}",
+                printable(&entries[*index].path),
+                look.dim(why)
+            )?;
+        }
+    }
+    let rest: Vec<_> = scan
+        .shown
+        .iter()
+        .filter(|index| !is_chosen[**index])
+        .collect();
+    if !rest.is_empty() {
+        let size = size_text(rest.iter().map(|index| entries[**index].own().bytes).sum());
+        writeln!(
+            out,
+            "{}",
+            look.dim(format!(
+                "and {size} in {}: -v or a pipe lists all",
+                counted(rest.len(), "more directory")
+            ))
+        )?;
+    }
+    writeln!(out)
+}

@@ -1,0 +1,74 @@
+//! The `clean` command that a report suggests, quoted for a shell.
+
+use crate::commands::parsed::yes_or_no;
+use crate::model::shell_word;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+/// The flags and paths of the `clean` that reaches the same verdicts as this run.
+#[derive(Clone, Debug, Default)]
+pub struct CleanCommand {
+    /// Each flag's name, and the text for it and its value.
+    flags: Vec<(&'static str, String)>,
+    pub paths: Vec<PathBuf>,
+}
+
+impl CleanCommand {
+    pub fn flag(
+        &mut self,
+        name: &'static str,
+        values: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) {
+        for value in values {
+            let looks_like_a_flag = value.as_ref().as_encoded_bytes().starts_with(b"-");
+            let separator = if looks_like_a_flag { '=' } else { ' ' };
+            self.flags
+                .push((name, format!("--{name}{separator}{}", shell_word(value))));
+        }
+    }
+
+    pub fn switch(&mut self, name: &'static str, stated: Option<bool>) {
+        match stated {
+            Some(true) => self.word(name, format!("--{name}")),
+            Some(false) => self.word(name, format!("--{name}=false")),
+            None => {}
+        }
+    }
+
+    /// `text` is the flag as it is to be typed.
+    pub fn word(&mut self, name: &'static str, text: String) {
+        self.flags.push((name, text));
+    }
+
+    /// The whole command. The words in `more` replace our own flags of the same names.
+    pub fn with(&self, more: &[String]) -> String {
+        let is_replaced = |name: &str| {
+            let mut names = more
+                .iter()
+                .filter_map(|word| word.strip_prefix("--")?.split('=').next());
+            names.any(|other| other == name)
+        };
+        let kept = self.flags.iter().filter(|(name, _)| !is_replaced(name));
+        let mut words = vec!["sparkdirs clean --delete".to_owned()];
+        words.extend(kept.map(|(_, text)| text.clone()));
+        words.extend(more.iter().map(|word| quoted_flag(word)));
+        let could_be_misread = |path: &PathBuf| {
+            let text = path.to_string_lossy();
+            text.starts_with('-') || yes_or_no(&text).is_some()
+        };
+        if self.paths.iter().any(could_be_misread) {
+            words.push("--".into());
+        }
+        words.extend(self.paths.iter().map(shell_word));
+        words.join(" ")
+    }
+}
+
+/// A flag is our own text, and only a value can hold anything.
+fn quoted_flag(word: &str) -> String {
+    if word.starts_with("--") {
+        word.into()
+    } else {
+        shell_word(word)
+    }
+}

@@ -1,0 +1,81 @@
+//! Which directories a cluster manager's word could free, and where that manager may be.
+
+use crate::evidence::managers::Address;
+use crate::model::{Asked, Code, Entry, Judgement, Reason, Verdict};
+use crate::spark::ids::{AppId, Issuer};
+use crate::spark::jvm::Role;
+use crate::study::Judged;
+use crate::verdict::{manager_of, trusts_account};
+
+/// The manager that was not asked, if nothing but its word keeps this entry from being an orphan.
+pub fn awaited(study: &Judged, entry: &Entry, judgement: &Judgement) -> Option<Issuer> {
+    let ends_with_the_application = |reason: &Reason| {
+        matches!(
+            reason.code,
+            Code::Registered | Code::ServiceMayHold | Code::ServiceMayRestart | Code::AppNotEnded
+        )
+    };
+    // Those that it follows are most likely its application's too.
+    let follows_another = |reason: &&Reason| {
+        matches!(reason.code, Code::Child | Code::Sibling) && judgement.verdict != Verdict::InUse
+    };
+    let keeps = judgement.reasons.iter().filter(|reason| reason.keeps());
+    let mut own = keeps.filter(|reason| !follows_another(reason)).peekable();
+    if own.peek().is_none() || !own.all(ends_with_the_application) {
+        return None;
+    }
+    let facts = &study.evidence.facts;
+    let manager = match &judgement.app_id {
+        Some(app_id) if runs_here(study, app_id) => return None,
+        Some(app_id) if facts.rosters.in_command_output.get(app_id) == Some(&true) => return None,
+        Some(app_id) => manager_of(app_id, entry)?,
+        // The Master's list can date an `executor-*` that names no application.
+        None if entry.place.executor_dir.is_some() => Issuer::Master,
+        None => return None,
+    };
+    let was_asked = facts.rosters.asked.contains(&Asked::Manager(manager));
+    if was_asked { None } else { Some(manager) }
+}
+
+fn runs_here(study: &Judged, app_id: &AppId) -> bool {
+    let processes = study.evidence.facts.processes.as_ref();
+    processes.is_ok_and(|seen| seen.uses.applications.contains_key(app_id))
+}
+
+/// A local daemon's own settings for its manager.
+pub struct Suggestion {
+    pub urls: Vec<String>,
+    /// Such as `Worker 4711`.
+    pub daemon: String,
+}
+
+/// Anyone can start a Worker that names a false Master. So only a daemon counts whose account could
+/// delete all of `entries` itself.
+pub fn suggest(study: &Judged, manager: Issuer, entries: &[usize]) -> Option<Suggestion> {
+    let (role, title) = match manager {
+        Issuer::Master => (Role::Worker, "Worker"),
+        Issuer::ResourceManager => (Role::NodeManager, "NodeManager"),
+        Issuer::MesosMaster => return None,
+    };
+    let is_trusted = |uid: &u32| {
+        entries
+            .iter()
+            .all(|index| trusts_account(&study.inventory.entries[*index], *uid))
+    };
+    let jvms = &study.evidence.facts.processes.as_ref().ok()?.jvms;
+    let mut daemons = jvms
+        .iter()
+        .filter(|jvm| {
+            jvm.role == role
+                && !jvm.manager_urls.is_empty()
+                && jvm.uids.first().is_some_and(is_trusted)
+        })
+        .peekable();
+    let daemon = format!("{title} {}", daemons.peek()?.id);
+    // Two clusters can share a host, and then it takes both managers.
+    let mut urls: Vec<_> = daemons.flat_map(|jvm| jvm.manager_urls.clone()).collect();
+    urls.sort();
+    urls.dedup();
+    let is_sound = urls.iter().all(|url| url.parse::<Address>().is_ok());
+    is_sound.then_some(Suggestion { urls, daemon })
+}

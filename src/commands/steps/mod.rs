@@ -1,0 +1,177 @@
+//! What each next step would free. `scan`, `clean` and `doctor` all end with these.
+//!
+//! A directory counts for one step: the one with the fewest flags that would take it.
+
+mod command;
+mod managers;
+mod report;
+
+pub use command::CleanCommand;
+pub use report::{Steps, also_list};
+
+use super::filter::Filter;
+use super::ledger::Ledger;
+use crate::model::{Contents, Judgement, Verdict};
+use crate::spark::ids::Issuer;
+use crate::spark::kinds::{Goes, Kind};
+use crate::study::Judged;
+use std::collections::BTreeMap;
+
+/// What a `clean` takes as things stand, by its flags and the config.
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    pub trim: bool,
+    /// The kinds of leftover that go too.
+    pub also: Vec<Kind>,
+    pub filter: Filter,
+    pub command: CleanCommand,
+}
+
+/// What a `clean` must be given besides, in order to take something. The simplest sorts first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Needs {
+    manager: Option<Issuer>,
+    extra: Extra,
+    any_age: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Extra {
+    #[default]
+    Nothing,
+    Trim,
+    Also,
+    AlsoNamed(Kind),
+}
+
+#[derive(Default)]
+struct Gain {
+    bytes: u64,
+    entries: Vec<usize>,
+}
+
+impl Reach {
+    pub fn takes(&self, kind: Kind) -> bool {
+        self.extra_for(kind) == Some(Extra::Nothing)
+    }
+
+    fn extra_for(&self, kind: Kind) -> Option<Extra> {
+        match kind.goes() {
+            Goes::Never => None,
+            Goes::Always => Some(Extra::Nothing),
+            _ if self.also.contains(&kind) => Some(Extra::Nothing),
+            Goes::WithAlso => Some(Extra::Also),
+            Goes::IfNamed => Some(Extra::AlsoNamed(kind)),
+        }
+    }
+}
+
+/// Whether an entry with this prospect may count for a step, and so is worth walking.
+pub fn may_count(study: &Judged, index: usize, prospect: &Judgement) -> bool {
+    let entry = &study.inventory.entries[index];
+    prospect.verdict >= Verdict::Recent
+        || prospect.trimmable
+        || managers::awaited(study, entry, prospect).is_some()
+}
+
+/// `is_settled` says which entries this run has already acted on.
+pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -> Steps {
+    let mut gains = BTreeMap::from([(Needs::default(), Gain::default())]);
+    let (mut needs_of, mut closed_bytes) = (Vec::<Option<Needs>>::new(), 0);
+    for (index, (entry, judgement)) in study.rows().enumerate() {
+        let own = needs_to_delete(study, reach, index);
+        // What is nested goes with its parent, if that takes less.
+        let with_parent = entry
+            .parent
+            .and_then(|parent| needs_of[parent])
+            .filter(|needs| needs.manager.is_none());
+        let is_open = study.inventory.may_remove(index);
+        let needs = own.filter(|_| is_open).into_iter().chain(with_parent).min();
+        needs_of.push(needs);
+        match needs {
+            _ if is_settled(index) => {}
+            Some(needs) => gains.entry(needs).or_default().entries.push(index),
+            None if own.is_some() && judgement.verdict == Verdict::Orphan => {
+                closed_bytes += entry.own().bytes
+            }
+            None => {}
+        }
+    }
+    let mut ledger = Ledger::default();
+    for gain in gains.values_mut() {
+        for entry in gain
+            .entries
+            .iter()
+            .map(|index| &study.inventory.entries[*index])
+        {
+            gain.bytes += ledger.remove(entry.id.dev, &entry.contents, []).0.bytes;
+        }
+    }
+    for (index, (entry, judgement)) in study.rows().enumerate() {
+        let may_trim = judgement.trimmable
+            && !is_settled(index)
+            && reach.filter.passes(study, index)
+            && study.inventory.may_remove(index);
+        if let Some(contents) = entry.contents.as_ref().filter(|_| may_trim) {
+            add_spills(contents, reach, needs_of[index], &mut gains);
+        }
+    }
+    Steps::new(study, reach, gains, closed_bytes)
+}
+
+fn needs_to_delete(study: &Judged, reach: &Reach, index: usize) -> Option<Needs> {
+    let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
+    let (manager, any_age) = match judgement.verdict {
+        Verdict::Orphan => (None, false),
+        Verdict::Recent => (None, true),
+        _ => {
+            let manager = managers::awaited(study, entry, judgement)?;
+            let idle = study.walker.now.since(study.inventory.newest_under(index)?);
+            (Some(manager), idle < study.settings.policy.min_age)
+        }
+    };
+    // What changed during this run is `recent` at any age, and no flag would take it.
+    let is_being_written = any_age && study.settings.policy.min_age.is_zero();
+    if is_being_written || !reach.filter.covers(study, index) {
+        return None;
+    }
+    Some(Needs {
+        manager,
+        extra: reach.extra_for(entry.kind)?,
+        any_age,
+    })
+}
+
+/// `to_delete` is the step that has counted the whole directory, spills and all.
+fn add_spills(
+    contents: &Contents,
+    reach: &Reach,
+    to_delete: Option<Needs>,
+    gains: &mut BTreeMap<Needs, Gain>,
+) {
+    let extra = if reach.trim {
+        Extra::Nothing
+    } else {
+        Extra::Trim
+    };
+    for (bytes, any_age) in [
+        (contents.trimmable.bytes, false),
+        (contents.young_spill_bytes, true),
+    ] {
+        gains
+            .entry(Needs {
+                manager: None,
+                extra,
+                any_age,
+            })
+            .or_default()
+            .bytes += bytes;
+        // A manager's step takes the spills without `--trim`, so they stay in its figure unless they go anyway.
+        if let Some(whole) = to_delete
+            .filter(|_| reach.trim)
+            .and_then(|needs| gains.get_mut(&needs))
+        {
+            whole.bytes = whole.bytes.saturating_sub(bytes);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The directories that Spark's errors are about, each once however often it is named.
+
+use crate::evidence::logs::scanner::Line;
+use crate::spark::log_line::{Message, last_name};
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::collections::HashMap;
+
+/// More are still shown as events, but get no summary.
+const MOST_TROUBLES: usize = 1000;
+/// Past this many, the older deletions are forgotten.
+const MOST_DELETIONS: usize = 10_000;
+
+/// The errors about one directory.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Trouble {
+    /// As logged: the scratch directory, or the local directory in which Spark could make none.
+    pub directory: String,
+    /// How many lines report one. The other fields are of the first.
+    pub count: u64,
+    pub path: String,
+    pub log: String,
+    pub line: u64,
+    /// As written.
+    pub time: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Troubles {
+    /// In the order in which they were met.
+    pub all: Vec<Trouble>,
+    positions: HashMap<String, usize>,
+    /// By name, the log and the line in which Spark says that it deleted a directory.
+    deletions: HashMap<String, (String, u64)>,
+}
+
+impl Troubles {
+    pub fn note(&mut self, log: &str, line: &Line) {
+        match &line.message {
+            Message::Failed(failure) => match self.positions.get(&failure.directory) {
+                Some(position) => self.all[*position].count += 1,
+                None if self.all.len() == MOST_TROUBLES => {}
+                None => {
+                    self.positions
+                        .insert(failure.directory.clone(), self.all.len());
+                    self.all.push(Trouble {
+                        directory: failure.directory.clone(),
+                        count: 1,
+                        path: failure.path.clone(),
+                        log: log.into(),
+                        line: line.number,
+                        time: line.time.clone(),
+                    });
+                }
+            },
+            Message::Deleted(path) => {
+                if self.deletions.len() == MOST_DELETIONS {
+                    self.deletions.clear();
+                }
+                self.deletions
+                    .insert(last_name(path).into(), (log.into(), line.number));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn deletion_of(&self, name: &str) -> Option<&(String, u64)> {
+        self.deletions.get(name)
+    }
+}

@@ -1,0 +1,246 @@
+//! Whose each directory is, in words for people: its application's name, submitter and driver.
+//!
+//! It comes after the verdicts, so it may use hints that would be too weak to delete by.
+
+use crate::fs::user_name;
+use crate::model::{Entry, Facts, HostNames, Judgement, Jvm, Label, LoggedStart, is_loopback};
+use crate::spark::ids::AppId;
+use crate::spark::jvm::Role;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// An application, or all of one account's directories that nothing ties to one.
+#[derive(Clone, Debug, Default)]
+pub struct Owner {
+    pub app_id: Option<AppId>,
+    pub label: Label,
+    pub driver: Option<Driver>,
+    /// Its driver, or else a live process that one of its directories belongs to.
+    pub pid: Option<u32>,
+    /// The account of its first directory, for when the submitter is not known.
+    pub account: String,
+}
+
+/// A driver that is alive on this host.
+#[derive(Clone, Debug)]
+pub struct Driver {
+    pub pid: u32,
+    /// Its script, notebook, jar or main class.
+    pub command: Arc<str>,
+}
+
+#[derive(Debug, Default)]
+pub struct Owners {
+    pub all: Vec<Owner>,
+    /// For each entry, its owner's position in `all`.
+    pub positions: Vec<usize>,
+}
+
+/// The most telling thing that is known about a directory.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Application(AppId),
+    LiveDriver(u32),
+    /// A driver in local mode logs its name, and no id.
+    Named(Arc<str>, u32),
+    Account(String),
+}
+
+impl Owner {
+    pub fn user(&self) -> &str {
+        self.label.submitter.as_deref().unwrap_or(&self.account)
+    }
+
+    pub fn is_an_application(&self) -> bool {
+        self.app_id.is_some() || self.driver.is_some() || self.label.name.is_some()
+    }
+
+    /// Its id and its name, or as much as is known.
+    pub fn title(&self) -> Option<String> {
+        let by_pid = self
+            .driver
+            .as_ref()
+            .map(|driver| format!("pid {}", driver.pid));
+        match (
+            self.app_id.as_deref().or(by_pid.as_deref()),
+            &self.label.name,
+        ) {
+            (Some(id), Some(name)) => Some(format!("{id} ({name})")),
+            (id, name) => id.or(name.as_deref()).map(Into::into),
+        }
+    }
+}
+
+impl Owners {
+    pub fn new(
+        entries: &[Entry],
+        judgements: &[Judgement],
+        facts: &Facts,
+        host: &HostNames,
+    ) -> Self {
+        let hints = Hints::new(facts, host);
+        let (mut owners, mut by_key) = (Self::default(), HashMap::new());
+        for (entry, judgement) in entries.iter().zip(judgements) {
+            let driver = hints.driver_using(entry, judgement);
+            let key = hints.key(entry, judgement, driver);
+            let is_anonymous = matches!(key, Key::Account(_));
+            let position = *by_key.entry(key).or_insert_with_key(|key| {
+                owners.all.push(hints.owner(key, entry));
+                owners.all.len() - 1
+            });
+            owners.positions.push(position);
+            let owner = &mut owners.all[position];
+            if is_anonymous {
+                continue;
+            }
+            // YARN's path names the submitter, whichever account runs the containers.
+            owner
+                .label
+                .fill_from(&Label::new(None, entry.place.user.as_deref()));
+            hints
+                .starts_of(entry)
+                .for_each(|start| owner.label.fill_from(&start.label));
+            owner.pid = owner.pid.or(judgement.pid);
+            owner.driver = owner.driver.take().or_else(|| as_driver(driver?));
+        }
+        owners
+            .all
+            .iter_mut()
+            .for_each(|owner| hints.add_live_jvms(owner));
+        owners
+    }
+
+    pub fn of(&self, entry: usize) -> &Owner {
+        &self.all[self.positions[entry]]
+    }
+
+    /// Of an entry and those nested in it. A Worker's root has no application, but all that it holds may have one.
+    pub fn of_tree(&self, entries: Range<usize>) -> &Owner {
+        let top = self.of(entries.start);
+        let mut applications = self.positions[entries]
+            .iter()
+            .filter(|position| self.all[**position].is_an_application());
+        match applications.next() {
+            Some(first) if applications.all(|other| other == first) => &self.all[*first],
+            _ => top,
+        }
+    }
+}
+
+fn as_driver(jvm: &Jvm) -> Option<Driver> {
+    let command = jvm.job.command.clone()?;
+    Some(Driver {
+        pid: jvm.id.pid,
+        command,
+    })
+}
+
+struct Hints<'a> {
+    facts: &'a Facts,
+    by_pid: HashMap<u32, &'a Jvm>,
+    /// The live JVMs of each application. Where an executor leads to a driver, that is among them.
+    by_application: HashMap<&'a AppId, Vec<&'a Jvm>>,
+    application_of_driver: HashMap<u32, &'a AppId>,
+}
+
+impl<'a> Hints<'a> {
+    fn new(facts: &'a Facts, host: &HostNames) -> Self {
+        let jvms = facts.processes.as_ref().map_or(&[][..], |seen| &seen.jvms);
+        let mut hints = Self {
+            facts,
+            by_pid: jvms.iter().map(|jvm| (jvm.id.pid, jvm)).collect(),
+            by_application: HashMap::new(),
+            application_of_driver: HashMap::new(),
+        };
+        for jvm in jvms {
+            let Some(app_id) = &jvm.app_id else { continue };
+            let members = hints.by_application.entry(app_id).or_default();
+            members.push(jvm);
+            // A quiet driver says its id nowhere, but its executors name both that and its port.
+            if let Some((driver_host, port)) = &jvm.job.driver_address
+                && (is_loopback(driver_host) || host.include(driver_host))
+                && let Some(driver) = jvms.iter().find(|other| other.ports.contains(port))
+            {
+                members.push(driver);
+                hints.application_of_driver.insert(driver.id.pid, app_id);
+            }
+        }
+        hints
+    }
+
+    fn starts_of(&self, entry: &Entry) -> impl Iterator<Item = &'a LoggedStart> {
+        let origins = self.facts.records.origins_of(entry.name());
+        origins.iter().map(|origin| &*origin.start)
+    }
+
+    /// A stranger's JVM that has something in it open is not its maker.
+    fn driver_using(&self, entry: &Entry, judgement: &Judgement) -> Option<&'a Jvm> {
+        let jvm = *self.by_pid.get(&judgement.pid?)?;
+        (jvm.job.command.is_some() && jvm.uids.contains(&entry.uid)).then_some(jvm)
+    }
+
+    fn key(&self, entry: &Entry, judgement: &Judgement, driver: Option<&Jvm>) -> Key {
+        let announced = || {
+            self.starts_of(entry)
+                .find_map(|start| start.announced_id.as_ref())
+        };
+        let of_driver = || self.application_of_driver.get(&driver?.id.pid).copied();
+        if let Some(app_id) = judgement
+            .app_id
+            .as_ref()
+            .or_else(announced)
+            .or_else(of_driver)
+        {
+            return Key::Application(app_id.clone());
+        }
+        if let Some(driver) = driver {
+            return Key::LiveDriver(driver.id.pid);
+        }
+        match self
+            .starts_of(entry)
+            .find_map(|start| start.label.name.clone())
+        {
+            Some(name) => Key::Named(name, entry.uid),
+            None => Key::Account(entry.user(user_name)),
+        }
+    }
+
+    /// With what the managers and the daemons say, which counts for more than a job's own word.
+    fn owner(&self, key: &Key, first: &Entry) -> Owner {
+        let mut owner = Owner {
+            account: first.user(user_name),
+            ..Owner::default()
+        };
+        if let Key::Application(app_id) = key {
+            let labels = self.facts.rosters.labels_of(app_id);
+            for label in labels.chain(self.facts.records.labels.get(app_id)) {
+                owner.label.fill_from(label);
+            }
+            owner.app_id = Some(app_id.clone());
+        }
+        owner
+    }
+
+    /// Arguments come last, because a job's code can replace the name in them.
+    fn add_live_jvms(&self, owner: &mut Owner) {
+        let members = owner
+            .app_id
+            .as_ref()
+            .and_then(|id| self.by_application.get(id));
+        let members = members.map_or(&[][..], Vec::as_slice);
+        if owner.driver.is_none() {
+            let mut drivers = members.iter().filter(|jvm| jvm.role != Role::Executor);
+            owner.driver = drivers.find_map(|jvm| as_driver(jvm));
+        }
+        let driver = owner.driver.as_ref().map(|driver| self.by_pid[&driver.pid]);
+        for jvm in driver.iter().chain(members) {
+            owner.label.fill_from(&jvm.job.label);
+        }
+        if let Some(driver) = driver {
+            let account = driver.uids.first().map(|uid| user_name(*uid));
+            owner.label.fill_from(&Label::new(None, account.as_deref()));
+            owner.pid = Some(driver.id.pid);
+        }
+    }
+}
