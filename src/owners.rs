@@ -3,7 +3,9 @@
 //! It comes after the verdicts, so it may use hints that would be too weak to delete by.
 
 use crate::fs::user_name;
-use crate::model::{Entry, Facts, HostNames, Judgement, Jvm, Label, LoggedStart, is_loopback};
+use crate::model::{
+    Entry, Facts, HostNames, Judgement, Jvm, Label, LoggedStart, Time, is_loopback,
+};
 use crate::spark::ids::AppId;
 use crate::spark::jvm::Role;
 use std::collections::HashMap;
@@ -79,7 +81,14 @@ impl Owners {
         facts: &Facts,
         host: &HostNames,
     ) -> Self {
-        let hints = Hints::new(facts, host);
+        let mut hints = Hints::new(facts, host);
+        for (entry, judgement) in entries.iter().zip(judgements) {
+            if let Some(app_id) = &judgement.app_id
+                && let Some(address) = facts.records.drivers.get(app_id)
+            {
+                hints.tie_driver(app_id, address, entry.born_by());
+            }
+        }
         let (mut owners, mut by_key) = (Self::default(), HashMap::new());
         for (entry, judgement) in entries.iter().zip(judgements) {
             let driver = hints.driver_using(entry, judgement);
@@ -138,6 +147,7 @@ fn as_driver(jvm: &Jvm) -> Option<Driver> {
 
 struct Hints<'a> {
     facts: &'a Facts,
+    host: &'a HostNames,
     by_pid: HashMap<u32, &'a Jvm>,
     /// The live JVMs of each application. Where an executor leads to a driver, that is among them.
     by_application: HashMap<&'a AppId, Vec<&'a Jvm>>,
@@ -145,28 +155,42 @@ struct Hints<'a> {
 }
 
 impl<'a> Hints<'a> {
-    fn new(facts: &'a Facts, host: &HostNames) -> Self {
+    fn new(facts: &'a Facts, host: &'a HostNames) -> Self {
         let jvms = facts.processes.as_ref().map_or(&[][..], |seen| &seen.jvms);
         let mut hints = Self {
             facts,
+            host,
             by_pid: jvms.iter().map(|jvm| (jvm.id.pid, jvm)).collect(),
             by_application: HashMap::new(),
             application_of_driver: HashMap::new(),
         };
         for jvm in jvms {
             let Some(app_id) = &jvm.app_id else { continue };
-            let members = hints.by_application.entry(app_id).or_default();
-            members.push(jvm);
-            // A quiet driver says its id nowhere, but its executors name both that and its port.
-            if let Some((driver_host, port)) = &jvm.job.driver_address
-                && (is_loopback(driver_host) || host.include(driver_host))
-                && let Some(driver) = jvms.iter().find(|other| other.ports.contains(port))
-            {
-                members.push(driver);
-                hints.application_of_driver.insert(driver.id.pid, app_id);
+            hints.by_application.entry(app_id).or_default().push(jvm);
+            if let Some(address) = &jvm.job.driver_address {
+                hints.tie_driver(app_id, address, jvm.started);
             }
         }
         hints
+    }
+
+    /// A quiet driver says its id nowhere, but its executors name both that and its port. A JVM that
+    /// started after `executor_was_there` has only taken over the port.
+    fn tie_driver(
+        &mut self,
+        app_id: &'a AppId,
+        (host, port): &(String, u16),
+        executor_was_there: Time,
+    ) {
+        let is_its_driver =
+            |jvm: &&&Jvm| jvm.ports.contains(port) && jvm.started <= executor_was_there;
+        if (is_loopback(host) || self.host.include(host))
+            && let Some(&driver) = self.by_pid.values().find(is_its_driver)
+            && !self.application_of_driver.contains_key(&driver.id.pid)
+        {
+            self.application_of_driver.insert(driver.id.pid, app_id);
+            self.by_application.entry(app_id).or_default().push(driver);
+        }
     }
 
     fn starts_of(&self, entry: &Entry) -> impl Iterator<Item = &'a LoggedStart> {

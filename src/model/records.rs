@@ -16,6 +16,8 @@ pub struct Records {
     pub service_lines: HashMap<AppId, Vec<ServiceLines>>,
     /// For each application, the `host:port` of the Workers that its executors' logs name.
     pub workers: HashMap<AppId, Vec<String>>,
+    /// For each application, the host and port of the driver that its executors were told to call.
+    pub drivers: HashMap<AppId, (String, u16)>,
     /// What the daemons' logs call each application.
     pub labels: HashMap<AppId, Label>,
 }

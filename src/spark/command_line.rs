@@ -68,6 +68,12 @@ fn is_a_class_or_jar(word: &str) -> bool {
             .all(|c| c.is_alphanumeric() || "._$".contains(c))
 }
 
+/// The host and port in an executor's `--driver-url`, which is `spark://CoarseGrainedScheduler@HOST:PORT`.
+pub fn driver_address(url: &str) -> Option<(String, u16)> {
+    let (host, port) = url.split_once('@')?.1.rsplit_once(':')?;
+    Some((host.into(), port.parse().ok()?))
+}
+
 /// The script or the module of a Python process.
 pub fn python_script(args: &[String]) -> Option<String> {
     let (program, mut rest) = args.split_first()?;

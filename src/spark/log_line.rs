@@ -1,6 +1,7 @@
 //! Spark's log messages. Layouts vary without end, so only the message and a timestamp are read.
 
 use super::block::{Block, FileKind};
+use super::command_line::driver_address;
 use super::errors::{self, Failure};
 use super::ids::is_yarn_app;
 use super::kinds::{Kind, scratch_names_in};
@@ -63,6 +64,8 @@ pub enum Message {
     /// The `host:port` of the Worker that launched this executor, from the command at the top of its log.
     Launched {
         worker: String,
+        /// The host and port of its driver.
+        driver: Option<(String, u16)>,
     },
     /// A driver's name for its application, just before its block manager starts.
     Submitted {
@@ -156,9 +159,11 @@ const PHRASES: [(&str, Parser); 24] = [
     }),
     ("spark://Worker@", |before, after| {
         let worker = after.split_once('"')?.0.into();
+        let driver_url = before.split_once(r#""--driver-url" ""#);
+        let driver = driver_url.and_then(|(_, rest)| driver_address(rest.split('"').next()?));
         before
             .ends_with(r#""--worker-url" ""#)
-            .then_some(Message::Launched { worker })
+            .then_some(Message::Launched { worker, driver })
     }),
     ("Submitted application", |_, after| {
         match after.strip_prefix(": ") {

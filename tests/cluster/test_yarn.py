@@ -109,6 +109,8 @@ def test_yarn(node_3):
     row = rows[container.block_dirs[0]]
     assert (row["layout"], row["user"], row["app_id"]) == ("yarn", "nobody", finished.id)
     assert row["container_id"].startswith("container_")
+    # The live containers know its name, and once they are gone the ResourceManager still does.
+    assert (row["app_name"], row["submitter"]) == ("finished", "nobody")
     records = node.sparkdirs("explain", container.block_dirs[0])["registrations"]
     assert any(record["source"].endswith("spark_shuffle/registeredExecutors.ldb") for record in records)
     found = {(row["purpose"], row["path"]) for row in node.sparkdirs("doctor")["discovered"]}
@@ -130,7 +132,12 @@ def test_yarn(node_3):
     # What `delete.debug-delay-sec` leaves behind, beside a running application with no containers.
     left = [path for disk in node.disks for path in disk.glob(f"usercache/*/appcache/{finished.id}")]
     assert len(left) == 2 and not container.is_gone_from_disk()
-    node.clean(*ASK_RM, keeping=needed)
+    node.mkdir("data/0/usercache/nobody/appcache/application_1700000000000_0001")
+    scan = node.sparkdirs("scan", *node.roots, node.dir / "userlogs")
+    assert ["--yarn-rm", RM] in [step["flags"][:2] for step in scan["next_steps"]]
+    assert {row["kind"] for row in scan["leftovers"]} >= {"yarn-filecache", "yarn-logs"}
+    actions = node.clean(*ASK_RM, keeping=needed)["actions"]
+    assert {action["app_name"] for action in actions if action["app_id"] == finished.id} == {"finished"}
     assert container.is_gone_from_disk()
     node.clean(*ASK_RM, "--also", keeping=needed)
     assert not any(path.exists() for path in left)

@@ -30,6 +30,7 @@ pub struct Digest {
     pub labels: HashMap<AppId, Label>,
     /// The Worker that launched the executor whose log this is.
     pub worker: Option<String>,
+    pub driver: Option<(String, u16)>,
     pub saw_creation: bool,
     pub saw_service: bool,
     pub overflowed: bool,
@@ -203,7 +204,8 @@ impl Listener for Digester<'_> {
             Message::Initialized { executor_id, port } => {
                 self.initialized(executor_id, *port, line.offset)
             }
-            Message::Launched { worker } => {
+            Message::Launched { worker, driver } => {
+                self.digest.driver.clone_from(driver);
                 self.digest.worker.get_or_insert_with(|| worker.clone());
             }
             Message::Submitted { name } => {

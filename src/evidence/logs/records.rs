@@ -87,6 +87,12 @@ fn add(log: &LogFile, reading: &Reading, records: &mut Records) {
             .entry(app_id.clone())
             .or_default()
             .push(worker.clone());
+        records.drivers.extend(
+            digest
+                .driver
+                .clone()
+                .map(|address| (app_id.clone(), address)),
+        );
     }
     add_origins(log, reading, &source, &place, records);
     for line in &digest.registrations {

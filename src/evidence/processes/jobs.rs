@@ -3,7 +3,9 @@
 use crate::evidence::settings::SparkSettings;
 use crate::host::{Host, Process};
 use crate::model::{JobDetails, Label, label_text};
-use crate::spark::command_line::{Program, program_of, python_script, submit_options};
+use crate::spark::command_line::{
+    Program, driver_address, program_of, python_script, submit_options,
+};
 use crate::spark::jvm::Role;
 
 const APP_NAME: &str = "spark.app.name";
@@ -39,7 +41,7 @@ pub fn details(
             Role::Executor => None,
             _ => command(jvm, live).as_deref().and_then(label_text),
         },
-        driver_address: driver_address(jvm),
+        driver_address: jvm.option("--driver-url").and_then(driver_address),
     }
 }
 
@@ -53,11 +55,4 @@ fn command(jvm: &Process, live: &[Process]) -> Option<String> {
     notebook
         .or_else(|| python_script(&parent?.args))
         .or(Some("pyspark".into()))
-}
-
-/// From `spark://CoarseGrainedScheduler@HOST:PORT`.
-fn driver_address(executor: &Process) -> Option<(String, u16)> {
-    let (_, address) = executor.option("--driver-url")?.split_once('@')?;
-    let (host, port) = address.rsplit_once(':')?;
-    Some((host.into(), port.parse().ok()?))
 }
