@@ -77,7 +77,7 @@ pub struct Contents {
     pub unshared_bytes: u64,
     pub hard_links: BTreeMap<u64, HardLink>,
     pub newest: Time,
-    /// It has an output stream where a Worker would put one.
+    /// It has an output stream or a jar where a Worker's sandbox would.
     pub has_workers_mark: bool,
     /// A file or directory in it that a process has open.
     pub held: Option<FileId>,

@@ -413,12 +413,18 @@ impl Contains {
         }
     }
 
-    /// Whether `item` is an output stream where a Worker puts it. A directory that has files, but
-    /// none of these, only has a work directory's name.
+    /// Whether `item` is an output stream where a Worker puts it, or a jar where an executor fetches it
+    /// to. A directory that has files, but none of these, only has a work directory's name.
     pub fn is_workers_mark(self, top: &[u8], item: &Inside) -> bool {
-        self == Self::StandaloneSandboxes
-            && item.depth == usize::from(is_stamped(top, "app-"))
-            && (item.name.starts_with(b"stdout") || item.name.starts_with(b"stderr"))
+        if self != Self::StandaloneSandboxes {
+            return false;
+        }
+        let is_a_stream = item.name.starts_with(b"stdout") || item.name.starts_with(b"stderr");
+        if is_stamped(top, "app-") {
+            item.depth == 1 && (is_a_stream || item.name.ends_with(b".jar"))
+        } else {
+            item.depth == 0 && is_a_stream
+        }
     }
 }
 

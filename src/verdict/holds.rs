@@ -135,7 +135,7 @@ fn flawed(case: &Case, entry: &Entry, contents: &Contents) -> Option<Keep> {
         ),
         None if only_has_a_work_dirs_name(entry, contents) => Keep::unknown(
             Code::ForeignContents,
-            "it has a work directory's name, but no stdout or stderr where a Worker puts them",
+            "it has a work directory's name, but no stdout, stderr or executor's jar where Spark puts them",
             "look at it, and move or remove it by hand",
         ),
         None => return None,

@@ -207,3 +207,25 @@ fn yarns_caches_and_logs_count_and_are_never_deleted() {
         .exits(2)
         .complains("only YARN may delete");
 }
+
+#[test]
+fn a_work_directory_with_only_jars_is_a_next_step_and_a_lookalike_is_not() {
+    let site = Site::new();
+    let work = filled(site.root.join("work").join(APP), "0/job.jar");
+    let lookalike = filled(
+        site.root.join("home/driver-20260101000000-0001"),
+        "thesis.jar",
+    );
+    let flags = ["--active-apps-command", "true"];
+    let step = site.scan(&flags)["next_steps"][1].take();
+    assert_eq!(
+        json!([step["flags"], step["bytes"]]),
+        json!([["--also"], du_bytes(&work)])
+    );
+    site.delete(&[
+        "--also",
+        "--spark-master",
+        &master(json!([]), json!([{"id": APP}, {"id": name_of(&lookalike)}])),
+    ]);
+    assert!(!exists(&work) && exists(&lookalike));
+}
