@@ -592,7 +592,7 @@ _sparkdirs() {
             fi
             case "${prev}" in
                 --by)
-                    COMPREPLY=($(compgen -W "kind user app executor rdd shuffle" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "kind user app executor rdd shuffle submitter" -- "${cur}"))
                     return 0
                     ;;
                 --max-depth)

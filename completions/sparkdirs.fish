@@ -103,12 +103,13 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l by -d 'Group the scratch instead; takes -h, -k, -c and --inodes' -r -f -a "kind\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l by -d 'Group the scratch and the leftovers instead; takes -h, -k, -c and --inodes' -r -f -a "kind\t''
 user\t''
 app\t''
 executor\t''
 rdd\t''
-shuffle\t''"
+shuffle\t''
+submitter\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s d -l max-depth -d 'Print only this many levels' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''

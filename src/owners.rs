@@ -30,6 +30,8 @@ pub struct Driver {
     pub pid: u32,
     /// Its script, notebook, jar or main class.
     pub command: Arc<str>,
+    /// The pids of its Python processes, which are what `ps` shows under the script's name.
+    pub helpers: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -142,12 +144,14 @@ fn as_driver(jvm: &Jvm) -> Option<Driver> {
     Some(Driver {
         pid: jvm.id.pid,
         command,
+        helpers: jvm.job.helpers.clone(),
     })
 }
 
 struct Hints<'a> {
     facts: &'a Facts,
     host: &'a HostNames,
+    /// By its own pid, and by those of its helpers.
     by_pid: HashMap<u32, &'a Jvm>,
     /// The live JVMs of each application. Where an executor leads to a driver, that is among them.
     by_application: HashMap<&'a AppId, Vec<&'a Jvm>>,
@@ -157,10 +161,15 @@ struct Hints<'a> {
 impl<'a> Hints<'a> {
     fn new(facts: &'a Facts, host: &'a HostNames) -> Self {
         let jvms = facts.processes.as_ref().map_or(&[][..], |seen| &seen.jvms);
+        let helpers = jvms
+            .iter()
+            .flat_map(|jvm| jvm.job.helpers.iter().map(move |pid| (*pid, jvm)));
         let mut hints = Self {
             facts,
             host,
-            by_pid: jvms.iter().map(|jvm| (jvm.id.pid, jvm)).collect(),
+            by_pid: helpers
+                .chain(jvms.iter().map(|jvm| (jvm.id.pid, jvm)))
+                .collect(),
             by_application: HashMap::new(),
             application_of_driver: HashMap::new(),
         };
@@ -230,7 +239,7 @@ impl<'a> Hints<'a> {
         }
     }
 
-    /// With what the managers and the daemons say, which counts for more than a job's own word.
+    /// With what is on record under its id, the managers' word first.
     fn owner(&self, key: &Key, first: &Entry) -> Owner {
         let mut owner = Owner {
             account: first.user(user_name),

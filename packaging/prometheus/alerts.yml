@@ -15,7 +15,7 @@ groups:
         annotations:
           summary: "Orphans under {{ $labels.root }} on {{ $labels.instance }} are not being deleted."
       - alert: SparkScratchUnexplained
-        expr: sum by (instance) (sparkdirs_bytes{verdict="unknown", kind!~"yarn-filecache|yarn-logs"}) > 50 * 2^30
+        expr: sum by (instance) (sparkdirs_bytes{verdict="unknown"}) > 50 * 2^30
         for: 6h
         labels: { severity: warning }
         annotations:

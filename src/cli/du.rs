@@ -7,6 +7,16 @@ use crate::fs::du::Measure;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 
+const NOT_FOR_GROUPS: [&str; 7] = [
+    "all",
+    "max_depth",
+    "summarize",
+    "bytes",
+    "apparent_size",
+    "one_file_system",
+    "separate_dirs",
+];
+
 /// Disk usage, in GNU du's lines or grouped by what Spark keeps
 ///
 /// With --by, a terminal or -v adds each application's name, submitter and driver.
@@ -24,12 +34,12 @@ pub struct Args {
     /// Files and directories to measure
     #[arg(value_name = "PATH", default_value = ".", hide_default_value = true)]
     paths: Vec<PathBuf>,
-    /// Group the scratch instead; takes -h, -k, -c and --inodes
+    /// Group the scratch and the leftovers instead; takes -h, -k, -c and --inodes
     #[arg(long, value_name = "KEY", ignore_case = true, value_parser = choices::any::<Grouping>())]
-    #[arg(conflicts_with_all = ["all", "max_depth", "summarize", "bytes", "apparent_size", "one_file_system", "separate_dirs"])]
+    #[arg(conflicts_with_all = NOT_FOR_GROUPS)]
     pub by: Option<Grouping>,
     /// With --by, print how long ago each group last changed, after its size
-    #[arg(long, requires = "by")]
+    #[arg(long, requires = "by", conflicts_with_all = NOT_FOR_GROUPS)]
     age: bool,
     /// Sizes such as 1.5G, rounded up
     #[arg(short = 'h', long)]

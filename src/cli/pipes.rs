@@ -25,10 +25,12 @@ fn copy_of(given: &Path) -> io::Result<File> {
         warn("--log - reads the terminal: paste the log, and then press Ctrl-D");
     }
     let mut copy = File::from(memfd_create("log", MemfdFlags::CLOEXEC)?);
-    if io::copy(&mut open_pipe(given)?.take(LARGEST + 1), &mut copy)? > LARGEST {
-        return Err(io::Error::other(
+    match io::copy(&mut open_pipe(given)?.take(LARGEST + 1), &mut copy)? {
+        // Its writer has most likely failed, and what it would have said may keep a directory.
+        0 => Err(io::Error::other("nothing came through the pipe")),
+        1..=LARGEST => Ok(copy),
+        _ => Err(io::Error::other(
             "a piped log is kept in memory, up to the limit of 1 GiB; save it to a file",
-        ));
+        )),
     }
-    Ok(copy)
 }

@@ -4,6 +4,7 @@ use super::args::Shared;
 use super::config::Config;
 use crate::commands::filter::Filter;
 use crate::commands::steps::{CleanCommand, Reach};
+use crate::evidence::logs::is_pipe;
 use crate::model::Span;
 use crate::study::Settings;
 use std::path::PathBuf;
@@ -50,7 +51,15 @@ pub fn clean_command(shared: &Shared, discover: bool) -> CleanCommand {
     command.flag("config", &shared.config);
     command.flag("min-age", shared.min_age.map(span));
     command.flag("exclude", &shared.exclude);
-    command.flag("log", &shared.log);
+    // A pipe cannot be read again, and without its evidence more would go. The stand-in is a gap until it is replaced.
+    let again = |log: &PathBuf| {
+        if is_pipe(log) {
+            "THE_PIPED_LOG".into()
+        } else {
+            log.clone()
+        }
+    };
+    command.flag("log", shared.log.iter().map(again));
     command.flag("shuffle-db", &shared.shuffle_db);
     command.flag("spark-master", &shared.spark_master);
     command.flag("yarn-rm", &shared.yarn_rm);

@@ -37,7 +37,7 @@ pub fn refuse_values_after_switches(words: &[OsString], host: &dyn Host) -> Resu
         if name == "also" && next.split(',').all(|kind| Kind::from_name(kind).is_some()) {
             ensure!(
                 !is_no_path(),
-                "write --also={next}: on its own, --also takes every kind"
+                "write --also={next}: on its own, --also takes its five usual kinds"
             );
         }
         let value = match yes_or_no(next) {

@@ -2,11 +2,13 @@
 
 use super::history::{Extent, History, Removal};
 use super::troubles::Troubles;
-use crate::fs::{Links, Space, cause, user_name};
+use crate::fs::{Links, Space, Stat, cause, user_name};
 use crate::host::is_gone;
+use crate::inventory::half_removed;
 use crate::model::size_text;
 use crate::spark::block::Block;
-use crate::spark::kinds::{Kind, kind_of_dir};
+use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
+use crate::spark::names::is_uuid;
 use crate::study::Settings;
 use rustix::fs::StatVfsMountFlags;
 use schemars::JsonSchema;
@@ -22,11 +24,15 @@ pub struct Fate {
     pub removal: Option<Removal>,
 }
 
+/// Whether sparkdirs could ever have listed it. A local directory itself is never removed.
+fn has_a_kinds_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_bytes();
+    kind_of_dir(path).is_some() || kind_of_file(name).is_some() || is_uuid(name)
+}
+
 /// The names by which a journal may know `directory`, or what held it.
 pub fn names_to_look_for(directory: &Path) -> impl Iterator<Item = &str> {
-    let known = directory
-        .ancestors()
-        .filter(move |dir| *dir == directory || kind_of_dir(dir).is_some());
+    let known = directory.ancestors().filter(|dir| has_a_kinds_name(dir));
     known.filter_map(|dir| dir.file_name()?.to_str())
 }
 
@@ -48,31 +54,7 @@ impl Witnesses<'_> {
         let host = self.settings.host();
         let (message, removal) = match host.stat(directory, Links::Follow) {
             Ok(stat) if !stat.is_dir() => ("it is no directory".into(), None),
-            Ok(stat) => {
-                let removal = self
-                    .partial_removal(directory, path)
-                    .filter(|_| host.type_of(path).is_none());
-                let mut message = format!(
-                    "it is there, {}'s with mode {:o}, {}",
-                    user_name(stat.uid),
-                    stat.mode & 0o7777,
-                    self.room_in(directory)
-                );
-                if host.type_of(path).is_none() {
-                    let by_whom = removal.map_or("is missing from it".into(), removed_by_us);
-                    message += &format!(
-                        "; {} {by_whom}",
-                        path.strip_prefix(directory).unwrap_or(path).display()
-                    );
-                }
-                if host.type_of(path).is_none()
-                    && removal.is_none()
-                    && self.history.covers_the_past()
-                {
-                    message += ", and was not removed by sparkdirs";
-                }
-                (message, removal)
-            }
+            Ok(stat) => self.present(directory, &stat, path),
             Err(error) if !is_gone(&error) => {
                 (format!("it cannot be looked at: {}", cause(error)), None)
             }
@@ -105,18 +87,48 @@ impl Witnesses<'_> {
                 None,
             );
         }
-        if kind_of_dir(directory).is_none()
-            && !self
-                .settings
-                .host()
-                .exists(directory.parent().unwrap_or(directory))
-        {
+        if names_to_look_for(directory).next().is_none() {
             return (
-                "it does not exist on this host, nor does the folder above it".into(),
+                "it does not exist on this host, and sparkdirs never removes such a directory"
+                    .into(),
                 None,
             );
         }
-        (self.history.silence(), None)
+        (
+            format!(
+                "it is gone, or was never on this host: {}",
+                self.history.silence()
+            ),
+            None,
+        )
+    }
+
+    fn present(&self, directory: &Path, stat: &Stat, path: &Path) -> (String, Option<&Removal>) {
+        let (owner, mode, room) = (
+            user_name(stat.uid),
+            stat.mode & 0o7777,
+            self.room_in(directory),
+        );
+        let state = format!("it is there, {owner}'s with mode {mode:o}, {room}");
+        let host = self.settings.host();
+        if host.type_of(path).is_some() {
+            return (state, None);
+        }
+        let is_marked = |dir: &Path| {
+            host.stat(dir, Links::Refuse)
+                .is_ok_and(|stat| half_removed(&stat).is_some())
+        };
+        let removal = self.partial_removal(directory, path);
+        let what_happened = match removal {
+            Some(removal) => removed_by_us(removal),
+            // A run that is killed writes no line.
+            None if enclosing_scratch(directory).any(is_marked) => {
+                "is missing from it, and sparkdirs has begun to remove it".into()
+            }
+            None => format!("is missing from it: {}", self.history.silence()),
+        };
+        let inside = path.strip_prefix(directory).unwrap_or(path).display();
+        (format!("{state}; {inside} {what_happened}"), removal)
     }
 
     fn removal_of(&self, directory: &Path) -> Option<&Removal> {

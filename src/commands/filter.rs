@@ -1,7 +1,10 @@
 //! `--user` and `--app`: which directories a command is about.
 
 use crate::fs::user_name;
+use crate::model::Entry;
 use crate::study::Judged;
+use crate::verdict::logs_of;
+use std::collections::HashSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -14,8 +17,32 @@ impl Filter {
         self.passes_user(study, index) && self.passes_app(study, index)
     }
 
+    /// For each entry, whether it may go. An application's logs may not, while scratch that rests on them stays.
+    pub fn allowed(&self, study: &Judged) -> Vec<bool> {
+        let covered: Vec<_> = (0..study.judgements.len())
+            .map(|index| self.covers(study, index))
+            .collect();
+        let mut with_scratch_left = HashSet::new();
+        for (index, (entry, judgement)) in study.rows().enumerate() {
+            let may_go = covered[index] && study.inventory.may_remove(index);
+            if !entry.kind.is_leftover() && !may_go {
+                with_scratch_left.extend(judgement.app_id.as_ref());
+            }
+        }
+        let is_evidence =
+            |entry: &Entry| logs_of(entry).is_some_and(|app_id| with_scratch_left.contains(app_id));
+        let entries = study.inventory.entries.iter().zip(covered);
+        entries
+            .map(|(entry, is_covered)| is_covered && !is_evidence(entry))
+            .collect()
+    }
+
+    pub fn is_set(&self) -> bool {
+        !self.users.is_empty() || !self.apps.is_empty()
+    }
+
     /// Whether a removal of this entry would take nothing of anyone else's with it.
-    pub fn covers(&self, study: &Judged, index: usize) -> bool {
+    fn covers(&self, study: &Judged, index: usize) -> bool {
         let is_anothers = |nested: usize| {
             let is_another_apps =
                 study.owners.of(nested).is_an_application() && !self.passes_app(study, nested);
@@ -25,20 +52,34 @@ impl Filter {
     }
 
     fn passes_user(&self, study: &Judged, index: usize) -> bool {
-        self.users.iter().any(|user| {
-            let uid = study.inventory.entries[index].uid;
-            [study.user(index), user_name(uid), uid.to_string()].contains(user)
-                || study.owners.of(index).user() == user
-        }) || self.users.is_empty()
+        if self.users.is_empty() {
+            return true;
+        }
+        let (uid, submitter) = (
+            study.inventory.entries[index].uid,
+            study.owners.of(index).user(),
+        );
+        let names = [
+            study.user(index),
+            submitter.into(),
+            user_name(uid),
+            uid.to_string(),
+        ];
+        self.users.iter().any(|user| names.contains(user))
     }
 
     fn passes_app(&self, study: &Judged, index: usize) -> bool {
         let owner = study.owners.of(index);
+        let (app_id, name) = (owner.app_id.as_deref(), owner.label.name.as_deref());
         self.apps.is_empty()
-            || self.apps.iter().any(|app| {
-                let end = app.trim_start_matches('…');
-                owner.app_id.as_ref().is_some_and(|id| id.ends_with(end))
-                    || owner.label.name.as_deref() == Some(app)
-            })
+            || self
+                .apps
+                .iter()
+                .any(|word| means_application(word, app_id, name))
     }
+}
+
+/// Whether `word` is an application's name, its id, or the end of that as a table may cut it.
+pub fn means_application(word: &str, app_id: Option<&str>, name: Option<&str>) -> bool {
+    name == Some(word) || app_id.is_some_and(|id| id.ends_with(word.trim_start_matches('…')))
 }

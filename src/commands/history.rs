@@ -3,7 +3,7 @@
 use crate::evidence::logs::scanner::unpacked;
 use crate::fs::{Links, cause};
 use crate::host::{FileReader, Host, is_gone};
-use crate::model::Problem;
+use crate::model::{Problem, to_json};
 use crate::spark::log_file::is_rotation_of;
 use aho_corasick::AhoCorasick;
 use schemars::JsonSchema;
@@ -27,6 +27,7 @@ struct Record {
     app_name: Option<String>,
     submitter: Option<String>,
     bytes: u64,
+    files: u64,
     own_bytes: u64,
     proof: Vec<Ground>,
     /// `None` in the lines of the first release.
@@ -70,6 +71,8 @@ pub struct History {
     pub journal: Option<PathBuf>,
     /// The time of its oldest line.
     pub since: Option<String>,
+    /// It has lines of the first release, which name only the outermost directory that went.
+    pub has_old_lines: bool,
     /// Oldest first.
     pub removals: Vec<Removal>,
     pub problems: Vec<Problem>,
@@ -82,7 +85,11 @@ impl History {
         words: impl IntoIterator<Item = &'a str>,
         host: &dyn Host,
     ) -> Self {
-        let (Some(journal), Ok(words)) = (journal, AhoCorasick::new(words)) else {
+        // A line is searched before it is parsed, and so as JSON spells it.
+        let spellings = words
+            .into_iter()
+            .flat_map(|word| [word.into(), as_in_json(word)]);
+        let (Some(journal), Ok(words)) = (journal, AhoCorasick::new(spellings)) else {
             return Self::default();
         };
         let journal = std::path::absolute(journal).unwrap_or(journal.into());
@@ -111,25 +118,20 @@ impl History {
         history
     }
 
-    /// Whether there is a journal, and all of it was read.
-    pub fn covers_the_past(&self) -> bool {
-        self.since.is_some() && self.problems.is_empty()
-    }
-
-    /// What it means that the journal has no record of something that is gone.
+    /// What follows from having no record of something that is missing.
     pub fn silence(&self) -> String {
         let Some(journal) = self.journal.as_ref().map(|path| path.display()) else {
-            return "it is gone, or was never on this host; with --journal, this says whether sparkdirs removed it".into();
+            return "with --journal, this says whether sparkdirs removed it".into();
         };
         match &self.since {
             _ if !self.problems.is_empty() => {
-                format!("it is gone, and not all of {journal} could be read")
+                format!("{journal} cannot say whether sparkdirs removed it")
             }
             Some(since) => format!(
-                "it is gone, but not by sparkdirs: {journal}, which begins at {since}, has no record of it"
+                "not by sparkdirs, if every run wrote to {journal}, which begins at {since}"
             ),
             None => format!(
-                "it is gone, but not by sparkdirs, unless by a run without a journal: {journal} is empty or missing"
+                "not by sparkdirs, if every run wrote to {journal}, which is empty or missing"
             ),
         }
     }
@@ -140,7 +142,7 @@ impl History {
             256 << 10,
             FileReader::new(&*file).take(stat.size),
         ))?;
-        let (mut line, mut has_date) = (Vec::new(), false);
+        let (mut line, mut has_date, mut is_torn) = (Vec::new(), false, false);
         while text
             .by_ref()
             .take(LONGEST_LINE)
@@ -152,48 +154,65 @@ impl History {
                     "a line is longer than the limit of 64 MiB",
                 ));
             }
-            // A full disk can tear a line, and the next one starts afresh.
-            if (!has_date || words.is_match(&line))
-                && let Ok(record) =
-                    serde_json::from_str::<Record>(&encoding_rs::UTF_8.decode(&line).0)
-                && !record.time.is_empty()
-            {
-                has_date = true;
-                self.since = self
-                    .since
-                    .take()
-                    .into_iter()
-                    .chain([record.time.clone()])
-                    .min();
-                let is_wanted = |removal: &Removal| {
-                    let labels = [
-                        removal.path.to_str(),
-                        removal.app_id.as_deref(),
-                        removal.app_name.as_deref(),
-                    ];
-                    labels
-                        .into_iter()
-                        .flatten()
-                        .any(|label| words.is_match(label))
-                };
-                self.removals
-                    .extend(record.removals().into_iter().filter(is_wanted));
+            let is_of_interest = words.is_match(&line);
+            if is_of_interest || !has_date {
+                match serde_json::from_str::<Record>(&encoding_rs::UTF_8.decode(&line).0) {
+                    Ok(record) if !record.time.is_empty() => {
+                        has_date = true;
+                        self.keep(record, words);
+                    }
+                    // A full disk can tear a line, and the next one starts afresh.
+                    _ => is_torn |= is_of_interest,
+                }
             }
             line.clear();
         }
-        if !has_date && stat.size > 0 {
-            return Err(io::Error::other("it has no line that sparkdirs wrote"));
+        if is_torn {
+            Err(io::Error::other(
+                "a line that names it is cut short or damaged",
+            ))
+        } else if !has_date && stat.size > 0 {
+            Err(io::Error::other("it has no line that sparkdirs wrote"))
+        } else {
+            Ok(())
         }
-        Ok(())
     }
+
+    fn keep(&mut self, record: Record, words: &AhoCorasick) {
+        if self.since.as_ref().is_none_or(|since| record.time < *since) {
+            self.since = Some(record.time.clone());
+        }
+        self.has_old_lines |= record.nested.is_none();
+        let is_wanted = |removal: &Removal| {
+            let labels = [
+                removal.path.to_str(),
+                removal.app_id.as_deref(),
+                removal.app_name.as_deref(),
+            ];
+            labels
+                .into_iter()
+                .flatten()
+                .any(|label| words.is_match(label))
+        };
+        self.removals
+            .extend(record.removals().into_iter().filter(is_wanted));
+    }
+}
+
+fn as_in_json(word: &str) -> String {
+    let mut quoted = Vec::new();
+    to_json(&mut quoted, &word).ok();
+    let quoted = String::from_utf8_lossy(&quoted);
+    quoted[1..quoted.len() - 1].into()
 }
 
 impl Record {
     fn removals(mut self) -> Vec<Removal> {
+        let took_something = self.bytes > 0 || self.files > 0;
         let extent = match (self.action.as_str(), self.result.as_str()) {
             ("delete", "done") => Extent::Whole,
-            ("delete", "failed") if self.bytes > 0 => Extent::Part,
-            ("trim", _) if self.bytes > 0 => Extent::Spills,
+            ("delete", "failed") if took_something => Extent::Part,
+            ("trim", _) if took_something => Extent::Spills,
             _ => return Vec::new(),
         };
         let (time, nested) = (self.time.clone(), self.nested.take());

@@ -236,7 +236,8 @@ impl Visitor for Measurer<'_> {
             name: item.name.to_bytes(),
             is_dir: item.is_dir,
             depth: at.trail.depth,
-            is_shipped: at.context.is_some(),
+            // No job ships files into an engine's spills, so a table's marks count there.
+            is_shipped: at.context.is_some_and(|kind| kind != FileKind::Engine),
         };
         if !self.contains.expects(self.top_name, &inside) {
             sum.flaw(|| Flaw::Foreign(at.trail.join(item.name)));

@@ -43,6 +43,8 @@ pub struct JobDetails {
     pub label: Label,
     /// A driver's script, notebook, jar or main class.
     pub command: Option<Arc<str>>,
+    /// The pids of a driver's Python processes: the script that started it, and those that it started.
+    pub helpers: Vec<u32>,
     /// The host and port of an executor's driver.
     pub driver_address: Option<(String, u16)>,
 }

@@ -18,7 +18,7 @@ pub struct Records {
     pub workers: HashMap<AppId, Vec<String>>,
     /// For each application, the host and port of the driver that its executors were told to call.
     pub drivers: HashMap<AppId, (String, u16)>,
-    /// What the daemons' logs call each application.
+    /// What the daemons' logs, and those in its own sandboxes, call each application.
     pub labels: HashMap<AppId, Label>,
 }
 

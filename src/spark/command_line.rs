@@ -33,6 +33,8 @@ pub fn program_of(java_args: &[String]) -> Option<Program> {
         Some("yarn.ApplicationMaster") => ["--primary-py-file", "--primary-r-file", "--jar"]
             .into_iter()
             .find_map(value_of)?,
+        // After a module's name, the first word is already the job's argument.
+        _ if java_args.iter().any(|arg| arg.starts_with("--module=")) => return None,
         _ if is_a_class_or_jar(class) => class,
         _ => return None,
     };
@@ -77,6 +79,10 @@ pub fn driver_address(url: &str) -> Option<(String, u16)> {
 /// The script or the module of a Python process.
 pub fn python_script(args: &[String]) -> Option<String> {
     let (program, mut rest) = args.split_first()?;
+    // A process that has rewritten its title has its whole line in the first word.
+    if program.contains(char::is_whitespace) {
+        return None;
+    }
     let program = program.rsplit('/').next()?;
     if !program.starts_with("python") && !program.starts_with("pypy") {
         return None;
@@ -102,7 +108,7 @@ fn is_a_plain_python_switch(word: &str) -> bool {
 
 /// A URL may have a password before its host, and a signature after its path. So only the file is kept.
 fn without_secrets(resource: &str) -> String {
-    if !resource.contains("://") {
+    if !resource.contains(":/") {
         return resource.into();
     }
     let path = resource.split(['?', '#', ';']).next().unwrap_or_default();
@@ -145,6 +151,7 @@ mod tests {
                 "job.py",
             ),
             ("SPARK.SparkSubmit https://me:pass?word@b/job.py", "a URL"),
+            ("SPARK.SparkSubmit s3a:/me:secret@b/job.py", "job.py"),
             (
                 "SPARK.worker.DriverWrapper spark://W@h:1 /w/b.jar C",
                 "/w/b.jar",
@@ -161,6 +168,7 @@ mod tests {
                 "{line}"
             );
         }
+        assert_eq!(program("--module=app/a.Main k"), None);
         let gateway = program("SPARK.SparkSubmit --conf a=b pyspark-shell");
         assert_eq!(gateway, Some(Program::PythonGateway));
     }
@@ -179,6 +187,7 @@ mod tests {
         ] {
             assert_eq!(python_script(&words(line)).as_deref(), expected, "{line}");
         }
+        assert_eq!(python_script(&["python3 etl.py --key k".into()]), None);
     }
 
     proptest! {

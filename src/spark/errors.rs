@@ -65,7 +65,7 @@ fn in_making(text: &str) -> Option<Failure> {
 pub fn in_scratch(text: &str) -> Option<Failure> {
     let name = scratch_names_in(text.as_bytes()).next()?;
     let (local_dir, rest) = text.split_at(text.find(name)?);
-    let length = rest.find(|c: char| c.is_whitespace() || ",:;]}\"'".contains(c));
+    let length = rest.find(|c: char| c.is_whitespace() || ",:;]}\"'\\".contains(c));
     let rest = rest[..length.unwrap_or(rest.len())].trim_end_matches(['.', ')']);
     let is_one_path =
         local_dir.starts_with('/') && !local_dir.contains(": ") && !local_dir.contains(" /");

@@ -1,4 +1,4 @@
-//! Spark's log messages. Layouts vary without end, so only the message and a timestamp are read.
+//! Spark's log messages. Layouts vary without end, so only the message is read.
 
 use super::block::{Block, FileKind};
 use super::command_line::driver_address;
@@ -80,13 +80,16 @@ pub enum Message {
         app_id: String,
         name: String,
     },
-    /// The JVM's own account, the job's submitter if that is another, and whoever else may see its web UI.
+    /// The JVM's own account, the job's submitter if that is another, and the first of those that it lets see its web UI.
     Viewers(Vec<String>),
     /// A driver repeats its executors' errors, so this says nothing of who made the directory.
     Failed(Failure),
 }
 
 type Parser = fn(before: &str, after: &str) -> Option<Message>;
+
+/// Verdicts rest on this many of the phrases, which come first. The rest give names and errors.
+pub const EVIDENCE_PHRASES: usize = 11;
 
 const PHRASES: [(&str, Parser); 24] = [
     ("Created local directory at ", |_, after| {
@@ -208,7 +211,9 @@ const PHRASES: [(&str, Parser); 24] = [
         failed_in_scratch(before, after.get(1..)?.strip_prefix("file=")?)
     }),
     ("Changing view acls to: ", |_, after| {
-        Some(Message::Viewers(after.split(',').map(Into::into).collect()))
+        Some(Message::Viewers(
+            after.split(',').take(3).map(Into::into).collect(),
+        ))
     }),
 ];
 
@@ -345,7 +350,7 @@ fn registration(text: &str) -> Option<Message> {
     })
 }
 
-fn in_json_string(before: &str) -> bool {
+pub(super) fn in_json_string(before: &str) -> bool {
     before.contains("\":") && before.contains('{')
 }
 
@@ -356,65 +361,6 @@ fn unescaped(text: &str) -> Cow<'_, str> {
         .into_iter::<String>()
         .next();
     first.and_then(Result::ok).map_or(text.into(), Cow::Owned)
-}
-
-/// The line's time as written, to the second. Wrappers put theirs first, so the last one is Spark's.
-pub fn time(before: &str, after: &str) -> Option<String> {
-    let stamps =
-        |text| memchr::memchr_iter(b':', text).filter_map(move |colon| stamp_at(text, colon));
-    stamps(before.as_bytes()).next_back().or_else(|| {
-        stamps(after.as_bytes())
-            .next()
-            .filter(|_| in_json_string(before))
-    })
-}
-
-/// `yy/MM/dd HH:mm:ss` or its ISO spelling, given the colon after the hour.
-fn stamp_at(text: &[u8], colon: usize) -> Option<String> {
-    let start = colon.checked_sub(11)?;
-    let stamp = text.get(start..colon + 6)?;
-    let [
-        _,
-        _,
-        b'-' | b'/' | b'.',
-        _,
-        _,
-        b'-' | b'/' | b'.',
-        _,
-        _,
-        b' ' | b'T',
-        _,
-        _,
-        b':',
-        _,
-        _,
-        b':',
-        _,
-        _,
-    ] = stamp
-    else {
-        return None;
-    };
-    let pair = |two: &[u8]| {
-        two.iter().try_fold(0, |value, b| {
-            Some(value * 10 + char::from(*b).to_digit(10)?)
-        })
-    };
-    let field = |index: usize| pair(&stamp[index * 3..][..2]);
-    let century = start
-        .checked_sub(2)
-        .and_then(|at| pair(&text[at..start]))
-        .filter(|c| matches!(c, 19..=21))
-        .unwrap_or(20);
-    let date = chrono::NaiveDate::from_ymd_opt(
-        i32::try_from(century * 100 + field(0)?).ok()?,
-        field(1)?,
-        field(2)?,
-    )?;
-    Some(format!(
-        "{date}T{}",
-        chrono::NaiveTime::from_hms_opt(field(3)?, field(4)?, field(5)?)?
-    ))
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 pub mod block;
 pub mod command_line;
+mod contents;
 pub mod errors;
 pub mod hash;
 pub mod ids;
@@ -10,5 +11,6 @@ pub mod kinds;
 pub mod layout;
 pub mod log_file;
 pub mod log_line;
+pub mod log_time;
 pub mod names;
 pub mod starts;

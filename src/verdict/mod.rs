@@ -32,5 +32,6 @@ mod trust;
 
 pub use application::manager_of;
 pub use case::Clock;
+pub use docket::logs_of;
 pub use judge::{Judge, Proof, Scope, SecondLook};
 pub use trust::trusts_account;

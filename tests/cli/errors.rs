@@ -35,7 +35,7 @@ fn an_error_leads_to_its_directory_and_to_who_removed_it() {
         (
             &anothers,
             in_scratch(&anothers),
-            "it is gone, but not by sparkdirs",
+            "not by sparkdirs, if every run",
         ),
         (&there, in_scratch(&there), "3b is missing from it"),
         (
@@ -166,4 +166,48 @@ fn explain_names_the_directory_that_its_figures_describe() {
         printed.contains(&format!("Directory   {}\n", text(&site.appcache(YARN_APP)))),
         "{printed}"
     );
+}
+
+#[test]
+fn a_pipes_evidence_is_never_silently_lost() {
+    let site = Site::new();
+    let served = blockmgr_with_shuffle(&site.root);
+    blockmgr(&site.root, 1);
+    let flags = ["--min-age", "0", "--log", "-", text(&site.root)];
+    piped(&site, &[&["clean", "--delete"], &flags[..]].concat(), "")
+        .exits(2)
+        .complains("nothing came");
+    let scan = piped(
+        &site,
+        &[&["scan", "-q"], &flags[..]].concat(),
+        &registration(APP, &served),
+    )
+    .exits(0)
+    .out;
+    let suggested = shlex::split(scan.lines().nth(1).unwrap()).unwrap();
+    Done::from(site.bare(&suggested[1..]).output().unwrap()).exits(3);
+    assert!(exists(&served));
+}
+
+#[test]
+fn one_line_gives_a_few_errors_and_all_of_its_evidence() {
+    let site = Site::new();
+    let dir = blockmgr_with_shuffle(&site.root);
+    let line =
+        format!("NoSuchFileException: {}/0c ", text(&dir)).repeat(100) + &registration(APP, &dir);
+    let logs = piped(&site, &["logs", "--json", "-"], &line)
+        .exits(0)
+        .json();
+    let events = Vec::from_iter(
+        rows(&logs["events"])
+            .iter()
+            .map(|event| event["event"].as_str().unwrap()),
+    );
+    assert_eq!(
+        events,
+        [["failed"; 8].as_slice(), &["ess_registered"]].concat()
+    );
+    site.run(&["explain", "java.io.IOException: No space left on device"])
+        .exits(2)
+        .complains("run `sparkdirs`");
 }

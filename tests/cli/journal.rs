@@ -159,3 +159,59 @@ fn the_first_releases_journal_is_read_from_the_config() {
         );
     }
 }
+
+#[test]
+fn what_sparkdirs_may_have_removed_is_never_put_down_to_another() {
+    let site = Site::new();
+    let (dir, journal) = (registered_shuffle(&site, APP), site.outside.join("journal"));
+    let spill = site.root.join(named("hudi-BITCASK"));
+    write(spill.join("map"), "x");
+    assert!(
+        explain(&site, &journal, "hudi-spill")
+            .exits(0)
+            .out
+            .contains(text(&spill))
+    );
+    let url = master(json!([]), json!([{"id": APP, "name": "load \"sales\""}]));
+    site.delete(&[
+        "--also=hudi-spill",
+        "--spark-master",
+        &url,
+        "--journal",
+        text(&journal),
+    ]);
+    for what in ["0001", "load \"sales\"", name_of(&spill)] {
+        assert!(
+            explain(&site, &journal, what)
+                .exits(0)
+                .out
+                .contains("removed by sparkdirs"),
+            "{what}"
+        );
+    }
+
+    let begun = blockmgr(&site.root, 1);
+    chmod(&begun, 0o5755);
+    let lines = std::fs::read_to_string(&journal).unwrap();
+    let torn = write(
+        site.outside.join("torn"),
+        &lines[..lines.find(name_of(&dir)).unwrap() + 60],
+    );
+    let old = write(
+        site.outside.join("old"),
+        include_str!("../data/version-1/journal.jsonl"),
+    );
+    let missing = begun.join("3b");
+    for (journal, what, words) in [
+        (&journal, text(&missing), "sparkdirs has begun to remove it"),
+        (&torn, text(&dir), "cut short"),
+        (&old, "blockmgr-0123abcd", "give its whole path"),
+    ] {
+        let done = explain(&site, journal, what);
+        let printed = done.out + &done.err;
+        assert!(
+            printed.contains(words) && !printed.contains("not by sparkdirs"),
+            "{printed}"
+        );
+    }
+}

@@ -127,8 +127,23 @@ fn comets_and_glutens_spills_are_scratch_of_their_application() {
         executor_log(&[&blockmgr(&site.root, 0), &logged], false),
     );
     let foreign = filled(blockmgr(&site.root, 1), "datafusion-results/a");
+    let tables = [
+        filled(site.root.join(named("gluten")), "out/_SUCCESS"),
+        filled(
+            blockmgr(&site.root, 1),
+            "datafusion-backup/_delta_log/0.json",
+        ),
+        filled(
+            site.root.join(named("spark")),
+            "datafusion-python/.hoodie/a",
+        ),
+    ];
 
     let scan = site.scan(&[]);
+    assert_eq!(
+        tables.map(|dir| verdict_in(&scan, &dir)),
+        ["unknown/foreign-contents"; 3]
+    );
     for (dir, app_id) in [(&comet, YARN_APP), (&gluten, YARN_APP), (&logged, APP)] {
         let row = row(&scan["directories"], dir);
         assert_eq!(
@@ -189,6 +204,26 @@ fn yarns_caches_and_logs_count_and_are_never_deleted() {
             of_application + du_bytes(&users) + du_bytes(&public)
         );
     }
+    let metrics = site.on_root(&["metrics"]).exits(0).json();
+    let sum_of = |name: &str| -> u64 {
+        let samples = rows(&metrics["metrics"])
+            .iter()
+            .filter(|sample| sample["name"] == name);
+        samples
+            .map(|sample| sample["value"].as_u64().unwrap())
+            .sum()
+    };
+    assert_eq!(
+        sum_of("sparkdirs_bytes"),
+        du_bytes(&site.appcache(YARN_APP))
+    );
+    assert_eq!(
+        sum_of("sparkdirs_yarn_bytes"),
+        [&users, &public, &logs]
+            .map(|dir| du_bytes(dir))
+            .iter()
+            .sum::<u64>()
+    );
     site.delete(&["--also", "--active-apps-command", "true"]);
     assert!(!exists(&site.appcache(YARN_APP)) && exists(&shipped));
     for dir in [&users, &public, &logs] {

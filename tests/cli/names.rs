@@ -162,6 +162,12 @@ fn logs_name_dead_drivers_and_executors_and_exclude_takes_those_names() {
         [&first, &second, &executors].map(|dir| exists(dir)),
         [true, true, false]
     );
+    // Its work directory's log still says who submitted it.
+    let du = site
+        .run(&["du", "--by", "submitter", text(&site.root)])
+        .exits(0)
+        .out;
+    assert!(du.contains("\tcarol\n") && du.contains("\tbob\n"), "{du}");
 }
 
 #[test]

@@ -50,7 +50,10 @@ fn a_user_is_promised_their_own_and_the_rest_is_passed_over_in_one_line() {
         Vec::from_iter(unread.split_whitespace()).starts_with(&["?", "?"]),
         "{table}"
     );
-    assert!(table.contains("not yours to remove"), "{table}");
+    assert!(
+        table.contains("not yours to remove") && table.contains(" <"),
+        "{table}"
+    );
     assert!(!run(&["explain", text(&private)]).out.contains("0 B"));
 
     // This may hide a log of its owner's, which blocks only what we could not remove anyway.
@@ -126,4 +129,36 @@ fn clean_takes_only_the_user_or_application_that_is_asked_for() {
         .exits(0)
         .out;
     assert!(suggested.contains(" --user "), "{suggested}");
+}
+
+#[test]
+fn logs_are_not_promised_while_a_filter_leaves_their_scratch() {
+    if !is_root() {
+        return;
+    }
+    let site = Site::new();
+    let dir = blockmgr(&site.root, 1);
+    let log = write(
+        site.root.join(format!("work/{APP}/0/stderr")),
+        executor_log(&[&dir], false),
+    );
+    give(&site.root.join("work"), OTHER_UID);
+    let flags = [
+        "--user",
+        &OTHER_UID.to_string(),
+        "--active-apps-command",
+        "true",
+    ];
+    assert_eq!(rows(&site.scan(&flags)["next_steps"]).len(), 1);
+    assert_eq!(
+        site.delete(&[&flags[..], &["--also"]].concat())["actions"],
+        json!([])
+    );
+    assert!(exists(&log) && exists(&dir));
+    site.on_root(&["clean", "--app", ""])
+        .exits(2)
+        .complains("--app is empty");
+    site.on_root(&["clean", "--user", "nobody-at-all"])
+        .exits(0)
+        .complains("no directory passes");
 }

@@ -70,3 +70,13 @@ def test_a_real_error_leads_to_the_directory_that_someone_removed(node):
     said = node.sparkdirs("explain", *sources)
     assert said["subject"]["path"] in map(str, block_dirs)
     assert "not by sparkdirs" in said["fate"]["message"]
+
+
+def test_a_script_and_its_python_workers_are_one_application(node_3):
+    notebook = Notebook(node_3, "script")
+    notebook.run(
+        "pairs = spark.sparkContext.parallelize(range(99), 2).map(lambda n: (n, n)).groupByKey(); pairs.count()"
+    )
+    said = node_3.sparkdirs("explain", notebook.process.pid, *node_3.roots)
+    assert {row["path"] for row in said["directories"]} >= set(map(str, notebook.block_dirs))
+    assert said["application"]["command"] == "python3"

@@ -63,6 +63,12 @@ pub fn run(
         options.every.is_none_or(|every| !every.is_zero()),
         "--every must be longer than 0"
     );
+    // An unset shell variable would otherwise be the end of every id.
+    let is_blank = |app: &String| app.trim_start_matches('…').is_empty();
+    ensure!(
+        !options.reach.filter.apps.iter().any(is_blank),
+        "--app is empty"
+    );
     if options.delete || options.every.is_some() {
         watchdog
             .catch_signals()
@@ -197,6 +203,13 @@ fn clean(options: &Options, settings: &Settings, is_silent: bool) -> Result<Clea
         refuse_roots_inside_scratch(&listed.inventory)?;
     }
     let mut study = plan::judge(listed.triage(&Detail::default())?, options);
+    let filter = &options.reach.filter;
+    if filter.is_set()
+        && !is_silent
+        && !(0..study.judgements.len()).any(|index| filter.passes(&study, index))
+    {
+        warn("no directory passes --user and --app; `scan` lists the users and applications");
+    }
     let Plan {
         actions: planned,
         passed_over,

@@ -34,22 +34,21 @@ fn operation_on(study: &Judged, index: usize, options: &Options) -> Option<Opera
         .contents
         .as_ref()
         .is_some_and(|contents| contents.trimmable.files > 0);
-    let operation = if is_wanted(options, entry, judgement) {
-        Operation::Delete
+    if is_wanted(options, entry, judgement) {
+        Some(Operation::Delete)
     } else if options.reach.trim && judgement.trimmable && has_spills {
-        Operation::Trim
+        Some(Operation::Trim)
     } else {
-        return None;
-    };
-    Some(operation).filter(|_| options.reach.filter.covers(study, index))
+        None
+    }
 }
 
 pub fn make(study: &Judged, options: &Options) -> Plan {
-    let inventory = &study.inventory;
+    let (inventory, is_allowed) = (&study.inventory, options.reach.filter.allowed(study));
     let (mut chosen, mut passed_over, mut index) = (Vec::new(), Vec::new(), 0);
     while index < inventory.entries.len() {
         let mut next = index + 1;
-        match operation_on(study, index, options) {
+        match operation_on(study, index, options).filter(|_| is_allowed[index]) {
             None => {}
             Some(_) if !inventory.may_remove(index) => passed_over.push(index),
             Some(operation) => {

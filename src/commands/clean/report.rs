@@ -141,12 +141,14 @@ impl<'a> Clean<'a> {
         {
             is_kept[study.inventory.subtree(action.entry)].fill(false);
         }
-        for ((_, judgement), _) in study
-            .rows()
-            .zip(is_kept)
-            .filter(|((entry, _), is_kept)| *is_kept && !entry.kind.is_leftover())
-        {
-            *totals.kept.entry(judgement.verdict).or_default() += 1;
+        for (index, (entry, judgement)) in study.rows().enumerate() {
+            let is_passed_over =
+                judgement.verdict == Verdict::Orphan && !study.inventory.may_remove(index);
+            let is_of_interest =
+                !entry.kind.is_leftover() && options.reach.filter.passes(study, index);
+            if is_kept[index] && is_of_interest && !is_passed_over {
+                *totals.kept.entry(judgement.verdict).or_default() += 1;
+            }
         }
         let actions = actions.iter().map(|action| {
             totals.bytes += action.freed.bytes;

@@ -187,6 +187,7 @@ fn shares(study: &Judged, index: usize, grouping: Grouping) -> Vec<(Option<Strin
             .map(|(kind, tally)| (Some(kind.to_string()), dated(*tally)))
             .collect(),
         Grouping::User => all_as(Some(study.user(index))),
+        Grouping::Submitter => all_as(Some(study.owners.of(index).user().into())),
         Grouping::App => all_as(study.owners.of(index).app_id.as_deref().map(String::from)),
         Grouping::Executor => all_as(study.judgements[index].executor_id.clone()),
         Grouping::Rdd | Grouping::Shuffle => datasets.collect(),

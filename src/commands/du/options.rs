@@ -17,6 +17,7 @@ named_enum! {
         Executor = "executor",
         Rdd = "rdd",
         Shuffle = "shuffle",
+        Submitter = "submitter",
     }
 }
 

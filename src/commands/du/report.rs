@@ -32,7 +32,7 @@ pub struct Line {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Group<'a> {
-    /// The kind of file or leftover, user, application, executor, `rdd_N` or `shuffle_N`. Null if it is not known.
+    /// The kind of file or leftover, user, submitter, application, executor, `rdd_N` or `shuffle_N`. Null if it is not known.
     pub name: Option<String>,
     /// For an executor, RDD or shuffle, whose it is: an application id, or else a pid or a directory.
     pub of: Option<String>,

@@ -3,6 +3,7 @@
 use super::Options;
 use super::advice::{Advice, advise};
 use crate::commands::console::Console;
+use crate::commands::filter::means_application;
 use crate::commands::history::{History, Removal};
 use crate::commands::render::{Look, counted};
 use crate::commands::scan::applications::{Application, applications};
@@ -11,8 +12,10 @@ use crate::commands::scan::text::known_size;
 use crate::commands::status::Status;
 use crate::fs::host_name;
 use crate::model::{Verdict, printable, size_text};
-use crate::owners::Owner;
+use crate::named::Named;
+use crate::owners::{Driver, Owner};
 use crate::spark::block::FileKind;
+use crate::spark::ids::AppId;
 use crate::spark::kinds::Kind;
 use crate::study::{Detail, Judged, Settings};
 use anyhow::{Result, bail};
@@ -58,18 +61,12 @@ pub fn run(
         .unwrap_or(word);
     let mut history = History::read(options.journal.as_deref(), [word], &*settings.host());
     history.removals.retain(|removal| {
-        [&removal.app_id, &removal.app_name]
-            .iter()
-            .any(|label| label.as_deref() == Some(word))
+        means_application(word, removal.app_id.as_deref(), removal.app_name.as_deref())
     });
     if application.is_none() && history.removals.is_empty() {
-        let by_whom = if history.covers_the_past() {
-            "; if it was here, it went, but not by sparkdirs"
-        } else {
-            ""
-        };
         bail!(
-            "{word} is not there, and no application or short name under the roots is called so{by_whom}; to search elsewhere, give ROOT after it"
+            "{word} is not there, and no application or short name under the roots is called so (give a ROOT after it to search elsewhere){}",
+            if_it_was_here(word, &history)
         );
     }
     let advice = advise(
@@ -79,10 +76,18 @@ pub fn run(
     );
     let mut sentences = match &application {
         Some(application) => describe(&study, application, &indices),
-        None => vec![format!(
-            "Nothing of Spark application {word} is left on {}.",
-            host_name()
-        )],
+        None => {
+            let roots = study
+                .inventory
+                .roots
+                .iter()
+                .map(|root| root.path.to_string_lossy());
+            let roots = Vec::from_iter(roots).join(", ");
+            vec![format!(
+                "Nothing of Spark application {word} was found on {}, under the roots that were searched ({roots}).",
+                host_name()
+            )]
+        }
     };
     if let Some(last) = history.removals.last() {
         let size = size_text(history.removals.iter().map(|removal| removal.bytes).sum());
@@ -111,6 +116,19 @@ pub fn run(
         &study.problems_with(&history.problems),
         ApplicationReport::write,
     )?)
+}
+
+/// Any other word may be a slip, and then nothing is missing.
+fn if_it_was_here(word: &str, history: &History) -> String {
+    let mut prefixes = Kind::ALL.iter().filter_map(|kind| kind.prefix());
+    if AppId::from(word).issuer().is_none() && !prefixes.any(|prefix| word.starts_with(prefix)) {
+        String::new()
+    } else if history.has_old_lines {
+        "; the journal's older lines name only the outermost directory, so give its whole path"
+            .into()
+    } else {
+        format!("; if it has been removed: {}", history.silence())
+    }
 }
 
 /// Walks only what is the application's, and returns those entries, biggest first.
@@ -143,17 +161,12 @@ fn find(word: &str, owners: &[Owner]) -> Result<Option<usize>> {
     {
         return Ok(Some(position));
     }
-    let pid = word.trim_start_matches("pid").trim();
+    let pid = word.trim_start_matches("pid").trim().parse().ok();
+    let has_that_pid =
+        |driver: &Driver| pid.is_some_and(|pid| driver.pid == pid || driver.helpers.contains(&pid));
     let fits = |(_, owner): &(usize, &Owner)| {
-        owner.label.name.as_deref() == Some(word)
-            || owner
-                .driver
-                .as_ref()
-                .is_some_and(|driver| driver.pid.to_string() == pid)
-            || owner
-                .app_id
-                .as_ref()
-                .is_some_and(|id| id.ends_with(word.trim_start_matches('…')))
+        means_application(word, owner.app_id.as_deref(), owner.label.name.as_deref())
+            || owner.driver.as_ref().is_some_and(has_that_pid)
     };
     match &Vec::from_iter(owners.iter().enumerate().filter(fits))[..] {
         [] => Ok(None),
@@ -197,15 +210,21 @@ fn describe(study: &Judged, application: &Application, indices: &[usize]) -> Vec
     } else {
         "at least "
     };
+    // The account that owns the files may be only the cluster's.
+    let run_by = owner
+        .label
+        .submitter
+        .as_ref()
+        .map(|user| format!(", run by {user},"));
+    let run_by = run_by.unwrap_or_default();
     let mut sentences = vec![
         format!(
-            "Spark application {title}, run by {}, holds {at_least}{size} on {}: {}.",
-            owner.user(),
+            "Spark application {title}{run_by} holds {at_least}{size} on {}: {}.",
             host_name(),
             largest(what)
         ),
-        format!("There is {}.", largest(roots)),
         format!("Of this, {}.", largest(states)),
+        format!("It has {}.", largest(roots)),
     ];
     sentences.extend(owner.driver.as_ref().map(|driver| {
         format!(
@@ -241,6 +260,7 @@ fn largest(parts: BTreeMap<String, u64>) -> String {
 fn in_words(kind: Kind, files: FileKind) -> &'static str {
     match files {
         _ if kind == Kind::YarnLogs => "container logs",
+        _ if kind == Kind::NativeLib => "unpacked libraries",
         _ if kind.is_leftover() => "jars, logs and other files in its sandboxes",
         FileKind::Rdd => "cached data",
         _ if files.is_servable() => "shuffle files",

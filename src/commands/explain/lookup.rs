@@ -114,10 +114,8 @@ pub fn quote(host: &dyn Host, logs: &[LogFile], path: &Path, number: u64) -> Opt
     }
     let mut line = Vec::new();
     text.take(LONGEST_QUOTE).read_until(b'\n', &mut line).ok()?;
-    Some(
-        String::from_utf8_lossy(&line)
-            .trim_start_matches('\u{feff}')
-            .trim()
-            .into(),
-    )
+    // Spark's progress bar draws itself again and again at the start of the line.
+    let line = String::from_utf8_lossy(&line);
+    let last_drawn = line.trim_end().rsplit('\r').next()?;
+    Some(last_drawn.trim_start_matches('\u{feff}').trim().into())
 }

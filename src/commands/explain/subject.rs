@@ -9,7 +9,7 @@ use crate::named::Named;
 use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
 use crate::spark::log_line::{self, Message};
 use crate::study::{Detail, Settings};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::FileType;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -53,14 +53,19 @@ pub fn identify(options: &Options, settings: &Settings) -> Result<Subject> {
     if let Some((path, searched)) = expand_short_name(given, options, settings)? {
         return Ok(at(path, searched));
     }
-    let is_one_word = !text.contains('/')
-        && Kind::of_name(text.as_bytes()).is_none()
-        && kind_of_file(text.as_bytes()).is_none();
-    Ok(if is_one_word {
-        Subject::Application(text.trim().into())
-    } else {
-        at(resolve(host, given), None)
-    })
+    if text.contains("Exception") || text.contains("No space left") {
+        bail!(
+            "that message names no local directory of Spark's; run `sparkdirs` to see who is filling the disk"
+        );
+    }
+    let is_a_path = text.contains('/')
+        || Kind::of_name(text.as_bytes()).is_some()
+        || kind_of_file(text.as_bytes()).is_some();
+    if is_a_path {
+        return Ok(at(resolve(host, given), None));
+    }
+    ensure!(!text.trim().is_empty(), "say what to explain");
+    Ok(Subject::Application(text.trim().into()))
 }
 
 fn of_error(host: &dyn Host, path: String, directory: String) -> Subject {
@@ -119,7 +124,11 @@ fn expand_short_name(
     let mut prefixes = Kind::ALL.iter().filter_map(|kind| kind.prefix());
     let dir = given.parent().filter(|dir| !dir.as_os_str().is_empty());
     let is_a_whole_path = dir.is_some() && kind_of_dir(given).is_some();
-    if is_a_whole_path || !prefixes.any(|prefix| name.starts_with(prefix)) {
+    // The table shows most leftovers by their kind.
+    let kind = Kind::from_name(name).filter(|kind| kind.is_leftover());
+    let is_generated = prefixes.any(|prefix| name.starts_with(prefix))
+        || kind_of_dir(&Path::new("/").join(name)).is_some_and(Kind::counts_as_its_holders);
+    if is_a_whole_path || !is_generated && kind.is_none() {
         return Ok(None);
     }
     let places = match dir {
@@ -133,7 +142,7 @@ fn expand_short_name(
         let fitting = inventory
             .entries
             .iter()
-            .filter(|entry| entry.name().starts_with(name));
+            .filter(|entry| entry.name().starts_with(name) || Some(entry.kind) == kind);
         if let Some(entry) = only(name, fitting.collect())? {
             return Ok(Some((
                 entry.path.clone(),
@@ -142,6 +151,10 @@ fn expand_short_name(
         }
         searched.extend(inventory.roots.into_iter().map(|root| root.path));
     }
+    ensure!(
+        kind.is_none(),
+        "no leftover of the kind {name} is under the roots"
+    );
     let gone = only(name, remembered(name, &searched, options, settings)?)?;
     Ok(gone.map(|path| (path, None)))
 }
@@ -149,7 +162,7 @@ fn expand_short_name(
 fn only<T>(name: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
     if fitting.len() > 1 {
         bail!(
-            "{name} begins the names of {} directories: give more of it",
+            "{name} fits {} directories: give more of it, or a path from `scan -v`",
             fitting.len()
         );
     }

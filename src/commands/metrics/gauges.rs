@@ -8,6 +8,7 @@ named_enum! {
         Bytes = "sparkdirs_bytes",
         Files = "sparkdirs_files",
         Directories = "sparkdirs_directories",
+        YarnBytes = "sparkdirs_yarn_bytes",
         OldestOrphanAge = "sparkdirs_oldest_orphan_age_seconds",
         UntilFreeMet = "sparkdirs_until_free_met",
         BlockedDirectories = "sparkdirs_blocked_directories",
@@ -31,6 +32,9 @@ impl Gauge {
             Self::Bytes => "Allocated bytes of scratch and leftovers, each byte counted once.",
             Self::Files => "Files in scratch and leftovers.",
             Self::Directories => "Scratch directories and leftovers.",
+            Self::YarnBytes => {
+                "Allocated bytes of YARN's file caches and container logs, which are in no other gauge."
+            }
             Self::OldestOrphanAge => {
                 "How long the oldest orphaned scratch directory has been idle, or 0."
             }

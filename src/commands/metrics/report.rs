@@ -7,7 +7,7 @@ use crate::commands::scan::report::Amount;
 use crate::inventory::Inventory;
 use crate::model::{Time, Verdict, printable};
 use crate::named::Named;
-use crate::spark::kinds::Kind;
+use crate::spark::kinds::{Goes, Kind};
 use crate::study::Judged;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -106,7 +106,7 @@ impl Metrics {
 
     fn add_amounts(&mut self, study: &Judged) {
         let label = |root| root_label(&study.inventory, root);
-        let mut amounts = BTreeMap::new();
+        let (mut amounts, mut of_yarn) = (BTreeMap::new(), BTreeMap::new());
         // A series that drops to zero must not vanish.
         for root in 0..study.inventory.roots.len() {
             for verdict in Verdict::ALL {
@@ -114,6 +114,11 @@ impl Metrics {
             }
         }
         for (entry, judgement) in study.rows() {
+            // These are always `unknown`, and would set off an alert on unknown bytes for good.
+            if entry.kind.goes() == Goes::Never {
+                *of_yarn.entry((label(entry.root), entry.kind)).or_default() += entry.own().bytes;
+                continue;
+            }
             self.totals.add(entry);
             let key = (label(entry.root), judgement.verdict, entry.kind);
             amounts.entry(key).or_default().add(entry);
@@ -127,6 +132,13 @@ impl Metrics {
             self.add(Gauge::Bytes, labels, amount.bytes);
             self.add(Gauge::Files, labels, amount.files);
             self.add(Gauge::Directories, labels, amount.directories);
+        }
+        for ((root, kind), bytes) in of_yarn {
+            self.add(
+                Gauge::YarnBytes,
+                &[("root", root), ("kind", kind.to_string())],
+                bytes,
+            );
         }
     }
 

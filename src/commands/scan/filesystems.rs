@@ -35,6 +35,8 @@ pub struct Filesystem {
     deleted_open: Vec<Holder>,
     /// What is used, and is neither scratch nor a leftover under the roots, nor deleted and open.
     other_bytes: u64,
+    /// False if some of Spark's could not be read, and so is in `other_bytes`.
+    measured: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -71,6 +73,9 @@ pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
             leftover_bytes,
             deleted_open_bytes,
             deleted_open,
+            measured: study
+                .rows()
+                .all(|(entry, _)| entry.id.dev != *device || entry.is_measured()),
             other_bytes: found
                 .space
                 .used
@@ -116,7 +121,10 @@ pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], look: Look) -> io:
             fs.scratch_bytes + fs.leftover_bytes,
             fs.other_bytes,
         ];
-        let [free, sparks, other] = sizes.map(size_text);
+        let [free, mut sparks, mut other] = sizes.map(size_text);
+        if !fs.measured {
+            (sparks, other) = (format!(">{sparks}"), format!("<{other}"));
+        }
         [
             name(fs),
             fs.use_percent(),

@@ -77,9 +77,10 @@ pub fn may_count(study: &Judged, index: usize, prospect: &Judgement) -> bool {
 /// `is_settled` says which entries this run has already acted on.
 pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -> Steps {
     let mut gains = BTreeMap::from([(Needs::default(), Gain::default())]);
+    let is_allowed = reach.filter.allowed(study);
     let (mut needs_of, mut closed_bytes) = (Vec::<Option<Needs>>::new(), 0);
     for (index, (entry, judgement)) in study.rows().enumerate() {
-        let own = needs_to_delete(study, reach, index);
+        let own = needs_to_delete(study, reach, index).filter(|_| is_allowed[index]);
         // What is nested goes with its parent, if that takes less.
         let with_parent = entry
             .parent
@@ -110,7 +111,7 @@ pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -
     for (index, (entry, judgement)) in study.rows().enumerate() {
         let may_trim = judgement.trimmable
             && !is_settled(index)
-            && reach.filter.passes(study, index)
+            && is_allowed[index]
             && study.inventory.may_remove(index);
         if let Some(contents) = entry.contents.as_ref().filter(|_| may_trim) {
             add_spills(contents, reach, needs_of[index], &mut gains);
@@ -132,7 +133,7 @@ fn needs_to_delete(study: &Judged, reach: &Reach, index: usize) -> Option<Needs>
     };
     // What changed during this run is `recent` at any age, and no flag would take it.
     let is_being_written = any_age && study.settings.policy.min_age.is_zero();
-    if is_being_written || !reach.filter.covers(study, index) {
+    if is_being_written {
         return None;
     }
     Some(Needs {

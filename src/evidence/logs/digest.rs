@@ -28,6 +28,8 @@ pub struct Digest {
     pub registrations: Vec<Line>,
     pub applications: HashMap<AppId, Marks>,
     pub labels: HashMap<AppId, Label>,
+    /// What its starts say, even those whose directories are gone.
+    pub own_label: Label,
     /// The Worker that launched the executor whose log this is.
     pub worker: Option<String>,
     pub driver: Option<(String, u16)>,
@@ -124,6 +126,7 @@ impl<'a> Digester<'a> {
         }
         if self.current.block_dirs.is_empty() {
             self.current.label = self.take_label();
+            self.digest.own_label.fill_from(&self.current.label);
         }
         self.digest.saw_creation = true;
         self.current.block_dirs.push(last_name(path).into());

@@ -1,12 +1,12 @@
 //! Turns the readings of all logs into records and gaps.
 
-use super::digest::Reading;
+use super::digest::{Digest, Reading};
 use super::files::{Found, LogFile};
 use crate::evidence::gaps::gap;
 use crate::host::Host;
 use crate::model::{
-    Author, Gap, LoggedStart, Origin, ProcessId, Records, Registration, ServiceLines, Source,
-    Unread,
+    Author, Gap, Label, LoggedStart, Origin, ProcessId, Records, Registration, ServiceLines,
+    Source, Unread,
 };
 use crate::spark::layout::Place;
 use crate::spark::log_file::is_named_for_a_service;
@@ -66,7 +66,7 @@ fn unread(log: &LogFile, saw_service: bool) -> Unread {
 
 fn add(log: &LogFile, reading: &Reading, records: &mut Records) {
     let digest = &reading.digest;
-    records.labels.extend(digest.labels.clone());
+    add_labels(log, digest, records);
     if digest.starts.is_empty() && !digest.saw_service && digest.worker.is_none() {
         return;
     }
@@ -132,6 +132,21 @@ fn add(log: &LogFile, reading: &Reading, records: &mut Records) {
             .entry(app_id.clone())
             .or_default()
             .push(lines);
+    }
+}
+
+fn add_labels(log: &LogFile, digest: &Digest, records: &mut Records) {
+    let mut own = None;
+    if digest.own_label != Label::default() {
+        own = log.sandbox().and_then(|place| place.app_id);
+    }
+    let own = own.iter().map(|app_id| (app_id, &digest.own_label));
+    for (app_id, label) in own.chain(&digest.labels) {
+        records
+            .labels
+            .entry(app_id.clone())
+            .or_default()
+            .fill_from(label);
     }
 }
 

@@ -3,6 +3,7 @@
 
 use crate::host::{FileReader, OpenFile};
 use crate::spark::log_line::{self, Message};
+use crate::spark::log_time;
 use flate2::read::MultiGzDecoder;
 use memchr::{memchr, memchr_iter, memrchr};
 use rayon::prelude::*;
@@ -13,6 +14,8 @@ use std::io::{self, BufRead, Read};
 const BEFORE: usize = 4 << 10;
 const AFTER: usize = 28 << 10;
 const LONGEST_PHRASE: usize = 64;
+/// Each phrase costs a reading of its whole line. So past this many in one line, only evidence is read.
+const MOST_HINTS: usize = 8;
 /// Small enough to stay in the processor's cache between the read and the search.
 const CHUNK: usize = 128 << 10;
 /// Most logs say what is wanted in their first lines.
@@ -258,7 +261,20 @@ fn search(
         .find_iter(haystack)
         .take_while(|hit| hit.start() < span.end);
     let mut counted = span.start;
+    let (mut last_hit, mut hits_in_line) = (span.start, 0);
     for hit in &mut hits {
+        let is_on_a_new_line = memchr(b'\n', &text[last_hit..hit.start()]).is_some();
+        (last_hit, hits_in_line) = (
+            hit.start(),
+            if is_on_a_new_line {
+                1
+            } else {
+                hits_in_line + 1
+            },
+        );
+        if hits_in_line > MOST_HINTS && hit.pattern().as_usize() >= log_line::EVIDENCE_PHRASES {
+            continue;
+        }
         let before = &text[hit.start().saturating_sub(BEFORE)..hit.start()];
         let before =
             String::from_utf8_lossy(&before[memrchr(b'\n', before).map_or(0, |at| at + 1)..]);
@@ -270,7 +286,7 @@ fn search(
             listener.line(Line {
                 number: newlines + 1,
                 offset: base + counted as u64,
-                time: log_line::time(&before, &after),
+                time: log_time::time(&before, &after),
                 message,
             });
         }

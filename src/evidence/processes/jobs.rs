@@ -35,24 +35,44 @@ pub fn details(
         .or_else(|| settings.get(APP_NAME))
         .or_else(shipped_name);
     let submitter = submitted_with("--proxy-user").or(jvm.variable("SPARK_USER"));
+    // A program that embeds a JVM has arguments of its own making.
+    let is_a_driver = role != Role::Executor && jvm.runs_java();
+    let program = program_of(&jvm.args).filter(|_| is_a_driver);
+    let mut helpers = Vec::new();
+    if program.is_some() {
+        helpers = python_workers(jvm, live);
+    }
+    let command = program.map(|program| match program {
+        Program::Named(name) => name,
+        Program::PythonGateway => {
+            helpers.push(jvm.parent);
+            what_python_runs(jvm, live)
+        }
+    });
     JobDetails {
         label: Label::new(name.as_deref(), submitter),
-        command: match role {
-            Role::Executor => None,
-            _ => command(jvm, live).as_deref().and_then(label_text),
-        },
+        command: command.as_deref().and_then(label_text),
+        helpers,
         driver_address: jvm.option("--driver-url").and_then(driver_address),
     }
 }
 
-fn command(jvm: &Process, live: &[Process]) -> Option<String> {
-    if let Program::Named(program) = program_of(&jvm.args)? {
-        return Some(program);
-    }
+fn what_python_runs(gateway: &Process, live: &[Process]) -> String {
     // Jupyter tells a kernel which notebook it runs, and the JVM inherits that.
-    let notebook = jvm.variable("JPY_SESSION_NAME").map(String::from);
-    let parent = live.iter().find(|process| process.id.pid == jvm.parent);
-    notebook
-        .or_else(|| python_script(&parent?.args))
-        .or(Some("pyspark".into()))
+    let notebook = gateway.variable("JPY_SESSION_NAME").map(String::from);
+    let parent = live.iter().find(|process| process.id.pid == gateway.parent);
+    let script = || python_script(&parent?.args);
+    notebook.or_else(script).unwrap_or("pyspark".into())
+}
+
+/// A JVM starts a Python script or daemon, and the daemon starts the workers.
+fn python_workers(jvm: &Process, live: &[Process]) -> Vec<u32> {
+    let children_of = |parents: &[u32]| {
+        let children = live
+            .iter()
+            .filter(|process| !process.is_jvm && parents.contains(&process.parent));
+        Vec::from_iter(children.map(|process| process.id.pid))
+    };
+    let children = children_of(&[jvm.id.pid]);
+    [children_of(&children), children].concat()
 }
