@@ -123,10 +123,13 @@ impl History {
         let Some(journal) = self.journal.as_ref().map(|path| path.display()) else {
             return "with --journal, this says whether sparkdirs removed it".into();
         };
+        if let Some(Problem { path, message }) = self.problems.first() {
+            return format!(
+                "whether sparkdirs removed it is not known ({}: {message})",
+                path.display()
+            );
+        }
         match &self.since {
-            _ if !self.problems.is_empty() => {
-                format!("{journal} cannot say whether sparkdirs removed it")
-            }
             Some(since) => format!(
                 "not by sparkdirs, if every run wrote to {journal}, which begins at {since}"
             ),

@@ -84,6 +84,11 @@ fn an_error_leads_to_its_directory_and_to_who_removed_it() {
             "{printed}"
         );
         assert!(printed.contains(line.trim()), "{printed}");
+        assert!(
+            run(&["explain", &line.replacen(' ', "\u{a0}", 9)])
+                .out
+                .contains(fate)
+        );
     }
     assert_eq!(rows(&failures).len(), cases.len());
     assert_eq!(

@@ -205,6 +205,7 @@ fn what_sparkdirs_may_have_removed_is_never_put_down_to_another() {
     for (journal, what, words) in [
         (&journal, text(&missing), "sparkdirs has begun to remove it"),
         (&torn, text(&dir), "cut short"),
+        (&torn, &name_of(dir.parent().unwrap())[..17], "cut short"),
         (&old, "blockmgr-0123abcd", "give its whole path"),
     ] {
         let done = explain(&site, journal, what);

@@ -45,7 +45,12 @@ pub fn identify(options: &Options, settings: &Settings) -> Result<Subject> {
         return Ok(at(resolve(host, given), None));
     }
     let text = given.to_string_lossy();
-    for message in text.lines().flat_map(log_line::messages) {
+    // An error is often copied from a web page.
+    for message in text
+        .replace('\u{a0}', " ")
+        .lines()
+        .flat_map(log_line::messages)
+    {
         if let Message::Failed(failure) = message {
             return Ok(of_error(host, failure.path, failure.directory));
         }
