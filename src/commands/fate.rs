@@ -13,8 +13,11 @@ use crate::study::Settings;
 use rustix::fs::StatVfsMountFlags;
 use schemars::JsonSchema;
 use serde::Serialize;
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Fate {
@@ -40,6 +43,52 @@ pub fn names_to_look_for(directory: &Path) -> impl Iterator<Item = &str> {
 pub fn is_same_dir(one: &Path, other: &Path) -> bool {
     let is_unique = || kind_of_dir(one).and_then(Kind::prefix).is_some();
     one == other || one.file_name() == other.file_name() && is_unique()
+}
+
+/// Finds on this host the directories that a container, or a link, knows under other paths.
+pub struct Locator<'a> {
+    settings: &'a Settings,
+    roots: &'a [PathBuf],
+    /// By name. The roots are listed only if something is not where its path says.
+    listed: OnceCell<HashMap<OsString, PathBuf>>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(roots: &'a [PathBuf], settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            roots,
+            listed: OnceCell::new(),
+        }
+    }
+
+    /// `path`, moved to where the scratch directory that holds it really is.
+    pub fn locate(&self, path: &Path) -> PathBuf {
+        let relocated = || {
+            let directory = enclosing_scratch(path)
+                .next()
+                .filter(|dir| !self.settings.host().exists(dir))?;
+            let found = self
+                .listed
+                .get_or_init(|| self.list())
+                .get(directory.file_name()?)?;
+            Some(
+                found
+                    .iter()
+                    .chain(path.strip_prefix(directory).ok()?)
+                    .collect(),
+            )
+        };
+        relocated().unwrap_or(path.into())
+    }
+
+    fn list(&self) -> HashMap<OsString, PathBuf> {
+        let entries = self.settings.list(self.roots).inventory.entries.into_iter();
+        let unique = entries.filter(|entry| entry.kind.prefix().is_some());
+        unique
+            .map(|entry| (entry.name().into(), entry.path))
+            .collect()
+    }
 }
 
 pub struct Witnesses<'a> {

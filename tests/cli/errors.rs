@@ -216,3 +216,30 @@ fn one_line_gives_a_few_errors_and_all_of_its_evidence() {
         .exits(2)
         .complains("run `sparkdirs`");
 }
+
+#[test]
+fn a_containers_path_leads_to_the_directory_on_the_host() {
+    let site = Site::new();
+    let dir = blockmgr(&site.root, 1);
+    let error = format!(
+        "java.nio.file.NoSuchFileException: /scratch/{}/3b\n",
+        name_of(&dir)
+    );
+    let said = piped(
+        &site,
+        &["explain", "--json", "--log", "-", &error, text(&site.root)],
+        &error,
+    )
+    .exits(0)
+    .json();
+    assert_eq!(said["directory"]["path"], text(&dir));
+    let logs = piped(&site, &["logs", "--json", "-", text(&site.root)], &error)
+        .exits(0)
+        .json();
+    for fate in [&said["fate"], &logs["failures"][0]["fate"]] {
+        assert!(
+            fate["message"].as_str().unwrap().starts_with("it is there"),
+            "{fate}"
+        );
+    }
+}

@@ -234,3 +234,15 @@ fn a_live_driver_shows_its_pid_and_script_and_no_secret() {
     }
     assert!(!scan.to_string().contains("SECRET"));
 }
+
+#[test]
+fn a_jvm_without_spark_is_no_application() {
+    let site = Site::new();
+    let library = write(site.root.join("liblz4-java-4417212939712345678.so"), "x");
+    let _broker = jvm(&site, &["kafka.Kafka"], |java| {
+        java.stdout(std::fs::File::open(&library).unwrap())
+    });
+    let scan = site.scan(&[]);
+    assert_eq!(verdict_in(&scan, &library), "in-use/open");
+    assert_eq!(scan["applications"][0]["command"], Value::Null);
+}

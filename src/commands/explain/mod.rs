@@ -8,7 +8,7 @@ pub mod report;
 mod subject;
 
 use super::console::{Console, warn_of};
-use super::fate::names_to_look_for;
+use super::fate::{Locator, names_to_look_for};
 use super::history::History;
 use super::status::Status;
 use crate::evidence::Interest;
@@ -50,6 +50,7 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
             searched,
             is_a_local_dir,
         } => {
+            let path = Locator::new(&options.roots, settings).locate(&path);
             let subject = if is_a_local_dir {
                 &path
             } else {

@@ -5,16 +5,15 @@ mod reader;
 pub mod report;
 
 use super::console::{Console, warn_of};
-use super::fate::{Witnesses, names_to_look_for};
+use super::fate::{Locator, Witnesses, names_to_look_for};
 use super::history::History;
 use super::status::Status;
-use super::troubles::Trouble;
+use super::troubles::{Trouble, Troubles};
 use crate::evidence::logs::Found;
 use crate::evidence::logs_in;
 use crate::fs::{cause, stuck};
 use crate::inventory::Inventory;
 use crate::model::Problem;
-use crate::spark::log_line::last_name;
 use crate::study::{Detail, Settings};
 use anyhow::Result;
 use reader::Reader;
@@ -110,7 +109,7 @@ pub fn run(
         Some(study) => problems = study.problems_with(&problems),
         None => stuck::report(&mut problems, &[]),
     }
-    let failures = failures(&reader, journal, &settings, &mut problems);
+    let failures = failures(&reader.troubles, &trees, journal, &settings, &mut problems);
     problems.sort();
     problems.dedup();
     reader.written?;
@@ -131,12 +130,12 @@ pub fn run(
 
 /// For each directory that an error is about, what became of it.
 fn failures(
-    reader: &Reader,
+    troubles: &Troubles,
+    trees: &[PathBuf],
     journal: Option<&Path>,
     settings: &Settings,
     problems: &mut Vec<Problem>,
 ) -> Vec<Failure> {
-    let troubles = &reader.troubles;
     if troubles.all.is_empty() {
         return Vec::new();
     }
@@ -151,16 +150,12 @@ fn failures(
         troubles,
         settings,
     };
+    let locator = Locator::new(trees, settings);
     let failure = |trouble: &Trouble| {
-        let logged = Path::new(&trouble.directory);
-        let directory = reader
-            .found_on_disk(last_name(&trouble.directory))
-            .unwrap_or(logged);
-        let inside = Path::new(&trouble.path)
-            .strip_prefix(logged)
-            .unwrap_or(Path::new(""));
+        let [directory, path] =
+            [&trouble.directory, &trouble.path].map(|logged| locator.locate(Path::new(logged)));
         Failure {
-            fate: witnesses.fate_of(directory, &directory.join(inside)),
+            fate: witnesses.fate_of(&directory, &path),
             trouble: trouble.clone(),
         }
     };

@@ -83,10 +83,6 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
     }
 
-    pub fn found_on_disk(&self, name: &str) -> Option<&'a Path> {
-        self.on_disk.get(name).copied()
-    }
-
     fn concerns_the_trees(&self, path: &str) -> bool {
         scratch_names_in(path.as_bytes()).any(|name| self.on_disk.contains_key(name))
             || self

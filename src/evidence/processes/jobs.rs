@@ -2,7 +2,7 @@
 
 use crate::evidence::settings::SparkSettings;
 use crate::host::{Host, Process};
-use crate::model::{JobDetails, Label, label_text};
+use crate::model::{Classpath, JobDetails, Label, label_text};
 use crate::spark::command_line::{
     Program, driver_address, program_of, python_script, submit_options,
 };
@@ -15,11 +15,18 @@ const SHIPPED_SETTINGS: &str = "__spark_conf__/__spark_conf__.properties";
 pub fn details(
     host: &dyn Host,
     jvm: &Process,
-    role: Role,
+    classpath: Classpath,
     settings: &SparkSettings,
     live: &[Process],
 ) -> JobDetails {
-    if !role.runs_jobs() {
+    let role = Role::of_command_line(&jvm.args);
+    // Kafka unpacks the same libraries as a driver does, and is none.
+    let may_run_spark = classpath != Classpath::LacksSpark
+        || jvm
+            .args
+            .iter()
+            .any(|arg| arg.starts_with("org.apache.spark."));
+    if !role.runs_jobs() || !may_run_spark {
         return JobDetails::default();
     }
     let submitted_with = |option: &str| {

@@ -69,6 +69,13 @@ impl Describer<'_> {
             Vec::new()
         };
         let own_mounts = self.namespaces.own_mounts_of(process);
+        // Reading jars is slow, and a JVM with Spark's threads or a role has Spark.
+        let classpath = if role == Role::Other && !has_context {
+            self.classpaths
+                .search(self.host, process, self.namespaces.our_mounts)
+        } else {
+            Classpath::Unread
+        };
         let jvm = Jvm {
             id: process.id,
             started,
@@ -84,13 +91,7 @@ impl Describer<'_> {
                 .iter()
                 .any(|mount| mount.is_idmapped),
             clock: self.clock(process, &listed),
-            // Reading jars is slow, and a JVM with Spark's threads or a role has Spark.
-            classpath: if role == Role::Other && !has_context {
-                self.classpaths
-                    .search(self.host, process, self.namespaces.our_mounts)
-            } else {
-                Classpath::Unread
-            },
+            classpath,
             threads,
             ties: self.ties(process, settings.get("spark.local.dir")),
             local_dirs: named_dirs
@@ -105,7 +106,7 @@ impl Describer<'_> {
             has_shuffle_database_open: !open_databases(self.host, process).is_empty(),
             daemon_dirs: self.daemon_dirs(process, role),
             handed_down: self.handed_down(process),
-            job: jobs::details(self.host, process, role, &settings, self.live),
+            job: jobs::details(self.host, process, classpath, &settings, self.live),
             manager_urls: match role {
                 Role::Worker => manager_urls::of_worker(process, self.live),
                 Role::NodeManager => {
