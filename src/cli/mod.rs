@@ -22,7 +22,7 @@ mod slips;
 
 use crate::commands;
 use crate::commands::console::{Console, warn};
-use crate::commands::render::Look;
+use crate::commands::render::{LEAST_COLUMNS, Look};
 use crate::commands::status::Status;
 use crate::commands::watchdog::Watchdog;
 use crate::evidence::logs::is_pipe;
@@ -206,7 +206,6 @@ fn look(shared: &Shared) -> Look {
 }
 
 fn columns() -> usize {
-    const USUAL: usize = 80;
     let stated = std::env::var("COLUMNS")
         .ok()
         .and_then(|text| text.parse().ok());
@@ -218,5 +217,5 @@ fn columns() -> usize {
                 .into(),
         )
     };
-    stated.or_else(measured).unwrap_or(USUAL).max(USUAL)
+    stated.or_else(measured).unwrap_or(0).max(LEAST_COLUMNS)
 }

@@ -69,6 +69,9 @@ pub fn write_json(
     writeln!(out)
 }
 
+/// What text is laid out for, unless the terminal is wider.
+pub const LEAST_COLUMNS: usize = 80;
+
 /// How text for people is laid out.
 #[derive(Clone, Copy, Debug)]
 pub struct Look {
@@ -161,6 +164,16 @@ impl Look {
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         writeln!(out, "{}", textwrap::fill(text, options))
     }
+}
+
+/// The width that [`Look::table`] gives to a column of plain text.
+pub fn column_width<const N: usize>(
+    header: &[&str; N],
+    rows: &[[String; N]],
+    column: usize,
+) -> usize {
+    let widths = rows.iter().map(|row| row[column].width());
+    widths.fold(header[column].trim_start_matches('>').len(), usize::max)
 }
 
 /// How many bytes of `chars` fit in `width` columns beside an ellipsis.

@@ -49,7 +49,8 @@ fn a_nested_directorys_bytes_stand_in_one_row() {
 fn a_long_name_gives_way_and_an_id_never_does() {
     let site = Site::new();
     registered_shuffle(&site, APP);
-    blockmgr(&site.sandbox(0), 1);
+    // The longest kind of id, beside the widest size.
+    blockmgr(&site.sandbox(0), 1500);
     let name = "夜間 ETL of the orders table for the day before yesterday";
     let url = master(
         json!([{"id": APP, "name": name, "user": "a-very-long-account-name"}]),

@@ -1,8 +1,8 @@
 //! One row for each application: who is filling the disk.
 
 use super::report::{Amount, Whose, nothing_by_verdict};
-use super::text::{known_size, shown_of};
-use crate::commands::render::{Look, counted, head, tail};
+use super::text::{known_size, shown_of, write_rest};
+use crate::commands::render::{LEAST_COLUMNS, Look, column_width, head, tail};
 use crate::model::{Verdict, printable, size_text};
 use crate::owners::Owner;
 use crate::study::Judged;
@@ -15,8 +15,6 @@ use unicode_width::UnicodeWidthStr;
 
 const ON_A_TERMINAL: usize = 10;
 const USER_WIDTH: usize = 12;
-/// Below this a column of names says nothing, and each name gets a line of its own.
-const LEAST_NAME_WIDTH: usize = 8;
 
 /// An application, or with no id, name and pid, all of one user's that nothing ties to an application.
 #[derive(Serialize, JsonSchema)]
@@ -117,7 +115,7 @@ impl Application<'_> {
 
 pub fn write(out: &mut dyn Write, all: &[Application], look: Look) -> io::Result<()> {
     let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, look));
-    let user_width = USER_WIDTH + (look.columns - 80) / 4;
+    let user_width = USER_WIDTH + (look.columns - LEAST_COLUMNS) / 4;
     let mut cells: Vec<_> = rows
         .iter()
         .map(|row| {
@@ -132,25 +130,17 @@ pub fn write(out: &mut dyn Write, all: &[Application], look: Look) -> io::Result
         })
         .collect();
     let header = [">SIZE", "APPLICATION", "NAME", "USER", "VERDICT"];
-    let width_of = |column: usize| {
-        cells
-            .iter()
-            .map(|row| row[column].width())
-            .fold(header[column].trim_start_matches('>').len(), usize::max)
-    };
+    let width_of = |column| column_width(&header, &cells, column);
     let (indent, taken) = (
         width_of(0) + 1,
         [0, 1, 3, 4].map(width_of).iter().sum::<usize>() + 4,
     );
-    let name_width = look.columns.saturating_sub(taken).max(LEAST_NAME_WIDTH);
+    let name_width = look.columns.saturating_sub(taken).max("NAME".len());
     for (cells, row) in cells.iter_mut().zip(rows) {
         cells[2] = head(row.whose.app_name.unwrap_or("-"), name_width);
         cells[4] = look.by_verdict(row.verdicts()[0].0, &cells[4]);
     }
-    let longest_name = cells
-        .iter()
-        .map(|row| row[2].width())
-        .fold("NAME".len(), usize::max);
+    let longest_name = column_width(&header, &cells, 2);
     let left = look.columns.saturating_sub(taken + longest_name + 2);
     let lines = look.table(&header, 1, cells);
     writeln!(out, "{}", lines[0])?;
@@ -166,16 +156,6 @@ pub fn write(out: &mut dyn Write, all: &[Application], look: Look) -> io::Result
             look.write_wrapped(out, indent, &look.dim(notes))?;
         }
     }
-    if !rest.is_empty() {
-        let size = size_text(rest.iter().map(|row| row.amount.bytes).sum());
-        writeln!(
-            out,
-            "{}",
-            look.dim(format!(
-                "and {size} in {}: -v or a pipe lists all",
-                counted(rest.len(), "more application")
-            ))
-        )?;
-    }
-    writeln!(out)
+    let rest = Vec::from_iter(rest.iter().map(|row| row.amount.bytes));
+    write_rest(out, &rest, "application", look)
 }

@@ -2,15 +2,14 @@
 
 use super::Order;
 use super::report::Scan;
-use super::text::{known_size, shown_of};
-use crate::commands::render::{Look, counted, head, tail};
-use crate::model::{printable, short_duration, size_text};
+use super::text::{known_size, shown_of, write_rest};
+use crate::commands::render::{Look, column_width, head, tail};
+use crate::model::{printable, short_duration};
 use crate::spark::kinds::Kind;
 use crate::study::Judged;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::{self, Write};
-use unicode_width::UnicodeWidthStr;
 
 const ON_A_TERMINAL: usize = 15;
 const DEEPEST_INDENT: usize = 3;
@@ -154,10 +153,7 @@ fn cells(study: &Judged, index: usize, depth: usize, largest: u64) -> [String; 9
 
 /// The columns that fit, and the width that is left for the application.
 fn fit(cells: &[[String; 9]], look: Look) -> (Vec<usize>, usize) {
-    let width_of = |column: usize| {
-        let widths = cells.iter().map(|row| row[column].width());
-        widths.fold(HEADER[column].trim_start_matches('>').len(), usize::max)
-    };
+    let width_of = |column| column_width(&HEADER, cells, column);
     let is_fixed = |column: &usize| *column != APPLICATION && !OPTIONAL.contains(column);
     let mut columns: Vec<_> = (0..HEADER.len()).filter(is_fixed).collect();
     let mut room = look
@@ -226,21 +222,7 @@ pub fn write(out: &mut dyn Write, scan: &Scan, look: Look) -> io::Result<()> {
             )?;
         }
     }
-    let rest: Vec<_> = scan
-        .shown
-        .iter()
-        .filter(|index| !is_chosen[**index])
-        .collect();
-    if !rest.is_empty() {
-        let size = size_text(rest.iter().map(|index| entries[**index].own().bytes).sum());
-        writeln!(
-            out,
-            "{}",
-            look.dim(format!(
-                "and {size} in {}: -v or a pipe lists all",
-                counted(rest.len(), "more directory")
-            ))
-        )?;
-    }
-    writeln!(out)
+    let rest = scan.shown.iter().filter(|index| !is_chosen[**index]);
+    let rest = Vec::from_iter(rest.map(|index| entries[*index].own().bytes));
+    write_rest(out, &rest, "directory", look)
 }

@@ -2,7 +2,7 @@
 
 use super::report::Scan;
 use super::{applications, directories, filesystems};
-use crate::commands::render::Look;
+use crate::commands::render::{Look, counted};
 use crate::model::{Verdict, size_text};
 use std::io::{self, Write};
 
@@ -13,6 +13,22 @@ pub fn shown_of(all: usize, on_a_terminal: usize, look: Look) -> usize {
     } else {
         all
     }
+}
+
+/// The line on the rows that a terminal does not get, given the bytes of each.
+pub fn write_rest(out: &mut dyn Write, rest: &[u64], noun: &str, look: Look) -> io::Result<()> {
+    if !rest.is_empty() {
+        let (size, count) = (
+            size_text(rest.iter().sum()),
+            counted(rest.len(), &format!("more {noun}")),
+        );
+        writeln!(
+            out,
+            "{}",
+            look.dim(format!("and {size} in {count}: -v or a pipe lists all"))
+        )?;
+    }
+    writeln!(out)
 }
 
 /// What could not be read has no size. If some of its files could, their size is a lower bound.
