@@ -82,6 +82,23 @@ def single(top: Path, files: int) -> None:
         blockmgr(top, 100)
 
 
+def small(top: Path, count: int) -> None:
+    """What short jobs leave: for each, a block directory of two files and an empty `spark-*`."""
+    for _ in range(count // 2):
+        blockmgr(top, 2)
+        (top / f"spark-{uuid.uuid4()}").mkdir()
+
+
+def two_files(top: Path, count: int) -> None:
+    for _ in range(count):
+        blockmgr(top, 2)
+
+
+def empty(top: Path, count: int) -> None:
+    for number in range(count):
+        (top / f"{('blockmgr', 'spark')[number % 2]}-{uuid.uuid4()}").mkdir()
+
+
 def doomed(top: Path, files: int) -> None:
     for _ in range(4):
         blockmgr(top, files // 4, b"x" * 1000)

@@ -129,7 +129,8 @@ impl Settings {
         for place in places.iter().filter(|place| place.is_for_adoption) {
             let entries = inventory.entries.iter_mut();
             for entry in entries.filter(|entry| entry.path.starts_with(&place.path)) {
-                entry.place.keeper.get_or_insert(Keeper::NextPod);
+                let place = Arc::make_mut(&mut entry.place);
+                place.keeper.get_or_insert(Keeper::NextPod);
             }
         }
         Listed::new(inventory, self)

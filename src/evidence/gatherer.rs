@@ -101,20 +101,23 @@ impl Subjects {
         };
         let listed = scratch()
             .filter(|entry| entry.kind != Kind::MergeManager)
-            .map(|entry| entry.name());
+            .map(|entry| entry.name.clone());
         let extra = also
             .into_iter()
             .flat_map(|path| scratch_names_in(path.as_os_str().as_encoded_bytes()));
-        let parents: HashSet<_> = scratch().filter_map(|entry| entry.path.parent()).collect();
+        let mut in_new_folders: Vec<_> = scratch().collect();
+        in_new_folders.dedup_by_key(|entry| entry.within);
+        let parents = in_new_folders
+            .iter()
+            .filter_map(|entry| entry.path.parent());
         let above_roots = inventory
             .roots
             .iter()
             .flat_map(|root| enclosing_scratch(&root.path))
             .filter_map(Path::parent);
         Self {
-            names: listed.chain(extra).map(Into::into).collect(),
+            names: listed.chain(extra.map(Into::into)).collect(),
             folders: parents
-                .into_iter()
                 .chain(above_roots)
                 .map(PathBuf::from)
                 .chain(inventory.folders_with_links.iter().cloned())
@@ -329,7 +332,7 @@ impl Gatherer {
             )
         };
         let nearby = neighbours.dirs.iter().map(|dir| dir.name.clone());
-        let library = Library::new(self.subjects.names.iter().cloned(), nearby, self.whole_logs);
+        let library = Library::new(&self.subjects.names, nearby, self.whole_logs);
         FirstLook {
             near_daemons,
             named_by_processes: named_by_processes.collect(),

@@ -127,9 +127,11 @@ impl Search<'_> {
                 (bytes, FileType::Directory) if is_shuffle_db(bytes) => {
                     found.databases.push(dir.join(name))
                 }
-                (bytes, FileType::Directory) if !is_database(bytes) => {
-                    subfolders.push(dir.join(name))
-                }
+                (bytes, FileType::Directory) if is_database(bytes) => {}
+                // Thousands of these can lie side by side, and each would be refused by its path.
+                (bytes, FileType::Directory)
+                    if Kind::of_name(bytes).is_some() && !self.mounts.has_point_named(name) => {}
+                (_, FileType::Directory) => subfolders.push(dir.join(name)),
                 _ => {}
             },
         );
@@ -144,11 +146,17 @@ impl Search<'_> {
         {
             found.work_dirs.push(dir.into());
         }
-        subfolders.retain(|path| self.is_worth_entering(path, tree, depth + 1));
-        let below = subfolders
-            .par_iter()
-            .map(|path| self.folder(path, tree, depth + 1));
-        found.merge(below.reduce(Findings::default, Findings::merge))
+        let search = |path: &PathBuf| {
+            if self.is_worth_entering(path, tree, depth + 1) {
+                self.folder(path, tree, depth + 1)
+            } else {
+                Findings::default()
+            }
+        };
+        found.merge(match &subfolders[..] {
+            [only] => search(only),
+            _ => (subfolders.par_iter().map(search)).reduce(Findings::default, Findings::merge),
+        })
     }
 
     fn is_worth_entering(&self, dir: &Path, tree: Tree, depth: usize) -> bool {

@@ -2,8 +2,8 @@
 
 use crate::model::Volume;
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,8 @@ pub struct Mount {
 pub struct Mounts {
     on_top: HashMap<PathBuf, Mount>,
     covered: Vec<Mount>,
+    /// The last name of each mount point.
+    names: HashSet<OsString>,
 }
 
 impl Mount {
@@ -90,6 +92,7 @@ impl FromIterator<Mount> for Mounts {
     fn from_iter<I: IntoIterator<Item = Mount>>(mounts: I) -> Self {
         let mut table = Self::default();
         for mount in mounts {
+            table.names.extend(mount.point.file_name().map(Into::into));
             let earlier = table.on_top.insert(mount.point.clone(), mount);
             table.covered.extend(earlier);
         }
@@ -109,6 +112,11 @@ impl Mounts {
 
     pub fn at(&self, point: &Path) -> Option<&Mount> {
         self.on_top.get(point)
+    }
+
+    /// Quicker than [`Self::at`], and needs no path.
+    pub fn has_point_named(&self, name: &OsStr) -> bool {
+        self.names.contains(name)
     }
 
     pub fn holding(&self, path: &Path) -> Option<&Mount> {

@@ -56,7 +56,9 @@ impl Pulse {
     /// Says that the job is alive, and has seen so many more names.
     pub fn beat(&self, names: usize) {
         self.beats.fetch_add(1, Relaxed);
-        self.progress.names.fetch_add(names as u64, Relaxed);
+        if names > 0 {
+            self.progress.names.fetch_add(names as u64, Relaxed);
+        }
     }
 
     pub fn tree_done(&self) {

@@ -2,14 +2,12 @@
 //! at any depth. What is done with each name is up to a [`Visitor`].
 
 use super::budget::Permit;
-use super::{Dir, Pulse, Stat};
+use super::{Dir, Pulse, Stat, read_names};
 use rayon::prelude::*;
-use rustix::fs::{FileType, RawDir};
+use rustix::fs::FileType;
 use rustix::io::Errno;
-use std::cell::RefCell;
 use std::ffi::{CStr, CString, OsStr};
 use std::io;
-use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +16,8 @@ pub const NESTING_LIMIT: usize = 2048;
 
 /// Deeper levels take turns: a waiting thread steals work, which would pile up on its stack.
 const PARALLEL_LEVELS: usize = 24;
+
+const FEW_CHILDREN: usize = 16;
 
 pub trait Visitor: Sync {
     /// What a directory passes down to its entries.
@@ -163,13 +163,10 @@ impl<V: Visitor> Walk<'_, V> {
             return sum;
         }
         // Climbing back needs search permission, which this proves.
-        if Stat::quick(&*dir, c".").is_ok() {
+        if trail.depth > 0 && Stat::quick(&*dir, c".").is_ok() {
             going_deeper();
         }
-        match (children.len() > 1 && trail.depth < PARALLEL_LEVELS)
-            .then(Permit::take)
-            .flatten()
-        {
+        match (trail.depth < PARALLEL_LEVELS).then(Permit::take).flatten() {
             Some(_permit) => self.side_by_side(
                 &At {
                     dir,
@@ -190,50 +187,34 @@ impl<V: Visitor> Walk<'_, V> {
         children: &mut Vec<Pending>,
         sum: &mut V::Sum,
     ) -> Result<(), Errno> {
-        thread_local!(static BUFFER: RefCell<Box<[MaybeUninit<u8>]>> = RefCell::new(Box::new_uninit_slice(64 << 10)));
-        BUFFER.with_borrow_mut(|buffer| {
-            let mut listing = RawDir::new(at.dir, buffer);
-            let mut index = 0;
-            while let Some(entry) = listing.next() {
-                let entry = match entry {
-                    Err(Errno::NOENT) => break,
-                    other => other?,
-                };
-                let name = entry.file_name();
-                if matches!(name.to_bytes(), b"." | b"..") {
-                    continue;
-                }
-                if self.pulse.stopped() {
-                    return Err(Errno::INTR);
-                }
-                let is_dir = match entry.file_type() {
-                    FileType::Unknown => Stat::quick(at.dir, name).is_ok_and(|stat| stat.is_dir()),
-                    known => known == FileType::Directory,
-                };
-                if self.visitor.entry(
-                    at,
-                    Item {
-                        name,
-                        is_dir,
-                        ino: entry.ino(),
-                        index,
-                    },
-                    sum,
-                ) {
-                    children.push(Pending {
-                        name: name.into(),
-                        ino: entry.ino(),
-                        index,
-                    });
-                }
-                index += 1;
-                if index % 256 == 0 {
-                    self.pulse.beat(256);
-                }
+        let mut index = 0;
+        let listed = read_names(at.dir, |entry| {
+            if self.pulse.stopped() {
+                return Err(Errno::INTR);
             }
-            self.pulse.beat(index % 256);
+            let (name, ino) = (entry.file_name(), entry.ino());
+            let is_dir = match entry.file_type() {
+                FileType::Unknown => Stat::quick(at.dir, name).is_ok_and(|stat| stat.is_dir()),
+                known => known == FileType::Directory,
+            };
+            let item = Item {
+                name,
+                is_dir,
+                ino,
+                index,
+            };
+            if self.visitor.entry(at, item, sum) {
+                let name = name.into();
+                children.push(Pending { name, ino, index });
+            }
+            index += 1;
+            if index % 256 == 0 {
+                self.pulse.beat(256);
+            }
             Ok(())
-        })
+        });
+        self.pulse.beat(index % 256);
+        listed
     }
 
     fn open(
@@ -260,18 +241,25 @@ impl<V: Visitor> Walk<'_, V> {
     }
 
     fn side_by_side(&self, at: &At<V::Context>, children: &[Pending], sum: &mut V::Sum) {
-        let visit = |mut sum: V::Sum, child: &Pending| {
-            if let Some((dir, context)) = self.open(at, child, &mut sum) {
+        let visit = |child: &Pending, sum: &mut V::Sum| {
+            if let Some((dir, context)) = self.open(at, child, sum) {
                 let inner =
                     self.directory(&mut Some(dir), &below(at.trail, child), &context, || {});
-                self.visitor.leave(at, child.item(), inner, &mut sum);
+                self.visitor.leave(at, child.item(), inner, sum);
             }
-            sum
         };
+        // An idle thread would find work already, and a task costs about as much as a small directory.
+        let has_work_to_spare = rayon_core::current_thread_has_pending_tasks() == Some(true);
+        if children.len() == 1 || children.len() <= FEW_CHILDREN && has_work_to_spare {
+            return children.iter().for_each(|child| visit(child, sum));
+        }
         let sums = children
             .par_iter()
-            .with_max_len(1)
-            .fold(V::Sum::default, visit);
+            .with_max_len(1 + children.len() / 256)
+            .fold(V::Sum::default, |mut sum, child| {
+                visit(child, &mut sum);
+                sum
+            });
         let total = sums.reduce(V::Sum::default, |mut left, right| {
             self.visitor.merge(&mut left, right);
             left

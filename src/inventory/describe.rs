@@ -1,12 +1,13 @@
 //! Makes an [`Entry`] of a directory that was found.
 
-use crate::fs::{Links, Stat};
+use crate::fs::Stat;
 use crate::host::Host;
 use crate::model::{
     Entry, HalfRemoved, JOB_ATTRIBUTE, STAMP_ATTRIBUTE, Seal, Stamp, StampedJob, Volume,
 };
 use crate::spark::kinds::{Holder, Kind, kind_by_surroundings, kind_of_dir};
 use crate::spark::layout::{Layout, Place};
+use crate::spark::names::last_name;
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
@@ -49,14 +50,15 @@ fn stamp_on(host: &dyn Host, path: &Path, stat: &Stat) -> Option<Box<Stamp>> {
     Some(stamp.into())
 }
 
-/// Returns `None` if what is there now is of the wrong type, such as a link.
+/// Returns `None` if what is there now is of the wrong type, such as a link. `stat_of` follows no link.
 pub fn describe(
     host: &dyn Host,
+    stat_of: impl Fn(&Path) -> io::Result<Stat>,
     path: &Path,
     kind: Kind,
     volume: Volume,
 ) -> io::Result<Option<Entry>> {
-    let stat = host.stat(path, Links::Refuse)?;
+    let stat = stat_of(path)?;
     if stat.is_dir() == kind.is_a_file() {
         return Ok(None);
     }
@@ -68,11 +70,11 @@ pub fn describe(
     if kind == Kind::YarnLogs {
         place.app_id = path.file_name().and_then(OsStr::to_str).map(Into::into);
     }
-    let stat_of = |dir: &Path| host.stat(dir, Links::Refuse);
     // On a shared filesystem another machine may have written it, and its live maker would look dead here.
     let may_have_our_stamp = volume == Volume::Local && !kind.is_leftover();
     Ok(Some(Entry {
         path: path.into(),
+        name: str::from_utf8(last_name(path)).unwrap_or_default().into(),
         kind,
         root: 0,
         parent: None,
@@ -88,7 +90,7 @@ pub fn describe(
             .as_ref()
             .and_then(|dir| stat_of(dir).ok())
             .map(|dir| (dir.uid, dir.id)),
-        place,
+        place: place.into(),
         birth: stat.birth,
         ctime: stat.ctime,
         volume,
@@ -98,6 +100,7 @@ pub fn describe(
         beyond_mount: None,
         is_beyond_our_rights: false,
         half_removed: half_removed(&stat),
+        was_empty: false,
         contents: None,
     }))
 }

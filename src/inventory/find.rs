@@ -1,40 +1,49 @@
-//! Finds the scratch directories and leftovers under one root.
+//! Finds the scratch directories and leftovers under one root, on the current rayon pool.
 
 use super::describe::{describe, kind_on_disk};
 use super::exclude::{Alias, Exclude};
+use super::folder::{Folder, Names};
 use super::listing::{Filesystem, Inventory, Root};
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, cause, during, rights};
+use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, cause, lock, now, rights};
 use crate::host::{Linux, is_gone};
-use crate::model::{Problem, Volume};
+use crate::model::{Entry, Problem, Time, Volume};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::{Contains, Kind, kind_of_dir, kind_of_file};
 use crate::spark::layout::SEARCH_DEPTH;
-use crate::spark::names::is_database;
+use crate::spark::names::{is_database, last_name};
+use rayon::prelude::*;
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
+use std::sync::{Mutex, PoisonError};
 
 pub fn search(given: &Path, exclude: &Exclude, mounts: &Mounts, pulse: &Pulse) -> Inventory {
     let mut search = Search {
         exclude: exclude.clone(),
         mounts,
-        found: Inventory::default(),
+        pulse,
+        began: now(),
+        found: Mutex::default(),
     };
-    if let Err(error) = watched(given, Links::Follow, || search.root(given, pulse)) {
-        search.found.problems.push(Problem::new(
+    match watched(given, Links::Follow, || search.add_root(given)) {
+        Ok(root) => search.below_root(root),
+        Err(error) => lock(&search.found).problems.push(Problem::new(
             std::path::absolute(given).unwrap_or(given.into()),
             cause(error),
-        ));
+        )),
     }
-    search.found
+    let found = search.found.into_inner();
+    found.unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Search<'a> {
     exclude: Exclude,
     mounts: &'a Mounts,
-    found: Inventory,
+    pulse: &'a Pulse,
+    began: Time,
+    found: Mutex<Inventory>,
 }
 
 /// What holds for everything below a directory.
@@ -47,7 +56,8 @@ struct Level<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn root(&mut self, given: &Path, pulse: &Pulse) -> io::Result<()> {
+    /// Returns its real path.
+    fn add_root(&mut self, given: &Path) -> io::Result<PathBuf> {
         let path = canonical(given)?;
         let stat = Stat::of_target(&path)?;
         if !stat.is_dir() {
@@ -55,7 +65,7 @@ impl<'a> Search<'a> {
         }
         let anchor = path
             .parent()
-            .filter(|_| self.kind_at(&path).is_some())
+            .filter(|_| kind_on_disk(&Linux, &path).is_some() && self.mounts.at(&path).is_none())
             .unwrap_or(&path);
         let anchor = (anchor.to_owned(), Stat::of_target(anchor)?.id);
         let spellings = [std::path::absolute(given)?, given.into()];
@@ -64,183 +74,192 @@ impl<'a> Search<'a> {
             spelled,
         });
         self.exclude = std::mem::take(&mut self.exclude).with_aliases(aliases.clone());
-        self.found.roots.push(Root {
+        lock(&self.found).roots.push(Root {
             path: path.clone(),
             anchor,
             aliases: aliases.into(),
         });
         self.note_filesystem(stat.id.dev, &path);
-        if !path.ancestors().any(|dir| self.exclude.matches(dir)) {
-            self.walk(&path, pulse);
-        }
-        Ok(())
+        Ok(path)
     }
 
-    fn walk(&mut self, root: &Path, pulse: &Pulse) {
-        let mut levels = vec![Level {
-            mount: self.mounts.holding(root),
+    fn below_root(&self, root: PathBuf) {
+        if root.ancestors().any(|dir| self.exclude.matches(dir)) {
+            return;
+        }
+        let level = Level {
+            mount: self.mounts.holding(&root),
             ..Level::default()
-        }];
-        let mut entries = WalkDir::new(root)
-            .max_depth(SEARCH_DEPTH)
-            .max_open(4)
-            .into_iter();
-        while !pulse.stopped() {
-            // A disk that is mounted below the root must not take the root with it if it hangs.
-            let other_disk = levels
-                .last()
-                .filter(|level| level.beyond_mount)
-                .and_then(|level| level.mount);
-            let next = match other_disk {
-                Some(mount) => during(&mount.point, Links::Follow, || entries.next()),
-                None => entries.next(),
-            };
-            let Some(entry) = next else { break };
-            pulse.beat(1);
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    levels.truncate(error.depth() + 2);
-                    // What is wrong inside an entry is reported if and when it is walked.
-                    if !levels.last().is_some_and(|level| level.in_entry) {
-                        let path = error.path().unwrap_or(root).to_owned();
-                        self.report(
-                            path,
-                            error.into_io_error().unwrap_or(io::ErrorKind::Other.into()),
-                        );
-                    }
-                    continue;
-                }
-            };
-            levels.truncate(entry.depth() + 1);
-            let above = levels[levels.len() - 1];
-            let is_excluded = self.exclude.matches(entry.path());
-            if entry.file_type().is_dir() {
-                let level = if is_excluded {
-                    None
-                } else {
-                    self.directory(entry.path(), entry.depth(), above)
-                };
-                match level {
-                    Some(level) => levels.push(level),
-                    None => entries.skip_current_dir(),
-                }
-            } else if entry.file_type().is_file() && !above.in_entry && !is_excluded {
-                self.file(entry.path(), entry.depth(), above);
-            } else if entry.file_type().is_symlink() {
-                self.found.note_link(entry.path());
-            }
-        }
+        };
+        self.directory(&Folder::root(&root), level);
     }
 
-    /// Returns `None` if there is nothing more to find below it.
-    fn directory(&mut self, path: &Path, depth: usize, mut level: Level<'a>) -> Option<Level<'a>> {
-        if depth > 0
-            && let Some(mount) = self.mounts.at(path)
-        {
-            if level.in_scratch || !mount.is_searchable() {
-                return None;
+    fn directory(&self, dir: &Folder, mut level: Level<'a>) {
+        self.pulse.beat(1);
+        if self.pulse.stopped() || self.exclude.matches(dir.path) {
+            return;
+        }
+        let name = last_name(dir.path);
+        let may_be_a_mount = self.mounts.has_point_named(OsStr::from_bytes(name));
+        let mount = may_be_a_mount.then(|| self.mounts.at(dir.path)).flatten();
+        if let Some(mount) = mount.filter(|_| dir.depth > 0) {
+            let hangs = || watched(dir.path, Links::Follow, || Ok(())).is_err();
+            if level.in_scratch || !mount.is_searchable() || hangs() {
+                return;
             }
-            watched(path, Links::Follow, || Ok(())).ok()?;
             level = Level {
                 mount: Some(mount),
                 beyond_mount: true,
                 ..Level::default()
             };
         }
-        let name = path.file_name().unwrap_or_default().as_bytes();
         if is_database(name)
             || level.in_scratch && FileKind::of_folder(name) == Some(FileKind::StateStore)
         {
-            return None;
+            return;
         }
-        let Some(kind) = self.kind_at(path) else {
-            return Some(level);
-        };
-        if level.in_entry && kind.counts_as_its_holders() {
-            return Some(level);
+        let is_listed = |kind: &Kind| !(level.in_entry && kind.counts_as_its_holders());
+        // A mount point such as Kubernetes' `/var/data/spark-<uuid>` only looks like scratch.
+        let kind = kind_on_disk(&Linux, dir.path).filter(|_| mount.is_none());
+        match kind.filter(is_listed) {
+            Some(kind) => self.entry(dir, kind, level),
+            None => self.below(dir, self.list(dir, level), level),
         }
-        self.add(path, kind, level);
+    }
+
+    fn entry(&self, dir: &Folder, kind: Kind, level: Level<'a>) {
+        let entry = self.describe(dir, kind, level);
         let level = Level {
             in_entry: true,
             in_scratch: level.in_scratch || !kind.is_leftover(),
             ..level
         };
         // A cache holds what jobs have shipped, whatever that looks like.
-        if kind.contains() == Contains::HashedBlocks || kind == Kind::YarnFilecache {
-            None
+        let may_hold_entries =
+            kind.contains() != Contains::HashedBlocks && kind != Kind::YarnFilecache;
+        let names = if may_hold_entries {
+            self.list(dir, level)
         } else {
-            Some(level)
+            Names::default()
+        };
+        if let Some(mut entry) = entry {
+            entry.was_empty = names.is_known_to_be_empty
+                && entry.volume == Volume::Local
+                && entry.ctime.is_a_tick_before(self.began);
+            self.add(entry);
+        }
+        self.below(dir, names, level);
+    }
+
+    fn list(&self, dir: &Folder, level: Level) -> Names {
+        if dir.depth == SEARCH_DEPTH {
+            return Names::default();
+        }
+        let is_wanted_file = |name: &[u8]| !level.in_entry && kind_of_file(name).is_some();
+        let (names, error) = dir.list(is_wanted_file, self.pulse);
+        // What is wrong inside an entry is reported if and when it is walked.
+        if let Some(error) = error.filter(|_| !level.in_entry) {
+            self.report(dir.path.into(), error);
+        }
+        names
+    }
+
+    fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) {
+        // The entries then lie in memory in the order in which every later step goes through them.
+        names
+            .dirs
+            .sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        for link in &names.links {
+            lock(&self.found).note_link(link);
+        }
+        for file in &names.files {
+            self.file(&dir.child(file), level);
+        }
+        // Handing a lone child to the pool would cost more than it could gain.
+        match &names.dirs[..] {
+            [] => {}
+            [only] => self.directory(&dir.child(only), level),
+            _ => (names.dirs.into_par_iter())
+                .for_each(|path| self.directory(&dir.child(&path), level)),
         }
     }
 
-    /// A mount point such as Kubernetes' `/var/data/spark-<uuid>` only looks like scratch.
-    fn kind_at(&self, path: &Path) -> Option<Kind> {
-        kind_on_disk(&Linux, path).filter(|_| self.mounts.at(path).is_none())
-    }
-
-    fn file(&mut self, path: &Path, depth: usize, level: Level) {
-        let is_in_a_tmpdir = depth == 1 || path.parent().is_some_and(|dir| dir.ends_with("tmp"));
-        match kind_of_file(path.file_name().unwrap_or_default().as_bytes()) {
-            Some(Kind::NativeLib) if !is_in_a_tmpdir => {}
-            Some(kind) => self.add(path, kind, level),
-            None => {}
+    fn file(&self, file: &Folder, level: Level) {
+        let is_in_a_tmpdir =
+            file.depth == 1 || file.path.parent().is_some_and(|dir| dir.ends_with("tmp"));
+        let kind = kind_of_file(last_name(file.path))
+            .filter(|kind| *kind != Kind::NativeLib || is_in_a_tmpdir);
+        if let Some(kind) = kind
+            && !self.exclude.matches(file.path)
+            && let Some(entry) = self.describe(file, kind, level)
+        {
+            self.add(entry);
         }
     }
 
-    fn add(&mut self, path: &Path, kind: Kind, level: Level) {
-        match describe(
-            &Linux,
-            path,
-            kind,
-            level.mount.map_or(Volume::Unrecognised, Mount::volume),
-        ) {
-            Ok(Some(mut entry)) => {
-                if level.beyond_mount {
-                    entry.beyond_mount = level.mount.map(|mount| mount.point.clone());
-                }
-                entry.is_beyond_our_rights = !rights::may_remove(path);
-                self.note_filesystem(entry.id.dev, path.parent().unwrap_or(path));
-                self.found.entries.push(entry);
-            }
-            Ok(None) => {}
-            Err(error) => self.report(path.into(), error),
+    fn describe(&self, found: &Folder, kind: Kind, level: Level) -> Option<Entry> {
+        let volume = level.mount.map_or(Volume::Unrecognised, Mount::volume);
+        let stat_of = |path: &Path| found.stat_of(path);
+        let mut entry = describe(&Linux, stat_of, found.path, kind, volume)
+            .map_err(|error| self.report(found.path.into(), error))
+            .ok()??;
+        if level.beyond_mount {
+            entry.beyond_mount = level.mount.map(|mount| mount.point.clone());
         }
+        entry.is_beyond_our_rights = !rights::may_remove(found.path);
+        Some(entry)
     }
 
-    fn note_filesystem(&mut self, device: u64, path: &Path) {
-        self.found.filesystems.entry(device).or_insert_with(|| {
-            // The path itself may be about to be deleted.
-            let outermost = path
-                .ancestors()
-                .filter(|dir| self.mounts.at(dir).is_none() && kind_of_dir(dir).is_some())
-                .last();
-            let probe = outermost.and_then(Path::parent).unwrap_or(path);
-            let mount_point = self
-                .mounts
-                .holding(path)
-                .map_or(probe, |mount| &mount.point)
-                .into();
-            Filesystem {
-                mount_point,
-                probe: probe.into(),
-                frees_at_once: self.mounts.holding(path).is_some_and(Mount::frees_at_once),
-                space: Space::of(probe).unwrap_or_default(),
-            }
-        });
+    fn add(&self, mut entry: Entry) {
+        let mut found = lock(&self.found);
+        if !found.filesystems.contains_key(&entry.id.dev) {
+            drop(found);
+            self.note_filesystem(entry.id.dev, entry.path.parent().unwrap_or(&entry.path));
+            found = lock(&self.found);
+        }
+        // The thousands of directories in one folder have one place.
+        if let Some(last) = found
+            .entries
+            .last()
+            .filter(|last| last.place == entry.place)
+        {
+            entry.place = last.place.clone();
+        }
+        found.entries.push(entry);
     }
 
-    fn report(&mut self, path: PathBuf, error: io::Error) {
+    /// It asks the disk, which may hang, so it holds no lock meanwhile.
+    fn note_filesystem(&self, device: u64, path: &Path) {
+        // The path itself may be about to be deleted.
+        let outermost = path
+            .ancestors()
+            .filter(|dir| self.mounts.at(dir).is_none() && kind_of_dir(dir).is_some())
+            .last();
+        let probe = outermost.and_then(Path::parent).unwrap_or(path);
+        let mount = self.mounts.holding(path);
+        let filesystem = Filesystem {
+            mount_point: mount.map_or(probe, |mount| &mount.point).into(),
+            probe: probe.into(),
+            frees_at_once: mount.is_some_and(Mount::frees_at_once),
+            space: watched(probe, Links::Follow, || Ok(Space::of(probe)?)).unwrap_or_default(),
+        };
+        let mut found = lock(&self.found);
+        found.filesystems.entry(device).or_insert(filesystem);
+    }
+
+    fn report(&self, path: PathBuf, error: io::Error) {
         // `lost+found` is root's on every ext4 disk, and what vanished or was swapped is no error.
         if is_gone(&error) || path.ends_with("lost+found") {
             return;
         }
-        let is_a_root = self.found.roots.iter().any(|root| root.path == path);
         let is_anothers = || Stat::of_target(&path).is_ok_and(|stat| rights::is_anothers(stat.uid));
-        if error.kind() == io::ErrorKind::PermissionDenied && !is_a_root && is_anothers() {
-            self.found.closed.insert(path.clone());
+        let is_closed = error.kind() == io::ErrorKind::PermissionDenied && is_anothers();
+        let mut found = lock(&self.found);
+        let is_a_root = found.roots.iter().any(|root| root.path == path);
+        if is_closed && !is_a_root {
+            found.closed.insert(path.clone());
         }
-        self.found.problems.push(Problem::new(path, cause(error)));
+        found.problems.push(Problem::new(path, cause(error)));
     }
 }
 

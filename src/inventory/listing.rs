@@ -4,7 +4,7 @@ use super::exclude::Alias;
 use crate::fs::Space;
 use crate::model::{Contents, Entry, FileId, Problem, Tally, Time};
 use crate::spark::kinds::Kind;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,11 @@ impl Inventory {
             .iter_mut()
             .for_each(|entry| entry.root += self.roots.len());
         self.roots.append(&mut other.roots);
-        self.entries.append(&mut other.entries);
+        if self.entries.is_empty() {
+            self.entries = other.entries;
+        } else {
+            self.entries.append(&mut other.entries);
+        }
         self.folders_with_links
             .append(&mut other.folders_with_links);
         self.filesystems.append(&mut other.filesystems);
@@ -65,28 +69,50 @@ impl Inventory {
 
     /// Puts the entries in order, once each, and finds their parents.
     pub fn settle(&mut self) {
+        self.sort();
         self.drop_repeats();
         self.link_parents();
     }
 
-    /// Roots may overlap, and a bind mount shows a directory twice.
+    /// An entry is large, so its index is sorted, and then it is moved once.
+    fn sort(&mut self) {
+        let paths = self.entries.iter().map(|entry| entry.path.as_path());
+        let mut order: Vec<_> = paths.zip(0..).collect();
+        // Bytes compare several times faster than paths, and leave the second sort almost nothing to do.
+        order.sort_by_key(|(path, _)| path.as_os_str());
+        order.sort_by_key(|(path, _)| *path);
+        let mut sources: Vec<usize> = order.into_iter().map(|(_, index)| index).collect();
+        for start in 0..sources.len() {
+            let mut at = start;
+            while sources[at] != start {
+                self.entries.swap(at, sources[at]);
+                at = std::mem::replace(&mut sources[at], at);
+            }
+            sources[at] = at;
+        }
+    }
+
+    /// Roots may overlap, and a bind mount shows a directory twice. The first root that reaches it
+    /// without crossing a mount keeps it.
     fn drop_repeats(&mut self) {
-        let mut seen = HashSet::new();
-        self.entries
-            .sort_by_key(|entry| entry.beyond_mount.is_some());
-        self.entries.retain(|entry| seen.insert(entry.id));
-        self.entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let rank = |(index, entry): (usize, &Entry)| {
+            (entry.id, entry.beyond_mount.is_some(), entry.root, index)
+        };
+        let mut ranked: Vec<_> = self.entries.iter().enumerate().map(rank).collect();
+        ranked.sort_unstable();
+        ranked.dedup_by_key(|(id, ..)| *id);
+        let mut stays = vec![false; self.entries.len()];
+        ranked.iter().for_each(|(.., index)| stays[*index] = true);
+        let mut stays = stays.into_iter();
+        self.entries.retain(|_| stays.next() == Some(true));
         self.entries.shrink_to_fit();
     }
 
     fn link_parents(&mut self) {
         let mut open: Vec<usize> = Vec::new();
         for index in 0..self.entries.len() {
-            while open.last().is_some_and(|last| {
-                !self.entries[index]
-                    .path
-                    .starts_with(&self.entries[*last].path)
-            }) {
+            let lies_in = |other: &usize| self.entries[index].lies_in(&self.entries[*other]);
+            while open.last().is_some_and(|last| !lies_in(last)) {
                 open.pop();
             }
             if let Some(&parent) = open.last() {
@@ -115,7 +141,7 @@ impl Inventory {
     pub fn contents_under(&self, index: usize) -> impl Iterator<Item = &Contents> {
         self.entries[self.subtree(index)]
             .iter()
-            .filter_map(|entry| entry.contents.as_ref())
+            .filter_map(|entry| entry.contents.as_deref())
     }
 
     /// `None` unless all of it was read.

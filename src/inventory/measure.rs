@@ -30,40 +30,19 @@ pub struct Walker {
     pub held: Vec<FileId>,
 }
 
-pub struct Target {
-    path: PathBuf,
-    kind: Kind,
-    id: FileId,
-    uid: u32,
-    half_removed: bool,
-}
-
-impl Target {
-    pub fn of(entry: &Entry) -> Self {
-        Self {
-            path: entry.path.clone(),
-            kind: entry.kind,
-            id: entry.id,
-            uid: entry.uid,
-            half_removed: entry.half_removed.is_some(),
-        }
-    }
-}
+/// An entry's index, what is in it, and what went wrong there.
+type Measured = (usize, Box<Contents>, Option<Box<Problem>>);
 
 impl Walker {
-    pub(super) fn all(
-        &self,
-        targets: &[(usize, Target)],
-        pulse: &Pulse,
-    ) -> Vec<(usize, Contents, Option<Problem>)> {
-        let measured = targets
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|(index, target)| {
-                let (contents, problem) = self.target(target, pulse);
-                pulse.tree_done();
-                (*index, contents, problem)
-            });
+    pub(super) fn all(&self, entries: &[Entry], indices: &[usize], pulse: &Pulse) -> Vec<Measured> {
+        // Any entry may be a large one, but among thousands a task for each costs more than it evens out.
+        let per_task = 1 + indices.len() / 1024;
+        let measured = indices.par_iter().with_max_len(per_task).map(|index| {
+            let entry = &entries[*index];
+            let (contents, problem) = self.target(entry, entry.was_empty, pulse);
+            pulse.tree_done();
+            (*index, contents.into(), problem.map(Box::new))
+        });
         measured.collect()
     }
 
@@ -74,26 +53,29 @@ impl Walker {
 
     /// Walks one entry again, on the current rayon pool. Its hard links are not in the tallies.
     pub fn again(&self, entry: &Entry, pulse: &Pulse) -> Contents {
-        self.target(&Target::of(entry), pulse).0
+        self.target(entry, false, pulse).0
     }
 
-    fn target(&self, target: &Target, pulse: &Pulse) -> (Contents, Option<Problem>) {
+    fn target(
+        &self,
+        target: &Entry,
+        may_be_empty: bool,
+        pulse: &Pulse,
+    ) -> (Contents, Option<Problem>) {
         let on_device = |dev| self.held.partition_point(|id| id.dev < dev);
         let held = &self.held[on_device(target.id.dev)..on_device(target.id.dev.saturating_add(1))];
-        let top_name = target
-            .path
-            .file_name()
-            .unwrap_or_default()
-            .as_encoded_bytes();
         let measurer = Measurer {
             walker: self,
             target,
             held,
             contains: target.kind.contains(),
-            top_name,
+            top_name: target.name.as_bytes(),
         };
         let mut sum = Sum::default();
         let result = watched(&target.path, Links::Refuse, || {
+            if may_be_empty && measurer.add_if_still_empty(&mut sum) {
+                return Ok(Ok(()));
+            }
             Ok(measurer.add_up(&mut sum, pulse))
         });
         match result {
@@ -135,15 +117,30 @@ impl Sum {
 
 struct Measurer<'a> {
     walker: &'a Walker,
-    target: &'a Target,
+    target: &'a Entry,
     held: &'a [FileId],
     contains: Contains,
     top_name: &'a [u8],
 }
 
 impl Measurer<'_> {
+    /// One `stat` spares a second listing of a directory that has not changed since the search.
+    fn add_if_still_empty(&self, sum: &mut Sum) -> bool {
+        let Entry {
+            path, id, ctime, ..
+        } = self.target;
+        match Stat::quick(CWD, path) {
+            Ok(stat) if (stat.id, stat.ctime) == (*id, *ctime) => {
+                sum.contents.is_beyond_our_rights = !rights::may_empty(CWD, path, &stat);
+                self.count_directory(&stat, sum);
+                true
+            }
+            _ => false,
+        }
+    }
+
     fn add_up(&self, sum: &mut Sum, pulse: &Pulse) -> Result<(), Errno> {
-        let Target { path, kind, id, .. } = self.target;
+        let Entry { path, kind, id, .. } = self.target;
         if kind.is_a_file() {
             self.file(
                 &Stat::quick(CWD, path)?,
@@ -203,10 +200,13 @@ impl Measurer<'_> {
     }
 
     fn directory(&self, dir: &Dir, sum: &mut Sum) {
-        let stat = &dir.stat;
-        sum.contents.is_beyond_our_rights |= !rights::may_empty(dir, c".", stat);
+        sum.contents.is_beyond_our_rights |= !rights::may_empty(dir, c".", &dir.stat);
+        self.count_directory(&dir.stat, sum);
+    }
+
+    fn count_directory(&self, stat: &Stat, sum: &mut Sum) {
         self.check_held(stat, sum);
-        if !self.target.half_removed {
+        if self.target.half_removed.is_none() {
             sum.contents.newest = sum.contents.newest.max(stat.changed(self.walker.now));
         }
         sum.contents.directories += 1;

@@ -3,6 +3,7 @@
 mod describe;
 mod exclude;
 mod find;
+mod folder;
 mod listing;
 mod measure;
 
@@ -54,7 +55,7 @@ impl Inventory {
         supervisor: &Supervisor,
     ) -> Self {
         let (mounts, exclude) = (Linux.mounts(None), exclude.clone());
-        let found = supervisor.each(roots.to_vec(), move |root, pulse| {
+        let found = supervisor.per_disk(roots.to_vec(), move |root, pulse| {
             let mut found = find::search(&root, &exclude, &mounts, pulse);
             if guessed {
                 found.problems.clear();
@@ -82,26 +83,24 @@ impl Inventory {
         supervisor: &Supervisor,
     ) {
         let mut disks: HashMap<u64, Vec<_>> = HashMap::new();
-        for (index, entry) in self
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(index, entry)| entry.contents.is_none() && chosen(*index))
-        {
-            disks
-                .entry(entry.id.dev)
-                .or_default()
-                .push((index, measure::Target::of(entry)));
+        for (index, entry) in self.entries.iter().enumerate() {
+            if entry.contents.is_none() && chosen(index) {
+                disks.entry(entry.id.dev).or_default().push(index);
+            }
         }
         supervisor
             .progress
             .expect(disks.values().map(Vec::len).sum());
+        let (entries, walker) = (Arc::new(std::mem::take(&mut self.entries)), walker.clone());
         let (devices, jobs): (Vec<_>, Vec<_>) = disks
             .into_iter()
-            .map(|(device, targets)| (device, Arc::new(targets)))
+            .map(|(device, indices)| (device, (entries.clone(), Arc::new(indices))))
             .unzip();
-        let walker = walker.clone();
-        let results = supervisor.per_disk(jobs, move |targets, pulse| walker.all(&targets, pulse));
+        let results = supervisor.per_disk(jobs, move |(entries, indices), pulse| {
+            walker.all(&entries, &indices, pulse)
+        });
+        // They are copied only if a thread that hangs still has them.
+        self.entries = Arc::unwrap_or_clone(entries);
         for (device, measured) in devices.into_iter().zip(results) {
             if measured.is_none() || supervisor.is_over() {
                 let disk = self
@@ -118,7 +117,7 @@ impl Inventory {
                         .extend(problem.iter().map(|problem| problem.path.clone()));
                 }
                 self.entries[index].contents = Some(contents);
-                self.problems.extend(problem);
+                self.problems.extend(problem.map(|problem| *problem));
             }
         }
         self.count_hard_links_once();

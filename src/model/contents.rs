@@ -105,11 +105,11 @@ impl Contents {
 
     /// The kinds that occur, from a table with a slot for every kind.
     pub fn kinds_present(table: &[Tally; FileKind::COUNT]) -> Vec<(FileKind, Tally)> {
-        FileKind::ALL
-            .iter()
-            .copied()
-            .zip(*table)
-            .filter(|(_, tally)| *tally != Tally::default())
-            .collect()
+        let all = FileKind::ALL.iter().copied().zip(table.iter().copied());
+        let present = all.filter(|(_, tally)| *tally != Tally::default());
+        // There is one of these for each of a node's directories, so none has room to spare.
+        let mut kinds = Vec::with_capacity(present.clone().count());
+        kinds.extend(present);
+        kinds
     }
 }

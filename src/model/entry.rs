@@ -1,16 +1,19 @@
 //! A scratch directory or a leftover, as it was listed.
 
 use super::{Contents, FileId, Stamp, Tally, Time};
-use crate::spark::ids::AppId;
+use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub path: PathBuf,
+    /// The last name of the path. Unique on the host, except for `merge_manager` and some leftovers.
+    pub name: DirName,
     pub kind: Kind,
-    pub place: Place,
+    pub place: Arc<Place>,
     /// Index of the root that it was found under.
     pub root: usize,
     /// Index of the nearest entry that holds it, which always comes earlier.
@@ -34,17 +37,22 @@ pub struct Entry {
     pub half_removed: Option<HalfRemoved>,
     /// This run lacks the rights to remove it.
     pub is_beyond_our_rights: bool,
+    /// It had no name in it when it was listed, and any name since has changed its ctime.
+    pub was_empty: bool,
     /// Without the entries nested in it. `None` until it is walked.
-    pub contents: Option<Contents>,
+    pub contents: Option<Box<Contents>>,
 }
 
 impl Entry {
-    /// Unique on the host, except for `merge_manager` and some leftovers.
     pub fn name(&self) -> &str {
-        self.path
-            .file_name()
-            .and_then(|name| name.to_str())
-            .unwrap_or_default()
+        &self.name
+    }
+
+    /// Both paths are canonical, so their bytes tell.
+    pub fn lies_in(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|entry| entry.path.as_os_str().as_encoded_bytes());
+        own.strip_prefix(others)
+            .is_some_and(|rest| rest.starts_with(b"/"))
     }
 
     /// Whose job it is. YARN may run every user's containers under one account.
@@ -71,7 +79,7 @@ impl Entry {
 
     pub fn own(&self) -> Tally {
         self.contents
-            .as_ref()
+            .as_deref()
             .map(Contents::total)
             .unwrap_or_default()
     }

@@ -15,8 +15,16 @@ fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Nearly every name is, and this test takes many bytes at a time.
+fn is_plain(text: &str) -> bool {
+    (text.bytes()).fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
+}
+
 /// `text` on one line, with whatever is not printable UTF-8 as an escape.
 pub fn printable(text: impl AsRef<std::ffi::OsStr>) -> String {
+    if let Some(plain) = text.as_ref().to_str().filter(|text| is_plain(text)) {
+        return plain.into();
+    }
     let mut shown = String::new();
     for chunk in text.as_ref().as_bytes().utf8_chunks() {
         for c in chunk.valid().chars() {
@@ -67,7 +75,9 @@ pub fn to_json(out: impl io::Write, value: &impl serde::Serialize) -> io::Result
             out: &mut W,
             mut text: &str,
         ) -> io::Result<()> {
-            while let Some((at, c)) = text.char_indices().find(|(_, c)| is_unprintable(*c)) {
+            while !is_plain(text)
+                && let Some((at, c)) = text.char_indices().find(|(_, c)| is_unprintable(*c))
+            {
                 write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;
                 text = &text[at + c.len_utf8()..];
             }

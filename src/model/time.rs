@@ -32,6 +32,14 @@ impl Time {
         Duration::from_nanos(self.0.saturating_sub(earlier.0).max(0).unsigned_abs())
     }
 
+    /// Whether a file with this ctime would get another from any change at `now` or later. The coarsest
+    /// filesystems count in whole seconds, and the others in the kernel's ticks.
+    pub fn is_a_tick_before(self, now: Self) -> bool {
+        let counts_seconds = self.0 % 1_000_000_000 == 0;
+        let tick = Duration::from_millis(if counts_seconds { 2000 } else { 50 });
+        self.plus(tick) < now
+    }
+
     pub fn rfc3339(self) -> String {
         chrono::DateTime::from_timestamp_nanos(self.0)
             .to_rfc3339_opts(chrono::SecondsFormat::Secs, true)

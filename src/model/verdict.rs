@@ -3,6 +3,7 @@
 use crate::named::named_enum;
 use crate::spark::ids::AppId;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// What the operator has decided or vouched for.
@@ -140,8 +141,8 @@ pub struct Blocker {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
     pub verdict: Verdict,
-    /// The deciding reason first.
-    pub reasons: Vec<Reason>,
+    /// The deciding reason first. Directories with the same reasons share them.
+    pub reasons: Arc<[Reason]>,
     /// Only a shuffle service stands between it and deletion.
     pub trimmable: bool,
     pub app_id: Option<AppId>,
@@ -149,7 +150,7 @@ pub struct Judgement {
     /// The live process that it belongs to.
     pub pid: Option<u32>,
     /// Set if it is kept for no other reason.
-    pub blocker: Option<Box<Blocker>>,
+    pub blocker: Option<Arc<Blocker>>,
 }
 
 impl Judgement {

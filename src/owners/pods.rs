@@ -34,7 +34,10 @@ pub fn of_entry(entry: &Entry, user: Option<&Jvm>, facts: &Facts) -> Option<Arc<
         let mut origins = facts.records.origins_of(entry.name()).iter();
         origins.find_map(|origin| origin.start.pod.as_ref())
     };
-    let of_its_volume = || facts.pods.names.get(pod_dir_above(&entry.path)?.1);
+    let of_its_volume = || {
+        let names = Some(&facts.pods.names).filter(|names| !names.is_empty())?;
+        names.get(pod_dir_above(&entry.path)?.1)
+    };
     let of_its_user = || of_jvm(user.filter(|jvm| jvm.uids.contains(&entry.uid))?, facts);
     stamped.map(Arc::new).or_else(|| {
         logged()

@@ -90,15 +90,18 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
         return inventory.note_link(path);
     }
     let kind = kind_of(host, path, node);
-    if let Some(Ok(Some(mut entry))) =
-        kind.map(|kind| describe(host as &dyn Host, path, kind, host.mounts.volume_of(path)))
+    let (stat_of, volume) = (
+        |path: &Path| host.stat(path, crate::fs::Links::Refuse),
+        host.mounts.volume_of(path),
+    );
+    if let Some(Ok(Some(mut entry))) = kind.map(|kind| describe(host, stat_of, path, kind, volume))
     {
         let point = host.mounts.holding(path).map(|mount| mount.point.clone());
         entry.beyond_mount = point.filter(|point| point.components().count() > 2);
         let mut contents = Contents::default();
         add_up(host, &entry, path, node, 0, &mut contents);
         inventory.entries.push(Entry {
-            contents: Some(contents),
+            contents: Some(contents.into()),
             ..entry
         });
     }

@@ -33,8 +33,10 @@ fn a_live_executor_shows_that_its_silent_application_does_without_the_service() 
         let successor = world.launch_executor(app).unwrap();
         world.wait(20 * SECOND);
         change(&mut world.processes[successor]);
-        let mut reasons = world.judgement(&dead).reasons.into_iter();
-        reasons.any(|reason| reason.code == Code::NeverRegistered)
+        let reasons = world.judgement(&dead).reasons;
+        reasons
+            .iter()
+            .any(|reason| reason.code == Code::NeverRegistered)
     };
     let spellings: [fn(&mut Proc); 2] = [|_| {}, |jvm| jvm.quirks.shortened_threads = true];
     for spelling in spellings {

@@ -4,7 +4,7 @@
 use super::block::{Block, FileKind};
 pub use super::contents::{Contains, Inside};
 use super::ids::{app_of_container, is_standalone_id, is_yarn_app, is_yarn_deleted};
-use super::names::{UUID_LEN, digits, generated, hex, is_uuid, native_library};
+use super::names::{UUID_LEN, digits, generated, hex, is_uuid, native_library, parts_of};
 use crate::named::{Named, named_enum};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -383,7 +383,7 @@ fn is_spark_local(name: &[u8]) -> bool {
 
 /// The kind of the directory at `path`, if its name is whole and sits where its maker puts it.
 pub fn kind_of_dir(path: &Path) -> Option<Kind> {
-    let parts: Vec<_> = path.iter().map(OsStrExt::as_bytes).collect();
+    let parts = parts_of(path);
     let (name, above) = parts.split_last().filter(|(_, above)| !above.is_empty())?;
     Kind::ALL
         .iter()

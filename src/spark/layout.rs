@@ -4,8 +4,9 @@ use super::ids::{
     AppId, DirName, SandboxKey, app_of_container, is_stamped, is_standalone_id, is_yarn_app,
     is_yarn_deleted,
 };
-use super::names::{digits, generated};
+use super::names::{digits, generated, parts_of};
 use crate::named::named_enum;
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -60,8 +61,10 @@ pub struct Place {
     pub daemon_dir: Option<PathBuf>,
 }
 
-fn parts(path: &Path) -> Vec<&[u8]> {
-    path.iter().map(OsStrExt::as_bytes).collect()
+fn path_of(parts: &[&[u8]]) -> PathBuf {
+    let mut path = PathBuf::with_capacity(parts.iter().map(|part| part.len() + 1).sum());
+    path.extend(parts.iter().map(|part| OsStr::from_bytes(part)));
+    path
 }
 
 fn text<T: for<'a> From<&'a str>>(part: &[u8]) -> T {
@@ -70,20 +73,22 @@ fn text<T: for<'a> From<&'a str>>(part: &[u8]) -> T {
 
 impl Place {
     pub fn of(path: &Path) -> Self {
-        let parts = parts(path);
+        let parts = parts_of(path);
         let mut place = Self::default();
         for end in 1..=parts.len() {
-            place.enter(&parts[..end], end == parts.len(), || {
-                path.iter().take(end).collect()
-            });
+            place.enter(&parts[..end], end == parts.len());
         }
         // There is one place for each of a node's directories, and most are in one sandbox.
         place.sandboxes.shrink_to_fit();
         place
     }
 
-    fn enter(&mut self, parts: &[&[u8]], is_last: bool, here: impl Fn() -> PathBuf) {
-        let above = |levels: usize| here().ancestors().nth(levels).map(Path::to_path_buf);
+    fn enter(&mut self, parts: &[&[u8]], is_last: bool) {
+        let here = || path_of(parts);
+        let above = |levels: usize| {
+            let left = parts.len().checked_sub(levels)?;
+            Some(path_of(&parts[..left]))
+        };
         let mut sandbox = None;
         match *parts {
             [

@@ -1,9 +1,24 @@
 //! The shapes of the names that Spark generates, and the names that must never be deleted.
 
 use regex::bytes::Regex;
+use std::path::Path;
 use std::sync::LazyLock;
 
 pub const UUID_LEN: usize = 36;
+
+/// The last name in a path that the search has made. `Path::file_name` parses the whole of it, which
+/// shows in a profile.
+pub fn last_name(path: &Path) -> &[u8] {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    &bytes[memchr::memrchr(b'/', bytes).map_or(0, |slash| slash + 1)..]
+}
+
+/// The components of a path, in one allocation.
+pub fn parts_of(path: &Path) -> Vec<&[u8]> {
+    let mut parts = Vec::with_capacity(16);
+    parts.extend(path.iter().map(|part| part.as_encoded_bytes()));
+    parts
+}
 
 pub fn digits(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(u8::is_ascii_digit)
@@ -14,11 +29,12 @@ pub fn hex(text: &[u8]) -> bool {
 }
 
 pub fn is_uuid(text: &[u8]) -> bool {
-    text.len() == UUID_LEN
-        && text
-            .split(|b| *b == b'-')
-            .map(|part| hex(part).then_some(part.len()))
-            .eq([8, 4, 4, 4, 12].map(Some))
+    let fits = |(at, byte): (usize, &u8)| match at {
+        8 | 13 | 18 | 23 => *byte == b'-',
+        _ => byte.is_ascii_digit() | (b'a'..=b'f').contains(byte),
+    };
+    // Letters and digits alternate at random, so a branch for each would mostly be mispredicted.
+    text.len() == UUID_LEN && (text.iter().enumerate()).fold(true, |all, byte| all & fits(byte))
 }
 
 /// Whether `name` is `prefix` and a UUID, as `Utils.createDirectory` makes them.

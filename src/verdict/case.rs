@@ -4,6 +4,7 @@ use super::launchers::Launchers;
 use crate::model::{Entry, Facts, Policy, Processes, Time};
 use crate::spark::ids::DirName;
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 /// When a run began, and when the contents that are being judged were read.
 #[derive(Clone, Copy, Debug)]
@@ -24,8 +25,8 @@ pub struct Case<'a> {
     pub listed: &'a [Entry],
     /// Entries that were walked again, by index. They replace those that were listed.
     pub fresh: &'a HashMap<usize, Entry>,
-    /// The indices of the block directories of each name. A copy has the same name as its original.
-    pub block_dirs: &'a HashMap<DirName, Vec<usize>>,
+    /// Filled by the first call of [`Self::block_dirs_named`], which a node with one disk never makes.
+    pub block_dirs: &'a OnceLock<HashMap<DirName, Vec<usize>>>,
     pub launchers: &'a Launchers,
     pub facts: &'a Facts,
     pub processes: &'a Processes,
@@ -37,6 +38,20 @@ pub struct Case<'a> {
 impl Case<'_> {
     pub fn entry(&self, index: usize) -> &Entry {
         self.fresh.get(&index).unwrap_or(&self.listed[index])
+    }
+
+    /// The indices of the block directories of this name. A copy has the same name as its original.
+    pub fn block_dirs_named(&self, name: &str) -> &[usize] {
+        let by_name = self.block_dirs.get_or_init(|| {
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+            for (index, entry) in self.listed.iter().enumerate() {
+                if entry.kind.holds_blocks() {
+                    by_name.entry(entry.name().into()).or_default().push(index);
+                }
+            }
+            by_name
+        });
+        by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The remedy for something that could not be read.

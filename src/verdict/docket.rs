@@ -72,10 +72,8 @@ impl Docket<'_> {
         for (position, index) in self.indices.iter().enumerate() {
             for name in case.facts.records.siblings_of(case.entry(*index).name()) {
                 let listed = case
-                    .block_dirs
-                    .get(name)
-                    .into_iter()
-                    .flatten()
+                    .block_dirs_named(name)
+                    .iter()
                     .filter_map(|index| self.position_of(*index));
                 let used = case.processes.uses.named.get(name).map(holds::used_by);
                 let used = used.map(|keep| {
@@ -162,13 +160,11 @@ fn lower(judgement: &mut Judgement, verdict: Verdict, code: Code, message: Strin
     judgement.verdict = verdict;
     judgement.trimmable = false;
     judgement.blocker = None;
-    judgement.reasons.retain(|reason| reason.code != code);
-    judgement.reasons.insert(
-        0,
-        Reason {
-            code,
-            message,
-            remedy: Some("it follows the directory that the reason names".into()),
-        },
-    );
+    let deciding = Reason {
+        code,
+        message,
+        remedy: Some("it follows the directory that the reason names".into()),
+    };
+    let others = judgement.reasons.iter().filter(|other| other.code != code);
+    judgement.reasons = std::iter::once(deciding).chain(others.cloned()).collect();
 }

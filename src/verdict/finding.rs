@@ -2,6 +2,7 @@
 
 use crate::model::{Blocker, Code, ProcessId, Reason, Verdict};
 use std::path::Path;
+use std::sync::Arc;
 
 /// A hold or a doubt.
 pub struct Keep {
@@ -9,7 +10,7 @@ pub struct Keep {
     pub reason: Reason,
     /// The live process that the directory belongs to.
     pub process: Option<ProcessId>,
-    pub blocker: Option<Box<Blocker>>,
+    pub blocker: Option<Arc<Blocker>>,
 }
 
 /// What was observed that answers one question in favour of deleting.

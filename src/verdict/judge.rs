@@ -9,15 +9,20 @@ use super::gaps::could_speak_for;
 use super::launchers::Launchers;
 use super::service::ServiceQuestion;
 use super::services::{self, Service};
+use super::wordings::Wordings;
 use super::{age, holds, leftover, sight};
 use crate::model::{
     Code, Entry, Facts, FileId, Gap, Judgement, Policy, ProcessId, Processes, Reason, Verdict,
 };
 use crate::spark::ids::DirName;
 use crate::spark::kinds::{Holder, Maker};
+use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+
+/// Fewer entries are judged sooner than threads start.
+const WORTH_THREADS: usize = 2048;
 
 /// Permission to remove one directory, or a part of it. Only this file can make one.
 #[derive(Debug)]
@@ -70,7 +75,7 @@ pub struct Judge {
     policy: Policy,
     /// Stands in for processes that could not be read, which is then a doubt on every directory.
     nobody: Processes,
-    block_dirs: HashMap<DirName, Vec<usize>>,
+    block_dirs: OnceLock<HashMap<DirName, Vec<usize>>>,
     launchers: Launchers,
     suspects: Suspects,
     services: Vec<Service>,
@@ -83,24 +88,13 @@ impl Judge {
     pub fn new(entries: &[Entry], facts: Arc<Facts>, policy: Policy) -> Self {
         let nobody = Processes::default();
         let processes = facts.processes.as_ref().unwrap_or(&nobody);
-        let mut block_dirs: HashMap<_, Vec<_>> = HashMap::new();
-        for (index, entry) in entries
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| entry.kind.holds_blocks())
-        {
-            block_dirs
-                .entry(entry.name().into())
-                .or_default()
-                .push(index);
-        }
         Self {
             suspects: Suspects::new(&facts, processes),
             services: services::running(processes),
             applications: Applications::new(entries, &facts, processes),
             as_listed: OnceLock::new(),
             launchers: Launchers::of(entries),
-            block_dirs,
+            block_dirs: OnceLock::new(),
             nobody,
             policy,
             facts,
@@ -136,7 +130,7 @@ impl Judge {
         let judgement = judgements.swap_remove(position);
         let nested = later
             .take_while(|(other, _)| entries[**other].path.starts_with(&entries[index].path))
-            .map(|(other, judgement)| (*other, judgement.reasons));
+            .map(|(other, judgement)| (*other, judgement.reasons.to_vec()));
         let is_proved = match scope {
             Scope::Whole => judgement.verdict == Verdict::Orphan,
             Scope::PrivateFiles => judgement.trimmable,
@@ -145,7 +139,7 @@ impl Judge {
             Ok(Proof {
                 id: case.entry(index).id,
                 scope,
-                reasons: judgement.reasons,
+                reasons: judgement.reasons.to_vec(),
                 nested: nested.collect(),
             })
         } else {
@@ -234,21 +228,24 @@ impl Judge {
                     .take_while(|below| case.listed[*below].path.starts_with(&entry.path)),
             );
             let siblings = self.facts.records.siblings_of(entry.name()).into_iter();
-            pending.extend(
-                siblings
-                    .filter_map(|name| self.block_dirs.get(name))
-                    .flatten(),
-            );
+            pending.extend(siblings.flat_map(|name| case.block_dirs_named(name)));
         }
         related.into_iter().collect()
     }
 
     /// Judges the entries at `indices`, which are in order. `others` is what is kept among the rest.
     fn rule(&self, case: &Case, indices: &[usize], others: KeptScratch) -> Vec<Judgement> {
-        let judgements = indices
-            .iter()
-            .map(|index| self.alone(case, case.entry(*index)))
-            .collect();
+        let judge_one = |lately: &mut Wordings, index: &usize| {
+            lately.share(self.alone(case, case.entry(*index)))
+        };
+        let judgements = if indices.len() < WORTH_THREADS {
+            let mut lately = Wordings::default();
+            let judged = indices.iter().map(|index| judge_one(&mut lately, index));
+            judged.collect()
+        } else {
+            let indices = indices.par_iter().with_min_len(WORTH_THREADS / 2);
+            indices.map_init(Wordings::default, judge_one).collect()
+        };
         Docket {
             case,
             indices,

@@ -33,6 +33,7 @@ mod sight;
 mod trust;
 mod unregistered;
 mod witness;
+mod wordings;
 
 pub use application::manager_of;
 pub use case::Clock;

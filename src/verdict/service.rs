@@ -10,6 +10,7 @@ use super::trust::trusts;
 use super::unregistered;
 use crate::model::{Code, Entry, Gap, Verdict};
 use crate::spark::block::FileKind;
+use crate::spark::ids::DirName;
 use crate::spark::kinds::Holder;
 
 pub struct ServiceQuestion<'a> {
@@ -109,13 +110,10 @@ impl ServiceQuestion<'_> {
     /// An executor's directories go together, because a shuffle's data and index lie on different disks.
     fn has_nothing_to_serve(&self, entry: &Entry) -> bool {
         // A sibling outside the roots may hold anything, and a source that is unread may name such a sibling.
-        let is_bare = |name: &&_| {
-            let listed = self.case.block_dirs.get(*name);
-            listed.is_some_and(|indices| {
-                indices
-                    .iter()
-                    .all(|index| self.lacks_servable_files(self.case.entry(*index)))
-            })
+        let is_bare = |name: &&DirName| {
+            let listed = self.case.block_dirs_named(name);
+            let is_bare = |index: &usize| self.lacks_servable_files(self.case.entry(*index));
+            !listed.is_empty() && listed.iter().all(is_bare)
         };
         self.lacks_servable_files(entry)
             && self

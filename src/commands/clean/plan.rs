@@ -77,7 +77,7 @@ pub fn make(study: &Judged, options: &Options) -> Plan {
         let removed = inventory
             .contents_under(index)
             .filter(|_| operation == Operation::Delete);
-        let reasons = study.judgements[index].reasons.clone();
+        let reasons = study.judgements[index].reasons.to_vec();
         Action {
             entry: index,
             operation,

@@ -66,7 +66,7 @@ impl Rechecker {
             };
             // Another run may have begun to remove it since it was listed.
             entry.half_removed = half_removed(top).or(entry.half_removed);
-            entry.contents = Some(before_walk.walker.again(&entry, pulse));
+            entry.contents = Some(before_walk.walker.again(&entry, pulse).into());
             (index, entry)
         };
         let fresh: HashMap<_, _> = self.inventory.subtree(index).map(walk_again).collect();
@@ -89,7 +89,7 @@ impl Rechecker {
             proof,
             contents: fresh
                 .into_values()
-                .filter_map(|entry| entry.contents)
+                .filter_map(|entry| Some(*entry.contents?))
                 .collect(),
         })
     }

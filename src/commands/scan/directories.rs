@@ -2,13 +2,14 @@
 
 use super::Order;
 use super::report::Scan;
+use super::sheet::{Line, Sheet};
 use super::text::{known_size, shown_of, write_rest};
-use crate::commands::render::{Look, column_width, head, tail};
+use crate::commands::render::{Look, head, tail};
 use crate::model::{printable, short_duration};
 use crate::spark::kinds::Kind;
 use crate::study::Judged;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 const ON_A_TERMINAL: usize = 15;
@@ -86,7 +87,7 @@ fn choose(scan: &Scan, look: Look) -> Vec<bool> {
 /// Each chosen entry with its depth, after the nearest chosen one that holds it.
 fn as_a_tree(scan: &Scan, is_chosen: &[bool]) -> Vec<(usize, usize)> {
     let entries = &scan.directories.study.inventory.entries;
-    let mut children: HashMap<Option<usize>, Vec<usize>> = HashMap::new();
+    let mut children: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
     for &index in scan.shown.iter().rev().filter(|index| is_chosen[**index]) {
         let mut holders =
             std::iter::successors(entries[index].parent, |index| entries[*index].parent);
@@ -155,8 +156,8 @@ fn cells(study: &Judged, index: usize, depth: usize, largest: u64) -> [String; 9
 }
 
 /// The columns that fit, and the width that is left for the application.
-fn fit(cells: &[[String; 9]], look: Look) -> (Vec<usize>, usize) {
-    let width_of = |column| column_width(&HEADER, cells, column);
+fn fit(widths: &[usize; 9], look: Look) -> (Vec<usize>, usize) {
+    let width_of = |column: usize| widths[column];
     let is_fixed = |column: &usize| *column != APPLICATION && !OPTIONAL.contains(column);
     let mut columns: Vec<_> = (0..HEADER.len()).filter(is_fixed).collect();
     let mut room = look
@@ -182,39 +183,30 @@ pub fn write(out: &mut dyn Write, scan: &Scan, look: Look) -> io::Result<()> {
         .map(|(index, _)| entries[*index].own().bytes)
         .max()
         .unwrap_or(0);
-    let cells: Vec<_> = rows
-        .iter()
-        .map(|(index, depth)| cells(study, *index, *depth, largest))
-        .collect();
-    let (columns, room) = fit(&cells, look);
+    let sheet = Sheet::new(&rows, |(index, depth)| {
+        cells(study, *index, *depth, largest)
+    });
     let mut header = HEADER;
+    let (columns, room) = fit(&sheet.widths(&header), look);
     if room < header[APPLICATION].len() {
         header[APPLICATION] = "APP";
     }
-    let finished = cells.into_iter().zip(&rows).map(|(mut cells, (index, _))| {
-        let cut = if study.owners.of(*index).label.name.is_some() {
-            head
-        } else {
-            tail
-        };
-        cells[APPLICATION] = cut(&cells[APPLICATION], room);
-        for column in [BARS, VERDICT] {
-            cells[column] = look.by_verdict(study.judgements[*index].verdict, &cells[column]);
+    let mut widths = sheet.widths(&header);
+    widths[APPLICATION] = widths[APPLICATION].min(room.max("APP".len()));
+    let mut line = Line::new(&header, widths, &columns);
+    let headings = header.map(|heading| heading.trim_start_matches('>'));
+    line.write(out, headings, |_, heading| Some(look.bold(heading)))?;
+    for (mut cells, (index, _)) in sheet.rows().zip(&rows) {
+        let shortened;
+        if cells[APPLICATION].len() > room {
+            let is_a_name = study.owners.of(*index).label.name.is_some();
+            shortened = if is_a_name { head } else { tail }(cells[APPLICATION], room);
+            cells[APPLICATION] = &shortened;
         }
-        Vec::from_iter(
-            columns
-                .iter()
-                .map(|column| std::mem::take(&mut cells[*column])),
-        )
-    });
-    let lines = look.table(
-        &Vec::from_iter(columns.iter().map(|column| header[*column])),
-        1,
-        finished,
-    );
-    writeln!(out, "{}", lines[0])?;
-    for (line, (index, _)) in lines[1..].iter().zip(&rows) {
-        writeln!(out, "{line}")?;
+        line.write(out, cells, |column, cell| {
+            let has_colour = look.colour && [BARS, VERDICT].contains(&column);
+            has_colour.then(|| look.by_verdict(study.judgements[*index].verdict, cell))
+        })?;
         if look.verbose {
             let why = printable(&study.judgements[*index].reasons[0].message);
             writeln!(

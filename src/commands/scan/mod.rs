@@ -5,6 +5,7 @@ pub mod directories;
 pub mod filesystems;
 mod pods;
 pub mod report;
+mod sheet;
 pub mod text;
 
 use super::blockage::{blockages, in_one_line};
@@ -75,5 +76,9 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
     {
         warn(line);
     }
-    Ok(console.show(&scan, &problems, text::write)?)
+    let status = console.show(&scan, &problems, text::write)?;
+    // The process ends next, and freeing each directory's data first would take a twentieth of the run.
+    drop(scan);
+    std::mem::forget(study);
+    Ok(status)
 }

@@ -105,7 +105,10 @@ pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -
             .iter()
             .map(|index| &study.inventory.entries[*index])
         {
-            gain.bytes += ledger.remove(entry.id.dev, &entry.contents, []).0.bytes;
+            gain.bytes += ledger
+                .remove(entry.id.dev, entry.contents.as_deref(), [])
+                .0
+                .bytes;
         }
     }
     for (index, (entry, judgement)) in study.rows().enumerate() {

@@ -53,18 +53,15 @@ type Outcome = Result<Option<Arc<Reading>>, String>;
 
 impl Library {
     pub fn new(
-        listed: impl Iterator<Item = DirName>,
+        listed: &[DirName],
         nearby: impl Iterator<Item = DirName>,
         whole_logs: bool,
     ) -> Self {
-        let mut wanted: HashSet<_> = listed.collect();
         let is_block_dir =
             |name: &&DirName| Kind::of_name(name.as_bytes()).is_some_and(Kind::holds_blocks);
-        let judged = wanted.iter().filter(is_block_dir).cloned().collect();
-        wanted.extend(nearby);
         Self {
-            wanted,
-            judged,
+            wanted: listed.iter().cloned().chain(nearby).collect(),
+            judged: listed.iter().filter(is_block_dir).cloned().collect(),
             whole_logs,
             read_before: Mutex::default(),
         }

@@ -12,7 +12,7 @@ pub use notices::{DirKey, Notice, Notices, WatchedMount};
 
 use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Mounts, Pulse, Stat, beat, during, now, open_regular};
+use crate::fs::{Links, Mounts, Pulse, Stat, beat, during, now, open_regular, read_names};
 use crate::model::{HostNames, Time, Vantage};
 use rustix::fd::AsRawFd;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, SeekFrom};
@@ -21,6 +21,7 @@ use rustix::time::{ClockId, clock_gettime};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -135,10 +136,9 @@ impl Host for Linux {
     }
 
     fn attribute(&self, path: &Path, name: &'static str) -> Option<Vec<u8>> {
-        let mut value = [0; LONGEST_ATTRIBUTE];
-        let read = || Ok(rustix::fs::lgetxattr(path, name, &mut value[..])?);
-        let length = watched(path, Links::Refuse, read).ok()?;
-        Some(value[..length].into())
+        let mut value = [MaybeUninit::uninit(); LONGEST_ATTRIBUTE];
+        let read = || Ok(rustix::fs::lgetxattr(path, name, &mut value)?.0.to_vec());
+        watched(path, Links::Refuse, read).ok()
     }
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
@@ -158,13 +158,9 @@ impl Host for Linux {
 
 fn list(dir: &Path, each: &mut dyn FnMut(&OsStr, FileType)) -> io::Result<()> {
     let opened = rustix::fs::open(dir, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
-    for entry in rustix::fs::Dir::new(opened)? {
+    Ok(read_names(opened, |entry| {
         beat();
-        let entry = entry?;
         let name = OsStr::from_bytes(entry.file_name().to_bytes());
-        if name == "." || name == ".." {
-            continue;
-        }
         let file_type = match entry.file_type() {
             FileType::Unknown => rustix::fs::statat(CWD, dir.join(name), AtFlags::SYMLINK_NOFOLLOW)
                 .map_or(FileType::Unknown, |stat| {
@@ -173,8 +169,8 @@ fn list(dir: &Path, each: &mut dyn FnMut(&OsStr, FileType)) -> io::Result<()> {
             known => known,
         };
         each(name, file_type);
-    }
-    Ok(())
+        Ok(())
+    })?)
 }
 
 struct WatchedFile {

@@ -1,0 +1,115 @@
+//! A table that may have a hundred thousand rows. `comfy-table`, which lays out all the others, would
+//! take longer for these than the scan does, and kilobytes for each.
+
+use rayon::prelude::*;
+use std::io::{self, Write};
+use unicode_width::UnicodeWidthStr;
+
+const ROWS_PER_PAGE: usize = 512;
+/// No cell has one, since all are printable.
+const END_OF_CELL: char = '\n';
+
+/// The cells as plain text, end to end.
+pub struct Sheet<const N: usize> {
+    pages: Vec<Page<N>>,
+}
+
+struct Page<const N: usize> {
+    text: String,
+    widths: [usize; N],
+}
+
+/// `cell` is printable, so each ASCII character takes one column.
+fn width(cell: &str) -> usize {
+    if cell.is_ascii() {
+        cell.len()
+    } else {
+        cell.width()
+    }
+}
+
+impl<const N: usize> Sheet<N> {
+    pub fn new<T: Sync>(rows: &[T], cells: impl Fn(&T) -> [String; N] + Sync) -> Self {
+        let page = |rows: &[T]| {
+            let (mut text, mut widths) = (String::new(), [0; N]);
+            for row in rows {
+                for (cell, widest) in cells(row).iter().zip(&mut widths) {
+                    *widest = width(cell).max(*widest);
+                    text.push_str(cell);
+                    text.push(END_OF_CELL);
+                }
+            }
+            text.shrink_to_fit();
+            Page { text, widths }
+        };
+        // One page is not worth starting threads for.
+        let pages = if rows.len() <= ROWS_PER_PAGE {
+            vec![page(rows)]
+        } else {
+            rows.par_chunks(ROWS_PER_PAGE).map(page).collect()
+        };
+        Self { pages }
+    }
+
+    pub fn widths(&self, header: &[&str; N]) -> [usize; N] {
+        std::array::from_fn(|column| {
+            let of_pages = self.pages.iter().map(|page| page.widths[column]);
+            of_pages.fold(header[column].trim_start_matches('>').len(), usize::max)
+        })
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = [&str; N]> {
+        let pages = self.pages.iter();
+        // For cells this short, a set of characters is found sooner than one.
+        let cells = pages.flat_map(|page| page.text.split_terminator([END_OF_CELL]));
+        let mut cells = cells.peekable();
+        std::iter::from_fn(move || {
+            cells.peek()?;
+            Some(std::array::from_fn(|_| cells.next().unwrap_or_default()))
+        })
+    }
+}
+
+/// Writes one row after another. A heading that starts with `>` aligns its column right.
+pub struct Line<'a, const N: usize> {
+    header: &'a [&'a str; N],
+    widths: [usize; N],
+    columns: &'a [usize],
+    text: String,
+}
+
+impl<'a, const N: usize> Line<'a, N> {
+    /// Only `columns` are shown.
+    pub fn new(header: &'a [&'a str; N], widths: [usize; N], columns: &'a [usize]) -> Self {
+        Self {
+            header,
+            widths,
+            columns,
+            text: String::new(),
+        }
+    }
+
+    /// `paint` gives a cell with its colour, if it has one.
+    pub fn write(
+        &mut self,
+        out: &mut dyn Write,
+        cells: [&str; N],
+        paint: impl Fn(usize, &str) -> Option<String>,
+    ) -> io::Result<()> {
+        self.text.clear();
+        for &column in self.columns {
+            let cell = cells[column];
+            let spare = self.widths[column].saturating_sub(width(cell));
+            let is_right_aligned = self.header[column].as_bytes().first() == Some(&b'>');
+            let before = if is_right_aligned { spare } else { 0 };
+            self.text.extend(std::iter::repeat_n(' ', before));
+            self.text
+                .push_str(paint(column, cell).as_deref().unwrap_or(cell));
+            self.text
+                .extend(std::iter::repeat_n(' ', spare - before + 1));
+        }
+        self.text.truncate(self.text.trim_end().len());
+        self.text.push('\n');
+        out.write_all(self.text.as_bytes())
+    }
+}

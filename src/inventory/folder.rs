@@ -1,0 +1,111 @@
+//! One step of the search: a name, the folders above it, and what is directly in it.
+
+use crate::fs::stuck::watched;
+use crate::fs::{Links, Pulse, Stat};
+use crate::host::{Host, Linux};
+use rustix::fs::OFlags;
+use std::cell::RefCell;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use walkdir::OpenOptions;
+use walkdir::cursor::{Dir, ReadDirBuffer};
+use walkdir::os::unix::OpenOptionsExt;
+
+pub struct Folder<'a> {
+    pub path: &'a Path,
+    /// 0 for the root.
+    pub depth: usize,
+    above: Option<&'a Folder<'a>>,
+    /// Every entry below it may ask for this.
+    stat: OnceLock<Stat>,
+}
+
+/// What the search wants to know of the names in one folder.
+#[derive(Default)]
+pub struct Names {
+    pub dirs: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+    pub links: Vec<PathBuf>,
+    /// It was read to its end, and has no name of any type.
+    pub is_known_to_be_empty: bool,
+}
+
+impl<'a> Folder<'a> {
+    pub fn root(path: &'a Path) -> Self {
+        Self {
+            path,
+            depth: 0,
+            above: None,
+            stat: OnceLock::new(),
+        }
+    }
+
+    pub fn child(&'a self, path: &'a Path) -> Self {
+        Self {
+            depth: self.depth + 1,
+            above: Some(self),
+            ..Self::root(path)
+        }
+    }
+
+    /// For its own path or one above it. The disk is asked once for each folder of the search.
+    pub fn stat_of(&self, path: &Path) -> io::Result<Stat> {
+        let mut way_up = std::iter::successors(Some(self), |folder| folder.above);
+        let Some(folder) = way_up.find(|folder| folder.path.as_os_str() == path) else {
+            return Linux.stat(path, Links::Refuse);
+        };
+        if let Some(known) = folder.stat.get() {
+            return Ok(*known);
+        }
+        let stat = Linux.stat(path, Links::Refuse)?;
+        Ok(*folder.stat.get_or_init(|| stat))
+    }
+
+    /// What was read before an error still counts.
+    pub fn list(
+        &self,
+        is_wanted_file: impl Fn(&[u8]) -> bool,
+        pulse: &Pulse,
+    ) -> (Names, Option<io::Error>) {
+        thread_local!(static BUFFER: RefCell<ReadDirBuffer> = RefCell::default());
+        let mut names = Names::default();
+        let read = |buffer: &mut ReadDirBuffer| {
+            let mut options = OpenOptions::new();
+            options.read(true);
+            options.custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
+            let mut listing = Dir::open_with(self.path, &options)?.read_dir(buffer)?;
+            let mut count = 0;
+            while let Some(entry) = listing.next() {
+                let entry = entry?;
+                let (name, file_type) = (entry.file_name(), entry.file_type());
+                if file_type.is_dir() {
+                    names.dirs.push(self.path_of(name.as_ref()));
+                } else if file_type.is_symlink() {
+                    names.links.push(self.path_of(name.as_ref()));
+                } else if file_type.is_file() && is_wanted_file(name.as_encoded_bytes()) {
+                    names.files.push(self.path_of(name.as_ref()));
+                }
+                count += 1;
+                if count % 256 == 0 {
+                    pulse.beat(0);
+                }
+                if pulse.stopped() {
+                    return Ok(());
+                }
+            }
+            names.is_known_to_be_empty = count == 0;
+            Ok(())
+        };
+        let result = watched(self.path, Links::Refuse, || BUFFER.with_borrow_mut(read));
+        (names, result.err())
+    }
+
+    /// `join` would allocate twice.
+    fn path_of(&self, name: &Path) -> PathBuf {
+        let length = self.path.as_os_str().len() + 1 + name.as_os_str().len();
+        let mut path = PathBuf::with_capacity(length);
+        path.extend([self.path, name]);
+        path
+    }
+}
