@@ -46,6 +46,9 @@ _sparkdirs() {
             sparkdirs,scan)
                 cmd="sparkdirs__subcmd__scan"
                 ;;
+            sparkdirs,top)
+                cmd="sparkdirs__subcmd__top"
+                ;;
             sparkdirs,watch)
                 cmd="sparkdirs__subcmd__watch"
                 ;;
@@ -79,6 +82,9 @@ _sparkdirs() {
             sparkdirs__subcmd__help,scan)
                 cmd="sparkdirs__subcmd__help__subcmd__scan"
                 ;;
+            sparkdirs__subcmd__help,top)
+                cmd="sparkdirs__subcmd__help__subcmd__top"
+                ;;
             sparkdirs__subcmd__help,watch)
                 cmd="sparkdirs__subcmd__help__subcmd__watch"
                 ;;
@@ -89,7 +95,7 @@ _sparkdirs() {
 
     case "${cmd}" in
         sparkdirs)
-            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan du explain logs clean watch check metrics doctor demo help"
+            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan top du explain logs clean watch check metrics doctor demo help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -423,7 +429,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__demo)
-            opts="-q -v -h --keep --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --keep --top --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -787,7 +793,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__help)
-            opts="scan du explain logs clean watch check metrics doctor demo help"
+            opts="scan top du explain logs clean watch check metrics doctor demo help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -927,6 +933,20 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__help__subcmd__scan)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sparkdirs__subcmd__help__subcmd__top)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1159,6 +1179,100 @@ _sparkdirs() {
                     ;;
                 --sort)
                     COMPREPLY=($(compgen -W "size files idle path verdict user app" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --min-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --shuffle-db)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spark-master)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --yarn-rm)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mesos-master)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --active-apps-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --credentials-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --manager-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sparkdirs__subcmd__top)
+            opts="-q -v -h --interval --once --journal --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --interval)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --journal)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)

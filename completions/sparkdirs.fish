@@ -53,6 +53,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete 
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s V -l version -d 'Print version'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "top" -d 'Show live which applications are growing, and how long each disk has left'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "logs" -d 'Compare what logs say with what is on disk'
@@ -104,6 +105,36 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l interval -d 'The time from one measurement to the next, from 100ms to 1h [default: 2s]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l journal -d 'Append one JSON line for each deletion to this file [default: the config\'s]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l once -d 'Measure over one interval, print the result and exit; needs no terminal'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l json -d 'Print one JSON object'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s v -l verbose -d 'Print more: full paths and reasons'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l by -d 'Group the scratch and the leftovers instead; takes -h, -k, -c and --inodes' -r -f -a "kind\t''
 user\t''
 app\t''
@@ -449,19 +480,21 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l ca-file -d 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep -d 'Leave the folder in place'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l top -d 'Show it in `top`, while one of its jobs writes 4 MiB a second, up to 256 MiB'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s h -l help -d 'Print help'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "logs" -d 'Compare what logs say with what is on disk'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "check" -d 'Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "metrics" -d 'Print or send figures for monitoring'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "doctor" -d 'Say what is discovered, which evidence is readable, and what would settle the unknowns'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "demo" -d 'Build a small sample node in a temporary folder and scan it; needs no Spark'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan du explain logs clean watch check metrics doctor demo help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "top" -d 'Show live which applications are growing, and how long each disk has left'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "logs" -d 'Compare what logs say with what is on disk'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "check" -d 'Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "metrics" -d 'Print or send figures for monitoring'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "doctor" -d 'Say what is discovered, which evidence is readable, and what would settle the unknowns'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "demo" -d 'Build a small sample node in a temporary folder and scan it; needs no Spark'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -5,7 +5,7 @@ use crate::evidence::managers::Managers;
 use crate::evidence::{Evidence, Gatherer, Interest, Sources};
 use crate::fs::{Supervisor, stuck, user_name};
 use crate::host::{Guarded, Host};
-use crate::inventory::{Exclude, Inventory, Walker};
+use crate::inventory::{Exclude, Inventory, Memory, Walker};
 use crate::model::{DeletedOpen, Entry, Facts, FileId, Flaw, Judgement, Policy, Problem};
 use crate::named::Named;
 use crate::owners::Owners;
@@ -35,11 +35,16 @@ pub struct Detail {
     pub interest: Interest,
     /// Tally blocks by RDD and shuffle too.
     pub by_dataset: bool,
+    /// For figures that are taken again and again. No removal may rest on it.
+    pub memory: Option<Arc<Memory>>,
 }
 
 /// The directories are known, and nothing else.
 pub struct Listed {
     pub inventory: Inventory,
+    /// The discovered roots that are as safe to list when nothing names them any longer. A volume that a
+    /// later pod takes over is not, since it is known as one only by its pod.
+    pub worth_remembering: Vec<PathBuf>,
     settings: Settings,
 }
 
@@ -104,6 +109,21 @@ impl Settings {
         }
     }
 
+    /// One that knows of no open file.
+    pub fn walker(&self, inventory: &Inventory, detail: &Detail) -> Walker {
+        let now = self.host().now();
+        let aliases = inventory.roots.iter().flat_map(|root| root.aliases.clone());
+        Walker {
+            now,
+            trim_before: now.minus(self.policy.min_age),
+            exclude: self.exclude.clone().with_aliases(aliases),
+            by_dataset: detail.by_dataset,
+            listed: Arc::new(inventory.entries.iter().map(|entry| entry.id).collect()),
+            held: Vec::new(),
+            memory: detail.memory.clone(),
+        }
+    }
+
     pub fn uses_discovery(&self, paths: &[PathBuf]) -> bool {
         paths.is_empty() && self.roots.is_empty()
     }
@@ -132,8 +152,12 @@ impl Settings {
                 let place = Arc::make_mut(&mut entry.place);
                 place.keeper.get_or_insert(Keeper::NextPod);
             }
+            roots.retain(|root| !place.path.starts_with(root) && !root.starts_with(&place.path));
         }
-        Listed::new(inventory, self)
+        Listed {
+            worth_remembering: roots,
+            ..Listed::new(inventory, self)
+        }
     }
 
     /// Lists these roots, even if there are none.
@@ -149,6 +173,7 @@ impl Listed {
     pub fn new(inventory: Inventory, settings: &Settings) -> Self {
         Self {
             inventory,
+            worth_remembering: Vec::new(),
             settings: settings.clone(),
         }
     }
@@ -157,6 +182,7 @@ impl Listed {
         let Self {
             inventory,
             settings,
+            ..
         } = self;
         let gatherer = Gatherer::new(
             &inventory,
@@ -171,15 +197,9 @@ impl Listed {
         {
             bail!("--no-shuffle-service is refused: {service} is running");
         }
-        let now = settings.host().now();
-        let aliases = inventory.roots.iter().flat_map(|root| root.aliases.clone());
         let walker = Walker {
-            now,
-            trim_before: now.minus(settings.policy.min_age),
-            exclude: settings.exclude.clone().with_aliases(aliases),
-            by_dataset: detail.by_dataset,
-            listed: Arc::new(inventory.entries.iter().map(|entry| entry.id).collect()),
             held: held_inodes(&evidence.facts),
+            ..settings.walker(&inventory, detail)
         };
         Ok(Triaged {
             inventory,
@@ -273,6 +293,15 @@ impl Judged {
         self.give_verdicts();
     }
 
+    /// Walks every entry again. The verdicts still rest on the first evidence, so they are only for show.
+    pub fn walk_anew(&mut self) {
+        let now = self.settings.host().now();
+        let walker = Arc::make_mut(&mut self.walker);
+        (walker.now, walker.trim_before) = (now, now.minus(self.settings.policy.min_age));
+        Arc::make_mut(&mut self.inventory).forget_contents();
+        self.walk_more(|_| true);
+    }
+
     fn give_verdicts(&mut self) {
         let (host, clock) = (self.settings.host(), self.clock());
         let entries = &self.inventory.entries;
@@ -361,7 +390,8 @@ impl Judged {
 }
 
 fn problems(inventory: &Inventory, evidence: &Evidence, more: &[Problem]) -> Vec<Problem> {
-    let mut problems = [&inventory.problems[..], &evidence.problems, more].concat();
+    let all = inventory.problems().chain(&evidence.problems).chain(more);
+    let mut problems = Vec::from_iter(all.cloned());
     stuck::report(&mut problems, &evidence.named_by_processes);
     problems.sort();
     problems.dedup();

@@ -7,6 +7,15 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.mountpoint }} on {{ $labels.instance }} has under 10% free. Run `sparkdirs`."
+      # A textfile keeps the last figure of a `watch` that has stopped, so that must be running.
+      - alert: SparkScratchDiskFillingFast
+        expr: >-
+          sparkdirs_watch_filesystem_seconds_to_full < 900
+          and ignoring (mountpoint) time() - sparkdirs_watch_timestamp_seconds < 300
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.mountpoint }} on {{ $labels.instance }} will be full within 15 minutes. Run `sparkdirs top`."
       # `until-free` leaves orphans alone while the disk has room.
       - alert: SparkOrphansNotReclaimed
         expr: sparkdirs_oldest_orphan_age_seconds > 86400 unless sparkdirs_until_free_met == 1

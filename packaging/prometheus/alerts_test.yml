@@ -78,3 +78,18 @@ tests:
             exp_annotations: { summary: "bad has given no new `sparkdirs` figures for four hours." }
           - exp_labels: { severity: warning, instance: gone }
             exp_annotations: { summary: "gone has given no new `sparkdirs` figures for four hours." }
+  - interval: 1m
+    input_series:
+      - { series: 'sparkdirs_watch_filesystem_seconds_to_full{instance="bad",mountpoint="/data"}', values: 5000x9 800-60x10 }
+      - { series: 'sparkdirs_watch_timestamp_seconds{instance="bad"}', values: 0+60x20 }
+      - { series: 'sparkdirs_watch_filesystem_seconds_to_full{instance="roomy",mountpoint="/data"}', values: 5000x20 }
+      - { series: 'sparkdirs_watch_timestamp_seconds{instance="roomy"}', values: 0+60x20 }
+      - { series: 'sparkdirs_watch_filesystem_seconds_to_full{instance="stopped",mountpoint="/data"}', values: 100x20 }
+      - { series: 'sparkdirs_watch_timestamp_seconds{instance="stopped"}', values: 0x20 }
+    alert_rule_test:
+      - { eval_time: 11m, alertname: SparkScratchDiskFillingFast, exp_alerts: [] }
+      - eval_time: 13m
+        alertname: SparkScratchDiskFillingFast
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: bad, mountpoint: /data }
+            exp_annotations: { summary: "/data on bad will be full within 15 minutes. Run `sparkdirs top`." }

@@ -1,6 +1,6 @@
 //! The command line's definition, from which the manual and the completions are generated.
 
-use super::{check, clean, demo, doctor, du, explain, logs, metrics, scan, watch};
+use super::{check, clean, demo, doctor, du, explain, logs, metrics, scan, top, watch};
 use crate::model::Span;
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
@@ -15,12 +15,13 @@ Examples:
   sparkdirs demo                      A sample node, scanned
   sparkdirs                           Scan this host's Spark directories
   sparkdirs /data/1 /data/2           Scan these
+  sparkdirs top                       See who is growing, and how long is left
   sparkdirs clean /data/1 --delete    Delete what is proved dead";
 
 /// Explains Apache Spark's scratch directories, and deletes the ones that it can prove are dead
 ///
 /// Each directory gets a verdict: in-use, served (by an external shuffle service), unknown, recent or
-/// orphan. Only --delete deletes, and only orphans. With no command, `scan` runs.
+/// orphan. Only --delete, or a confirmation in `top`, deletes, and only orphans. With no command, `scan` runs.
 #[derive(Parser)]
 #[command(name = "sparkdirs", version, after_help = EXAMPLES, max_term_width = 100, args_override_self = true)]
 #[command(override_usage = "sparkdirs [COMMAND] [OPTIONS] [PATH]...")]
@@ -34,6 +35,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     Scan(scan::Args),
+    Top(top::Args),
     Du(du::Args),
     Explain(explain::Args),
     Logs(logs::Args),

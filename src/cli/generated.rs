@@ -2,7 +2,7 @@
 
 use super::args::Cli;
 use crate::commands::render::Document;
-use crate::commands::{check, clean, doctor, du, events, explain, logs, metrics, scan};
+use crate::commands::{check, clean, doctor, du, events, explain, logs, metrics, scan, top};
 use crate::model::Code;
 use crate::named::Named;
 use clap::CommandFactory;
@@ -59,8 +59,9 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
                 .or_default(),
         );
     }
-    let schemas: [(&str, Generator); 11] = [
+    let schemas: [(&str, Generator); 12] = [
         ("scan", schema::<Document<scan::report::Scan>>),
+        ("top", schema::<Document<top::once::Top>>),
         ("du", schema::<Document<du::report::Du>>),
         ("explain", schema::<Document<explain::report::Explanation>>),
         (

@@ -20,6 +20,7 @@ mod reach;
 mod scan;
 mod settings;
 mod slips;
+mod top;
 mod watch;
 
 use crate::commands;
@@ -126,6 +127,13 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         Command::Scan(args) => {
             commands::scan::run(&args.options(&shared, &config, settings), settings, console)
         }
+        Command::Top(args) => {
+            let options = args.options(&shared, &config, settings);
+            if !options.once {
+                refuse_second_patterns(&options.clean)?;
+            }
+            commands::top::run(&options, settings, &watchdog, console)
+        }
         Command::Du(args) => commands::du::run(
             &args.options(matches.subcommand_matches("du").unwrap_or(matches))?,
             settings,
@@ -173,6 +181,9 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         Command::Doctor(args) => {
             let reach = reach::reach(&args.paths, &Default::default(), &shared, &config, settings);
             commands::doctor::run(&reach, settings, console)
+        }
+        Command::Demo(args) if args.top => {
+            commands::demo::run_top(args.keep, !shared.dry_run, settings, &watchdog, console)
         }
         Command::Demo(args) => commands::demo::run(
             args.keep,

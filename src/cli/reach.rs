@@ -38,6 +38,7 @@ pub fn reach(
         filter: Filter {
             users: filter.user.clone(),
             apps: filter.app.clone(),
+            chosen: None,
         },
         command,
     }

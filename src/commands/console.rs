@@ -13,10 +13,12 @@ use std::time::Duration;
 /// A run that is over sooner shows no progress.
 const QUICK: Duration = Duration::from_millis(500);
 
-pub struct Console {
-    pub out: BufWriter<Stdout>,
+pub struct Console<Out = BufWriter<Stdout>> {
+    pub out: Out,
     pub look: Look,
     pub json: bool,
+    /// Otherwise problems go to `out` too, and there is no progress.
+    uses_stderr: bool,
 }
 
 pub fn warn(message: impl AsRef<std::ffi::OsStr>) {
@@ -24,10 +26,12 @@ pub fn warn(message: impl AsRef<std::ffi::OsStr>) {
     writeln!(io::stderr(), "sparkdirs: {}", printable(message)).ok();
 }
 
+pub fn in_words(problem: &Problem) -> String {
+    format!("{}: {}", printable(&problem.path), problem.message)
+}
+
 pub fn warn_of(problems: &[Problem]) {
-    problems
-        .iter()
-        .for_each(|problem| warn(format!("{}: {}", printable(&problem.path), problem.message)));
+    problems.iter().map(in_words).for_each(warn);
 }
 
 impl Console {
@@ -36,7 +40,31 @@ impl Console {
             out: BufWriter::with_capacity(64 << 10, io::stdout()),
             look,
             json,
+            uses_stderr: true,
         }
+    }
+}
+
+impl Console<Vec<u8>> {
+    /// For a command that runs while `top` has the terminal.
+    pub fn in_memory(look: Look) -> Self {
+        Self {
+            out: Vec::new(),
+            look,
+            json: false,
+            uses_stderr: false,
+        }
+    }
+}
+
+impl<Out: Write> Console<Out> {
+    pub fn warn_of(&mut self, problems: &[Problem]) -> io::Result<()> {
+        if self.uses_stderr {
+            warn_of(problems);
+            return Ok(());
+        }
+        let mut lines = problems.iter().map(in_words).map(printable);
+        lines.try_for_each(|line| writeln!(self.out, "{line}"))
     }
 
     /// Prints a result as JSON or as text, after its problems.
@@ -46,7 +74,7 @@ impl Console {
         problems: &[Problem],
         as_text: impl FnOnce(&T, &mut dyn Write, Look) -> io::Result<()>,
     ) -> io::Result<Status> {
-        warn_of(problems);
+        self.warn_of(problems)?;
         if self.json {
             write_json(&mut self.out, result, problems)
         } else {
@@ -57,7 +85,7 @@ impl Console {
 
     /// Runs `work`, with a bar on a terminal if it takes long.
     pub fn with_progress<T>(&self, supervisor: &Supervisor, work: impl FnOnce() -> T) -> T {
-        if self.look.quiet || !io::stderr().is_terminal() {
+        if self.look.quiet || !self.uses_stderr || !io::stderr().is_terminal() {
             return work();
         }
         let (running, ended) = mpsc::channel::<()>();

@@ -1,20 +1,35 @@
-//! `--user` and `--app`: which directories a command is about.
+//! `--user`, `--app` and the marks of `top`: which directories a command is about.
 
 use crate::fs::user_name;
-use crate::model::Entry;
+use crate::model::{Entry, FileId};
 use crate::study::Judged;
 use crate::verdict::logs_of;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub users: Vec<String>,
     pub apps: Vec<String>,
+    /// Only these, as they were listed, and what is nested in them.
+    pub chosen: Option<HashMap<FileId, PathBuf>>,
 }
 
 impl Filter {
     pub fn passes(&self, study: &Judged, index: usize) -> bool {
-        self.passes_user(study, index) && self.passes_app(study, index)
+        self.passes_user(study, index)
+            && self.passes_app(study, index)
+            && self.is_chosen(study, index)
+    }
+
+    fn is_chosen(&self, study: &Judged, index: usize) -> bool {
+        let Some(chosen) = &self.chosen else {
+            return true;
+        };
+        let entries = &study.inventory.entries;
+        let holder_of = |entry: &&Entry| Some(&entries[entry.parent?]);
+        std::iter::successors(Some(&entries[index]), holder_of)
+            .any(|entry| chosen.get(&entry.id) == Some(&entry.path))
     }
 
     /// For each entry, whether it may go. An application's logs may not, while scratch that rests on them stays.

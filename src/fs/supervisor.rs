@@ -28,6 +28,7 @@ pub struct Supervisor {
     /// Per disk.
     pub threads: Option<usize>,
     timeout: Option<(Instant, Duration)>,
+    longest_patience: Option<Duration>,
     #[cfg(test)]
     is_on_this_thread: bool,
 }
@@ -73,6 +74,14 @@ impl Supervisor {
         }
     }
 
+    /// The same limits, except that a job may be silent for no longer than this.
+    pub fn with_patience(&self, patience: Duration) -> Self {
+        Self {
+            longest_patience: Some(patience),
+            ..self.clone()
+        }
+    }
+
     pub fn restarted(&self) -> Self {
         self.with_timeout(self.timeout.map(|(_, timeout)| timeout))
     }
@@ -109,7 +118,8 @@ impl Supervisor {
 
     /// How long a job may be silent. Each further hang gets less, so that four do not use up the run.
     fn patience(&self) -> Duration {
-        let first = self.allowance().min(LONGEST_PATIENCE);
+        let longest = self.longest_patience.unwrap_or(LONGEST_PATIENCE);
+        let first = self.allowance().min(longest);
         first / (stuck::count().min(MOST_TRIES) as u32 + 1)
     }
 

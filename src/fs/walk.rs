@@ -28,6 +28,16 @@ pub trait Visitor: Sync {
     /// Called for every name. Returns whether to go into it.
     fn entry(&self, at: &At<Self::Context>, item: Item, sum: &mut Self::Sum) -> bool;
 
+    /// Called before a child is opened. Returns whether it has been added to `sum` from an earlier walk.
+    fn recall(&self, _at: &At<Self::Context>, _item: Item, _sum: &mut Self::Sum) -> bool {
+        false
+    }
+
+    /// Called before a directory is listed. If the visitor adds it up by itself, the walk does not.
+    fn read_alone(&self, _at: &At<Self::Context>, _pulse: &Pulse) -> Option<Self::Sum> {
+        None
+    }
+
     fn open(&self, parent: &Dir, name: &CStr) -> Result<Dir, Errno> {
         parent.child(name)
     }
@@ -141,15 +151,15 @@ impl<V: Visitor> Walk<'_, V> {
         let mut sum = V::Sum::default();
         let Some(dir) = slot else { return sum };
         let mut children = Vec::new();
-        if let Err(error) = self.list(
-            &At {
-                dir,
-                trail,
-                context,
-            },
-            &mut children,
-            &mut sum,
-        ) {
+        let at = At {
+            dir,
+            trail,
+            context,
+        };
+        if let Some(sum) = self.visitor.read_alone(&at, self.pulse) {
+            return sum;
+        }
+        if let Err(error) = self.list(&at, &mut children, &mut sum) {
             self.visitor.unreadable(trail, error.into(), &mut sum);
         }
         if children.is_empty() {
@@ -167,15 +177,7 @@ impl<V: Visitor> Walk<'_, V> {
             going_deeper();
         }
         match (trail.depth < PARALLEL_LEVELS).then(Permit::take).flatten() {
-            Some(_permit) => self.side_by_side(
-                &At {
-                    dir,
-                    trail,
-                    context,
-                },
-                &children,
-                &mut sum,
-            ),
+            Some(_permit) => self.side_by_side(&at, &children, &mut sum),
             None => self.in_turn(slot, trail, context, &children, &mut sum),
         }
         sum
@@ -223,6 +225,9 @@ impl<V: Visitor> Walk<'_, V> {
         child: &Pending,
         sum: &mut V::Sum,
     ) -> Option<(Dir, V::Context)> {
+        if self.visitor.recall(at, child.item(), sum) {
+            return None;
+        }
         let opened = if self.pulse.stopped() {
             Err(Errno::INTR)
         } else {

@@ -29,7 +29,7 @@ pub fn search(given: &Path, exclude: &Exclude, mounts: &Mounts, pulse: &Pulse) -
     };
     match watched(given, Links::Follow, || search.add_root(given)) {
         Ok(root) => search.below_root(root),
-        Err(error) => lock(&search.found).problems.push(Problem::new(
+        Err(error) => lock(&search.found).search_problems.push(Problem::new(
             std::path::absolute(given).unwrap_or(given.into()),
             cause(error),
         )),
@@ -259,7 +259,7 @@ impl<'a> Search<'a> {
         if is_closed && !is_a_root {
             found.closed.insert(path.clone());
         }
-        found.problems.push(Problem::new(path, cause(error)));
+        found.search_problems.push(Problem::new(path, cause(error)));
     }
 }
 

@@ -35,7 +35,8 @@ pub struct Inventory {
     pub folders_with_links: BTreeSet<PathBuf>,
     /// By device.
     pub filesystems: BTreeMap<u64, Filesystem>,
-    pub problems: Vec<Problem>,
+    pub(super) search_problems: Vec<Problem>,
+    pub(super) walk_problems: Vec<Problem>,
     /// The paths among the problems that are only another user's, and closed to us.
     pub closed: BTreeSet<PathBuf>,
 }
@@ -55,8 +56,12 @@ impl Inventory {
         self.folders_with_links
             .append(&mut other.folders_with_links);
         self.filesystems.append(&mut other.filesystems);
-        self.problems.append(&mut other.problems);
+        self.search_problems.append(&mut other.search_problems);
         self.closed.append(&mut other.closed);
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        self.search_problems.iter().chain(&self.walk_problems)
     }
 
     pub fn note_link(&mut self, link: &Path) {

@@ -1,6 +1,8 @@
 //! Walks one entry and adds up what is in it. Totals are kept, never files.
 
 use super::exclude::Exclude;
+use super::memory::Memory;
+use super::reread::Rereader;
 use crate::fs::failures::Failures;
 use crate::fs::stuck::watched;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
@@ -9,12 +11,18 @@ use crate::model::{Contents, Dataset, Dated, Entry, FileId, Flaw, HardLink, Prob
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::{Contains, Inside, Kind};
 use rayon::prelude::*;
+use rustix::fd::AsFd;
 use rustix::fs::CWD;
 use rustix::io::Errno;
+use rustix::path::Arg;
 use std::collections::HashSet;
+use std::ffi::CStr;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+/// A folder that is being read, with the kind that a folder above gives to all its files.
+pub(super) type Here<'a> = At<'a, Option<FileKind>>;
 
 /// Walks entries. Its fields are what every walk of one run looks out for.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +36,7 @@ pub struct Walker {
     pub listed: Arc<HashSet<FileId>>,
     /// Inodes that processes hold, sorted.
     pub held: Vec<FileId>,
+    pub memory: Option<Arc<Memory>>,
 }
 
 /// An entry's index, what is in it, and what went wrong there.
@@ -97,10 +106,10 @@ impl Walker {
     }
 }
 
-#[derive(Default)]
-struct Sum {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sum {
     by_kind: [Tally; FileKind::COUNT],
-    contents: Contents,
+    pub contents: Contents,
     failures: Failures,
 }
 
@@ -115,10 +124,11 @@ impl Sum {
     }
 }
 
-struct Measurer<'a> {
-    walker: &'a Walker,
-    target: &'a Entry,
-    held: &'a [FileId],
+pub(super) struct Measurer<'a> {
+    pub walker: &'a Walker,
+    pub target: &'a Entry,
+    /// Those on the target's device.
+    pub held: &'a [FileId],
     contains: Contains,
     top_name: &'a [u8],
 }
@@ -131,8 +141,7 @@ impl Measurer<'_> {
         } = self.target;
         match Stat::quick(CWD, path) {
             Ok(stat) if (stat.id, stat.ctime) == (*id, *ctime) => {
-                sum.contents.is_beyond_our_rights = !rights::may_empty(CWD, path, &stat);
-                self.count_directory(&stat, sum);
+                self.directory_named(CWD, path, &stat, sum);
                 true
             }
             _ => false,
@@ -162,12 +171,14 @@ impl Measurer<'_> {
     }
 
     #[inline]
+    pub fn is_held(&self, stat: &Stat) -> bool {
+        let found = self.held.binary_search_by_key(&stat.id.ino, |id| id.ino);
+        found.is_ok()
+    }
+
+    #[inline]
     fn check_held(&self, stat: &Stat, sum: &mut Sum) {
-        if self
-            .held
-            .binary_search_by_key(&stat.id.ino, |id| id.ino)
-            .is_ok()
-        {
+        if self.is_held(stat) {
             sum.contents.held = Some(FileId {
                 dev: self.target.id.dev,
                 ino: stat.id.ino,
@@ -200,11 +211,11 @@ impl Measurer<'_> {
     }
 
     fn directory(&self, dir: &Dir, sum: &mut Sum) {
-        sum.contents.is_beyond_our_rights |= !rights::may_empty(dir, c".", &dir.stat);
-        self.count_directory(&dir.stat, sum);
+        self.directory_named(dir, c".", &dir.stat, sum);
     }
 
-    fn count_directory(&self, stat: &Stat, sum: &mut Sum) {
+    pub fn directory_named(&self, within: impl AsFd, name: impl Arg, stat: &Stat, sum: &mut Sum) {
+        sum.contents.is_beyond_our_rights |= !rights::may_empty(within, name, stat);
         self.check_held(stat, sum);
         if self.target.half_removed.is_none() {
             sum.contents.newest = sum.contents.newest.max(stat.changed(self.walker.now));
@@ -214,54 +225,39 @@ impl Measurer<'_> {
         sum.contents.unshared_bytes += stat.allocated;
     }
 
-    fn failed(&self, path: PathBuf, error: io::Error, sum: &mut Sum) {
-        if error.kind() != io::ErrorKind::NotFound {
-            let is_closed_to_us = error.kind() == io::ErrorKind::PermissionDenied
-                && rights::is_anothers(self.target.uid);
-            sum.contents.is_beyond_our_rights |= is_closed_to_us;
-            let why = cause(error);
-            sum.failures.add(|| path, &why);
-            sum.unread(why);
-        }
-    }
-}
-
-impl Visitor for Measurer<'_> {
-    /// The kind that a folder above gives to all its files.
-    type Context = Option<FileKind>;
-    type Sum = Sum;
-
-    fn entry(&self, at: &At<Self::Context>, item: Item, sum: &mut Sum) -> bool {
+    /// Whether the name belongs here.
+    #[inline]
+    pub fn check_name(&self, at: &Here, name: &CStr, is_dir: bool, sum: &mut Sum) {
         let inside = Inside {
-            name: item.name.to_bytes(),
-            is_dir: item.is_dir,
+            name: name.to_bytes(),
+            is_dir,
             depth: at.trail.depth,
             // No job ships files into an engine's spills, so a table's marks count there.
             is_shipped: at.context.is_some_and(|kind| kind != FileKind::Engine),
         };
         if !self.contains.expects(self.top_name, &inside) {
-            sum.flaw(|| Flaw::Foreign(at.trail.join(item.name)));
+            sum.flaw(|| Flaw::Foreign(at.trail.join(name)));
         }
         sum.contents.has_workers_mark |= self.contains.is_workers_mark(self.top_name, &inside);
-        if !self.walker.exclude.is_empty() && self.walker.exclude.matches(&at.trail.join(item.name))
-        {
-            sum.flaw(|| Flaw::Excluded(at.trail.join(item.name)));
+        if !self.walker.exclude.is_empty() && self.walker.exclude.matches(&at.trail.join(name)) {
+            sum.flaw(|| Flaw::Excluded(at.trail.join(name)));
         }
-        if item.is_dir {
-            return true;
-        }
-        let stat = match Stat::quick(at.dir, item.name) {
+    }
+
+    #[inline]
+    pub fn named_file(&self, at: &Here, name: &CStr, stat: Result<Stat, Errno>, sum: &mut Sum) {
+        let stat = match stat {
             Ok(stat) => stat,
             Err(error) => {
-                self.failed(at.trail.join(item.name), error.into(), sum);
-                return false;
+                self.failed(at.trail.join(name), error.into(), sum);
+                return;
             }
         };
         if let Some(kind) = at.context {
             self.file(&stat, *kind, sum);
-            return false;
+            return;
         }
-        let block = Block::parse(item.name.to_bytes());
+        let block = Block::parse(name.to_bytes());
         self.file(&stat, block.kind, sum);
         let tally = Tally {
             files: 1,
@@ -283,16 +279,48 @@ impl Visitor for Measurer<'_> {
             let newest = stat.changed(self.walker.now);
             *sum.contents.by_dataset.entry(dataset).or_default() += Dated { tally, newest };
         }
-        false
     }
 
-    fn enter(
-        &self,
-        at: &At<Self::Context>,
-        item: Item,
-        child: &Dir,
-        sum: &mut Sum,
-    ) -> Option<Self::Context> {
+    fn rereader(&self) -> Option<Rereader<'_>> {
+        Some(Rereader {
+            measurer: self,
+            memory: self.walker.memory.as_ref()?,
+        })
+    }
+
+    fn failed(&self, path: PathBuf, error: io::Error, sum: &mut Sum) {
+        if error.kind() != io::ErrorKind::NotFound {
+            let is_closed_to_us = error.kind() == io::ErrorKind::PermissionDenied
+                && rights::is_anothers(self.target.uid);
+            sum.contents.is_beyond_our_rights |= is_closed_to_us;
+            let why = cause(error);
+            sum.failures.add(|| path, &why);
+            sum.unread(why);
+        }
+    }
+}
+
+impl Visitor for Measurer<'_> {
+    type Context = Option<FileKind>;
+    type Sum = Sum;
+
+    fn entry(&self, at: &Here, item: Item, sum: &mut Sum) -> bool {
+        self.check_name(at, item.name, item.is_dir, sum);
+        if !item.is_dir {
+            self.named_file(at, item.name, Stat::quick(at.dir, item.name), sum);
+        }
+        item.is_dir
+    }
+
+    fn recall(&self, at: &Here, item: Item, sum: &mut Sum) -> bool {
+        (self.rereader()).is_some_and(|rereader| rereader.recall(at, item, sum))
+    }
+
+    fn read_alone(&self, at: &Here, pulse: &Pulse) -> Option<Sum> {
+        self.rereader()?.read(at, pulse)
+    }
+
+    fn enter(&self, at: &Here, item: Item, child: &Dir, sum: &mut Sum) -> Option<Self::Context> {
         if self.walker.listed.contains(&child.stat.id) {
             return None;
         }
@@ -310,7 +338,7 @@ impl Visitor for Measurer<'_> {
         )
     }
 
-    fn refused(&self, at: &At<Self::Context>, item: Item, error: io::Error, sum: &mut Sum) {
+    fn refused(&self, at: &Here, item: Item, error: io::Error, sum: &mut Sum) {
         // What is mounted here is not ours, and a directory that became a link holds nothing.
         if !matches!(
             Errno::from_io_error(&error),

@@ -6,6 +6,8 @@ mod find;
 mod folder;
 mod listing;
 mod measure;
+mod memory;
+mod reread;
 
 #[cfg(test)]
 pub use describe::describe;
@@ -15,6 +17,7 @@ pub use exclude::{Alias, Exclude};
 pub use listing::Root;
 pub use listing::{Filesystem, Inventory};
 pub use measure::Walker;
+pub use memory::Memory;
 
 use crate::fs::Supervisor;
 use crate::host::{Host, Linux};
@@ -58,7 +61,7 @@ impl Inventory {
         let found = supervisor.per_disk(roots.to_vec(), move |root, pulse| {
             let mut found = find::search(&root, &exclude, &mounts, pulse);
             if guessed {
-                found.problems.clear();
+                found.search_problems.clear();
                 found.closed.clear();
             }
             Some(found).filter(|_| !pulse.stopped())
@@ -68,7 +71,9 @@ impl Inventory {
         for (given, found) in roots.iter().zip(found) {
             match found {
                 Some(found) => all.absorb(found),
-                None => all.problems.push(Problem::new(given, supervisor.gave_up())),
+                None => all
+                    .search_problems
+                    .push(Problem::new(given, supervisor.gave_up())),
             }
         }
         all.settle();
@@ -82,6 +87,9 @@ impl Inventory {
         walker: &Arc<Walker>,
         supervisor: &Supervisor,
     ) {
+        if let Some(memory) = &walker.memory {
+            memory.forget_the_expired();
+        }
         let mut disks: HashMap<u64, Vec<_>> = HashMap::new();
         for (index, entry) in self.entries.iter().enumerate() {
             if entry.contents.is_none() && chosen(index) {
@@ -107,7 +115,7 @@ impl Inventory {
                     .filesystems
                     .get(&device)
                     .map(|fs| fs.mount_point.clone());
-                self.problems
+                self.walk_problems
                     .push(Problem::new(disk.unwrap_or_default(), supervisor.gave_up()));
                 continue;
             }
@@ -117,10 +125,17 @@ impl Inventory {
                         .extend(problem.iter().map(|problem| problem.path.clone()));
                 }
                 self.entries[index].contents = Some(contents);
-                self.problems.extend(problem.map(|problem| *problem));
+                self.walk_problems.extend(problem.map(|problem| *problem));
             }
         }
         self.count_hard_links_once();
+    }
+
+    pub fn forget_contents(&mut self) {
+        self.entries
+            .iter_mut()
+            .for_each(|entry| entry.contents = None);
+        self.walk_problems.clear();
     }
 
     /// A file with names in several entries counts for the first of them.

@@ -77,6 +77,13 @@ impl Entry {
             .is_some_and(|contents| !contents.is_partial)
     }
 
+    /// It was listed, and the walk then found nothing there.
+    pub fn has_vanished(&self) -> bool {
+        let is_nothing =
+            |contents: &Contents| contents.directories == 0 && contents.by_kind.is_empty();
+        self.is_measured() && self.contents.as_deref().is_some_and(is_nothing)
+    }
+
     pub fn own(&self) -> Tally {
         self.contents
             .as_deref()

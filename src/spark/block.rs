@@ -44,6 +44,14 @@ impl FileKind {
         )
     }
 
+    /// Whether such a file stays as it is once its writer has closed it. A shuffle service appends to
+    /// what it merges.
+    pub fn is_written_once(self) -> bool {
+        use FileKind::*;
+        let is_a_copy = matches!(self, FetchCache | UserFiles | Artifact);
+        is_a_copy || self.is_block() && !matches!(self, Temp | ShuffleMerged)
+    }
+
     /// Whether such a file sits where its name hashes to.
     pub fn is_block(self) -> bool {
         self <= Self::LogBlock

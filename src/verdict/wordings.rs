@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 const REMEMBERED: usize = 8;
 
+type Wording = (Arc<[Reason]>, Option<Arc<Blocker>>);
+
 /// The latest that differ from one another, newest first.
 #[derive(Default)]
-pub struct Wordings(VecDeque<(Arc<[Reason]>, Option<Arc<Blocker>>)>);
+pub struct Wordings(VecDeque<Wording>);
 
 impl Wordings {
     /// Returns an equal judgement.

@@ -35,6 +35,7 @@ def test_every_output_fits_its_schema(folder):
     block, journal = next(served.glob("*/*.data")), folder / "journal"
     for command, args, status in [
         ("scan", [folder, "/no/such/root"], 3),
+        ("top", ["--once", "--interval=100ms", folder, "/no/such/root"], 3),
         ("du", ["-a", folder], 0),
         ("du", ["--by=shuffle", folder], 0),
         ("explain", [block, "--log", folder], 0),
@@ -86,7 +87,12 @@ def test_promtool_and_node_exporter_accept_the_metrics(folder):
     textfile = ["--textfile", folder / "textfiles/sparkdirs.prom"]
     run(BINARY, "clean", "--delete", "--config=/dev/null", "--until-free=1K", folder / HOSTILE, *textfile, umask=0o077)
     with watching(BINARY, "watch", "--config=/dev/null", folder, *textfile):
-        pass
+
+        def has_a_time_to_full():
+            (folder / f"filler-{time.monotonic()}").write_bytes(bytes(1 << 16))
+            return "seconds_to_full{" in textfile[1].read_text()
+
+        wait_for(has_a_time_to_full)
     run("promtool", "check", "metrics", input=(folder / "textfiles/sparkdirs.prom").read_text())
 
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -21,7 +21,7 @@ struct Asserter<'a> {
 }
 
 pub fn assert_all(study: &Judged, rules: &Rules, checked: &mut Checked) {
-    let unread = study.inventory.problems.first();
+    let unread = study.inventory.problems().next();
     let top = study
         .inventory
         .roots

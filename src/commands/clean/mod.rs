@@ -1,6 +1,7 @@
 //! `sparkdirs clean`: verdicts to a plan, and the plan to removals and a journal.
 
 mod action;
+mod chosen;
 mod execute;
 pub mod journal;
 mod pace;
@@ -12,6 +13,7 @@ mod shortfall;
 mod trim;
 
 pub use action::Options;
+pub use chosen::{Report, delete_chosen};
 
 use super::blockage::in_one_line;
 use super::console::{Console, warn, warn_of};
@@ -302,7 +304,7 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &Options) -> Opt
 /// A config may exclude what is not there today. On the command line that is more likely a slip.
 fn warn_of_idle_exclusions(options: &Options, study: &Judged) {
     for pattern in &options.typed_exclusions {
-        let mut unread = study.inventory.problems.iter();
+        let mut unread = study.inventory.problems();
         let was_out_of_sight = unread.any(|problem| Path::new(pattern).starts_with(&problem.path));
         if !study.settings.exclude.has_matched(pattern) && !was_out_of_sight {
             warn(format!(

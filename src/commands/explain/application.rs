@@ -50,7 +50,7 @@ pub fn run(
     word: &str,
     options: &Options,
     settings: &Settings,
-    console: &mut Console,
+    console: &mut Console<impl Write>,
 ) -> Result<Status> {
     let (study, indices) =
         console.with_progress(&settings.supervisor, || study_of(word, options, settings))?;

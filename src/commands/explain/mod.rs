@@ -7,7 +7,7 @@ mod lookup;
 pub mod report;
 mod subject;
 
-use super::console::{Console, warn_of};
+use super::console::Console;
 use super::events::Event;
 use super::fate::{Locator, is_same_dir, names_to_look_for};
 use super::history::History;
@@ -27,6 +27,7 @@ use gather::explain;
 use lookup::find_troubles;
 use report::Explanation;
 use rustix::fs::FileType;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use subject::{Subject, logs_in_view};
@@ -39,12 +40,16 @@ pub struct Options {
     pub events: Option<PathBuf>,
 }
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+pub fn run(
+    options: &Options,
+    settings: &Settings,
+    console: &mut Console<impl Write>,
+) -> Result<Status> {
     if let Some(given) = &options.what
         && let Err(error) = settings.host().stat(given, Links::Refuse)
         && is_stuck(&error)
     {
-        warn_of(&[Problem::new(given, cause(error))]);
+        console.warn_of(&[Problem::new(given, cause(error))])?;
         return Ok(Status::Partial);
     }
     match subject::identify(options, settings)? {
@@ -102,7 +107,7 @@ fn of_path(
     near: &[PathBuf],
     options: &Options,
     settings: &Settings,
-    console: &mut Console,
+    console: &mut Console<impl Write>,
 ) -> Result<Status> {
     let host = &*settings.host();
     let study =
@@ -189,6 +194,7 @@ fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Jud
             whole_logs: true,
         },
         by_dataset: true,
+        memory: None,
     };
     let mut study = settings.list_exactly(&roots).triage(&detail)?;
     let name = subject

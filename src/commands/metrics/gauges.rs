@@ -27,6 +27,9 @@ named_enum! {
         WatchLiveRemovals = "sparkdirs_watch_live_removals",
         WatchLastLiveRemoval = "sparkdirs_watch_last_live_removal_timestamp_seconds",
         WatchOverflows = "sparkdirs_watch_overflows",
+        WatchFilesystemGrowth = "sparkdirs_watch_filesystem_growth_bytes_per_second",
+        WatchScratchGrowth = "sparkdirs_watch_scratch_growth_bytes_per_second",
+        WatchSecondsToFull = "sparkdirs_watch_filesystem_seconds_to_full",
     }
 }
 
@@ -69,6 +72,15 @@ impl Gauge {
             Self::WatchLastLiveRemoval => "When a live Spark JVM last lost a directory, or 0.",
             Self::WatchOverflows => {
                 "How often the kernel's queue was full, so that watch missed directories."
+            }
+            Self::WatchFilesystemGrowth => {
+                "How fast the filesystem has filled over the last minute, or 0."
+            }
+            Self::WatchScratchGrowth => {
+                "How fast scratch and leftovers on the filesystem have grown, or 0."
+            }
+            Self::WatchSecondsToFull => {
+                "Until its bytes or its inodes run out at that rate. Absent if it is not filling."
             }
         }
     }

@@ -58,6 +58,15 @@ pub struct WatchCounts {
     pub overflows: u64,
 }
 
+/// What `watch` has measured of one filesystem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DiskGrowth {
+    pub mount_point: String,
+    pub bytes_per_second: u64,
+    pub scratch_bytes_per_second: Option<u64>,
+    pub seconds_to_full: Option<u64>,
+}
+
 fn value_in(textfile: &str, gauge: Gauge, labels: Labels) -> Option<u64> {
     let series = Sample::new(gauge, labels, 0).to_string();
     let mut lines = textfile.lines();
@@ -126,12 +135,26 @@ impl Metrics {
     }
 
     /// `time` is when `watch` had counted these.
-    pub fn of_watch(counts: WatchCounts, time: u64) -> Self {
+    pub fn of_watch(counts: WatchCounts, disks: &[DiskGrowth], time: u64) -> Self {
         let mut metrics = Self {
             is_of_watch: true,
             ..Self::default()
         };
         metrics.add_watch(counts, time);
+        // Two devices can have one mount point, as subvolumes do, and a series must not come twice.
+        let by_mount = BTreeMap::from_iter(disks.iter().map(|disk| (&disk.mount_point, disk)));
+        for (mount_point, disk) in by_mount.into_iter().take(MOST_ROOTS) {
+            let figures = [
+                (Gauge::WatchFilesystemGrowth, Some(disk.bytes_per_second)),
+                (Gauge::WatchScratchGrowth, disk.scratch_bytes_per_second),
+                (Gauge::WatchSecondsToFull, disk.seconds_to_full),
+            ];
+            for (gauge, value) in figures {
+                if let Some(value) = value {
+                    metrics.add(gauge, &[("mountpoint", mount_point.clone())], value);
+                }
+            }
+        }
         metrics
     }
 

@@ -36,6 +36,9 @@ pub struct Application<'a> {
     pub by_verdict: BTreeMap<Verdict, Amount>,
     #[serde(skip)]
     pub owner: &'a Owner,
+    /// Among all the owners.
+    #[serde(skip)]
+    pub position: usize,
 }
 
 /// Of the entries at `indices`, biggest first.
@@ -55,6 +58,7 @@ pub fn applications<'a>(study: &'a Judged, indices: &[usize]) -> Vec<Application
                 measured: true,
                 by_verdict: nothing_by_verdict(),
                 owner,
+                position: study.owners.positions[index],
             });
         row.amount.add(entry);
         row.measured &= entry.is_measured();
@@ -69,7 +73,7 @@ pub fn applications<'a>(study: &'a Judged, indices: &[usize]) -> Vec<Application
 }
 
 impl Application<'_> {
-    fn id(&self) -> String {
+    pub fn id(&self) -> String {
         match (self.whose.app_id, self.owner.any_driver()) {
             (Some(app_id), _) => printable(app_id),
             (None, Some(driver)) => format!("pid {}", driver.pid),
@@ -79,7 +83,7 @@ impl Application<'_> {
     }
 
     /// The verdicts that it has bytes in, or else directories, the largest first.
-    fn verdicts(&self) -> Vec<(Verdict, u64)> {
+    pub fn verdicts(&self) -> Vec<(Verdict, u64)> {
         let present = self
             .by_verdict
             .iter()

@@ -32,19 +32,21 @@ pub struct Filesystem {
     /// Files with no name that processes have open: `df` counts them, and `du` cannot.
     pub deleted_open_bytes: u64,
     /// Who has those open, biggest first.
-    deleted_open: Vec<Holder>,
+    pub deleted_open: Vec<Holder>,
     /// What is used, and is neither scratch nor a leftover under the roots, nor deleted and open.
     other_bytes: u64,
     /// False if some of Spark's could not be read, and so is in `other_bytes`.
     measured: bool,
+    #[serde(skip)]
+    pub device: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Holder {
-    pid: u32,
+pub struct Holder {
+    pub pid: u32,
     /// The name of its program.
-    process: String,
-    bytes: u64,
+    pub process: String,
+    pub bytes: u64,
 }
 
 pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
@@ -61,6 +63,7 @@ pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
         let leftover_bytes = bytes(|entry, _| entry.kind.is_leftover());
         Filesystem {
             path: found.mount_point.as_path().into(),
+            device: *device,
             size_bytes: found.space.size,
             used_bytes: found.space.used,
             free_bytes: found.space.free,
@@ -105,7 +108,7 @@ fn holders(study: &Judged, device: u64) -> Vec<Holder> {
 
 impl Filesystem {
     /// As `df` counts it: of what jobs can use, rounded up.
-    fn use_percent(&self) -> String {
+    pub fn use_percent(&self) -> String {
         match u128::from(self.used_bytes) + u128::from(self.free_bytes) {
             0 => "-".into(),
             usable => format!("{}%", (u128::from(self.used_bytes) * 100).div_ceil(usable)),

@@ -19,16 +19,16 @@ use std::collections::BTreeMap;
 
 /// The output of `scan` and `demo`.
 #[derive(Serialize, JsonSchema)]
-pub struct Scan<'a> {
+pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     roots: Vec<PathText>,
     /// Biggest first, leftovers included. Each byte counts once.
-    pub applications: Vec<Application<'a>>,
+    pub applications: Vec<App>,
     #[schemars(with = "Vec<Directory>")]
     pub directories: Rows<'a>,
     /// What is not Spark's own scratch. Only `clean --also` deletes any of it.
     #[schemars(with = "Vec<Directory>")]
     pub leftovers: Rows<'a>,
-    pub filesystems: Vec<Filesystem>,
+    pub filesystems: Vec<Disk>,
     /// The running pods that those rows belong to, the nearest to an eviction first.
     pub pods: Vec<PodStorage<'a>>,
     pub totals: Totals,
@@ -270,6 +270,26 @@ impl<'a> Directory<'a> {
 }
 
 impl<'a> Scan<'a> {
+    /// The same, with more said of each application and each filesystem.
+    pub fn with<App, Disk>(
+        self,
+        application: impl Fn(Application<'a>) -> App,
+        filesystem: impl Fn(Filesystem) -> Disk,
+    ) -> Scan<'a, App, Disk> {
+        Scan {
+            applications: self.applications.into_iter().map(application).collect(),
+            filesystems: self.filesystems.into_iter().map(filesystem).collect(),
+            roots: self.roots,
+            directories: self.directories,
+            leftovers: self.leftovers,
+            pods: self.pods,
+            totals: self.totals,
+            next_steps: self.next_steps,
+            shown: self.shown,
+            order: self.order,
+        }
+    }
+
     pub fn new(study: &'a Judged, options: &Options) -> Self {
         let shown = options.rows(study);
         let (leftovers, directories) = shown

@@ -1,8 +1,8 @@
-//! Publishes what `watch` has counted: at once when a live directory is lost, and else every minute.
+//! Publishes what `watch` has counted: at once when a figure changes, and else every minute.
 
 use crate::commands::console::warn_of;
 use crate::commands::metrics::Publisher;
-use crate::commands::metrics::report::{Metrics, WatchCounts, seconds};
+use crate::commands::metrics::report::{DiskGrowth, Metrics, WatchCounts, seconds};
 use crate::fs::{lock, now};
 use crate::study::Settings;
 use std::sync::Mutex;
@@ -16,13 +16,14 @@ const LEAST_PAUSE: Duration = Duration::from_secs(1);
 /// Returns when `changes` is closed.
 pub fn publish(
     counts: &Mutex<WatchCounts>,
+    growth: &Mutex<Vec<DiskGrowth>>,
     changes: &Receiver<()>,
     publisher: &Publisher,
     settings: &Settings,
 ) {
     let mut known_problems = Vec::new();
     let mut send = |counted: WatchCounts, is_quiet| {
-        let metrics = Metrics::of_watch(counted, seconds(now()));
+        let metrics = Metrics::of_watch(counted, &lock(growth), seconds(now()));
         let supervisor = super::patient(settings);
         let problems = publisher.publish(&metrics, &mut std::io::stderr(), &supervisor, is_quiet);
         if problems != known_problems {

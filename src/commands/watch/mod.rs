@@ -5,6 +5,7 @@
 
 mod blame;
 mod figures;
+mod filling;
 mod observer;
 mod reclaim;
 mod recorder;
@@ -30,6 +31,7 @@ use crate::host::{Linux, Notices};
 use crate::model::Vantage;
 use crate::study::Settings;
 use anyhow::{Context, Result, anyhow, bail};
+use filling::Sampler;
 use observer::Observer;
 use reclaim::Reclaimer;
 use recorder::Recorder;
@@ -130,9 +132,18 @@ pub fn run(
     }
     // What is served needs figures, which a turn that deletes nothing takes too.
     let runs_turns = options.clean.delete || publisher.endpoint.is_some();
+    let growth = &Mutex::new(Vec::new());
     let listened = std::thread::scope(|threads| {
+        let (_listening, stop) = mpsc::channel();
         if publisher.has_destination() {
-            threads.spawn(move || figures::publish(counts, &changes, publisher, endless));
+            threads.spawn(move || figures::publish(counts, growth, &changes, publisher, endless));
+            let changed = changed_counts.clone();
+            let report = move |figures: Vec<_>| {
+                if std::mem::replace(&mut *lock(growth), figures.clone()) != figures {
+                    changed.try_send(()).ok();
+                }
+            };
+            threads.spawn(move || Sampler::new(present_roots, endless).run(&stop, report));
         }
         if runs_turns {
             let reclaimer = Reclaimer {

@@ -1,20 +1,63 @@
-//! `sparkdirs demo`: builds a small sample node, and scans it.
+//! A small YARN node in a temporary folder.
 
-use super::console::{Console, warn};
-use super::scan;
-use super::scan::report::Scan;
-use super::status::Status;
-use super::steps::{CleanCommand, Reach};
 use crate::fs::cause;
-use crate::model::Policy;
 use crate::spark::hash::Placement;
-use crate::study::Settings;
 use anyhow::{Result, anyhow};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
+use tempfile::TempDir;
+
+pub struct Sample {
+    pub node: TempDir,
+    /// The block directory of each executor that runs, and its process.
+    pub running: Vec<(PathBuf, Child)>,
+}
+
+impl Sample {
+    pub fn build(keep: bool) -> Result<Self> {
+        let build = || -> io::Result<_> {
+            let node = tempfile::Builder::new()
+                .prefix("sparkdirs-demo-")
+                .disable_cleanup(keep)
+                .tempdir()?;
+            let mut running = Vec::new();
+            for executor in &EXECUTORS {
+                let dir = executor.build(node.path())?;
+                if executor.fate == Fate::Running {
+                    let process = occupy(&dir)?;
+                    running.push((dir, process));
+                }
+            }
+            Ok(Self { node, running })
+        };
+        build().map_err(|error| {
+            let folder = std::env::temp_dir();
+            anyhow!(
+                "cannot build the sample in {}: {}",
+                folder.display(),
+                cause(error)
+            )
+        })
+    }
+}
+
+impl Drop for Sample {
+    fn drop(&mut self) {
+        for (_, process) in &mut self.running {
+            process.wait().ok();
+        }
+    }
+}
+
+/// Where a block manager would put this file. The folder is made if it is missing.
+pub fn place_of(name: &str, block_dir: &Path) -> io::Result<PathBuf> {
+    let sub_dir = block_dir.join(format!("{:02x}", Placement::of(name).sub_dir(1, 64)));
+    fs::create_dir_all(&sub_dir)?;
+    Ok(sub_dir.join(name))
+}
 
 struct Executor {
     user: &'static str,
@@ -92,9 +135,7 @@ impl Executor {
                 (format!("shuffle_0_{map}_0.data"), data),
                 (format!("shuffle_0_{map}_0.index"), index),
             ] {
-                let sub_dir = dir.join(format!("{:02x}", Placement::of(&name).sub_dir(1, 64)));
-                fs::create_dir_all(&sub_dir)?;
-                fs::write(sub_dir.join(name), bytes)?;
+                fs::write(place_of(&name, &dir)?, bytes)?;
             }
         }
         let then = SystemTime::now() - Duration::from_secs(self.idle_hours * 3600);
@@ -142,74 +183,4 @@ fn occupy(dir: &Path) -> io::Result<Child> {
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .spawn()
-}
-
-pub fn run(
-    keep: bool,
-    mut command: CleanCommand,
-    settings: &Settings,
-    console: &mut Console,
-) -> Result<Status> {
-    let build = || -> io::Result<_> {
-        let node = tempfile::Builder::new()
-            .prefix("sparkdirs-demo-")
-            .disable_cleanup(keep)
-            .tempdir()?;
-        let mut running = Vec::new();
-        for executor in &EXECUTORS {
-            let dir = executor.build(node.path())?;
-            running.extend(
-                (executor.fate == Fate::Running)
-                    .then(|| occupy(&dir))
-                    .transpose()?,
-            );
-        }
-        Ok((node, running))
-    };
-    let (node, running) = build().map_err(|error| {
-        anyhow!(
-            "cannot build the sample in {}: {}",
-            std::env::temp_dir().display(),
-            cause(error)
-        )
-    })?;
-    // Nobody else knows of this folder, even if this is a container.
-    let settings = Settings {
-        policy: Policy {
-            assume_visible: true,
-            ..settings.policy
-        },
-        ..settings.clone()
-    };
-    command.paths = vec![node.path().to_owned()];
-    let study = settings.list(&command.paths).judge_all();
-    for mut process in running {
-        process.wait().ok();
-    }
-    let study = study?;
-    let options = scan::Options {
-        reach: Reach {
-            command,
-            ..Reach::default()
-        },
-        ..scan::Options::default()
-    };
-    let scan = Scan::new(&study, &options);
-    let status = console.show(&scan, &study.problems(), |scan, out, look| {
-        if !look.quiet {
-            writeln!(
-                out,
-                "A sample YARN node. The directory that has been idle longest is the one in use.\n"
-            )?;
-        }
-        scan::text::write(scan, out, look)
-    })?;
-    if !console.look.quiet && !console.json {
-        warn(if keep {
-            "the sample is kept, but its live process has ended, so the in-use directory is now an orphan too"
-        } else {
-            "the sample is removed again; `demo --keep` leaves it, to try explain and clean on"
-        });
-    }
-    Ok(status)
 }

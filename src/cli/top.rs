@@ -1,0 +1,59 @@
+//! `sparkdirs top`
+
+use super::args::Shared;
+use super::config::Config;
+use super::reach::{FilterArgs, reach};
+use crate::commands::clean;
+use crate::commands::top::{Options, USUAL_INTERVAL};
+use crate::model::Span;
+use crate::study::Settings;
+use std::path::PathBuf;
+
+/// Show live which applications are growing, and how long each disk has left
+///
+/// Enter opens a row, e explains it, and ? lists the keys. Orphans can be marked and deleted after a
+/// confirmation, exactly as `clean --delete` would delete them; --dry-run turns that off. With no PATH, it
+/// shows the config's roots, or else those that are discovered.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sparkdirs top
+  sparkdirs top /data/1 /data/2 --spark-master http://master:8080
+  sparkdirs top --once --json --interval 10s     One measurement, for a script")]
+pub struct Args {
+    /// Directories to search
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The time from one measurement to the next, from 100ms to 1h [default: 2s]
+    #[arg(long, value_name = "DURATION")]
+    interval: Option<Span>,
+    /// Measure over one interval, print the result and exit; needs no terminal
+    #[arg(long)]
+    once: bool,
+    /// Append one JSON line for each deletion to this file [default: the config's]
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
+        Options {
+            clean: clean::Options {
+                reach: reach(
+                    &self.paths,
+                    &FilterArgs::default(),
+                    shared,
+                    config,
+                    settings,
+                ),
+                delete: !shared.dry_run,
+                rate: config.rate,
+                journal: self.journal.or(config.journal.clone()),
+                ..clean::Options::default()
+            },
+            interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
+            once: self.once,
+            events: config.events.clone(),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `sparkdirs demo`: builds a small sample node, and scans it or shows it in `top`.
+
+mod job;
+mod sample;
+
+use super::console::{Console, warn};
+use super::scan::report::Scan;
+use super::status::Status;
+use super::steps::{CleanCommand, Reach};
+use super::watchdog::Watchdog;
+use super::{clean, scan, top};
+use crate::fs::cause;
+use crate::model::Policy;
+use crate::study::Settings;
+use anyhow::{Result, ensure};
+use sample::Sample;
+use std::sync::mpsc;
+use std::time::Duration;
+
+/// Nobody else knows of the sample's folder, even if this is a container.
+fn for_a_sample(settings: &Settings) -> Settings {
+    Settings {
+        policy: Policy {
+            assume_visible: true,
+            ..settings.policy
+        },
+        ..settings.clone()
+    }
+}
+
+pub fn run_top(
+    keep: bool,
+    may_delete: bool,
+    settings: &Settings,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<Status> {
+    ensure!(!console.json, "--top draws on a terminal, and has no JSON");
+    top::terminal::require("`demo` alone")?;
+    let sample = Sample::build(keep)?;
+    let mut options = top::Options {
+        clean: clean::Options {
+            delete: may_delete,
+            ..clean::Options::default()
+        },
+        interval: Duration::from_secs(1),
+        once: false,
+        events: None,
+    };
+    options.clean.reach.command.paths = vec![sample.node.path().into()];
+    let status = std::thread::scope(|threads| {
+        let ((running, stop), (block_dir, _)) = (mpsc::channel(), &sample.running[0]);
+        let job = threads.spawn(move || job::run(block_dir, &stop));
+        let status = top::run(&options, &for_a_sample(settings), watchdog, console);
+        drop(running);
+        if let Ok(Err(error)) = job.join() {
+            warn(format!(
+                "the sample's job could not write: {}",
+                cause(error)
+            ));
+        }
+        status
+    });
+    if keep {
+        warn(format!(
+            "the sample is kept in {}",
+            sample.node.path().display()
+        ));
+    }
+    status
+}
+
+pub fn run(
+    keep: bool,
+    mut command: CleanCommand,
+    settings: &Settings,
+    console: &mut Console,
+) -> Result<Status> {
+    let sample = Sample::build(keep)?;
+    command.paths = vec![sample.node.path().into()];
+    let study = for_a_sample(settings).list(&command.paths).judge_all()?;
+    let options = scan::Options {
+        reach: Reach {
+            command,
+            ..Reach::default()
+        },
+        ..scan::Options::default()
+    };
+    let scan = Scan::new(&study, &options);
+    let status = console.show(&scan, &study.problems(), |scan, out, look| {
+        if !look.quiet {
+            writeln!(
+                out,
+                "A sample YARN node. The directory that has been idle longest is the one in use.\n"
+            )?;
+        }
+        scan::text::write(scan, out, look)
+    })?;
+    if !console.look.quiet && !console.json {
+        warn(if keep {
+            "the sample is kept, but its live process has ended, so the in-use directory is now an orphan too"
+        } else {
+            "the sample is removed again; `demo --keep` leaves it, to try explain and clean on"
+        });
+    }
+    Ok(status)
+}

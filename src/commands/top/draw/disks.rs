@@ -1,0 +1,106 @@
+//! One line for each filesystem: how full it is, how fast it fills, and how long is left.
+
+use super::Moment;
+use crate::commands::render::{counted, tail};
+use crate::commands::top::screen::{Disk, Screen};
+use crate::commands::top::words::{full_text, rate_text};
+use crate::model::size_text;
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::{Color, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{LineGauge, Sparkline};
+use std::time::Duration;
+use unicode_width::UnicodeWidthStr;
+
+/// A reading that is so much overdue is taken to hang.
+const OVERDUE: Duration = Duration::from_secs(3);
+const ALARMING_SECONDS: u64 = 3600;
+const ALARMING_SHARE: f64 = 0.9;
+/// What is left for names at 80 columns.
+const NAME_WIDTH: u16 = 14;
+
+pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
+    let mut disks = screen.disks_by_urgency();
+    let lines: Vec<_> = area.rows().collect();
+    if disks.len() > lines.len()
+        && let Some(last) = lines.last()
+    {
+        disks.sort_by_key(|(device, _)| Some(*device) != screen.device);
+        let rest = counted(disks.split_off(lines.len() - 1).len(), "more filesystem");
+        frame.render_widget(
+            Line::from(format!("and {rest}: Tab shows each")).dim(),
+            *last,
+        );
+    } else {
+        // While all are in view, each keeps its line.
+        disks.sort_by_key(|(_, disk)| &disk.mount_point);
+    }
+    let longest = disks.iter().map(|(_, disk)| disk.mount_point.width()).max();
+    let room = NAME_WIDTH + area.width.saturating_sub(80) / 2;
+    let name_width = longest.unwrap_or(0).min(room.into()) as u16;
+    for ((device, disk), line) in disks.into_iter().zip(lines) {
+        let [name, rest] = Layout::horizontal([Length(name_width), Fill(1)])
+            .spacing(1)
+            .areas(line);
+        let text = Line::from(tail(&disk.mount_point, name_width.into()));
+        let is_chosen = screen.device == Some(device);
+        frame.render_widget(if is_chosen { text.reversed() } else { text }, name);
+        draw_figures(frame, rest, disk, screen.interval, moment);
+    }
+}
+
+fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, moment: Moment) {
+    let Some((read_at, space)) = disk.trend.latest() else {
+        return;
+    };
+    let silence = moment.now.saturating_duration_since(read_at);
+    if silence > interval + OVERDUE {
+        let text = format!("has not answered for {} s", silence.as_secs());
+        return frame.render_widget(Line::styled(text, moment.style(Color::Red)), area);
+    }
+    let free_width = if area.width >= 60 { 15 } else { 0 };
+    let widths = [Fill(3), Length(free_width), Length(13), Fill(2), Length(16)];
+    let [gauge, free, rate, history, outlook] = Layout::horizontal(widths).spacing(1).areas(area);
+
+    // As `df` counts it: of what jobs can use, rounded up.
+    let share = space.used as f64 / (space.used as f64 + space.free as f64).max(1.0);
+    let colour = if share < ALARMING_SHARE {
+        Color::Green
+    } else {
+        Color::Red
+    };
+    let bar = LineGauge::default()
+        .ratio(share)
+        .label(format!("{:>3}%", (share * 100.0).ceil()))
+        .filled_symbol("█")
+        .unfilled_symbol("░")
+        .filled_style(moment.style(colour));
+    frame.render_widget(bar, gauge);
+    let text = format!("{} free", size_text(space.free));
+    frame.render_widget(Line::from(text).right_aligned(), free);
+    let bytes_per_second = disk.trend.bytes_per_second();
+    frame.render_widget(
+        Line::from(rate_text(bytes_per_second)).right_aligned(),
+        rate,
+    );
+
+    let rates = &disk.trend.history;
+    let latest = rates
+        .iter()
+        .skip(rates.len().saturating_sub(history.width.into()));
+    let sparkline = Sparkline::default().data(latest.map(|rate| *rate as u64));
+    frame.render_widget(sparkline.style(moment.style(Color::Blue)), history);
+
+    let full = disk.trend.full();
+    let line = match full_text(full) {
+        Some(text) if full.is_some_and(|full| full.seconds < ALARMING_SECONDS) => {
+            Line::styled(text, moment.style(Color::Red)).bold()
+        }
+        Some(text) => Line::from(text),
+        None if bytes_per_second.is_none() => Line::default(),
+        None => Line::from("not filling").dim(),
+    };
+    frame.render_widget(line, outlook);
+}

@@ -1,0 +1,69 @@
+//! `sparkdirs top`: who is growing, and how long is left.
+//!
+//! [`feed`] measures on threads of its own and sends [`picture`]s. [`screen`] and [`keys`] hold all the
+//! state and do no I/O, [`draw`] shows it, and [`session`] joins them. Nothing here deletes: a
+//! confirmation only starts `clean` on the chosen directories.
+
+mod browse;
+mod draw;
+mod feed;
+mod keys;
+mod marks;
+mod meter;
+pub mod once;
+mod order;
+mod parts;
+mod picture;
+mod rows;
+mod screen;
+mod session;
+mod tasks;
+pub mod terminal;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use super::clean;
+use super::console::Console;
+use super::status::Status;
+use super::watchdog::Watchdog;
+use crate::fs::cause;
+use crate::study::Settings;
+use anyhow::{Result, anyhow, ensure};
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub const USUAL_INTERVAL: Duration = Duration::from_secs(2);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
+const LONGEST_INTERVAL: Duration = Duration::from_secs(3600);
+
+#[derive(Clone)]
+pub struct Options {
+    /// Its paths are the roots, and the rest is for the deletions that the user confirms.
+    pub clean: clean::Options,
+    pub interval: Duration,
+    pub once: bool,
+    /// For `explain`.
+    pub events: Option<PathBuf>,
+}
+
+pub fn run(
+    options: &Options,
+    settings: &Settings,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<Status> {
+    ensure!(
+        (SHORTEST_INTERVAL..=LONGEST_INTERVAL).contains(&options.interval),
+        "--interval must be from 100ms to 1h"
+    );
+    if options.once {
+        return once::run(options, settings, console);
+    }
+    ensure!(!console.json, "--json needs --once");
+    terminal::require("`top --once`")?;
+    // `--timeout` is for each measurement and each deletion.
+    watchdog.follow(&settings.supervisor.with_timeout(None));
+    let shown = (watchdog.catch_signals()).and_then(|()| session::run(options, settings, console));
+    shown.map_err(|error| anyhow!("cannot use the terminal: {}", cause(error)))
+}

@@ -1,0 +1,165 @@
+//! `top --once`: one measurement, for scripts.
+
+use super::Options;
+use super::meter::{Meter, WINDOW};
+use super::parts::Part;
+use super::words::{full_text, rate_text};
+use crate::commands::console::Console;
+use crate::commands::growth::{Full, Rates, Trend};
+use crate::commands::render::{Look, head, tail};
+use crate::commands::scan;
+use crate::commands::scan::applications::Application;
+use crate::commands::scan::filesystems::Filesystem;
+use crate::commands::scan::report::Scan;
+use crate::commands::scan::text::{known_size, shown_of, write_rest};
+use crate::commands::status::Status;
+use crate::fs::{Space, Supervisor};
+use crate::inventory::Inventory;
+use crate::model::size_text;
+use crate::study::{Judged, Settings};
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::time::Instant;
+
+const ON_A_TERMINAL: usize = 15;
+
+/// The output of `top --once`: that of `scan`, with rates.
+pub type Top<'a> = Scan<'a, GrowingApplication<'a>, FillingFilesystem>;
+
+#[derive(Serialize, JsonSchema)]
+pub struct GrowingApplication<'a> {
+    #[serde(flatten)]
+    application: Application<'a>,
+    /// Over the interval. Negative if it shrinks.
+    bytes_per_second: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FillingFilesystem {
+    #[serde(flatten)]
+    filesystem: Filesystem,
+    /// Of all that is on it, over the interval. Null if it could not be read twice.
+    bytes_per_second: Option<i64>,
+    /// Until its bytes or its inodes run out, at that rate. Null if it is not filling.
+    seconds_to_full: Option<u64>,
+    #[serde(skip)]
+    full: Option<Full>,
+}
+
+pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+    let supervisor = &settings.supervisor;
+    ensure!(
+        options.interval < supervisor.time_left(),
+        "--interval must be shorter than --timeout"
+    );
+    let mut meter = Meter::new(options.clean.paths(), settings);
+    let mut trends = HashMap::new();
+    let study = console.with_progress(supervisor, || -> Result<_> {
+        let mut study = meter.survey(|_| {})?;
+        meter.warm_up(&mut study);
+        meter.walk(&mut study);
+        read_spaces(&study.inventory, supervisor, &mut trends);
+        let interval = options.interval;
+        supervisor.until_stopped(move || std::thread::sleep(interval));
+        drop(study);
+        let mut study = meter.survey(|_| {})?;
+        meter.walk(&mut study);
+        read_spaces(&study.inventory, supervisor, &mut trends);
+        Ok(study)
+    })?;
+    let scan_options = scan::Options {
+        reach: options.clean.reach.clone(),
+        ..scan::Options::default()
+    };
+    let scan = Scan::new(&study, &scan_options);
+    let top = with_rates(scan, &study, &meter.rates().unwrap_or_default(), &trends);
+    Ok(console.show(&top, &study.problems(), write)?)
+}
+
+fn read_spaces(inventory: &Inventory, supervisor: &Supervisor, trends: &mut HashMap<u64, Trend>) {
+    for (device, disk) in &inventory.filesystems {
+        let read = supervisor.call_on(&disk.probe, |probe| Ok(Space::of(probe)?));
+        if let Ok(space) = read {
+            let trend = trends.entry(*device).or_insert_with(|| Trend::new(WINDOW));
+            trend.record(Instant::now(), space);
+        }
+    }
+}
+
+fn with_rates<'a>(
+    scan: Scan<'a>,
+    study: &'a Judged,
+    rates: &Rates<Part>,
+    trends: &HashMap<u64, Trend>,
+) -> Top<'a> {
+    let mut by_owner = vec![0.0; study.owners.all.len()];
+    for (entry, position) in study.inventory.entries.iter().zip(&study.owners.positions) {
+        let parts = rates.get(&entry.id).into_iter().flatten();
+        by_owner[*position] += parts.map(|(_, rate)| rate).sum::<f64>();
+    }
+    scan.with(
+        |application| GrowingApplication {
+            bytes_per_second: by_owner[application.position].round() as i64,
+            application,
+        },
+        |filesystem| {
+            let trend = trends.get(&filesystem.device);
+            let full = trend.and_then(Trend::full);
+            FillingFilesystem {
+                bytes_per_second: trend
+                    .and_then(Trend::bytes_per_second)
+                    .map(|rate| rate.round() as i64),
+                seconds_to_full: full.map(|full| full.seconds),
+                full,
+                filesystem,
+            }
+        },
+    )
+}
+
+fn write(top: &Top, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    let disks = top.filesystems.iter().map(|disk| {
+        [
+            tail(&disk.filesystem.path.path, look.columns / 3),
+            disk.filesystem.use_percent(),
+            size_text(disk.filesystem.free_bytes),
+            rate_text(disk.bytes_per_second.map(|rate| rate as f64)),
+            full_text(disk.full).unwrap_or("not filling".into()),
+        ]
+    });
+    let header = ["FILESYSTEM", ">USE%", ">FREE", ">RATE", "OUTLOOK"];
+    look.write_table(out, header, disks)?;
+    writeln!(out)?;
+    if top.applications.is_empty() {
+        return writeln!(out, "No Spark scratch directories found.");
+    }
+    let mut all: Vec<_> = top.applications.iter().collect();
+    all.sort_by_key(|row| Reverse(row.bytes_per_second));
+    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, look));
+    let cells = rows.iter().map(|row| {
+        let (application, amount) = (&row.application, row.application.amount);
+        [
+            known_size(amount.bytes, amount.files, application.measured),
+            rate_text(Some(row.bytes_per_second as f64)),
+            application.id(),
+            head(
+                application.owner.label.name.as_deref().unwrap_or("-"),
+                look.columns.saturating_sub(64),
+            ),
+            look.verdict(application.verdicts()[0].0),
+        ]
+    });
+    let header = [">SIZE", ">RATE", "APPLICATION", "NAME", "VERDICT"];
+    for line in look.table(&header, 1, cells) {
+        writeln!(out, "{line}")?;
+    }
+    if rest.is_empty() {
+        return Ok(());
+    }
+    let rest = Vec::from_iter(rest.iter().map(|row| row.application.amount.bytes));
+    write_rest(out, &rest, "application", look)
+}

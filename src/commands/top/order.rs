@@ -1,0 +1,93 @@
+//! Sorts and filters rows.
+
+use super::rows::{Key, Row};
+use crate::named::{Named, named_enum};
+use std::cmp::{Ordering, Reverse};
+
+/// Some log always grows a little. What is not Spark's ranks among the applications only past this rate.
+const NOTABLE_RATE: f64 = (1 << 20) as f64;
+
+named_enum! {
+    Column {
+        Rate = "rate",
+        Size = "size",
+        Files = "files",
+        Name = "name",
+        Verdict = "verdict",
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Order {
+    pub column: Column,
+    pub is_reversed: bool,
+}
+
+impl Order {
+    /// Choosing the same column again turns it around.
+    pub fn choose(&mut self, column: Column) {
+        *self = Self {
+            column,
+            is_reversed: column == self.column && !self.is_reversed,
+        };
+    }
+
+    pub fn next(&mut self) {
+        self.choose(Column::ALL[(self.column as usize + 1) % Column::ALL.len()]);
+    }
+
+    /// The rows that pass `filter`, in order, each followed by its children.
+    pub fn arrange(self, mut rows: Vec<Row>, filter: &str) -> Vec<Row> {
+        rows.sort_by(|a, b| self.compare(a, b));
+        let (wanted, mut arranged) = (filter.to_lowercase(), Vec::new());
+        for mut row in rows {
+            let passes = wanted.is_empty() || mentions(&row, &wanted);
+            let children = std::mem::take(&mut row.children);
+            let children = self.arrange(children, if passes { "" } else { filter });
+            if passes || !children.is_empty() {
+                arranged.push(row);
+                arranged.extend(children);
+            }
+        }
+        arranged
+    }
+
+    fn compare(self, a: &Row, b: &Row) -> Ordering {
+        // What shrinks ranks with what stands still, by its size.
+        let growth = |row: &Row| row.rate.unwrap_or(0.0).max(0.0);
+        let comes_last = |row: &Row| {
+            let is_notable = self.column == Column::Rate && growth(row) >= NOTABLE_RATE;
+            row.directories.is_empty() && !matches!(row.key, Key::Part(_)) && !is_notable
+        };
+        let verdict = |row: &Row| Reverse(row.verdicts.first().map(|(verdict, _)| *verdict));
+        let by_column = match self.column {
+            Column::Rate => growth(b).total_cmp(&growth(a)),
+            Column::Size => Ordering::Equal,
+            Column::Files => b.files.cmp(&a.files),
+            Column::Name => a.name.cmp(&b.name),
+            Column::Verdict => verdict(a).cmp(&verdict(b)),
+        };
+        let forwards = by_column
+            .then(b.bytes.cmp(&a.bytes))
+            .then_with(|| a.name.cmp(&b.name));
+        let chosen = if self.is_reversed {
+            forwards.reverse()
+        } else {
+            forwards
+        };
+        comes_last(a).cmp(&comes_last(b)).then(chosen)
+    }
+}
+
+/// `wanted` is in lower case.
+fn mentions(row: &Row, wanted: &str) -> bool {
+    let verdicts = row.verdicts.iter().map(|(verdict, _)| verdict.name());
+    // The details of the others are the same words for all, or a path that all share the start of.
+    let details =
+        matches!(row.key, Key::Application(_) | Key::Directory(_)).then_some(&*row.details);
+    let mut texts = [&*row.name, &row.process]
+        .into_iter()
+        .chain(details)
+        .chain(verdicts);
+    texts.any(|text| text.to_lowercase().contains(wanted))
+}

@@ -1,0 +1,47 @@
+//! What one directory is made of: its shuffles, RDDs and spills, and the rest by kind.
+
+use crate::model::{Contents, Dataset, Tally};
+use crate::spark::block::FileKind;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Dataset(Dataset),
+    Spills,
+    Other(FileKind),
+}
+
+/// Each of its bytes is in one part.
+pub fn parts_of(contents: &Contents) -> Vec<(Part, Tally)> {
+    let datasets = contents.by_dataset.iter();
+    let mut parts: Vec<_> = datasets
+        .map(|(dataset, share)| (Part::Dataset(*dataset), share.tally))
+        .collect();
+    // A shuffle's uncommitted output is a temporary file by its kind, and is shown with its shuffle.
+    let mut spills = contents.total();
+    for (kind, tally) in &contents.by_kind {
+        let is_a_spill = matches!(kind, FileKind::Temp | FileKind::Engine | FileKind::Pyspark);
+        if !is_a_spill && !kind.is_servable() {
+            parts.push((Part::Other(*kind), *tally));
+        }
+    }
+    for (_, tally) in &parts {
+        spills.files = spills.files.saturating_sub(tally.files);
+        spills.bytes = spills.bytes.saturating_sub(tally.bytes);
+    }
+    parts.extend((spills != Tally::default()).then_some((Part::Spills, spills)));
+    parts
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dataset(Dataset::Shuffle(id)) => write!(f, "shuffle {id}"),
+            Self::Dataset(Dataset::Rdd(id)) => write!(f, "RDD {id}"),
+            Self::Spills => f.write_str("spills"),
+            Self::Other(FileKind::Directory) => f.write_str("the folders themselves"),
+            Self::Other(FileKind::Other) => f.write_str("other files"),
+            Self::Other(kind) => write!(f, "{kind}"),
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! The rows of each list that the screen can show.
+
+use super::browse::Listing;
+use super::parts::Part;
+use super::picture::{Application, Directory, Picture, Remainder, Share};
+use crate::commands::growth::Trend;
+use crate::model::{FileId, Tally, Verdict, printable};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A filesystem and Spark's directories are read at slightly different moments, so a difference of their
+/// rates that is under this share of them is noise.
+const NOISE: f64 = 0.2;
+
+/// What a row stands for. It stays the same from one measurement to the next.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Key {
+    /// The first list, which is no row.
+    #[default]
+    Top,
+    Application(String),
+    Executor(String),
+    Directory(FileId),
+    Part(Part),
+    /// Of what is not Spark's, as are the rest.
+    Folder(PathBuf),
+    File(PathBuf),
+    DeletedOpen(u64, u32),
+}
+
+#[derive(Debug, Default)]
+pub struct Row {
+    pub key: Key,
+    pub name: String,
+    pub bytes: u64,
+    pub files: Option<u64>,
+    /// Some of it could not be read.
+    pub is_partial: bool,
+    pub rate: Option<f64>,
+    /// The bytes of each verdict that it has, the largest first.
+    pub verdicts: Vec<(Verdict, u64)>,
+    pub process: String,
+    pub user: String,
+    pub id: String,
+    pub details: String,
+    /// What to give to `explain`.
+    pub word: Option<PathBuf>,
+    /// The directories that it is made of.
+    pub directories: Vec<Arc<Directory>>,
+    /// The rows that are listed under it.
+    pub children: Vec<Row>,
+    pub is_a_child: bool,
+}
+
+/// What the lists are made from.
+pub struct Lister<'a> {
+    pub picture: &'a Picture,
+    /// Only what is on this filesystem is listed.
+    pub device: Option<u64>,
+}
+
+impl Lister<'_> {
+    pub fn applications(&self) -> Vec<Row> {
+        let row = |application: &Application| Row {
+            key: Key::Application(application.key.clone()),
+            name: application.name.clone(),
+            process: application.process.clone(),
+            user: application.user.clone(),
+            id: application.id.clone(),
+            details: application.details.clone(),
+            word: application.word.as_ref().map(Into::into),
+            ..self.sum(self.on_device(application).cloned().collect())
+        };
+        let rows = self.picture.applications.iter().map(row);
+        rows.filter(|row| !row.directories.is_empty()).collect()
+    }
+
+    /// What is not Spark's on one filesystem.
+    pub fn remainder(&self, disk: &Remainder, trend: Option<&Trend>) -> Vec<Row> {
+        if self.device.is_some_and(|device| device != disk.device) || !self.picture.is_walked {
+            return Vec::new();
+        }
+        let mount_point = printable(&disk.mount_point);
+        let mut rows = Vec::from_iter(disk.holders.iter().map(|(pid, program, bytes)| Row {
+            key: Key::DeletedOpen(disk.device, *pid),
+            name: format!("(deleted, open in {program})"),
+            bytes: *bytes,
+            process: pid.to_string(),
+            details: format!(
+                "Files on {mount_point} that have no name. They go when pid {pid} closes them or ends."
+            ),
+            ..Row::default()
+        }));
+        let explained = disk.spark_bytes + rows.iter().map(|row| row.bytes).sum::<u64>();
+        let used = trend.and_then(Trend::latest).map(|(_, space)| space.used);
+        let whole_rate = trend.and_then(Trend::bytes_per_second);
+        let rate = whole_rate.filter(|_| self.picture.has_rates).map(|whole| {
+            let rest = whole - disk.spark_rate;
+            let is_noise = rest.abs() < NOISE * whole.abs().max(disk.spark_rate.abs());
+            if is_noise { 0.0 } else { rest }
+        });
+        // A loss may as well be a directory of Spark's that has gone, and so has no rate.
+        let rate = rate.filter(|rate| *rate >= 0.0);
+        rows.push(Row {
+            key: Key::Folder(disk.mount_point.clone()),
+            name: format!("(not Spark's) {mount_point}"),
+            bytes: used.unwrap_or(0).saturating_sub(explained),
+            rate,
+            details: format!("All else that is on {mount_point}. Enter measures it."),
+            ..Row::default()
+        });
+        rows
+    }
+
+    /// Its executors, each with its directories under it, and then its other directories.
+    pub fn directories(&self, application: &str) -> Vec<Row> {
+        let (mut rows, mut by_executor) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for directory in self.directories_of(application) {
+            match &directory.executor {
+                Some(executor) => by_executor.entry(executor).or_default().push(directory),
+                None => rows.push(self.directory(directory)),
+            }
+        }
+        rows.extend((by_executor.iter()).map(|(id, own)| self.executor(id, own)));
+        rows
+    }
+
+    /// Of one directory, or of all those of one executor.
+    pub fn parts(&self, application: &str, of: &Key) -> Vec<Row> {
+        let is_meant = |directory: &&Arc<Directory>| match of {
+            Key::Executor(id) => directory.executor.as_ref() == Some(id),
+            _ => *of == Key::Directory(directory.id),
+        };
+        let mut by_part = BTreeMap::<_, Vec<_>>::new();
+        for directory in self.directories_of(application).filter(is_meant) {
+            for share in &directory.parts {
+                let shares = by_part.entry(share.part).or_default();
+                shares.push((&**directory, share));
+            }
+        }
+        let row = |(part, shares): (Part, Vec<(&Directory, &Share)>)| {
+            let tally: Tally = shares.iter().map(|(_, share)| share.tally).sum();
+            let (largest, _) = shares.iter().max_by_key(|(_, share)| share.tally.bytes)?;
+            let bytes = shares
+                .iter()
+                .map(|(dir, share)| (dir.verdict, share.tally.bytes));
+            Some(Row {
+                key: Key::Part(part),
+                name: part.to_string(),
+                bytes: tally.bytes,
+                files: Some(tally.files),
+                rate: self.known(shares.iter().map(|(_, share)| share.rate).sum()),
+                verdicts: by_verdict(bytes),
+                details: printable(&largest.path),
+                word: Some(largest.path.clone()),
+                ..Row::default()
+            })
+        };
+        by_part.into_iter().filter_map(row).collect()
+    }
+
+    fn executor(&self, id: &str, directories: &[&Arc<Directory>]) -> Row {
+        let largest = directories.iter().max_by_key(|directory| directory.bytes());
+        let mut processes = directories.iter().map(|directory| &directory.process);
+        let child = |directory: &&Arc<Directory>| Row {
+            is_a_child: true,
+            ..self.directory(directory)
+        };
+        Row {
+            key: Key::Executor(id.into()),
+            name: match id {
+                "driver" => id.into(),
+                _ => format!("executor {id}"),
+            },
+            process: (processes.find(|process| !process.is_empty()).cloned()).unwrap_or_default(),
+            details: "Enter adds up its directories by shuffle and RDD.".into(),
+            word: largest.map(|directory| directory.path.clone()),
+            children: directories.iter().map(child).collect(),
+            ..self.sum(directories.iter().copied().cloned().collect())
+        }
+    }
+
+    fn directory(&self, directory: &Arc<Directory>) -> Row {
+        let path = printable(&directory.path);
+        Row {
+            key: Key::Directory(directory.id),
+            name: directory.name.clone(),
+            process: directory.process.clone(),
+            details: if self.picture.is_walked {
+                format!("{}: {path}", directory.reasons[0].code.brief())
+            } else {
+                path
+            },
+            word: Some(directory.path.clone()),
+            ..self.sum(vec![directory.clone()])
+        }
+    }
+
+    /// A row with only its figures.
+    fn sum(&self, directories: Vec<Arc<Directory>>) -> Row {
+        let shares = directories.iter().flat_map(|directory| &directory.parts);
+        let tally: Tally = shares.map(|share| share.tally).sum();
+        let judged = directories.iter().filter(|_| self.picture.is_walked);
+        Row {
+            bytes: tally.bytes,
+            files: Some(tally.files),
+            is_partial: directories.iter().any(|directory| !directory.is_measured),
+            rate: self.known(directories.iter().map(|directory| directory.rate()).sum()),
+            verdicts: by_verdict(judged.map(|directory| (directory.verdict, directory.bytes()))),
+            directories,
+            ..Row::default()
+        }
+    }
+
+    fn known(&self, rate: f64) -> Option<f64> {
+        self.picture.has_rates.then_some(rate)
+    }
+
+    fn directories_of(&self, key: &str) -> impl Iterator<Item = &Arc<Directory>> {
+        let applications = self.picture.applications.iter();
+        let meant = applications.filter(move |application| application.key == key);
+        meant.flat_map(|application| self.on_device(application))
+    }
+
+    fn on_device<'a>(&self, of: &'a Application) -> impl Iterator<Item = &'a Arc<Directory>> {
+        let is_here =
+            |directory: &&Arc<Directory>| self.device.is_none_or(|dev| directory.id.dev == dev);
+        of.directories.iter().filter(is_here)
+    }
+}
+
+fn by_verdict(amounts: impl Iterator<Item = (Verdict, u64)>) -> Vec<(Verdict, u64)> {
+    let mut sums = BTreeMap::<_, u64>::new();
+    amounts.for_each(|(verdict, bytes)| *sums.entry(verdict).or_default() += bytes);
+    let mut sums = Vec::from_iter(sums);
+    sums.sort_by_key(|(_, bytes)| std::cmp::Reverse(*bytes));
+    sums
+}
+
+pub fn of_listing(listing: &Listing) -> Vec<Row> {
+    let rows = listing.items.iter().map(|item| {
+        let name = printable(item.path.file_name().unwrap_or_default());
+        let (key, name) = if item.is_dir {
+            (Key::Folder(item.path.clone()), name + "/")
+        } else {
+            (Key::File(item.path.clone()), name)
+        };
+        Row {
+            key,
+            name,
+            bytes: item.bytes,
+            details: printable(&item.path),
+            ..Row::default()
+        }
+    });
+    rows.collect()
+}

@@ -1,0 +1,261 @@
+//! What is on the screen, and how news changes it. It does no I/O. `keys.rs` has what the user can do.
+
+use super::browse::Listing;
+use super::marks::Marks;
+use super::meter::WINDOW;
+use super::order::{Column, Order};
+use super::picture::{Directory, Picture};
+use super::rows::{Key, Lister, Row, of_listing};
+use crate::commands::growth::Trend;
+use crate::fs::Space;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// What the threads that touch the disks have to tell.
+pub enum News {
+    Picture(Picture),
+    /// Why there is no new picture.
+    Failure(String),
+    Space {
+        device: u64,
+        mount_point: String,
+        at: Instant,
+        space: Space,
+    },
+    DiskGone(u64),
+    Listing(PathBuf, Listing),
+    /// What was asked about, and the answer.
+    Explanation(PathBuf, String),
+    Deleted {
+        summary: String,
+        /// One line for each thing that did not go as planned.
+        troubles: Vec<String>,
+    },
+}
+
+/// What the screen asks of those threads.
+#[derive(Debug)]
+pub enum Request {
+    Survey,
+    Measure(PathBuf),
+    StopMeasuring,
+    Explain(PathBuf),
+    Delete(Vec<Arc<Directory>>),
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+pub struct Disk {
+    pub mount_point: String,
+    pub trend: Trend,
+}
+
+/// One list, and the user's place in it.
+#[derive(Default)]
+pub struct Level {
+    /// Of the row that was opened.
+    pub key: Key,
+    pub name: String,
+    /// The cursor follows this row as the order changes. Until it is moved, it stays on the first.
+    pub followed: Option<Key>,
+    pub cursor: usize,
+    /// The first row in view.
+    pub offset: usize,
+    pub filter: String,
+    /// For a folder, once it is measured.
+    pub listing: Option<Listing>,
+}
+
+/// What covers the list.
+pub enum Overlay {
+    Page(Page),
+    /// The directories that `y` deletes. No later measurement changes them.
+    Confirmation(Vec<Arc<Directory>>),
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub title: String,
+    pub text: String,
+    /// For what is broken off a line that is too long.
+    pub indent: usize,
+    pub scroll: usize,
+    /// The text is still being worked out, for this word.
+    pub awaits: Option<PathBuf>,
+}
+
+pub struct Screen {
+    pub host: String,
+    pub interval: Duration,
+    pub is_dry_run: bool,
+    pub picture: Option<Picture>,
+    pub failure: Option<String>,
+    pub disks: BTreeMap<u64, Disk>,
+    /// The one filesystem whose contents are listed.
+    pub device: Option<u64>,
+    pub level: Level,
+    /// The lists that lead to it, outermost first.
+    pub above: Vec<Level>,
+    pub rows: Vec<Row>,
+    pub order: Order,
+    pub marks: Marks,
+    pub overlay: Option<Overlay>,
+    /// The answer to the last key.
+    pub message: Option<String>,
+    pub is_typing: bool,
+    pub is_deleting: bool,
+    /// How many rows were in view when it was last drawn.
+    pub page_height: usize,
+}
+
+impl Screen {
+    pub fn new(host: String, interval: Duration, is_dry_run: bool) -> Self {
+        Self {
+            host,
+            interval,
+            is_dry_run,
+            picture: None,
+            failure: None,
+            disks: BTreeMap::new(),
+            device: None,
+            level: Level::default(),
+            above: Vec::new(),
+            rows: Vec::new(),
+            order: Order {
+                column: Column::Rate,
+                is_reversed: false,
+            },
+            marks: Marks::default(),
+            overlay: None,
+            message: None,
+            is_typing: false,
+            is_deleting: false,
+            page_height: 1,
+        }
+    }
+
+    pub fn hear(&mut self, news: News) {
+        match news {
+            News::Picture(picture) => {
+                self.marks.follow(&picture);
+                (self.picture, self.failure) = (Some(picture), None);
+            }
+            News::Failure(why) => self.failure = Some(why),
+            News::Space {
+                device,
+                mount_point,
+                at,
+                space,
+            } => {
+                let trend = Trend::new(WINDOW);
+                let disk = self
+                    .disks
+                    .entry(device)
+                    .or_insert(Disk { mount_point, trend });
+                // The next picture brings the rows up to date.
+                return disk.trend.record(at, space);
+            }
+            News::DiskGone(device) => {
+                self.disks.remove(&device);
+                self.device.take_if(|chosen| *chosen == device);
+            }
+            News::Listing(folder, listing) => {
+                if self.level.key == Key::Folder(folder) {
+                    self.level.listing = Some(listing);
+                }
+            }
+            News::Explanation(word, text) => {
+                if let Some(Overlay::Page(page)) = &mut self.overlay
+                    && page.awaits == Some(word)
+                {
+                    (page.text, page.awaits) = (text, None);
+                }
+            }
+            News::Deleted { summary, troubles } => {
+                self.is_deleting = false;
+                // What was freed would else hide a job that goes on writing.
+                self.disks
+                    .values_mut()
+                    .for_each(|disk| disk.trend.start_over());
+                if !troubles.is_empty() {
+                    self.show(&summary, troubles.join("\n\n"));
+                }
+                self.message = Some(summary);
+            }
+        }
+        self.list();
+    }
+
+    pub fn show(&mut self, title: &str, text: String) {
+        self.overlay = Some(Overlay::Page(Page {
+            title: title.into(),
+            text,
+            ..Page::default()
+        }));
+    }
+
+    /// Makes the rows anew, and finds the cursor's among them.
+    pub fn list(&mut self) {
+        self.rows = self.order.arrange(self.unsorted_rows(), &self.level.filter);
+        let level = &mut self.level;
+        let mut keys = self.rows.iter().map(|row| Some(&row.key));
+        let followed = keys.position(|key| key == level.followed.as_ref());
+        level.cursor = followed.unwrap_or(level.cursor.min(self.rows.len().saturating_sub(1)));
+    }
+
+    fn unsorted_rows(&self) -> Vec<Row> {
+        let Some(picture) = &self.picture else {
+            return Vec::new();
+        };
+        let lister = Lister {
+            picture,
+            device: self.device,
+        };
+        match (&self.level.key, self.above.last().map(|level| &level.key)) {
+            (Key::Top, _) => {
+                let mut rows = lister.applications();
+                for disk in &picture.remainders {
+                    let trend = self.disks.get(&disk.device).map(|disk| &disk.trend);
+                    rows.extend(lister.remainder(disk, trend));
+                }
+                rows
+            }
+            (Key::Application(application), _) => lister.directories(application),
+            (of, Some(Key::Application(application))) => lister.parts(application, of),
+            _ => self.level.listing.iter().flat_map(of_listing).collect(),
+        }
+    }
+
+    pub fn selected(&self) -> Option<&Row> {
+        self.rows.get(self.level.cursor)
+    }
+
+    pub fn is_browsing(&self) -> bool {
+        matches!(self.level.key, Key::Folder(_))
+    }
+
+    /// Whether it waits for work that counts names as it goes.
+    pub fn is_busy(&self) -> bool {
+        let is_walked = (self.picture.as_ref()).is_some_and(|picture| picture.is_walked);
+        let is_measuring = self.is_browsing() && self.level.listing.is_none();
+        self.is_deleting || is_measuring || !is_walked && self.failure.is_none()
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &String> {
+        let of_picture = self.picture.iter().flat_map(|picture| &picture.problems);
+        self.failure.iter().chain(of_picture)
+    }
+
+    /// The one that will be full first comes first.
+    pub fn disks_by_urgency(&self) -> Vec<(u64, &Disk)> {
+        let mut disks = Vec::from_iter(self.disks.iter().map(|(device, disk)| (*device, disk)));
+        disks.sort_by_key(|(_, disk)| {
+            let seconds = disk.trend.full().map_or(u64::MAX, |full| full.seconds);
+            (seconds, disk.trend.latest().map(|(_, space)| space.free))
+        });
+        disks
+    }
+}

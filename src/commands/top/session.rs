@@ -1,0 +1,178 @@
+//! Joins the keys, the screen and the threads. This thread touches no disk, so it always answers.
+
+use super::Options;
+use super::draw::{Moment, draw};
+use super::feed::Feed;
+use super::screen::{News, Request, Screen};
+use super::tasks::Tasks;
+use super::terminal::Terminal;
+use crate::commands::console::{Console, warn};
+use crate::commands::status::Status;
+use crate::fs::{Supervisor, host_name};
+use crate::model::printable;
+use crate::study::Settings;
+use ratatui::crossterm::event::{self, Event};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT};
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+/// How soon a signal is noticed, and how often a count of names moves.
+const TICK: Duration = Duration::from_millis(200);
+/// For figures. A disk that is only slow counts again as soon as it has answered.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+enum Mail {
+    News(News),
+    Input(io::Result<Event>),
+}
+
+#[derive(Clone)]
+pub struct Postbox(Sender<Mail>);
+
+impl Postbox {
+    /// Once the screen is closed, nobody needs it.
+    pub fn post(&self, news: News) {
+        self.0.send(Mail::News(news)).ok();
+    }
+}
+
+struct Session<'a> {
+    screen: Screen,
+    tasks: Tasks,
+    mail: Receiver<Mail>,
+    supervisor: &'a Supervisor,
+    has_colour: bool,
+    /// What each deletion came to. It is printed at the end, since the screen leaves no trace.
+    summaries: Vec<String>,
+    troubles: Vec<String>,
+}
+
+pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io::Result<Status> {
+    let supervisor = &settings.supervisor;
+    signal_hook::flag::register_usize(SIGQUIT, supervisor.signal.clone(), SIGQUIT as usize)?;
+    let ((sender, mail), (demands, demanded)) = (mpsc::channel(), mpsc::sync_channel(1));
+    let postbox = Postbox(sender.clone());
+    let impatient = Settings {
+        supervisor: supervisor.with_patience(PATIENCE),
+        ..settings.clone()
+    };
+    let mut terminal = Terminal::open()?;
+    std::thread::spawn(move || read_input(&sender));
+    let feed = Feed::new(options, &impatient, postbox.clone());
+    std::thread::spawn(move || feed.run(&demanded));
+    let mut session = Session {
+        screen: Screen::new(
+            printable(host_name()),
+            options.interval,
+            !options.clean.delete,
+        ),
+        tasks: Tasks::new(options, settings, impatient, console.look, postbox, demands),
+        mail,
+        supervisor,
+        has_colour: console.look.colour,
+        summaries: Vec::new(),
+        troubles: Vec::new(),
+    };
+    let shown = session.show(&mut terminal);
+    drop(terminal);
+    let signal = supervisor.signal();
+    session.stop_deleting();
+    if signal.is_none() {
+        supervisor.signal.store(0, Relaxed);
+    }
+    // Without a terminal there is nowhere to report to.
+    if shown.is_err() {
+        return Ok(Status::Signal(signal.unwrap_or(SIGHUP)));
+    }
+    session.troubles.iter().for_each(warn);
+    for summary in &session.summaries {
+        writeln!(console.out, "{summary}")?;
+    }
+    Ok(signal.map_or(Status::Success, Status::Signal))
+}
+
+fn read_input(sender: &Sender<Mail>) {
+    loop {
+        let input = event::read();
+        let has_failed = input.is_err();
+        if sender.send(Mail::Input(input)).is_err() || has_failed {
+            return;
+        }
+    }
+}
+
+impl Session<'_> {
+    /// Returns when the user quits or a signal comes.
+    fn show(&mut self, terminal: &mut Terminal) -> io::Result<()> {
+        let (mut is_stale, mut drawn) = (true, Instant::now());
+        while self.supervisor.signal().is_none() {
+            // A disk that falls silent sends no news, so some frames are drawn without any.
+            if is_stale || self.screen.is_busy() || drawn.elapsed() >= Duration::from_secs(1) {
+                drawn = Instant::now();
+                let moment = Moment {
+                    now: drawn,
+                    names: self.tasks.names_read(),
+                    has_colour: self.has_colour,
+                };
+                terminal
+                    .0
+                    .draw(|frame| draw(frame, &mut self.screen, moment))?;
+            }
+            let mut next = self.mail.recv_timeout(TICK).ok();
+            is_stale = next.is_some();
+            while let Some(mail) = next {
+                match self.open(mail)? {
+                    Some(Request::Quit) => return Ok(()),
+                    Some(Request::Suspend) => terminal.suspend()?,
+                    Some(Request::Redraw) => terminal.forget_the_last_frame()?,
+                    Some(request) => {
+                        self.tasks
+                            .start(request, &self.screen, terminal.0.size()?.width)
+                    }
+                    None => {}
+                }
+                // A question is drawn before the next key is taken for its answer.
+                next = self
+                    .screen
+                    .overlay
+                    .is_none()
+                    .then(|| self.mail.try_recv().ok())
+                    .flatten();
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, mail: Mail) -> io::Result<Option<Request>> {
+        match mail {
+            Mail::Input(input) => {
+                let key = input?.as_key_press_event();
+                return Ok(key.and_then(|key| self.screen.press(key)));
+            }
+            Mail::News(news) => {
+                if let News::Deleted { summary, troubles } = &news {
+                    self.summaries.push(summary.clone());
+                    self.troubles.extend_from_slice(troubles);
+                }
+                self.screen.hear(news);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Stops a deletion as a signal stops `clean`, and waits until the journal has it.
+    fn stop_deleting(&mut self) {
+        if self.screen.is_deleting && self.supervisor.signal().is_none() {
+            self.supervisor.signal.store(SIGINT as usize, Relaxed);
+        }
+        while self.screen.is_deleting
+            && let Ok(mail) = self.mail.recv()
+        {
+            if matches!(mail, Mail::News(_)) {
+                self.open(mail).ok();
+            }
+        }
+    }
+}

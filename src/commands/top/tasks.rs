@@ -1,0 +1,157 @@
+//! Does what a key has asked for, each on a thread of its own.
+
+use super::picture::{Directory, Picture};
+use super::screen::{News, Request, Screen};
+use super::session::Postbox;
+use super::{Options, browse};
+use crate::commands::clean::{self, Report};
+use crate::commands::console::Console;
+use crate::commands::explain;
+use crate::commands::render::{LEAST_COLUMNS, Look, counted};
+use crate::fs::Supervisor;
+use crate::model::{printable, size_text};
+use crate::study::Settings;
+use signal_hook::consts::SIGINT;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::SyncSender;
+
+pub struct Tasks {
+    options: Options,
+    /// A deletion waits for a disk as long as `clean` does.
+    for_deleting: Settings,
+    for_looking: Settings,
+    look: Look,
+    postbox: Postbox,
+    surveys: SyncSender<()>,
+    /// That of the folder that is being measured, which has a signal and a count of its own.
+    browsing: Option<Supervisor>,
+}
+
+/// With the whole of `--timeout`, and the roots that are on the screen.
+fn afresh(settings: &Settings, picture: Option<&Picture>) -> Settings {
+    Settings {
+        supervisor: settings.supervisor.restarted(),
+        once_discovered: picture
+            .map(|picture| picture.discovered_roots.clone())
+            .unwrap_or_default(),
+        ..settings.clone()
+    }
+}
+
+impl Tasks {
+    pub fn new(
+        options: &Options,
+        for_deleting: &Settings,
+        for_looking: Settings,
+        look: Look,
+        postbox: Postbox,
+        surveys: SyncSender<()>,
+    ) -> Self {
+        Self {
+            options: options.clone(),
+            for_deleting: for_deleting.clone(),
+            for_looking,
+            look,
+            postbox,
+            surveys,
+            browsing: None,
+        }
+    }
+
+    pub fn names_read(&self) -> u64 {
+        let supervisor = self
+            .browsing
+            .as_ref()
+            .unwrap_or(&self.for_looking.supervisor);
+        supervisor.progress.names.load(Relaxed)
+    }
+
+    pub fn start(&mut self, request: Request, screen: &Screen, width: u16) {
+        let picture = screen.picture.as_ref();
+        match request {
+            Request::Survey => drop(self.surveys.try_send(())),
+            Request::Measure(folder) => self.measure(folder, picture),
+            Request::StopMeasuring => self.stop_measuring(),
+            Request::Explain(word) => self.explain(word, picture, width),
+            Request::Delete(directories) => self.delete(&directories, picture),
+            // These are the terminal's.
+            Request::Redraw | Request::Suspend | Request::Quit => {}
+        }
+    }
+
+    fn stop_measuring(&mut self) {
+        if let Some(supervisor) = self.browsing.take() {
+            supervisor.signal.store(SIGINT as usize, Relaxed);
+        }
+    }
+
+    fn measure(&mut self, folder: PathBuf, picture: Option<&Picture>) {
+        self.stop_measuring();
+        let mut supervisor = self.for_looking.supervisor.restarted();
+        (supervisor.signal, supervisor.progress) = Default::default();
+        self.browsing = Some(supervisor.clone());
+        let sparks = picture.into_iter().flat_map(Picture::directories);
+        let sparks = sparks.map(|directory| directory.path.clone()).collect();
+        let postbox = self.postbox.clone();
+        std::thread::spawn(move || {
+            let listing = browse::measure(&folder, sparks, &supervisor);
+            if supervisor.signal().is_none() {
+                postbox.post(News::Listing(folder, listing));
+            }
+        });
+    }
+
+    fn explain(&self, word: PathBuf, picture: Option<&Picture>, width: u16) {
+        let options = explain::Options {
+            what: Some(word.clone()),
+            roots: self.options.clean.paths().into(),
+            journal: self.options.clean.journal.clone(),
+            events: self.options.events.clone(),
+        };
+        let mut console = Console::in_memory(Look {
+            colour: false,
+            quiet: false,
+            columns: usize::from(width).max(LEAST_COLUMNS),
+            ..self.look
+        });
+        let (settings, postbox) = (afresh(&self.for_looking, picture), self.postbox.clone());
+        std::thread::spawn(move || {
+            // A job chooses its name, which may look like a path or an error.
+            let explained = match word.to_str().filter(|_| !word.is_absolute()) {
+                Some(word) => explain::application::run(word, &options, &settings, &mut console),
+                None => explain::run(&options, &settings, &mut console),
+            };
+            let text = match explained {
+                Ok(_) => String::from_utf8_lossy(&console.out).into_owned(),
+                Err(error) => printable(format!("{error:#}")),
+            };
+            postbox.post(News::Explanation(word, text));
+        });
+    }
+
+    fn delete(&self, directories: &[Arc<Directory>], picture: Option<&Picture>) {
+        let chosen = directories.iter().map(|dir| (dir.id, dir.path.clone()));
+        let (chosen, options) = (chosen.collect(), self.options.clean.clone());
+        let settings = afresh(&self.for_deleting, picture);
+        let (postbox, surveys) = (self.postbox.clone(), self.surveys.clone());
+        std::thread::spawn(move || {
+            let report = clean::delete_chosen(chosen, options, &settings);
+            postbox.post(in_words(report));
+            surveys.try_send(()).ok();
+        });
+    }
+}
+
+fn in_words(report: anyhow::Result<Report>) -> News {
+    let report = report.unwrap_or_else(|refusal| Report {
+        troubles: vec![format!("{refusal:#}")],
+        ..Report::default()
+    });
+    let (count, size) = (counted(report.deleted, "orphan"), size_text(report.bytes));
+    News::Deleted {
+        summary: format!("Deleted {count}, which freed {size}."),
+        troubles: report.troubles.iter().map(printable).collect(),
+    }
+}

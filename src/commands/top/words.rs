@@ -1,0 +1,33 @@
+//! Rates and times in words, for the screen and for `--once`.
+
+use crate::commands::growth::Full;
+use crate::model::size_text;
+
+/// Any later is no news.
+const HORIZON: u64 = 30 * 86400;
+
+/// Blank while it is not known.
+pub fn rate_text(bytes_per_second: Option<f64>) -> String {
+    match bytes_per_second.map(f64::round) {
+        None => String::new(),
+        Some(0.0) => "0".into(),
+        Some(rate) => {
+            let sign = if rate < 0.0 { '-' } else { '+' };
+            format!("{sign}{}/s", size_text(rate.abs() as u64))
+        }
+    }
+}
+
+/// `None` if it is not filling, or not soon.
+pub fn full_text(full: Option<Full>) -> Option<String> {
+    let Full { seconds, of_inodes } = full.filter(|full| full.seconds < HORIZON)?;
+    let state = if of_inodes { "no inodes" } else { "full" };
+    let in_units = |unit: u64| (seconds + unit / 2) / unit;
+    Some(match seconds {
+        0 => state.into(),
+        1..180 => format!("{state} in {seconds} s"),
+        180..10_800 => format!("{state} in {} min", in_units(60)),
+        10_800..259_200 => format!("{state} in {} h", in_units(3600)),
+        _ => format!("{state} in {} d", in_units(86400)),
+    })
+}

@@ -1,0 +1,98 @@
+//! What `top` and `watch` remember of folders between two walks, so that the next costs little.
+//!
+//! Only figures rest on it. A removal has a walk of its own, with no memory.
+
+use super::measure::Sum;
+use crate::fs::lock;
+use crate::model::{FileId, Time};
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// After this many seconds a folder is read whole again, in case something has changed a finished file.
+/// Each draws its own span, so that they do not all fall due together.
+const LIFE_SPANS: Range<u64> = 300..600;
+/// In bytes. Further folders are read whole each time.
+const LIMIT: usize = 32 << 20;
+/// Roughly what a folder takes besides its lists.
+const BYTES_PER_FOLDER: usize = 1024;
+
+#[derive(Debug, Default)]
+pub struct Memory(Mutex<Folders>);
+
+#[derive(Debug, Default)]
+struct Folders {
+    by_id: HashMap<FileId, Arc<Folder>>,
+    bytes: usize,
+}
+
+/// A folder that has no folder in it.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    /// While it has this ctime, it has the same names. `None` if it was changing as it was read.
+    pub ctime: Option<Time>,
+    /// What its finished files add up to.
+    pub finished: Sum,
+    /// Their inodes, sorted.
+    pub inodes: Vec<u64>,
+    /// The sum of their names' hashes, which tells when an inode has gone to another file.
+    pub names_hash: u64,
+    /// The files that may still change.
+    pub unfinished: Vec<CString>,
+    expires: Instant,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self {
+            ctime: None,
+            finished: Sum::default(),
+            inodes: Vec::new(),
+            names_hash: 0,
+            unfinished: Vec::new(),
+            expires: Instant::now() + Duration::from_secs(fastrand::u64(LIFE_SPANS)),
+        }
+    }
+
+    /// One of its finished files that is among `held`, which are sorted and on its device.
+    pub fn held_among(&self, held: &[FileId]) -> Option<FileId> {
+        let (first, last) = (self.inodes.first()?, self.inodes.last()?);
+        let from_first = held[held.partition_point(|id| id.ino < *first)..].iter();
+        let mut in_range = from_first.take_while(|id| id.ino <= *last);
+        in_range
+            .find(|id| self.inodes.binary_search(&id.ino).is_ok())
+            .copied()
+    }
+
+    fn bytes(&self) -> usize {
+        BYTES_PER_FOLDER + 8 * self.inodes.len() + 96 * self.unfinished.len()
+    }
+}
+
+impl Memory {
+    pub(super) fn get(&self, id: FileId) -> Option<Arc<Folder>> {
+        lock(&self.0).by_id.get(&id).cloned()
+    }
+
+    /// `None` forgets it.
+    pub(super) fn set(&self, id: FileId, folder: Option<Folder>) {
+        let mut folders = lock(&self.0);
+        if let Some(old) = folders.by_id.remove(&id) {
+            folders.bytes -= old.bytes();
+        }
+        if let Some(folder) = folder.filter(|folder| folders.bytes + folder.bytes() <= LIMIT) {
+            folders.bytes += folder.bytes();
+            folders.by_id.insert(id, folder.into());
+        }
+    }
+
+    /// This is also how a folder that is gone leaves.
+    pub(super) fn forget_the_expired(&self) {
+        let (mut folders, now) = (lock(&self.0), Instant::now());
+        let expired = folders.by_id.extract_if(|_, folder| folder.expires <= now);
+        let freed: usize = expired.map(|(_, folder)| folder.bytes()).sum();
+        folders.bytes -= freed;
+    }
+}
