@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import refresh
 import trees
 
 Command = Sequence[str | Path]
@@ -129,6 +130,37 @@ class Bench:
             }
             self.compare(f"`scan`, {shape}", sparkdirs("scan", tree), peers)
 
+    def plain(self) -> None:
+        for shape, build in {"YARN": trees.yarn, "one blockmgr": trees.single}.items():
+            tree = self.disk.tree(build, 500_000, on_image=False)
+            self.compare(f"`scan`, {shape}, no image", sparkdirs("scan", tree), {"diskus": ["diskus", tree]})
+
+    def small(self) -> None:
+        shapes = {"small": trees.small, "of two files": trees.two_files, "empty": trees.empty}
+        for shape, build in shapes.items():
+            tree = self.disk.tree(build, 20_000)
+            peers: dict[str, Command] = {"diskus": ["diskus", tree], "GNU du": ["du", "-s", tree]}
+            self.compare(f"`scan`, 20,000 {shape}", sparkdirs("scan", tree), peers)
+        tree = self.disk.tree(trees.small, 20_000)
+        with idle_jvms(10):
+            self.compare("`scan`, 20,000 small, 10 JVMs", sparkdirs("scan", tree), {"diskus": ["diskus", tree]})
+        tree = self.disk.tree(trees.small, 100_000)
+        peers = {"with `--json`": sparkdirs("scan", "--json", tree), "diskus": ["diskus", tree]}
+        self.compare("`scan`, 100,000 small", sparkdirs("scan", tree), peers)
+
+    def top(self) -> None:
+        for shape, tree in self.shapes().items():
+            costs: dict[str, list[Cost]] = {"sparkdirs": [], "`scan`": []}
+            largest = max(tree.rglob("blockmgr-*"), key=lambda path: len(os.listdir(path / "00")))
+            command = sparkdirs("top", f"--interval={refresh.INTERVAL}s", tree)
+            with refresh.job_writing(largest), refresh.on_a_terminal(command) as pid:
+                for _ in range(self.rounds):
+                    seconds = refresh.seconds_for_one(pid)
+                    costs["sparkdirs"].append(Cost(seconds, seconds, refresh.peak_megabytes(pid)))
+                    scan = measure(sparkdirs("scan", tree))
+                    costs["`scan`"].append(Cost(scan.cpu_seconds, scan.cpu_seconds, scan.megabytes))
+            self.report(f"A refresh of `top`, {shape}, in CPU time", costs)
+
     def cold(self) -> None:
         for shape, tree in self.shapes().items():
             self.compare(
@@ -186,7 +218,7 @@ class Bench:
 
 
 def main() -> None:
-    cases = ["du", "scan", "cold", "live", "delete", "logs", "deep", "scaling", "processes"]
+    cases = ["du", "scan", "plain", "small", "top", "cold", "live", "delete", "logs", "deep", "scaling", "processes"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--rounds", type=int, default=7)

@@ -42,12 +42,13 @@ class Disk:
             os.posix_fadvise(image.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         self.mount()
 
-    def tree(self, build: Callable[[Path, int], None], size: int) -> Path:
-        top = self.top / f"{build.__name__}-{size}"
+    def tree(self, build: Callable[[Path, int], None], size: int, on_image: bool = True) -> Path:
+        home = self.top if on_image else self.top.with_name("bench-plain")
+        top = home / f"{build.__name__}-{size}"
         if not top.exists():
-            partial = self.top / "partial"
+            partial = home / "partial"
             subprocess.run(["rm", "-rf", partial], check=True)
-            partial.mkdir()
+            partial.mkdir(parents=True)
             build(partial, size)
             partial.rename(top)
             os.sync()

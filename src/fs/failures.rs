@@ -3,7 +3,7 @@
 use crate::model::Problem;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Failures {
     pub count: usize,
     pub first: Option<Problem>,

@@ -162,6 +162,7 @@ impl<V: Visitor> Walk<'_, V> {
         if let Err(error) = self.list(&at, &mut children, &mut sum) {
             self.visitor.unreadable(trail, error.into(), &mut sum);
         }
+        children.retain(|child| !self.visitor.recall(&at, child.item(), &mut sum));
         if children.is_empty() {
             return sum;
         }
@@ -225,9 +226,6 @@ impl<V: Visitor> Walk<'_, V> {
         child: &Pending,
         sum: &mut V::Sum,
     ) -> Option<(Dir, V::Context)> {
-        if self.visitor.recall(at, child.item(), sum) {
-            return None;
-        }
         let opened = if self.pulse.stopped() {
             Err(Errno::INTR)
         } else {

@@ -106,9 +106,9 @@ impl Walker {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub(super) struct Sum {
-    by_kind: [Tally; FileKind::COUNT],
+    pub by_kind: [Tally; FileKind::COUNT],
     pub contents: Contents,
     failures: Failures,
 }

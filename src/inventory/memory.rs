@@ -4,7 +4,8 @@
 
 use super::measure::Sum;
 use crate::fs::lock;
-use crate::model::{FileId, Time};
+use crate::model::{Contents, Dataset, Dated, FileId, Flaw, Tally, Time};
+use crate::spark::block::FileKind;
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::ops::Range;
@@ -17,7 +18,7 @@ const LIFE_SPANS: Range<u64> = 300..600;
 /// In bytes. Further folders are read whole each time.
 const LIMIT: usize = 32 << 20;
 /// Roughly what a folder takes besides its lists.
-const BYTES_PER_FOLDER: usize = 1024;
+const BYTES_PER_FOLDER: usize = 640;
 
 #[derive(Debug, Default)]
 pub struct Memory(Mutex<Folders>);
@@ -34,9 +35,11 @@ pub struct Folder {
     /// While it has this ctime, it has the same names. `None` if it was changing as it was read.
     pub ctime: Option<Time>,
     /// What its finished files add up to.
-    pub finished: Sum,
+    pub finished: Totals,
     /// Their inodes, sorted.
     pub inodes: Vec<u64>,
+    /// The first and the last of those, which mostly spares a look at the rest.
+    span: (u64, u64),
     /// The sum of their names' hashes, which tells when an inode has gone to another file.
     pub names_hash: u64,
     /// The files that may still change.
@@ -44,23 +47,69 @@ pub struct Folder {
     expires: Instant,
 }
 
+/// The part of a [`Sum`] that finished files can have. Most of a refresh is spent in fetching these.
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    by_kind: Vec<(FileKind, Tally)>,
+    by_dataset: Vec<(Dataset, Dated)>,
+    newest: Time,
+    has_workers_mark: bool,
+    flaw: Option<Flaw>,
+}
+
+impl Totals {
+    pub fn of(sum: Sum) -> Self {
+        Self {
+            by_kind: Contents::kinds_present(&sum.by_kind),
+            by_dataset: sum.contents.by_dataset.into_iter().collect(),
+            newest: sum.contents.newest,
+            has_workers_mark: sum.contents.has_workers_mark,
+            flaw: sum.contents.flaw,
+        }
+    }
+
+    pub fn add_to(&self, sum: &mut Sum) {
+        let contents = &mut sum.contents;
+        for (kind, tally) in &self.by_kind {
+            sum.by_kind[*kind as usize] += *tally;
+            contents.unshared_bytes += tally.bytes;
+        }
+        for (dataset, share) in &self.by_dataset {
+            *contents.by_dataset.entry(*dataset).or_default() += *share;
+        }
+        contents.newest = contents.newest.max(self.newest);
+        contents.has_workers_mark |= self.has_workers_mark;
+        if contents.flaw.is_none() {
+            contents.flaw.clone_from(&self.flaw);
+        }
+    }
+}
+
 impl Folder {
     pub fn new() -> Self {
         Self {
             ctime: None,
-            finished: Sum::default(),
+            finished: Totals::default(),
             inodes: Vec::new(),
+            span: (0, 0),
             names_hash: 0,
             unfinished: Vec::new(),
             expires: Instant::now() + Duration::from_secs(fastrand::u64(LIFE_SPANS)),
         }
     }
 
+    pub fn sort_inodes(&mut self) {
+        self.inodes.sort_unstable();
+        self.inodes.shrink_to_fit();
+        let ends = self.inodes.first().zip(self.inodes.last());
+        self.span = ends.map_or((0, 0), |(first, last)| (*first, *last));
+    }
+
     /// One of its finished files that is among `held`, which are sorted and on its device.
     pub fn held_among(&self, held: &[FileId]) -> Option<FileId> {
-        let (first, last) = (self.inodes.first()?, self.inodes.last()?);
-        let from_first = held[held.partition_point(|id| id.ino < *first)..].iter();
-        let mut in_range = from_first.take_while(|id| id.ino <= *last);
+        let (first, last) = self.span;
+        let from_first = held[held.partition_point(|id| id.ino < first)..].iter();
+        let mut in_range = from_first.take_while(|id| id.ino <= last);
         in_range
             .find(|id| self.inodes.binary_search(&id.ino).is_ok())
             .copied()

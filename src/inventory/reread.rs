@@ -2,8 +2,8 @@
 //! those that are new or may still grow.
 
 use super::measure::{Here, Measurer, Sum};
-use super::memory::{Folder, Memory};
-use crate::fs::walk::{Item, Visitor};
+use super::memory::{Folder, Memory, Totals};
+use crate::fs::walk::Item;
 use crate::fs::{Pulse, Stat, read_names};
 use crate::model::FileId;
 use crate::spark::block::Block;
@@ -80,41 +80,42 @@ impl Rereader<'_> {
             to_read = changes.to_read;
         }
         folder.ctime = Some(ctime).filter(|ctime| ctime.is_a_tick_before(self.measurer.walker.now));
-        let mut sum = Sum::default();
+        let (mut sum, mut finished) = (Sum::default(), Sum::default());
+        folder.finished.add_to(&mut finished);
         for name in to_read {
+            if pulse.stopped() {
+                return None;
+            }
             pulse.beat(1);
-            if !self.add_file(at, &name, &mut folder, &mut sum) {
-                folder.unfinished.push(name);
+            let stat = Stat::quick(at.dir, &name);
+            let if_finished = stat.ok().filter(|stat| self.is_finished(at, &name, stat));
+            let sum = if if_finished.is_some() {
+                &mut finished
+            } else {
+                &mut sum
+            };
+            self.measurer.check_name(at, &name, false, sum);
+            self.measurer.named_file(at, &name, stat, sum);
+            match if_finished {
+                Some(stat) => {
+                    folder.inodes.push(stat.id.ino);
+                    folder.names_hash = folder.names_hash.wrapping_add(xxh3_64(name.to_bytes()));
+                }
+                None => folder.unfinished.push(name),
             }
         }
-        folder.inodes.sort_unstable();
-        folder.inodes.shrink_to_fit();
+        folder.finished = Totals::of(finished);
+        folder.sort_inodes();
         self.add_finished(&folder, &mut sum);
         let is_worth_it = folder.inodes.len() >= FEWEST_FILES;
         self.memory.set(id, is_worth_it.then_some(folder));
         Some(sum)
     }
 
-    /// Adds it to `folder` if it is finished, and else to `sum`. Returns whether it is finished.
-    fn add_file(&self, at: &Here, name: &CStr, folder: &mut Folder, sum: &mut Sum) -> bool {
-        let stat = Stat::quick(at.dir, name);
-        let finished = stat.ok().filter(|stat| self.is_finished(at, name, stat));
-        let sum = match finished {
-            Some(stat) => {
-                folder.inodes.push(stat.id.ino);
-                folder.names_hash = folder.names_hash.wrapping_add(xxh3_64(name.to_bytes()));
-                &mut folder.finished
-            }
-            None => sum,
-        };
-        self.measurer.check_name(at, name, false, sum);
-        self.measurer.named_file(at, name, stat, sum);
-        finished.is_some()
-    }
-
     fn is_finished(&self, at: &Here, name: &CStr, stat: &Stat) -> bool {
-        let kind = at.context.unwrap_or(Block::parse(name.to_bytes()).kind);
-        let is_a_copy = self.measurer.target.kind == Kind::YarnFilecache;
+        let block = Block::parse(name.to_bytes());
+        let kind = at.context.unwrap_or(block.kind);
+        let is_a_copy = self.measurer.target.kind == Kind::YarnFilecache && !block.private;
         let is_quiet = stat.ctime.plus(QUIET) < self.measurer.walker.now;
         (kind.is_written_once() || is_a_copy)
             && is_quiet
@@ -123,9 +124,9 @@ impl Rereader<'_> {
     }
 
     fn add_finished(&self, folder: &Folder, sum: &mut Sum) {
-        let mut finished = folder.finished.clone();
-        finished.contents.held = folder.held_among(self.measurer.held);
-        self.measurer.merge(sum, finished);
+        folder.finished.add_to(sum);
+        let held = &mut sum.contents.held;
+        *held = held.or_else(|| folder.held_among(self.measurer.held));
     }
 }
 

@@ -7,6 +7,7 @@ use rustix::process::{Signal, kill_process, test_kill_process};
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// A dead executor's block directory, with a log that names its application.
 fn job(site: &Site, number: u32, name: &str, files: usize) -> PathBuf {
@@ -158,8 +159,9 @@ fn a_deletion_that_is_cut_short_is_in_the_journal() {
         let (top, before) = (tmux.program(), du_bytes(&dir));
         tmux.press("s d y");
         tmux.sees("deleting…");
-        let left = || sh(r#"find "$1" -type f 2>/dev/null | wc -l"#, &[&dir]);
-        wait_for("the first removal", || left().trim() != "300");
+        // A process such as `find` would name the directory, and so keep it.
+        let files = || WalkDir::new(&dir).into_iter().flatten().count();
+        wait_for("the first removal", || files() < 300);
         if is_closed {
             drop(tmux);
         } else {
@@ -212,13 +214,13 @@ fn names_stay_text_and_no_color_is_honoured() {
     let Some(tmux) = Tmux::open(&site) else {
         return;
     };
-    let dir = job(&site, 1, "a\x1b]2;owned\x07\u{202e}", 1);
+    let dir = job(&site, 1, "a\u{202e}owned", 1);
     let folder = site.root.join("x\x1b]2;owned\x07\n");
     blockmgr(&folder, 30);
     write(dir.join("00/_SUCCESS"), "");
     let has_colour = || tmux.ask(&["capture-pane", "-pe"]).contains("\x1b[38;5;");
     tmux.top(&site, "");
-    tmux.sees(r"a\u{1b}]2;owned");
+    tmux.sees(r"a\u{202e}owned");
     assert!(has_colour());
     tmux.press("/ o w n e d Enter e");
     tmux.sees("Spark application");

@@ -67,12 +67,13 @@ impl Meter {
 
     pub fn refresh(&mut self, study: &mut Judged) {
         self.restart();
-        study.settings.supervisor = self.settings.supervisor.clone();
         self.walk(study);
     }
 
     /// The second half of a survey.
     pub fn walk(&mut self, study: &mut Judged) {
+        let disks = study.inventory.filesystems.len();
+        study.settings.supervisor = self.settings.supervisor.for_cached_trees(disks);
         let start = Instant::now();
         study.walk_anew();
         let moment = Moment {

@@ -164,12 +164,11 @@ impl Application {
             .or_else(|| owner.label.name.as_deref().map(Into::into));
         let name = (owner.label.name.as_deref())
             .or(word.as_deref())
-            .map_or_else(
-                || format!("({}'s, application unknown)", owner.user()),
-                Into::into,
-            );
+            .map_or_else(|| format!("(unnamed) {}", owner.user()), Into::into);
         let details = [
-            owner.title(),
+            owner
+                .title()
+                .or(Some("Nothing ties these to an application".into())),
             Some(format!("user {}", owner.user())),
             owner.driver_in_words(),
             owner.pods_in_words(),

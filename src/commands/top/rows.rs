@@ -84,7 +84,7 @@ impl Lister<'_> {
         let mount_point = printable(&disk.mount_point);
         let mut rows = Vec::from_iter(disk.holders.iter().map(|(pid, program, bytes)| Row {
             key: Key::DeletedOpen(disk.device, *pid),
-            name: format!("(deleted, open in {program})"),
+            name: format!("(deleted) {program}"),
             bytes: *bytes,
             process: pid.to_string(),
             details: format!(
