@@ -1,10 +1,11 @@
 //! Which path each thread is waiting on, so that a hang has a name.
 
 use super::{Links, Pulse};
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-/// It exists for exactly as long as the call has not returned.
+/// For whoever has seen it, it exists for exactly as long as the call has not returned.
 #[derive(Debug)]
 pub struct Call {
     pub path: PathBuf,
@@ -45,11 +46,28 @@ pub fn beat() {
 }
 
 pub fn during<T>(path: &Path, links: Links, call: impl FnOnce() -> T) -> T {
+    thread_local!(static SPARE: Cell<Option<Arc<Call>>> = const { Cell::new(None) });
     beat();
-    let path = path.into();
-    THIS_THREAD.with(|thread| lock(&thread.calls).push(Arc::new(Call { path, links })));
+    let mut record = SPARE.take();
+    match record.as_mut().and_then(Arc::get_mut) {
+        Some(spare) => {
+            path.clone_into(&mut spare.path);
+            spare.links = links;
+        }
+        None => {
+            record = Some(Arc::new(Call {
+                path: path.into(),
+                links,
+            }))
+        }
+    }
+    THIS_THREAD.with(|thread| lock(&thread.calls).extend(record));
     let result = call();
-    THIS_THREAD.with(|thread| lock(&thread.calls).pop());
+    let mut record = THIS_THREAD.with(|thread| lock(&thread.calls).pop());
+    // One that somebody has looked at must end here, since that is how they learn that it has returned.
+    if record.as_mut().and_then(Arc::get_mut).is_some() {
+        SPARE.set(record);
+    }
     result
 }
 

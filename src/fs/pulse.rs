@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 /// A job's line to its supervisor. Two are equal if they are one job's.
 #[derive(Clone, Debug, Default)]
 pub struct Pulse {
-    beats: Arc<AtomicU64>,
+    has_beaten: Arc<AtomicBool>,
     stop: Arc<AtomicBool>,
     progress: Arc<Progress>,
 }
 
 impl PartialEq for Pulse {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.beats, &other.beats)
+        Arc::ptr_eq(&self.has_beaten, &other.has_beaten)
     }
 }
 
@@ -45,8 +45,9 @@ impl Pulse {
         }
     }
 
-    pub(super) fn beats(&self) -> u64 {
-        self.beats.load(Relaxed)
+    /// Whether it has beaten since this was last asked.
+    pub(super) fn take_beat(&self) -> bool {
+        self.has_beaten.swap(false, Relaxed)
     }
 
     pub(super) fn stop(&self) {
@@ -55,7 +56,10 @@ impl Pulse {
 
     /// Says that the job is alive, and has seen so many more names.
     pub fn beat(&self, names: usize) {
-        self.beats.fetch_add(1, Relaxed);
+        // A write at every beat would make the job's threads fight over one cache line.
+        if !self.has_beaten.load(Relaxed) {
+            self.has_beaten.store(true, Relaxed);
+        }
         if names > 0 {
             self.progress.names.fetch_add(names as u64, Relaxed);
         }

@@ -40,7 +40,6 @@ fn cores() -> usize {
 /// A job that has been started.
 struct Running {
     pulse: Pulse,
-    beats: u64,
     last_sign: Instant,
     tries: usize,
 }
@@ -48,7 +47,6 @@ struct Running {
 impl Running {
     fn new(pulse: Pulse, tries: usize) -> Self {
         Self {
-            beats: pulse.beats(),
             pulse,
             last_sign: Instant::now(),
             tries,
@@ -301,9 +299,8 @@ impl Supervisor {
     fn has_hung(&self, job: &mut Running) -> bool {
         // A job that supervises others is not silent while it waits for them.
         calls::beat();
-        let beats = job.pulse.beats();
-        if beats != job.beats {
-            (job.beats, job.last_sign) = (beats, Instant::now());
+        if job.pulse.take_beat() {
+            job.last_sign = Instant::now();
         }
         let patience = if self.is_over() {
             GRACE

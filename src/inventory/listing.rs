@@ -2,8 +2,9 @@
 
 use super::exclude::Alias;
 use crate::fs::Space;
-use crate::model::{Contents, Entry, FileId, Problem, Tally, Time};
+use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS};
 use crate::spark::kinds::Kind;
+use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -83,9 +84,13 @@ impl Inventory {
     fn sort(&mut self) {
         let paths = self.entries.iter().map(|entry| entry.path.as_path());
         let mut order: Vec<_> = paths.zip(0..).collect();
-        // Bytes compare several times faster than paths, and leave the second sort almost nothing to do.
-        order.sort_by_key(|(path, _)| path.as_os_str());
-        order.sort_by_key(|(path, _)| *path);
+        if order.len() < WORTH_THREADS {
+            order.sort_by_key(|(path, _)| *path);
+        } else {
+            // Bytes compare several times faster than paths, and leave the second sort little to do.
+            order.par_sort_by_key(|(path, _)| path.as_os_str());
+            order.par_sort_by_key(|(path, _)| *path);
+        }
         let mut sources: Vec<usize> = order.into_iter().map(|(_, index)| index).collect();
         for start in 0..sources.len() {
             let mut at = start;

@@ -33,3 +33,6 @@ pub use stamp::*;
 pub use text::*;
 pub use time::*;
 pub use verdict::*;
+
+/// One thread gets through fewer entries than this sooner than more threads start.
+pub const WORTH_THREADS: usize = 2048;

@@ -13,6 +13,7 @@ use super::wordings::Wordings;
 use super::{age, holds, leftover, sight};
 use crate::model::{
     Code, Entry, Facts, FileId, Gap, Judgement, Policy, ProcessId, Processes, Reason, Verdict,
+    WORTH_THREADS,
 };
 use crate::spark::ids::DirName;
 use crate::spark::kinds::{Holder, Maker};
@@ -20,9 +21,6 @@ use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-
-/// Fewer entries are judged sooner than threads start.
-const WORTH_THREADS: usize = 2048;
 
 /// Permission to remove one directory, or a part of it. Only this file can make one.
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! A table that may have a hundred thousand rows. `comfy-table`, which lays out all the others, would
 //! take longer for these than the scan does, and kilobytes for each.
 
+use crate::model::WORTH_THREADS;
 use rayon::prelude::*;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
@@ -42,8 +43,7 @@ impl<const N: usize> Sheet<N> {
             text.shrink_to_fit();
             Page { text, widths }
         };
-        // One page is not worth starting threads for.
-        let pages = if rows.len() <= ROWS_PER_PAGE {
+        let pages = if rows.len() < WORTH_THREADS {
             vec![page(rows)]
         } else {
             rows.par_chunks(ROWS_PER_PAGE).map(page).collect()
