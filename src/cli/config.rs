@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 const DEFAULT_PATH: &str = "/etc/sparkdirs.toml";
 
-/// Each key is the flag of the same name. None of them deletes: only `--delete` does.
+/// Each key is the flag of the same name. None of them deletes.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {

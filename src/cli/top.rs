@@ -12,7 +12,7 @@ use std::path::PathBuf;
 /// Show live which applications are growing, and how long each disk has left
 ///
 /// Enter opens a row, e explains it, and ? lists the keys. Orphans can be marked and deleted after a
-/// confirmation, exactly as `clean --delete` would delete them; --dry-run turns that off. With no PATH, it
+/// confirmation, by the same rules as in `clean --delete`; --dry-run turns that off. With no PATH, it
 /// shows the config's roots, or else those that are discovered.
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -22,14 +22,17 @@ impl Filter {
             && self.is_chosen(study, index)
     }
 
+    /// What is nested in a chosen directory goes only with it.
+    pub fn may_go_alone(&self, entry: &Entry) -> bool {
+        let chosen = self.chosen.as_ref();
+        chosen.is_none_or(|chosen| chosen.get(&entry.id) == Some(&entry.path))
+    }
+
     fn is_chosen(&self, study: &Judged, index: usize) -> bool {
-        let Some(chosen) = &self.chosen else {
-            return true;
-        };
         let entries = &study.inventory.entries;
         let holder_of = |entry: &&Entry| Some(&entries[entry.parent?]);
         std::iter::successors(Some(&entries[index]), holder_of)
-            .any(|entry| chosen.get(&entry.id) == Some(&entry.path))
+            .any(|entry| self.may_go_alone(entry))
     }
 
     /// For each entry, whether it may go. An application's logs may not, while scratch that rests on them stays.

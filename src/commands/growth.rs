@@ -1,19 +1,46 @@
 //! How fast filesystems and directories grow, for `top` and `watch`. A rate is the mean over a window.
 
 use crate::fs::Space;
+use crate::inventory::Memory;
 use crate::model::{Contents, Entry, FileId, Time};
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::io;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// Enough for the widest sparkline.
 const RATES_KEPT: usize = 120;
+
+/// One look at a filesystem.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub at: Instant,
+    pub space: Space,
+    /// What is used only by blocks that Spark's files have beyond their ends.
+    pub reserved: u64,
+}
+
+impl Reading {
+    /// It hangs if the disk does.
+    pub fn take(device: u64, probe: &Path, memory: &Memory) -> io::Result<Self> {
+        Ok(Self {
+            space: Space::of(probe)?,
+            reserved: memory.reserves.bytes_now(device),
+            at: Instant::now(),
+        })
+    }
+
+    fn written(&self) -> u64 {
+        self.space.used.saturating_sub(self.reserved)
+    }
+}
 
 /// One filesystem's readings.
 #[derive(Clone, Debug)]
 pub struct Trend {
     window: Duration,
     /// Oldest first. Only the first is older than the window.
-    readings: VecDeque<(Instant, Space)>,
+    readings: VecDeque<Reading>,
     /// Bytes a second from each reading to the next, oldest first.
     pub history: VecDeque<f64>,
     starts_over: bool,
@@ -41,9 +68,9 @@ impl Trend {
         }
     }
 
-    pub fn record(&mut self, at: Instant, space: Space) {
-        if let Some((then, before)) = self.readings.back() {
-            let rate = per_second((*then, before.used), (at, space.used));
+    pub fn record(&mut self, reading: Reading) {
+        if let Some(last) = self.readings.back() {
+            let rate = per_second((last.at, last.written()), (reading.at, reading.written()));
             self.history.push_back(rate);
         }
         if self.history.len() > RATES_KEPT {
@@ -52,8 +79,8 @@ impl Trend {
         if std::mem::take(&mut self.starts_over) {
             self.readings.clear();
         }
-        self.readings.push_back((at, space));
-        while self.readings.len() > 2 && at - self.readings[1].0 >= self.window {
+        self.readings.push_back(reading);
+        while self.readings.len() > 2 && reading.at - self.readings[1].at >= self.window {
             self.readings.pop_front();
         }
     }
@@ -63,24 +90,37 @@ impl Trend {
         self.starts_over = true;
     }
 
-    pub fn latest(&self) -> Option<(Instant, Space)> {
+    pub fn latest(&self) -> Option<Reading> {
         self.readings.back().copied()
     }
 
-    fn rate_of(&self, figure: impl Fn(&Space) -> u64) -> Option<f64> {
+    /// The bytes in use at a moment near the latest reading, going by its rate.
+    pub fn used_at(&self, at: Instant) -> Option<u64> {
+        let Reading {
+            at: read_at, space, ..
+        } = self.latest()?;
+        let [later, earlier] =
+            [(at, read_at), (read_at, at)].map(|(a, b)| a.saturating_duration_since(b));
+        let seconds = later.as_secs_f64() - earlier.as_secs_f64();
+        Some((space.used as f64 + seconds * self.bytes_per_second().unwrap_or(0.0)) as u64)
+    }
+
+    fn rate_of(&self, figure: impl Fn(&Reading) -> u64) -> Option<f64> {
         let (first, last) = (self.readings.front()?, self.readings.back()?);
-        let [earlier, later] = [first, last].map(|(at, space)| (*at, figure(space)));
+        let [earlier, later] = [first, last].map(|reading| (reading.at, figure(reading)));
         (self.readings.len() > 1).then(|| per_second(earlier, later))
     }
 
     /// Negative if it shrinks. `None` until there are two readings.
     pub fn bytes_per_second(&self) -> Option<f64> {
-        self.rate_of(|space| space.used)
+        self.rate_of(Reading::written)
     }
 
     /// `None` if it is not filling.
     pub fn full(&self) -> Option<Full> {
-        let (_, space) = self.latest()?;
+        let Reading {
+            space, reserved, ..
+        } = self.latest()?;
         let lasts = |free: u64, rate: Option<f64>, of_inodes| {
             let seconds = match rate {
                 _ if free == 0 => 0.0,
@@ -92,9 +132,11 @@ impl Trend {
                 of_inodes,
             })
         };
-        let inode_rate = self.rate_of(|space| space.inodes.saturating_sub(space.free_inodes));
+        let inode_rate =
+            self.rate_of(|Reading { space, .. }| space.inodes.saturating_sub(space.free_inodes));
         // A total of 0 means that there is no such limit.
-        let by_bytes = lasts(space.free, self.bytes_per_second(), false).filter(|_| space.size > 0);
+        let by_bytes =
+            lasts(space.free + reserved, self.bytes_per_second(), false).filter(|_| space.size > 0);
         let by_inodes = lasts(space.free_inodes, inode_rate, true).filter(|_| space.inodes > 0);
         by_bytes
             .into_iter()
@@ -139,20 +181,32 @@ impl<Part: Copy + Ord> Growth<Part> {
         }
     }
 
-    /// A directory that has gone, or could not be read, has no rate.
+    /// `reserves` are the bytes of the parts that are not written yet. A directory that has gone, or could
+    /// not be read, has no rate.
     pub fn record(
         &mut self,
         now: Moment,
         entries: &[Entry],
         parts_of: impl Fn(&Contents) -> Vec<(Part, u64)>,
+        reserves: impl IntoIterator<Item = (FileId, Part, u64)>,
     ) {
+        let mut reserved = BTreeMap::<_, u64>::new();
+        for (entry, part, bytes) in reserves {
+            *reserved.entry((entry, part)).or_default() += bytes;
+        }
         while (self.steps.get(1)).is_some_and(|next| now.at - next.from.at >= self.window) {
             self.steps.pop_front();
         }
         let start = self.steps.front().map(|step| step.from).or(self.last);
         let (mut earlier, mut changes) = (std::mem::take(&mut self.sizes), Vec::new());
-        for entry in entries.iter().filter(|entry| entry.is_measured()) {
-            let parts = entry.contents.as_deref().map(&parts_of).unwrap_or_default();
+        for entry in entries
+            .iter()
+            .filter(|entry| entry.is_measured() && !entry.has_vanished())
+        {
+            let mut parts = entry.contents.as_deref().map(&parts_of).unwrap_or_default();
+            for (part, bytes) in &mut parts {
+                *bytes = bytes.saturating_sub(*reserved.get(&(entry.id, *part)).unwrap_or(&0));
+            }
             // One that is older was only out of sight, and did not gain its bytes just now.
             let is_newborn = start.is_some_and(|start| entry.born_by() >= start.began);
             let before = earlier.remove(&entry.id).or(is_newborn.then(Vec::new));
@@ -198,7 +252,11 @@ mod tests {
                 inodes: 100,
                 free_inodes: 100 - used_inodes,
             };
-            trend.record(start + Duration::from_secs(second), space);
+            trend.record(Reading {
+                at: start + Duration::from_secs(second),
+                space,
+                reserved: 0,
+            });
         }
         trend
     }

@@ -3,6 +3,7 @@
 use super::exclude::Exclude;
 use super::memory::Memory;
 use super::reread::Rereader;
+use super::reserves::{Reserve, reserved_bytes};
 use crate::fs::failures::Failures;
 use crate::fs::stuck::watched;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
@@ -255,6 +256,7 @@ impl Measurer<'_> {
         };
         if let Some(kind) = at.context {
             self.file(&stat, *kind, sum);
+            self.note_reserve(at, name, &stat, *kind, None);
             return;
         }
         let block = Block::parse(name.to_bytes());
@@ -270,14 +272,34 @@ impl Measurer<'_> {
                 sum.contents.young_spill_bytes += tally.bytes;
             }
         }
-        if self.walker.by_dataset
-            && let Some(dataset) = block
-                .rdd
-                .map(Dataset::Rdd)
-                .or(block.shuffle.map(Dataset::Shuffle))
-        {
+        let dataset = (block.rdd.map(Dataset::Rdd)).or(block.shuffle.map(Dataset::Shuffle));
+        self.note_reserve(at, name, &stat, block.kind, dataset);
+        if let Some(dataset) = dataset.filter(|_| self.walker.by_dataset) {
             let newest = stat.changed(self.walker.now);
             *sum.contents.by_dataset.entry(dataset).or_default() += Dated { tally, newest };
+        }
+    }
+
+    #[inline]
+    fn note_reserve(
+        &self,
+        at: &Here,
+        name: &CStr,
+        stat: &Stat,
+        kind: FileKind,
+        dataset: Option<Dataset>,
+    ) {
+        if let Some(memory) = &self.walker.memory
+            && let bytes @ 1.. = reserved_bytes(stat)
+        {
+            let reserve = Reserve {
+                entry: self.target.id,
+                kind,
+                dataset,
+                path: at.trail.join(name),
+                bytes,
+            };
+            memory.reserves.note(stat.id, reserve);
         }
     }
 

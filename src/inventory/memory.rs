@@ -3,6 +3,7 @@
 //! Only figures rest on it. A removal has a walk of its own, with no memory.
 
 use super::measure::Sum;
+use super::reserves::Reserves;
 use crate::fs::lock;
 use crate::model::{Contents, Dataset, Dated, FileId, Flaw, Tally, Time};
 use crate::spark::block::FileKind;
@@ -21,7 +22,10 @@ const LIMIT: usize = 32 << 20;
 const BYTES_PER_FOLDER: usize = 640;
 
 #[derive(Debug, Default)]
-pub struct Memory(Mutex<Folders>);
+pub struct Memory {
+    folders: Mutex<Folders>,
+    pub reserves: Reserves,
+}
 
 #[derive(Debug, Default)]
 struct Folders {
@@ -122,12 +126,12 @@ impl Folder {
 
 impl Memory {
     pub(super) fn get(&self, id: FileId) -> Option<Arc<Folder>> {
-        lock(&self.0).by_id.get(&id).cloned()
+        lock(&self.folders).by_id.get(&id).cloned()
     }
 
     /// `None` forgets it.
     pub(super) fn set(&self, id: FileId, folder: Option<Folder>) {
-        let mut folders = lock(&self.0);
+        let mut folders = lock(&self.folders);
         if let Some(old) = folders.by_id.remove(&id) {
             folders.bytes -= old.bytes();
         }
@@ -139,7 +143,7 @@ impl Memory {
 
     /// This is also how a folder that is gone leaves.
     pub(super) fn forget_the_expired(&self) {
-        let (mut folders, now) = (lock(&self.0), Instant::now());
+        let (mut folders, now) = (lock(&self.folders), Instant::now());
         let expired = folders.by_id.extract_if(|_, folder| folder.expires <= now);
         let freed: usize = expired.map(|(_, folder)| folder.bytes()).sum();
         folders.bytes -= freed;

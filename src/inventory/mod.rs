@@ -8,6 +8,7 @@ mod listing;
 mod measure;
 mod memory;
 mod reread;
+mod reserves;
 
 #[cfg(test)]
 pub use describe::describe;
@@ -87,9 +88,6 @@ impl Inventory {
         walker: &Arc<Walker>,
         supervisor: &Supervisor,
     ) {
-        if let Some(memory) = &walker.memory {
-            memory.forget_the_expired();
-        }
         let mut disks: HashMap<u64, Vec<_>> = HashMap::new();
         for (index, entry) in self.entries.iter().enumerate() {
             if entry.contents.is_none() && chosen(index) {
@@ -99,6 +97,8 @@ impl Inventory {
         supervisor
             .progress
             .expect(disks.values().map(Vec::len).sum());
+        let memory = walker.memory.clone().filter(|_| !disks.is_empty());
+        memory.iter().for_each(|memory| memory.forget_the_expired());
         let (entries, walker) = (Arc::new(std::mem::take(&mut self.entries)), walker.clone());
         let (devices, jobs): (Vec<_>, Vec<_>) = disks
             .into_iter()
@@ -129,6 +129,7 @@ impl Inventory {
             }
         }
         self.count_hard_links_once();
+        memory.iter().for_each(|memory| memory.reserves.end_walk());
     }
 
     pub fn forget_contents(&mut self) {

@@ -3,6 +3,7 @@
 
 use super::measure::{Here, Measurer, Sum};
 use super::memory::{Folder, Memory, Totals};
+use super::reserves::reserved_bytes;
 use crate::fs::walk::Item;
 use crate::fs::{Pulse, Stat, read_names};
 use crate::model::FileId;
@@ -120,6 +121,7 @@ impl Rereader<'_> {
         (kind.is_written_once() || is_a_copy)
             && is_quiet
             && stat.links == 1
+            && reserved_bytes(stat) == 0
             && !self.measurer.is_held(stat)
     }
 

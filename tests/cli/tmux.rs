@@ -72,6 +72,13 @@ impl Tmux {
         self.ask(&[&["send-keys"], &keys.split(' ').collect::<Vec<_>>()[..]].concat());
     }
 
+    /// Answers the question that `keys` lead to, once it shows.
+    pub fn confirm(&self, keys: &str) {
+        self.press(keys);
+        self.sees("Press y to delete");
+        self.press("y");
+    }
+
     pub fn screen(&self) -> String {
         self.ask(&["capture-pane", "-p"])
     }

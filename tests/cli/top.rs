@@ -76,7 +76,7 @@ fn it_deletes_the_marked_orphans_and_nothing_else() {
     tmux.press("Enter");
     tmux.sees("Nothing was deleted");
     assert!(exists(&marked));
-    tmux.press("d y");
+    tmux.confirm("d");
     tmux.sees("Deleted 1 orphan");
     tmux.press("q");
     tmux.sees("Deleted 1 orphan");
@@ -119,6 +119,48 @@ fn what_comes_to_life_or_is_replaced_after_the_question_stays() {
 }
 
 #[test]
+fn a_directory_that_is_kept_keeps_what_is_nested_in_it() {
+    let site = Site::new();
+    let Some(tmux) = Tmux::open(&site) else {
+        return;
+    };
+    let holder = site.root.join(named("spark"));
+    let nested = blockmgr(&holder, 1);
+    tmux.top(&site, "--interval 1h");
+    tmux.press("d");
+    tmux.sees("Delete 1 orphan");
+    let _user = Running::idle(|sleep| sleep.stdin(fs::File::open(&holder).unwrap()));
+    tmux.press("y");
+    tmux.sees("Deleted 0 orphans");
+    assert!(exists(&nested));
+}
+
+#[test]
+fn pasted_text_deletes_nothing_and_a_journal_that_fails_shows_in_the_status() {
+    let site = Site::new();
+    let Some(tmux) = Tmux::open(&site) else {
+        return;
+    };
+    let dir = blockmgr(&site.root, 1);
+    tmux.top(&site, "--journal no/such/folder");
+    tmux.ask(&["set-buffer", "body"]);
+    tmux.ask(&["paste-buffer", "-p"]);
+    tmux.press("?");
+    tmux.sees("This page");
+    // Without `-p` it comes as keys, as from a terminal that cannot mark a paste.
+    tmux.press("q");
+    tmux.ask(&["paste-buffer"]);
+    tmux.sees("Delete 1 orphan");
+    tmux.press("n");
+    tmux.sees("Nothing was deleted");
+    assert!(exists(&dir));
+    tmux.confirm("d");
+    tmux.sees("cannot write the journal");
+    tmux.press("q q");
+    tmux.is_back_with(3);
+}
+
+#[test]
 fn dry_run_deletes_nothing_and_the_config_adds_nothing_to_what_was_confirmed() {
     let site = Site::new();
     let Some(tmux) = Tmux::open(&site) else {
@@ -140,7 +182,7 @@ fn dry_run_deletes_nothing_and_the_config_adds_nothing_to_what_was_confirmed() {
     let config = "version = 1\ntrim = true\nuntil-free = \"1K\"\njournal = \"journal\"\n";
     write(site.home.path().join("config"), config);
     tmux.top(&site, "--config config");
-    tmux.press("/ o r p h a n Enter d y");
+    tmux.confirm("/ o r p h a n Enter d");
     tmux.sees("Deleted 1 orphan");
     assert_eq!([&dead, &spill].map(|path| exists(path)), [false, true]);
     assert_eq!(lines_of(&site.home.path().join("journal")).len(), 1);
@@ -157,7 +199,7 @@ fn a_deletion_that_is_cut_short_is_in_the_journal() {
         write(site.home.path().join("config"), "version = 1\nrate = 5\n");
         tmux.top(&site, "--config config --journal journal");
         let (top, before) = (tmux.program(), du_bytes(&dir));
-        tmux.press("s d y");
+        tmux.confirm("s d");
         tmux.sees("deleting…");
         // A process such as `find` would name the directory, and so keep it.
         let files = || WalkDir::new(&dir).into_iter().flatten().count();

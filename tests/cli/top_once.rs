@@ -1,6 +1,7 @@
 //! `top --once` and the growth metrics of `watch`, beside a steady writer.
 
 use crate::site::*;
+use rustix::fs::{FallocateFlags, fallocate};
 use serde_json::Value;
 use std::fs::{self, File};
 use std::io::Write;
@@ -55,10 +56,10 @@ const RATE: usize = 512 << 10;
 
 #[test]
 fn the_rate_and_the_time_to_full_are_those_of_a_steady_writer() {
-    if !is_root() || !has("mkfs.ext4") {
+    if !is_root() || !has("mkfs.ext4") || !has("mkfs.xfs") {
         return;
     }
-    for kind in ["ext4", "tmpfs"] {
+    for kind in ["ext4", "tmpfs", "xfs"] {
         let site = Site::on_filesystem(kind);
         blockmgr(&site.appcache("application_1700000000000_0001"), 400);
         let _writer = Writer::start(&blockmgr(&site.appcache(YARN_APP), 1), RATE);
@@ -91,6 +92,42 @@ fn the_rate_and_the_time_to_full_are_those_of_a_steady_writer() {
         assert!(
             table.contains("full in") && first.unwrap().contains(YARN_APP),
             "{table}"
+        );
+    }
+}
+
+#[test]
+fn blocks_that_are_set_aside_for_a_file_are_no_growth() {
+    if !is_root() || !has("mkfs.xfs") {
+        return;
+    }
+    let site = Site::on_filesystem("xfs");
+    let dir = blockmgr(&site.root, 1);
+    let _writer = Writer::start(&dir, RATE);
+    let mut files = fs::read_dir(dir.join("00"))
+        .unwrap()
+        .flatten()
+        .map(|file| file.path());
+    let spill = files.find(|file| name_of(file).starts_with("temp_local"));
+    // XFS does this by itself, but at moments that a test cannot choose.
+    let set_aside = |bytes| {
+        let file = File::options().write(true).open(spill.as_ref().unwrap());
+        fallocate(file.unwrap(), FallocateFlags::KEEP_SIZE, 0, bytes).unwrap();
+    };
+    set_aside(20 << 20);
+    let top = site
+        .command(&["top", "--once", "--json", "--interval=3s", text(&site.root)])
+        .spawn();
+    std::thread::sleep(Duration::from_millis(1500));
+    set_aside(40 << 20);
+    let top = Done::from(top.unwrap().wait_with_output().unwrap())
+        .exits(0)
+        .json();
+    assert!(top["totals"]["bytes"].as_u64().unwrap() > 40 << 20);
+    for list in ["applications", "filesystems"] {
+        is_within_a_fifth(
+            top[list][0]["bytes_per_second"].as_f64().unwrap(),
+            RATE as f64,
         );
     }
 }

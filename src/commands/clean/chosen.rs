@@ -16,6 +16,8 @@ pub struct Report {
     pub bytes: u64,
     /// One for each directory that is still there, and for each error.
     pub troubles: Vec<String>,
+    /// `clean` would have exited 3.
+    pub has_errors: bool,
 }
 
 pub fn delete_chosen(
@@ -33,6 +35,7 @@ pub fn delete_chosen(
         ..
     } = clean(&options, settings, true)?;
     let (mut report, mut unplanned) = (Report::default(), chosen);
+    report.has_errors = !problems.is_empty() && settings.supervisor.signal().is_none();
     for action in &actions {
         let entry = &study.inventory.entries[action.entry];
         unplanned.remove(&entry.id);

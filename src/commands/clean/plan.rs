@@ -48,7 +48,9 @@ pub fn make(study: &Judged, options: &Options) -> Plan {
     let (mut chosen, mut passed_over, mut index) = (Vec::new(), Vec::new(), 0);
     while index < inventory.entries.len() {
         let mut next = index + 1;
-        match operation_on(study, index, options).filter(|_| is_allowed[index]) {
+        let may_go =
+            is_allowed[index] && options.reach.filter.may_go_alone(&inventory.entries[index]);
+        match operation_on(study, index, options).filter(|_| may_go) {
             None => {}
             Some(_) if !inventory.may_remove(index) => passed_over.push(index),
             Some(operation) => {

@@ -1,18 +1,15 @@
-//! The threads that keep the screen's figures fresh. Each filesystem's gauge has its own, so a disk that
-//! hangs stops no other.
+//! The thread that keeps the screen's picture fresh.
 
 use super::Options;
+use super::gauges::Gauges;
 use super::meter::Meter;
 use super::picture::Picture;
 use super::screen::News;
 use super::session::Postbox;
-use crate::fs::Space;
-use crate::inventory::{Filesystem, Inventory};
-use crate::model::{Entry, printable};
+use crate::model::{Entry, Judgement, Verdict, printable};
 use crate::study::{Judged, Settings};
-use std::collections::HashMap;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Instant;
 
 /// Measuring takes no more than one part in this many of the time, whatever the interval.
 const REST_FACTOR: u32 = 3;
@@ -25,71 +22,86 @@ pub struct Feed {
     options: Options,
     meter: Meter,
     postbox: Postbox,
-    /// Dropping a sender ends that device's thread.
-    gauges: HashMap<u64, Sender<()>>,
+    gauges: Gauges,
+    /// When the last survey began.
+    surveyed: Instant,
+    /// When the first walk ended, whose cost says nothing of the next one's.
+    warmed_up: Option<Instant>,
 }
 
 impl Feed {
     pub fn new(options: &Options, settings: &Settings, postbox: Postbox) -> Self {
+        let meter = Meter::new(options.clean.paths(), settings);
         Self {
-            meter: Meter::new(options.clean.paths(), settings),
+            gauges: Gauges::new(options.interval, meter.memory.clone(), postbox.clone()),
+            meter,
             options: options.clone(),
             postbox,
-            gauges: HashMap::new(),
+            surveyed: Instant::now(),
+            warmed_up: None,
         }
     }
 
     /// A message on `demands` asks for a survey at once. It returns when that is closed.
     pub fn run(mut self, demands: &Receiver<()>) {
-        let (mut study, mut survey_due, mut is_first) = (None, Instant::now(), true);
+        let (mut study, mut is_demanded) = (None, false);
         loop {
-            let mut start = Instant::now();
-            match study.as_mut().filter(|_| start < survey_due) {
-                Some(study) => self.meter.refresh(study),
-                None => {
-                    // Two at once would double the memory.
-                    drop(study);
-                    study = self.survey();
-                    if let Some(study) = study.as_mut().filter(|_| is_first) {
-                        self.fill_in(study);
-                        (is_first, start) = (false, Instant::now());
-                    }
-                    study.iter_mut().for_each(|study| self.meter.walk(study));
-                    let usual = self.options.interval * INTERVALS_PER_SURVEY;
-                    survey_due = start + usual.max(self.meter.survey_cost * SURVEY_FACTOR);
-                }
-            }
+            let start = Instant::now();
+            study = study.filter(|_| !is_demanded && !self.is_survey_due());
+            study = study.and_then(|study| self.refresh(study));
+            study = study.or_else(|| self.survey());
             if let Some(study) = &study {
                 self.postbox.post(News::Picture(self.picture(study)));
-                // What has gone says that a job has ended, and so that verdicts have changed.
-                if study.inventory.entries.iter().any(Entry::has_vanished) {
-                    survey_due = survey_due.min(start + self.meter.survey_cost * SURVEY_FACTOR);
-                }
             }
-            let cost = start.elapsed();
+            let cost = self.warmed_up.unwrap_or(start).max(start).elapsed();
             let pause = self.options.interval.max(cost * REST_FACTOR) - cost;
-            match demands.recv_timeout(pause) {
-                Ok(()) => survey_due = Instant::now(),
-                Err(RecvTimeoutError::Timeout) => {}
+            is_demanded = match demands.recv_timeout(pause) {
+                Ok(()) => true,
+                Err(RecvTimeoutError::Timeout) => false,
                 Err(RecvTimeoutError::Disconnected) => return,
-            }
+            };
         }
     }
 
-    fn survey(&mut self) -> Option<Judged> {
-        let Self {
-            gauges,
-            postbox,
-            options,
-            ..
-        } = self;
-        let surveyed = (self.meter)
-            .survey(|listed| follow_disks(&listed.inventory, gauges, options.interval, postbox));
-        let failed = |error| {
-            self.postbox
-                .post(News::Failure(printable(format!("{error:#}"))))
+    fn is_survey_affordable(&self) -> bool {
+        self.surveyed.elapsed() >= self.meter.survey_cost * SURVEY_FACTOR
+    }
+
+    fn is_survey_due(&self) -> bool {
+        let usual = self.options.interval * INTERVALS_PER_SURVEY;
+        self.surveyed.elapsed() >= usual && self.is_survey_affordable()
+    }
+
+    /// Returns `None` if what it finds shows that the evidence is out of date.
+    fn refresh(&mut self, mut study: Judged) -> Option<Judged> {
+        let last_walk = study.walker.now;
+        self.meter.refresh(&mut study);
+        let is_news = |(entry, judgement): (&Entry, &Judgement)| {
+            let has_changed = (entry.contents.as_ref()).is_some_and(|it| it.newest > last_walk);
+            entry.has_vanished() || judgement.verdict >= Verdict::Recent && has_changed
         };
-        surveyed.map_err(failed).ok()
+        let is_outdated = study.rows().any(is_news) && self.is_survey_affordable();
+        (!is_outdated).then_some(study)
+    }
+
+    fn survey(&mut self) -> Option<Judged> {
+        self.surveyed = Instant::now();
+        let mut study = match self
+            .meter
+            .survey(|listed| self.gauges.follow(&listed.inventory))
+        {
+            Ok(study) => study,
+            Err(error) => {
+                self.postbox
+                    .post(News::Failure(printable(format!("{error:#}"))));
+                return None;
+            }
+        };
+        if self.warmed_up.is_none() {
+            self.fill_in(&mut study);
+        }
+        self.meter.walk(&mut study);
+        Some(study)
     }
 
     /// The applications' names are shown while their sizes are taken for the first time.
@@ -99,6 +111,7 @@ impl Feed {
             ..self.picture(study)
         }));
         self.meter.warm_up(study);
+        self.warmed_up = Some(Instant::now());
     }
 
     fn picture(&self, study: &Judged) -> Picture {
@@ -111,50 +124,4 @@ impl Feed {
             )
         }
     }
-}
-
-fn follow_disks(
-    inventory: &Inventory,
-    gauges: &mut HashMap<u64, Sender<()>>,
-    interval: Duration,
-    postbox: &Postbox,
-) {
-    let is_running = |sender: &Sender<()>| sender.send(()).is_ok();
-    gauges
-        .retain(|device, sender| inventory.filesystems.contains_key(device) && is_running(sender));
-    for (&device, disk) in &inventory.filesystems {
-        gauges.entry(device).or_insert_with(|| {
-            let ((sender, wanted), disk, postbox) =
-                (mpsc::channel(), disk.clone(), postbox.clone());
-            std::thread::spawn(move || gauge(device, &disk, interval, &wanted, &postbox));
-            sender
-        });
-    }
-}
-
-/// While it hangs it says nothing, and the screen shows how old its last reading is.
-fn gauge(
-    device: u64,
-    disk: &Filesystem,
-    interval: Duration,
-    wanted: &Receiver<()>,
-    postbox: &Postbox,
-) {
-    let is_wanted = || loop {
-        if let Err(end) = wanted.try_recv() {
-            return end == mpsc::TryRecvError::Empty;
-        }
-    };
-    while is_wanted()
-        && let Ok(space) = Space::of(&disk.probe)
-    {
-        postbox.post(News::Space {
-            device,
-            mount_point: printable(&disk.mount_point),
-            at: Instant::now(),
-            space,
-        });
-        std::thread::sleep(interval);
-    }
-    postbox.post(News::DiskGone(device));
 }

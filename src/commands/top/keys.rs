@@ -73,6 +73,14 @@ impl Screen {
         None
     }
 
+    /// Pasted text is never taken for keys.
+    pub fn paste(&mut self, text: &str) {
+        if self.is_typing {
+            self.level.filter += &printable(text.trim());
+            self.list();
+        }
+    }
+
     /// Any key that does not scroll closes it.
     fn in_page(&mut self, mut page: Page, key: KeyCode) {
         let key = if key == Char(' ') { PageDown } else { key };

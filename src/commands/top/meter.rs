@@ -6,6 +6,8 @@
 use super::parts::{Part, parts_of};
 use crate::commands::growth::{Growth, Moment, Rates};
 use crate::fs::stuck;
+use crate::inventory::Memory;
+use crate::model::Contents;
 use crate::study::{Detail, Judged, Listed, Settings};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -18,7 +20,7 @@ pub const WINDOW: Duration = Duration::from_secs(10);
 pub struct Meter {
     paths: Vec<PathBuf>,
     settings: Settings,
-    detail: Detail,
+    pub memory: Arc<Memory>,
     growth: Growth<Part>,
     /// What the last survey took before its walk.
     pub survey_cost: Duration,
@@ -29,11 +31,7 @@ impl Meter {
         Self {
             paths: paths.into(),
             settings: settings.clone(),
-            detail: Detail {
-                by_dataset: true,
-                memory: Some(Arc::default()),
-                ..Detail::default()
-            },
+            memory: Arc::default(),
             growth: Growth::new(WINDOW),
             survey_cost: Duration::ZERO,
         }
@@ -55,7 +53,12 @@ impl Meter {
         self.settings
             .once_discovered
             .clone_from(&listed.worth_remembering);
-        let study = listed.triage(&self.detail)?.walk(|_| false);
+        let detail = Detail {
+            by_dataset: true,
+            memory: Some(self.memory.clone()),
+            ..Detail::default()
+        };
+        let study = listed.triage(&detail)?.walk(|_| false);
         self.survey_cost = start.elapsed();
         Ok(study)
     }
@@ -80,11 +83,15 @@ impl Meter {
             at: start + start.elapsed() / 2,
             began: study.walker.now,
         };
+        let sizes = |contents: &Contents| {
+            let parts = parts_of(contents).into_iter();
+            parts.map(|(part, tally)| (part, tally.bytes)).collect()
+        };
+        let reserves = self.memory.reserves.of_last_walk();
+        let reserves =
+            (reserves.iter()).map(|it| (it.entry, Part::of(it.kind, it.dataset), it.bytes));
         self.growth
-            .record(moment, &study.inventory.entries, |contents| {
-                let parts = parts_of(contents).into_iter();
-                parts.map(|(part, tally)| (part, tally.bytes)).collect()
-            });
+            .record(moment, &study.inventory.entries, sizes, reserves);
     }
 
     pub fn discovered_roots(&self) -> &[PathBuf] {

@@ -1,12 +1,13 @@
 //! `sparkdirs top`: who is growing, and how long is left.
 //!
-//! [`feed`] measures on threads of its own and sends [`picture`]s. [`screen`] and [`keys`] hold all the
+//! [`feed`] and [`gauges`] measure on threads of their own. [`screen`] and [`keys`] hold all the
 //! state and do no I/O, [`draw`] shows it, and [`session`] joins them. Nothing here deletes: a
 //! confirmation only starts `clean` on the chosen directories.
 
 mod browse;
 mod draw;
 mod feed;
+mod gauges;
 mod keys;
 mod marks;
 mod meter;

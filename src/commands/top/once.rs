@@ -5,7 +5,7 @@ use super::meter::{Meter, WINDOW};
 use super::parts::Part;
 use super::words::{full_text, rate_text};
 use crate::commands::console::Console;
-use crate::commands::growth::{Full, Rates, Trend};
+use crate::commands::growth::{Full, Rates, Reading, Trend};
 use crate::commands::render::{Look, head, tail};
 use crate::commands::scan;
 use crate::commands::scan::applications::Application;
@@ -13,7 +13,7 @@ use crate::commands::scan::filesystems::Filesystem;
 use crate::commands::scan::report::Scan;
 use crate::commands::scan::text::{known_size, shown_of, write_rest};
 use crate::commands::status::Status;
-use crate::fs::{Space, Supervisor};
+use crate::fs::Supervisor;
 use crate::inventory::Inventory;
 use crate::model::size_text;
 use crate::study::{Judged, Settings};
@@ -23,7 +23,6 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::time::Instant;
 
 const ON_A_TERMINAL: usize = 15;
 
@@ -62,13 +61,13 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
         let mut study = meter.survey(|_| {})?;
         meter.warm_up(&mut study);
         meter.walk(&mut study);
-        read_spaces(&study.inventory, supervisor, &mut trends);
+        read_spaces(&study.inventory, &meter, supervisor, &mut trends);
         let interval = options.interval;
         supervisor.until_stopped(move || std::thread::sleep(interval));
         drop(study);
         let mut study = meter.survey(|_| {})?;
         meter.walk(&mut study);
-        read_spaces(&study.inventory, supervisor, &mut trends);
+        read_spaces(&study.inventory, &meter, supervisor, &mut trends);
         Ok(study)
     })?;
     let scan_options = scan::Options {
@@ -80,12 +79,20 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
     Ok(console.show(&top, &study.problems(), write)?)
 }
 
-fn read_spaces(inventory: &Inventory, supervisor: &Supervisor, trends: &mut HashMap<u64, Trend>) {
-    for (device, disk) in &inventory.filesystems {
-        let read = supervisor.call_on(&disk.probe, |probe| Ok(Space::of(probe)?));
-        if let Ok(space) = read {
-            let trend = trends.entry(*device).or_insert_with(|| Trend::new(WINDOW));
-            trend.record(Instant::now(), space);
+fn read_spaces(
+    inventory: &Inventory,
+    meter: &Meter,
+    supervisor: &Supervisor,
+    trends: &mut HashMap<u64, Trend>,
+) {
+    for (&device, disk) in &inventory.filesystems {
+        let memory = meter.memory.clone();
+        let read = supervisor.call_on(&disk.probe, move |probe| {
+            Reading::take(device, probe, &memory)
+        });
+        if let Ok(reading) = read {
+            let trend = trends.entry(device).or_insert_with(|| Trend::new(WINDOW));
+            trend.record(reading);
         }
     }
 }
@@ -122,6 +129,10 @@ fn with_rates<'a>(
 }
 
 fn write(top: &Top, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    // The errors have said why no root could be read.
+    if top.filesystems.is_empty() {
+        return Ok(());
+    }
     let disks = top.filesystems.iter().map(|disk| {
         [
             tail(&disk.filesystem.path.path, look.columns / 3),

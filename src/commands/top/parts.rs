@@ -11,6 +11,16 @@ pub enum Part {
     Other(FileKind),
 }
 
+impl Part {
+    pub fn of(kind: FileKind, dataset: Option<Dataset>) -> Self {
+        match (dataset, kind) {
+            (Some(dataset), _) => Self::Dataset(dataset),
+            (None, FileKind::Temp | FileKind::Engine | FileKind::Pyspark) => Self::Spills,
+            (None, _) => Self::Other(kind),
+        }
+    }
+}
+
 /// Each of its bytes is in one part.
 pub fn parts_of(contents: &Contents) -> Vec<(Part, Tally)> {
     let datasets = contents.by_dataset.iter();
@@ -20,8 +30,7 @@ pub fn parts_of(contents: &Contents) -> Vec<(Part, Tally)> {
     // A shuffle's uncommitted output is a temporary file by its kind, and is shown with its shuffle.
     let mut spills = contents.total();
     for (kind, tally) in &contents.by_kind {
-        let is_a_spill = matches!(kind, FileKind::Temp | FileKind::Engine | FileKind::Pyspark);
-        if !is_a_spill && !kind.is_servable() {
+        if Part::of(*kind, None) != Part::Spills && !kind.is_servable() {
             parts.push((Part::Other(*kind), *tally));
         }
     }

@@ -13,6 +13,7 @@ use crate::study::Judged;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 #[derive(Debug, Default)]
 pub struct Picture {
@@ -77,6 +78,8 @@ pub enum Bar {
 pub struct Remainder {
     pub device: u64,
     pub mount_point: PathBuf,
+    /// When Spark had those bytes. The filesystem is read on a beat of its own.
+    pub measured_at: Instant,
     pub spark_bytes: u64,
     pub spark_rate: f64,
     /// The processes that have deleted files open: each pid, name and size.
@@ -108,6 +111,7 @@ impl Picture {
             mount_point: study.inventory.filesystems[&disk.device]
                 .mount_point
                 .clone(),
+            measured_at: Instant::now(),
             spark_bytes: disk.scratch_bytes + disk.leftover_bytes,
             spark_rate: spark_rates.get(&disk.device).copied().unwrap_or(0.0),
             holders: (disk.deleted_open.iter())

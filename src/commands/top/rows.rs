@@ -13,6 +13,9 @@ use std::sync::Arc;
 /// rates that is under this share of them is noise.
 const NOISE: f64 = 0.2;
 
+/// What a filesystem's row has before its mount point.
+pub const NOT_SPARKS: &str = "(not Spark's) ";
+
 /// What a row stands for. It stays the same from one measurement to the next.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Key {
@@ -93,7 +96,7 @@ impl Lister<'_> {
             ..Row::default()
         }));
         let explained = disk.spark_bytes + rows.iter().map(|row| row.bytes).sum::<u64>();
-        let used = trend.and_then(Trend::latest).map(|(_, space)| space.used);
+        let used = trend.and_then(|trend| trend.used_at(disk.measured_at));
         let whole_rate = trend.and_then(Trend::bytes_per_second);
         let rate = whole_rate.filter(|_| self.picture.has_rates).map(|whole| {
             let rest = whole - disk.spark_rate;
@@ -104,7 +107,7 @@ impl Lister<'_> {
         let rate = rate.filter(|rate| *rate >= 0.0);
         rows.push(Row {
             key: Key::Folder(disk.mount_point.clone()),
-            name: format!("(not Spark's) {mount_point}"),
+            name: format!("{NOT_SPARKS}{mount_point}"),
             bytes: used.unwrap_or(0).saturating_sub(explained),
             rate,
             details: format!("All else that is on {mount_point}. Enter measures it."),

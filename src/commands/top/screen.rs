@@ -6,12 +6,11 @@ use super::meter::WINDOW;
 use super::order::{Column, Order};
 use super::picture::{Directory, Picture};
 use super::rows::{Key, Lister, Row, of_listing};
-use crate::commands::growth::Trend;
-use crate::fs::Space;
+use crate::commands::growth::{Reading, Trend};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// What the threads that touch the disks have to tell.
 pub enum News {
@@ -21,8 +20,7 @@ pub enum News {
     Space {
         device: u64,
         mount_point: String,
-        at: Instant,
-        space: Space,
+        reading: Reading,
     },
     DiskGone(u64),
     Listing(PathBuf, Listing),
@@ -32,6 +30,7 @@ pub enum News {
         summary: String,
         /// One line for each thing that did not go as planned.
         troubles: Vec<String>,
+        has_errors: bool,
     },
 }
 
@@ -141,14 +140,19 @@ impl Screen {
         match news {
             News::Picture(picture) => {
                 self.marks.follow(&picture);
+                // The readings before the first walk knew of no blocks that files have beyond their ends.
+                if picture.is_walked && !picture.has_rates {
+                    self.disks
+                        .values_mut()
+                        .for_each(|disk| disk.trend.start_over());
+                }
                 (self.picture, self.failure) = (Some(picture), None);
             }
             News::Failure(why) => self.failure = Some(why),
             News::Space {
                 device,
                 mount_point,
-                at,
-                space,
+                reading,
             } => {
                 let trend = Trend::new(WINDOW);
                 let disk = self
@@ -156,7 +160,7 @@ impl Screen {
                     .entry(device)
                     .or_insert(Disk { mount_point, trend });
                 // The next picture brings the rows up to date.
-                return disk.trend.record(at, space);
+                return disk.trend.record(reading);
             }
             News::DiskGone(device) => {
                 self.disks.remove(&device);
@@ -174,7 +178,9 @@ impl Screen {
                     (page.text, page.awaits) = (text, None);
                 }
             }
-            News::Deleted { summary, troubles } => {
+            News::Deleted {
+                summary, troubles, ..
+            } => {
                 self.is_deleting = false;
                 // What was freed would else hide a job that goes on writing.
                 self.disks
@@ -233,6 +239,10 @@ impl Screen {
         self.rows.get(self.level.cursor)
     }
 
+    pub fn is_asking(&self) -> bool {
+        matches!(self.overlay, Some(Overlay::Confirmation(_)))
+    }
+
     pub fn is_browsing(&self) -> bool {
         matches!(self.level.key, Key::Folder(_))
     }
@@ -254,7 +264,10 @@ impl Screen {
         let mut disks = Vec::from_iter(self.disks.iter().map(|(device, disk)| (*device, disk)));
         disks.sort_by_key(|(_, disk)| {
             let seconds = disk.trend.full().map_or(u64::MAX, |full| full.seconds);
-            (seconds, disk.trend.latest().map(|(_, space)| space.free))
+            (
+                seconds,
+                disk.trend.latest().map(|reading| reading.space.free),
+            )
         });
         disks
     }

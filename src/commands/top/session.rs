@@ -25,7 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 enum Mail {
     News(News),
-    Input(io::Result<Event>),
+    /// With the moment at which it was typed.
+    Input(io::Result<Event>, Instant),
 }
 
 #[derive(Clone)]
@@ -44,9 +45,12 @@ struct Session<'a> {
     mail: Receiver<Mail>,
     supervisor: &'a Supervisor,
     has_colour: bool,
+    /// When the question on the screen was first drawn.
+    asked: Option<Instant>,
     /// What each deletion came to. It is printed at the end, since the screen leaves no trace.
     summaries: Vec<String>,
     troubles: Vec<String>,
+    status: Status,
 }
 
 pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io::Result<Status> {
@@ -72,6 +76,8 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io:
         mail,
         supervisor,
         has_colour: console.look.colour,
+        asked: None,
+        status: Status::Success,
         summaries: Vec::new(),
         troubles: Vec::new(),
     };
@@ -90,14 +96,14 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io:
     for summary in &session.summaries {
         writeln!(console.out, "{summary}")?;
     }
-    Ok(signal.map_or(Status::Success, Status::Signal))
+    Ok(signal.map_or(session.status, Status::Signal))
 }
 
 fn read_input(sender: &Sender<Mail>) {
     loop {
         let input = event::read();
         let has_failed = input.is_err();
-        if sender.send(Mail::Input(input)).is_err() || has_failed {
+        if sender.send(Mail::Input(input, Instant::now())).is_err() || has_failed {
             return;
         }
     }
@@ -116,9 +122,12 @@ impl Session<'_> {
                     names: self.tasks.names_read(),
                     has_colour: self.has_colour,
                 };
-                terminal
-                    .0
-                    .draw(|frame| draw(frame, &mut self.screen, moment))?;
+                terminal.0.draw(|frame| {
+                    draw(frame, &mut self.screen, moment);
+                    if self.screen.is_asking() {
+                        self.asked.get_or_insert_with(Instant::now);
+                    }
+                })?;
             }
             let mut next = self.mail.recv_timeout(TICK).ok();
             is_stale = next.is_some();
@@ -133,13 +142,7 @@ impl Session<'_> {
                     }
                     None => {}
                 }
-                // A question is drawn before the next key is taken for its answer.
-                next = self
-                    .screen
-                    .overlay
-                    .is_none()
-                    .then(|| self.mail.try_recv().ok())
-                    .flatten();
+                next = self.mail.try_recv().ok();
             }
         }
         Ok(())
@@ -147,12 +150,29 @@ impl Session<'_> {
 
     fn open(&mut self, mail: Mail) -> io::Result<Option<Request>> {
         match mail {
-            Mail::Input(input) => {
-                let key = input?.as_key_press_event();
-                return Ok(key.and_then(|key| self.screen.press(key)));
+            Mail::Input(input, typed) => {
+                // What was typed ahead, or pasted, is no answer to a question that nobody had seen.
+                let is_early =
+                    self.screen.is_asking() && self.asked.is_none_or(|asked| typed < asked);
+                match input? {
+                    Event::Key(key) if key.is_press() && !is_early => {
+                        self.asked = None;
+                        return Ok(self.screen.press(key));
+                    }
+                    Event::Paste(text) => self.screen.paste(&text),
+                    _ => {}
+                }
             }
             Mail::News(news) => {
-                if let News::Deleted { summary, troubles } = &news {
+                if let News::Deleted {
+                    summary,
+                    troubles,
+                    has_errors,
+                } = &news
+                {
+                    if *has_errors {
+                        self.status = Status::Partial;
+                    }
                     self.summaries.push(summary.clone());
                     self.troubles.extend_from_slice(troubles);
                 }

@@ -147,11 +147,13 @@ impl Tasks {
 fn in_words(report: anyhow::Result<Report>) -> News {
     let report = report.unwrap_or_else(|refusal| Report {
         troubles: vec![format!("{refusal:#}")],
+        has_errors: true,
         ..Report::default()
     });
     let (count, size) = (counted(report.deleted, "orphan"), size_text(report.bytes));
     News::Deleted {
         summary: format!("Deleted {count}, which freed {size}."),
+        has_errors: report.has_errors,
         troubles: report.troubles.iter().map(printable).collect(),
     }
 }

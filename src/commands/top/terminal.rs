@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use ratatui::DefaultTerminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::cursor::Show;
+use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::execute;
 use ratatui::crossterm::style::force_color_output;
 use ratatui::crossterm::terminal::{
@@ -31,13 +32,24 @@ pub fn require(instead: &str) -> Result<()> {
 
 fn take_over() -> io::Result<()> {
     enable_raw_mode()?;
-    execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        EnableBracketedPaste,
+        Clear(ClearType::All)
+    )
 }
 
 /// A terminal that has been closed takes none of this, and needs none.
 fn give_back() {
     disable_raw_mode().ok();
-    execute!(io::stdout(), LeaveAlternateScreen, Show).ok();
+    execute!(
+        io::stdout(),
+        DisableBracketedPaste,
+        LeaveAlternateScreen,
+        Show
+    )
+    .ok();
 }
 
 impl Terminal {

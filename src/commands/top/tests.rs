@@ -5,6 +5,7 @@ use super::draw::{Moment, draw};
 use super::parts::Part;
 use super::picture::{Application, Bar, Directory, Picture, Remainder, Share};
 use super::screen::{News, Request, Screen};
+use crate::commands::growth::Reading;
 use crate::fs::Space;
 use crate::model::{Code, Dataset, FileId, Reason, Tally, Verdict};
 use crate::spark::kinds::Kind;
@@ -71,7 +72,7 @@ fn application(number: u32, name: &str, process: &str, directories: Vec<Director
 }
 
 /// `of_nightly` is the verdict on the application that is dead at first.
-fn picture(of_nightly: Verdict) -> Picture {
+fn picture(of_nightly: Verdict, measured_at: Instant) -> Picture {
     let shuffle = |id| Part::Dataset(Dataset::Shuffle(id));
     let growing = [
         (shuffle(3), 9 * GIB, 40 * MIB),
@@ -96,6 +97,7 @@ fn picture(of_nightly: Verdict) -> Picture {
     let remainder = |device, spark_bytes, spark_rate: u64| Remainder {
         device,
         mount_point: format!("/data/{device}").into(),
+        measured_at,
         spark_bytes,
         spark_rate: spark_rate as f64,
         holders: Vec::from_iter((device == 2).then(|| (311, "rsyslogd".into(), GIB))),
@@ -138,7 +140,9 @@ impl Scene {
             scene.read(1, 88 * GIB + second * 48 * MIB);
             scene.read(2, 10 * GIB + second * 2 * MIB);
         }
-        scene.screen.hear(News::Picture(picture(Verdict::Orphan)));
+        scene
+            .screen
+            .hear(News::Picture(picture(Verdict::Orphan, scene.now)));
         scene
     }
 
@@ -146,12 +150,15 @@ impl Scene {
         self.screen.hear(News::Space {
             device,
             mount_point: format!("/data/{device}"),
-            at: self.now,
-            space: Space {
-                size: 100 * GIB,
-                used,
-                free: 100 * GIB - used,
-                ..Space::default()
+            reading: Reading {
+                at: self.now,
+                space: Space {
+                    size: 100 * GIB,
+                    used,
+                    free: 100 * GIB - used,
+                    ..Space::default()
+                },
+                reserved: 0,
             },
         });
     }
@@ -270,7 +277,7 @@ fn a_silent_disk_and_an_error_are_shown_beside_the_rest() {
     scene.read(2, 10 * GIB);
     scene.screen.hear(News::Picture(Picture {
         problems: vec!["/data/1: timed out: it does not answer".into()],
-        ..picture(Verdict::Orphan)
+        ..picture(Verdict::Orphan, scene.now)
     }));
     scene.looks_like("silent-disk");
 }
@@ -352,7 +359,9 @@ fn only_y_deletes_and_only_what_the_question_named() {
 fn a_mark_goes_when_its_directory_is_an_orphan_no_longer() {
     let mut scene = Scene::new();
     scene.type_in("j ");
-    scene.screen.hear(News::Picture(picture(Verdict::InUse)));
+    scene
+        .screen
+        .hear(News::Picture(picture(Verdict::InUse, scene.now)));
     assert_eq!(scene.screen.marks.count(), 0);
 }
 

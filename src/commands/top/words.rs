@@ -25,7 +25,9 @@ pub fn full_text(full: Option<Full>) -> Option<String> {
     let in_units = |unit: u64| (seconds + unit / 2) / unit;
     Some(match seconds {
         0 => state.into(),
-        1..180 => format!("{state} in {seconds} s"),
+        1..100 => format!("{state} in {seconds} s"),
+        // A whole number of minutes could be a fifth off.
+        100..180 => format!("{state} in {:.1} min", seconds as f64 / 60.0),
         180..10_800 => format!("{state} in {} min", in_units(60)),
         10_800..259_200 => format!("{state} in {} h", in_units(3600)),
         _ => format!("{state} in {} d", in_units(86400)),

@@ -1,9 +1,9 @@
 //! Measures how fast each filesystem, and Spark's part of it, is growing. It gathers no evidence.
 
-use crate::commands::growth::{Growth, Moment, Trend};
+use crate::commands::growth::{Growth, Moment, Reading, Trend};
 use crate::commands::metrics::report::DiskGrowth;
-use crate::fs::{Space, lock};
-use crate::inventory::{Filesystem, Inventory};
+use crate::fs::lock;
+use crate::inventory::{Filesystem, Inventory, Memory};
 use crate::model::{Contents, printable};
 use crate::study::{Detail, Settings};
 use std::collections::BTreeMap;
@@ -24,7 +24,7 @@ pub struct Sampler<'a> {
     /// Those that exist just now.
     roots: &'a Mutex<Vec<PathBuf>>,
     settings: Settings,
-    detail: Detail,
+    memory: Arc<Memory>,
     disks: BTreeMap<u64, (Filesystem, Trend)>,
     growth: Growth<()>,
 }
@@ -40,10 +40,7 @@ impl<'a> Sampler<'a> {
                 supervisor,
                 ..settings.clone()
             },
-            detail: Detail {
-                memory: Some(Arc::default()),
-                ..Detail::default()
-            },
+            memory: Arc::default(),
             disks: BTreeMap::new(),
             growth: Growth::new(WINDOW),
         }
@@ -59,7 +56,12 @@ impl<'a> Sampler<'a> {
             if start >= walk_due {
                 let (inventory, moment) = self.walk();
                 let in_all = |contents: &Contents| vec![((), contents.total().bytes)];
-                self.growth.record(moment, &inventory.entries, in_all);
+                let reserves = self.memory.reserves.of_last_walk();
+                let reserves = reserves
+                    .iter()
+                    .map(|reserve| (reserve.entry, (), reserve.bytes));
+                self.growth
+                    .record(moment, &inventory.entries, in_all, reserves);
                 walk_due = start + start.elapsed() * REST_FACTOR;
             }
             self.read_spaces();
@@ -78,7 +80,11 @@ impl<'a> Sampler<'a> {
         let (roots, settings) = (lock(self.roots).clone(), &self.settings);
         let mut inventory =
             Inventory::list_guesses(&roots, &settings.exclude, &settings.supervisor);
-        let (walker, start) = (settings.walker(&inventory, &self.detail), Instant::now());
+        let detail = Detail {
+            memory: Some(self.memory.clone()),
+            ..Detail::default()
+        };
+        let (walker, start) = (settings.walker(&inventory, &detail), Instant::now());
         let began = walker.now;
         inventory.measure(|_| true, &walker.into(), &settings.supervisor);
         let at = start + start.elapsed() / 2;
@@ -95,9 +101,12 @@ impl<'a> Sampler<'a> {
     /// A disk that does not answer has no figures, rather than old ones.
     fn read_spaces(&mut self) {
         let supervisor = &self.settings.supervisor;
-        for (disk, trend) in self.disks.values_mut() {
-            match supervisor.call_on(&disk.probe, |probe| Ok(Space::of(probe)?)) {
-                Ok(space) => trend.record(Instant::now(), space),
+        for (&device, (disk, trend)) in &mut self.disks {
+            let memory = self.memory.clone();
+            match supervisor.call_on(&disk.probe, move |probe| {
+                Reading::take(device, probe, &memory)
+            }) {
+                Ok(reading) => trend.record(reading),
                 Err(_) => *trend = Trend::new(WINDOW),
             }
         }

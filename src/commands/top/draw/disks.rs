@@ -1,6 +1,7 @@
 //! One line for each filesystem: how full it is, how fast it fills, and how long is left.
 
 use super::Moment;
+use crate::commands::growth::Reading;
 use crate::commands::render::{counted, tail};
 use crate::commands::top::screen::{Disk, Screen};
 use crate::commands::top::words::{full_text, rate_text};
@@ -52,16 +53,28 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
 }
 
 fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, moment: Moment) {
-    let Some((read_at, space)) = disk.trend.latest() else {
+    let Some(Reading { at, space, .. }) = disk.trend.latest() else {
         return;
     };
-    let silence = moment.now.saturating_duration_since(read_at);
+    let silence = moment.now.saturating_duration_since(at);
     if silence > interval + OVERDUE {
         let text = format!("has not answered for {} s", silence.as_secs());
         return frame.render_widget(Line::styled(text, moment.style(Color::Red)), area);
     }
+    let full = disk.trend.full();
+    let outlook_width = if full.is_some_and(|full| full.of_inodes) {
+        20
+    } else {
+        16
+    };
     let free_width = if area.width >= 60 { 15 } else { 0 };
-    let widths = [Fill(3), Length(free_width), Length(13), Fill(2), Length(16)];
+    let widths = [
+        Fill(3),
+        Length(free_width),
+        Length(13),
+        Fill(2),
+        Length(outlook_width),
+    ];
     let [gauge, free, rate, history, outlook] = Layout::horizontal(widths).spacing(1).areas(area);
 
     // As `df` counts it: of what jobs can use, rounded up.
@@ -93,7 +106,6 @@ fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, 
     let sparkline = Sparkline::default().data(latest.map(|rate| *rate as u64));
     frame.render_widget(sparkline.style(moment.style(Color::Blue)), history);
 
-    let full = disk.trend.full();
     let line = match full_text(full) {
         Some(text) if full.is_some_and(|full| full.seconds < ALARMING_SECONDS) => {
             Line::styled(text, moment.style(Color::Red)).bold()

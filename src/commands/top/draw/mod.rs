@@ -193,5 +193,11 @@ fn hints(screen: &Screen, width: u16) -> String {
         None if screen.is_typing => "Enter keep the filter  Esc drop it",
         None => "? help  q quit  Enter open  ← back  e explain  Space mark  d delete  / filter",
     };
-    format!("{hints:0$}", usize::from(width))
+    let (mut shown, width) = (hints, usize::from(width));
+    while shown.width() > width
+        && let Some((fewer, _)) = shown.rsplit_once("  ")
+    {
+        shown = fewer;
+    }
+    format!("{shown:width$}")
 }

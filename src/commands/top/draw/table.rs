@@ -4,7 +4,7 @@ use super::{Moment, wrapped};
 use crate::commands::render::{head, tail};
 use crate::commands::scan::directories::short_count;
 use crate::commands::scan::text::known_size;
-use crate::commands::top::rows::{Key, Row};
+use crate::commands::top::rows::{Key, NOT_SPARKS, Row};
 use crate::commands::top::screen::Screen;
 use crate::commands::top::words::rate_text;
 use ratatui::Frame;
@@ -158,6 +158,11 @@ fn cell(field: Field, row: &Row, width: usize, moment: Moment) -> Line<'static> 
         Field::Name if row.is_a_child => format!("└ {}", head(&row.name, width - 2)),
         // Ids differ at their ends.
         Field::Name if row.name == row.id => tail(&row.name, width),
+        // Mount points differ at their ends too.
+        Field::Name if row.name.starts_with(NOT_SPARKS) => {
+            let path = &row.name[NOT_SPARKS.len()..];
+            format!("{NOT_SPARKS}{}", tail(path, width - NOT_SPARKS.len()))
+        }
         Field::Name => head(&row.name, width),
         Field::Id => tail(&row.id, width),
         Field::User => head(&row.user, width),

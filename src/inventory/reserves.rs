@@ -1,0 +1,73 @@
+//! Blocks that files have beyond their ends.
+//!
+//! XFS doubles the blocks of a file that is being appended to, ahead of its writer, and takes the spare
+//! ones back when the disk fills. Sizes count them, as `df` does. Rates must not, or a steady writer would
+//! seem to stand still and then leap.
+
+use crate::fs::{Stat, lock};
+use crate::model::{Dataset, FileId};
+use crate::spark::block::FileKind;
+use rustix::fs::CWD;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+/// Any file may have this much, for its last block and its extent tree.
+const ROUNDING: u64 = 64 << 10;
+/// Further files count as written.
+const MOST_FILES: usize = 4096;
+
+#[derive(Debug)]
+pub struct Reserve {
+    /// The entry that the file counts for, and as what.
+    pub entry: FileId,
+    pub kind: FileKind,
+    pub dataset: Option<Dataset>,
+    pub path: PathBuf,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Reserves {
+    /// By file, since a walk that hangs is started again.
+    of_this_walk: Mutex<HashMap<FileId, Reserve>>,
+    of_last_walk: Mutex<Arc<[Reserve]>>,
+}
+
+#[inline]
+pub fn reserved_bytes(file: &Stat) -> u64 {
+    let spare = file.allocated.saturating_sub(file.size);
+    if spare > ROUNDING && file.links == 1 {
+        spare
+    } else {
+        0
+    }
+}
+
+impl Reserves {
+    pub(super) fn note(&self, file: FileId, reserve: Reserve) {
+        let mut noted = lock(&self.of_this_walk);
+        if noted.len() < MOST_FILES {
+            noted.insert(file, reserve);
+        }
+    }
+
+    pub(super) fn end_walk(&self) {
+        let noted = std::mem::take(&mut *lock(&self.of_this_walk));
+        *lock(&self.of_last_walk) = noted.into_values().collect();
+    }
+
+    pub fn of_last_walk(&self) -> Arc<[Reserve]> {
+        lock(&self.of_last_walk).clone()
+    }
+
+    /// Looks at those files again, so that it can be set against the free space of this very moment.
+    pub fn bytes_now(&self, device: u64) -> u64 {
+        let reserves = self.of_last_walk();
+        let here = reserves
+            .iter()
+            .filter(|reserve| reserve.entry.dev == device);
+        let files = here.filter_map(|reserve| Stat::quick(CWD, &reserve.path).ok());
+        files.map(|file| reserved_bytes(&file)).sum()
+    }
+}
