@@ -58,13 +58,16 @@ impl Tmux {
         self.press("Enter");
     }
 
-    /// Starts `top` on the site's root, and waits for its first measurement.
+    /// Starts `top` on the site's root, waits for its first measurement, and sorts by size.
     pub fn top(&self, site: &Site, flags: &str) {
         self.enter(&format!(
             "$S top --config /dev/null --assume-visible --min-age 0 --interval 200ms {} {flags}",
             text(&site.root)
         ));
         self.sees("(not Spark's)");
+        // Other tests write to the same disk, which by rate would put that row first.
+        self.press("s");
+        self.sees("by size");
     }
 
     /// By tmux's names for them, with spaces between.

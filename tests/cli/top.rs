@@ -35,18 +35,20 @@ fn the_growing_job_comes_first_and_leads_to_its_shuffle_and_its_explanation() {
     let Some(tmux) = Tmux::open(&site) else {
         return;
     };
-    job(&site, 1, "big-and-dead", 200);
+    let dead = job(&site, 1, "big-and-dead", 1);
+    write(dead.join("00/broadcast_9"), vec![1; 30 << 20]);
     let growing = job(&site, 2, "runaway", 1);
     let user = Running::idle(|sleep| sleep.current_dir(&growing));
     let _writer = Writer::start(&growing, 1 << 20);
     tmux.top(&site, "");
-    tmux.waits_until("the runaway job under the cursor", |screen| {
+    tmux.press("P");
+    tmux.waits_until("the runaway job above the larger one", |screen| {
         let words = ["iB/s", "runaway", "in-use", &user.0.id().to_string()];
-        let is_it =
-            |line: &str| line.starts_with('>') && words.iter().all(|word| line.contains(word));
-        screen.lines().any(is_it)
+        let is_it = |line: &&str| words.iter().all(|word| line.contains(word));
+        let mut from_it = screen.lines().skip_while(|line| !is_it(line));
+        screen.contains("by rate") && from_it.any(|line| line.contains("big-and-dead"))
     });
-    tmux.press("e");
+    tmux.press("/ r u n a w a y Enter e");
     tmux.sees("Spark application application_1700000000000_0002 (runaway)");
     tmux.press("q Enter");
     tmux.sees(&name_of(&growing)[..17]);
@@ -173,7 +175,7 @@ fn dry_run_deletes_nothing_and_the_config_adds_nothing_to_what_was_confirmed() {
     );
     write(site.root.join("service.log"), registration(APP, &served));
     tmux.top(&site, "--dry-run");
-    tmux.press("s d");
+    tmux.press("d");
     tmux.sees("because of --dry-run");
     tmux.press("y q");
     tmux.is_back_with(0);
@@ -199,7 +201,7 @@ fn a_deletion_that_is_cut_short_is_in_the_journal() {
         write(site.home.path().join("config"), "version = 1\nrate = 5\n");
         tmux.top(&site, "--config config --journal journal");
         let (top, before) = (tmux.program(), du_bytes(&dir));
-        tmux.confirm("s d");
+        tmux.confirm("d");
         tmux.sees("deleting…");
         // A process such as `find` would name the directory, and so keep it.
         let files = || WalkDir::new(&dir).into_iter().flatten().count();
@@ -266,7 +268,7 @@ fn names_stay_text_and_no_color_is_honoured() {
     assert!(has_colour());
     tmux.press("/ o w n e d Enter e");
     tmux.sees("Spark application");
-    tmux.press("q BSpace / BSpace BSpace BSpace BSpace BSpace Enter s Home Enter");
+    tmux.press("q BSpace / BSpace BSpace BSpace BSpace BSpace Enter Home Enter");
     tmux.sees(r"x\u{1b}]2;owned");
     tmux.press("d");
     tmux.sees("Delete 1 orphan");

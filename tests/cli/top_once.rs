@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-const PIECE: usize = 16 << 10;
+const STEPS_PER_SECOND: u32 = 16;
 
 /// Writes map outputs and one spill, by the clock, until it is dropped.
 pub struct Writer(Option<(Sender<()>, JoinHandle<()>)>);
@@ -23,12 +23,13 @@ impl Writer {
             "",
         );
         let mut spill = File::options().append(true).open(spill).unwrap();
-        let step = Duration::from_secs_f64(2.0 * PIECE as f64 / bytes_per_second as f64);
+        let piece = vec![1; bytes_per_second / 2 / STEPS_PER_SECOND as usize];
+        let step = Duration::from_secs(1) / STEPS_PER_SECOND;
         let ((running, stop), start) = (mpsc::channel(), Instant::now());
         let thread = std::thread::spawn(move || {
             for map in 1.. {
-                fs::write(folder.join(format!("shuffle_7_{map}_0.data")), [1; PIECE]).unwrap();
-                spill.write_all(&[1; PIECE]).unwrap();
+                fs::write(folder.join(format!("shuffle_7_{map}_0.data")), &piece).unwrap();
+                spill.write_all(&piece).unwrap();
                 let pause = (start + step * map).saturating_duration_since(Instant::now());
                 if stop.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
                     return;
@@ -53,33 +54,36 @@ fn is_within_a_fifth(found: f64, truth: f64) {
 }
 
 const RATE: usize = 512 << 10;
+/// XFS counts about 20 KiB more for each file until it is written back, which only small files feel.
+const RATE_ON_XFS: usize = 8 << 20;
 
 #[test]
 fn the_rate_and_the_time_to_full_are_those_of_a_steady_writer() {
     if !is_root() || !has("mkfs.ext4") || !has("mkfs.xfs") {
         return;
     }
-    for kind in ["ext4", "tmpfs", "xfs"] {
+    for (kind, rate) in [("ext4", RATE), ("tmpfs", RATE), ("xfs", RATE_ON_XFS)] {
         let site = Site::on_filesystem(kind);
         blockmgr(&site.appcache("application_1700000000000_0001"), 400);
-        let _writer = Writer::start(&blockmgr(&site.appcache(YARN_APP), 1), RATE);
+        sh(r#"sync -f "$1""#, &[&site.root]);
+        let _writer = Writer::start(&blockmgr(&site.appcache(YARN_APP), 1), rate);
         let top = site
             .on_root(&["top", "--once", "--interval=3s"])
             .exits(0)
             .json();
         for application in rows(&top["applications"]) {
-            let rate = application["bytes_per_second"].as_f64().unwrap();
+            let found = application["bytes_per_second"].as_f64().unwrap();
             if application["app_id"] == YARN_APP {
-                is_within_a_fifth(rate, RATE as f64);
+                is_within_a_fifth(found, rate as f64);
             } else {
-                assert_eq!(rate, 0.0);
+                assert_eq!(found, 0.0);
             }
         }
         let figure = |name: &str| top["filesystems"][0][name].as_f64().unwrap();
-        is_within_a_fifth(figure("bytes_per_second"), RATE as f64);
+        is_within_a_fifth(figure("bytes_per_second"), rate as f64);
         is_within_a_fifth(
             figure("seconds_to_full"),
-            figure("free_bytes") / RATE as f64,
+            figure("free_bytes") / rate as f64,
         );
         let table = site
             .run(&["top", "--once", "--interval=1s", text(&site.root)])
@@ -103,7 +107,7 @@ fn blocks_that_are_set_aside_for_a_file_are_no_growth() {
     }
     let site = Site::on_filesystem("xfs");
     let dir = blockmgr(&site.root, 1);
-    let _writer = Writer::start(&dir, RATE);
+    let _writer = Writer::start(&dir, RATE_ON_XFS);
     let mut files = fs::read_dir(dir.join("00"))
         .unwrap()
         .flatten()
@@ -114,20 +118,20 @@ fn blocks_that_are_set_aside_for_a_file_are_no_growth() {
         let file = File::options().write(true).open(spill.as_ref().unwrap());
         fallocate(file.unwrap(), FallocateFlags::KEEP_SIZE, 0, bytes).unwrap();
     };
-    set_aside(20 << 20);
+    set_aside(64 << 20);
     let top = site
         .command(&["top", "--once", "--json", "--interval=3s", text(&site.root)])
         .spawn();
     std::thread::sleep(Duration::from_millis(1500));
-    set_aside(40 << 20);
+    set_aside(128 << 20);
     let top = Done::from(top.unwrap().wait_with_output().unwrap())
         .exits(0)
         .json();
-    assert!(top["totals"]["bytes"].as_u64().unwrap() > 40 << 20);
+    assert!(top["totals"]["bytes"].as_u64().unwrap() > 128 << 20);
     for list in ["applications", "filesystems"] {
         is_within_a_fifth(
             top[list][0]["bytes_per_second"].as_f64().unwrap(),
-            RATE as f64,
+            RATE_ON_XFS as f64,
         );
     }
 }

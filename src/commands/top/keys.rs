@@ -106,6 +106,10 @@ impl Screen {
             self.move_by(step);
             return None;
         }
+        // Whoever has asked about a row expects to find the cursor on it afterwards.
+        if matches!(key, Char('e' | 'i' | 'd' | ' ') | Delete | F(9)) {
+            self.move_by(0);
+        }
         match key {
             Char('q') | F(10) => return Some(Request::Quit),
             Enter | Right | Char('l') => return self.open(),

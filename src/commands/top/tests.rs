@@ -336,6 +336,15 @@ fn rows_are_sorted_and_filtered_and_the_cursor_keeps_its_row() {
 }
 
 #[test]
+fn the_cursor_stays_on_the_first_row_until_a_key_is_about_that_row() {
+    for (keys, expected) in [("n", "nightly-etl"), ("eqn", "train-ranker")] {
+        let mut scene = Scene::new();
+        scene.type_in(keys);
+        assert_eq!(scene.screen.selected().unwrap().name, expected);
+    }
+}
+
+#[test]
 fn only_y_deletes_and_only_what_the_question_named() {
     let mut scene = Scene::new();
     scene.type_in("j ");
