@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 import uuid
 from pathlib import Path
 
@@ -151,6 +152,9 @@ def test_the_pod_that_a_full_disk_will_cost_is_the_one_that_kubelet_evicts(clust
             folder = KUBELET_DIR / f"pods/{uid}/volumes/kubernetes.io~empty-dir/spill/blockmgr-{uuid.uuid4()}/0c"
             folder.mkdir(parents=True)
             cluster.run("fallocate", "-l", f"{megabytes}M", folder / f"temp_local_{uuid.uuid4()}")
+
+        # Kubelet ranks pods by its own last look at each volume, which it takes every 2 to 4 s here.
+        time.sleep(8)
 
         def listed():
             return [pod for pod in bare_scan(node_3)[0]["pods"] if pod["namespace"] == pods.namespace]
