@@ -17,7 +17,8 @@ const INTERVAL: Duration = Duration::from_secs(15);
 const FIRST_INTERVAL: Duration = Duration::from_secs(3);
 const WINDOW: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(10);
-/// Walking takes no more than one part in this many of the time. Asking for free space costs nothing.
+/// There is one walk in a window, and walks take at most one part in this many of the time.
+/// Asking for free space costs nothing.
 const REST_FACTOR: u32 = 100;
 
 pub struct Sampler<'a> {
@@ -62,7 +63,10 @@ impl<'a> Sampler<'a> {
                     .map(|reserve| (reserve.entry, (), reserve.bytes));
                 self.growth
                     .record(moment, &inventory.entries, in_all, reserves);
-                walk_due = start + start.elapsed() * REST_FACTOR;
+                // The second walk follows at once, since a rate takes two.
+                if self.growth.rates().is_some() {
+                    walk_due = start + WINDOW.max(start.elapsed() * REST_FACTOR);
+                }
             }
             self.read_spaces();
             if self.settings.supervisor.is_over() {
