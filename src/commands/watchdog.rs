@@ -13,6 +13,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(100);
+/// Waking up is most of what an idle `watch` costs, so it is rare while the run is in time.
+const IDLE_POLL: Duration = Duration::from_millis(500);
 /// How long a command may take to report, once the run is over and it walks no more.
 const GRACE: Duration = Duration::from_secs(2);
 /// Even if it is still counting what a removal left.
@@ -65,21 +67,31 @@ fn is_ignored(signal: i32) -> bool {
 }
 
 fn wait_for_overrun(limits: &Mutex<Supervisor>) -> Status {
-    let (mut last_in_time, mut last_walking, mut names) = (Instant::now(), Instant::now(), 0);
     loop {
-        std::thread::sleep(POLL);
+        std::thread::sleep(IDLE_POLL);
+        if let Some(overdue) = wait_out_the_grace(limits) {
+            say_why(&overdue);
+            return overdue.signal().map_or(Status::Partial, Status::Signal);
+        }
+    }
+}
+
+/// `None` as soon as the limits that apply are not passed.
+fn wait_out_the_grace(limits: &Mutex<Supervisor>) -> Option<Supervisor> {
+    let (start, mut last_walking, mut names) = (Instant::now(), Instant::now(), 0);
+    loop {
         let supervisor = lock(limits).clone();
-        let names_now = supervisor.progress.names.load(Relaxed);
         if !supervisor.is_over() {
-            (last_in_time, last_walking) = (Instant::now(), Instant::now());
-        } else if names_now != names {
-            last_walking = Instant::now();
+            return None;
         }
-        names = names_now;
-        if last_walking.elapsed() > GRACE || last_in_time.elapsed() > LONGEST_GRACE {
-            say_why(&supervisor);
-            return supervisor.signal().map_or(Status::Partial, Status::Signal);
+        let names_now = supervisor.progress.names.load(Relaxed);
+        if names_now != names {
+            (last_walking, names) = (Instant::now(), names_now);
         }
+        if last_walking.elapsed() > GRACE || start.elapsed() > LONGEST_GRACE {
+            return Some(supervisor);
+        }
+        std::thread::sleep(POLL);
     }
 }
 
