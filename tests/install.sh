@@ -68,7 +68,7 @@ need_kubernetes() {
 # Sets SPARKDIRS_DIST to a folder with the static binary and the packages, unless the caller has.
 need_dist() {
   if [[ -z ${SPARKDIRS_DIST:-} ]]; then
-    need_packages musl-tools rpm
+    need_packages make musl-tools rpm
     if [[ -z ${TARGET:-} ]] && ! rustup target add "$(uname -m)-unknown-linux-musl"; then
       TARGET=$(uname -m)-unknown-linux-gnu
       export TARGET
