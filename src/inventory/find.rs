@@ -166,9 +166,11 @@ impl<'a> Search<'a> {
 
     fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) {
         // The entries then lie in memory in the order in which every later step goes through them.
-        names
-            .dirs
-            .sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        // What they all start with is skipped, since musl compares one byte at a time.
+        let shared = dir.path.as_os_str().len();
+        names.dirs.sort_unstable_by(|a, b| {
+            a.as_os_str().as_bytes()[shared..].cmp(&b.as_os_str().as_bytes()[shared..])
+        });
         for link in &names.links {
             lock(&self.found).note_link(link);
         }
