@@ -68,8 +68,9 @@ fn is_ignored(signal: i32) -> bool {
 
 fn wait_for_overrun(limits: &Mutex<Supervisor>) -> Status {
     loop {
+        let last_in_time = Instant::now();
         std::thread::sleep(IDLE_POLL);
-        if let Some(overdue) = wait_out_the_grace(limits) {
+        if let Some(overdue) = wait_out_the_grace(limits, last_in_time) {
             say_why(&overdue);
             return overdue.signal().map_or(Status::Partial, Status::Signal);
         }
@@ -77,8 +78,8 @@ fn wait_for_overrun(limits: &Mutex<Supervisor>) -> Status {
 }
 
 /// `None` as soon as the limits that apply are not passed.
-fn wait_out_the_grace(limits: &Mutex<Supervisor>) -> Option<Supervisor> {
-    let (start, mut last_walking, mut names) = (Instant::now(), Instant::now(), 0);
+fn wait_out_the_grace(limits: &Mutex<Supervisor>, last_in_time: Instant) -> Option<Supervisor> {
+    let (mut last_walking, mut names) = (Instant::now(), 0);
     loop {
         let supervisor = lock(limits).clone();
         if !supervisor.is_over() {
@@ -88,7 +89,7 @@ fn wait_out_the_grace(limits: &Mutex<Supervisor>) -> Option<Supervisor> {
         if names_now != names {
             (last_walking, names) = (Instant::now(), names_now);
         }
-        if last_walking.elapsed() > GRACE || start.elapsed() > LONGEST_GRACE {
+        if last_walking.elapsed() > GRACE || last_in_time.elapsed() > LONGEST_GRACE {
             return Some(supervisor);
         }
         std::thread::sleep(POLL);
