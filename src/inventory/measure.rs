@@ -416,3 +416,28 @@ impl Visitor for Measurer<'_> {
         contents.flaw = contents.flaw.take().or(other.flaw);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fs::Supervisor;
+    use crate::inventory::Inventory;
+    use std::time::Duration;
+
+    #[test]
+    fn a_file_that_arrives_after_an_empty_listing_is_seen() {
+        let home = tempfile::tempdir().unwrap();
+        let dir = (home.path()).join("spark-7000656f-3c1d-4b5e-8f2a-0123456789ab");
+        std::fs::create_dir(&dir).unwrap();
+        // A listing is only relied on once the directory's ctime is a tick old.
+        std::thread::sleep(Duration::from_millis(100));
+        let supervisor = Supervisor::default();
+        let mut inventory =
+            Inventory::list(&[home.path().into()], &Exclude::default(), &supervisor);
+        assert!(inventory.entries[0].was_empty);
+
+        std::fs::write(dir.join("job.jar"), "live").unwrap();
+        inventory.measure(|_| true, &Arc::default(), &supervisor);
+        assert_eq!(inventory.entries[0].own().files, 1);
+    }
+}
