@@ -280,7 +280,7 @@ impl Judged {
         self.judge.triage(&self.inventory.entries, self.clock())
     }
 
-    fn clock(&self) -> Clock {
+    pub fn clock(&self) -> Clock {
         Clock {
             began: self.walker.now,
             now: self.settings.host().now(),
@@ -293,13 +293,14 @@ impl Judged {
         self.give_verdicts();
     }
 
-    /// Walks every entry again. The verdicts still rest on the first evidence, so they are only for show.
-    pub fn walk_anew(&mut self) {
+    /// Walks the chosen entries again, and forgets the others' contents. The verdicts still rest on the first
+    /// evidence, so they are only for show.
+    pub fn walk_anew(&mut self, chosen: impl Fn(usize) -> bool) {
         let now = self.settings.host().now();
         let walker = Arc::make_mut(&mut self.walker);
         (walker.now, walker.trim_before) = (now, now.minus(self.settings.policy.min_age));
         Arc::make_mut(&mut self.inventory).forget_contents();
-        self.walk_more(|_| true);
+        self.walk_more(chosen);
     }
 
     fn give_verdicts(&mut self) {

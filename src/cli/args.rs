@@ -1,6 +1,6 @@
 //! The command line's definition, from which the manual and the completions are generated.
 
-use super::{check, clean, demo, doctor, du, explain, logs, metrics, scan, top, watch};
+use super::{check, clean, demo, doctor, du, explain, logs, metrics, run, scan, top, watch};
 use crate::model::Span;
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
@@ -41,6 +41,7 @@ pub enum Command {
     Logs(logs::Args),
     Clean(clean::Args),
     Watch(watch::Args),
+    Run(run::Args),
     Check(check::Args),
     Metrics(metrics::Args),
     Doctor(doctor::Args),

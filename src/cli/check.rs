@@ -2,7 +2,7 @@
 
 use super::choices;
 use super::files::{read_versioned, resolve_against};
-use crate::commands::check::{Expectation, Options, Rules};
+use crate::commands::check::{Expectation, Files, Options, Rules};
 use crate::fs::Supervisor;
 use crate::model::Size;
 use crate::spark::block::FileKind;
@@ -10,10 +10,11 @@ use crate::spark::layout::Layout;
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not
+/// Assert that the scratch on disk is intact, in place and in budget
 ///
 /// Always checked: each block lies where its name hashes to, each shuffle's index agrees with its
-/// data, and each fetch cache has its lock. An assertion that cannot be decided fails. Only reads.
+/// data, and each fetch cache has its lock. An assertion that cannot be decided fails, and a failure exits 1. Only reads.
+/// It sees what is on disk now; `run` checks a job for as long as it runs.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,6 +26,14 @@ pub struct Args {
     /// Directories to check; give every disk of an executor [default: .]
     #[arg(value_name = "PATH", default_value = ".", hide_default_value = true)]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    assertions: Assertions,
+}
+
+// What is asserted, and where the result goes. `run` takes the same.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Assertions {
     /// Verify every shuffle partition against Spark's checksums
     #[arg(long)]
     deep: bool,
@@ -58,14 +67,26 @@ pub struct Args {
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also add the result as Markdown to this file, such as "$GITHUB_STEP_SUMMARY"
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
 }
 
 impl Args {
     pub fn options(self, supervisor: &Supervisor) -> Result<Options> {
+        self.assertions.options(self.paths, supervisor)
+    }
+}
+
+impl Assertions {
+    pub fn options(self, paths: Vec<PathBuf>, supervisor: &Supervisor) -> Result<Options> {
         Ok(Options {
             rules: self.rules(supervisor)?,
-            paths: self.paths,
-            junit: self.junit,
+            paths,
+            files: Files {
+                junit: self.junit,
+                summary: self.summary,
+            },
         })
     }
 

@@ -17,6 +17,7 @@ mod logs;
 mod metrics;
 mod pipes;
 mod reach;
+mod run;
 mod scan;
 mod settings;
 mod slips;
@@ -31,11 +32,13 @@ use crate::commands::watchdog::Watchdog;
 use crate::evidence::logs::is_pipe;
 use crate::fs::Supervisor;
 use crate::host::{Guarded, Linux};
+use anstream::stream::RawStream;
 use args::{Cli, Command, Shared};
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 use config::Config;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -115,7 +118,7 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         &settings::merge(&shared, &config, &supervisor)?,
         &supervisor,
     );
-    let console = &mut Console::new(look(&shared), shared.json);
+    let console = &mut Console::new(look(&shared, &io::stdout()), shared.json);
     let catches_signals = matches!(command, Command::Clean(_) | Command::Watch(_));
     let refuse_second_patterns = |options: &commands::clean::Options| {
         if !options.delete {
@@ -165,6 +168,11 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
             commands::watch::run(&options, &publisher, settings, &watchdog, console)
         }
         Command::Check(args) => commands::check::run(&args.options(supervisor)?, settings, console),
+        Command::Run(args) => {
+            let options = args.options(&shared, look(&shared, &io::stderr()), supervisor)?;
+            // Its status stands even if its report could not be written.
+            return commands::run::run(&options, settings, &watchdog, console);
+        }
         Command::Metrics(args) => {
             let options = commands::metrics::Options {
                 is_sent: args.destinations.is_given(),
@@ -209,33 +217,24 @@ fn reads_config(command: &Command) -> bool {
     }
 }
 
-fn look(shared: &Shared) -> Look {
+fn look(shared: &Shared, stream: &(impl RawStream + AsFd)) -> Look {
     let colour = match shared.color {
-        ColorChoice::Auto => {
-            anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
-        }
+        ColorChoice::Auto => anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never,
         choice => choice == ColorChoice::Always,
     };
     Look {
         colour,
         quiet: shared.quiet,
         verbose: shared.verbose,
-        is_terminal: io::stdout().is_terminal(),
-        columns: columns(),
+        is_terminal: stream.is_terminal(),
+        columns: columns(stream),
     }
 }
 
-fn columns() -> usize {
+fn columns(stream: impl AsFd) -> usize {
     let stated = std::env::var("COLUMNS")
         .ok()
         .and_then(|text| text.parse().ok());
-    let measured = || {
-        Some(
-            rustix::termios::tcgetwinsize(io::stdout())
-                .ok()?
-                .ws_col
-                .into(),
-        )
-    };
+    let measured = || Some(rustix::termios::tcgetwinsize(stream).ok()?.ws_col.into());
     stated.or_else(measured).unwrap_or(0).max(LEAST_COLUMNS)
 }

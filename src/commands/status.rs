@@ -7,6 +7,8 @@ use crate::model::Problem;
 pub enum Status {
     /// Stopped by this signal, or as if by `SIGPIPE`.
     Signal(i32),
+    /// The job of `run` failed with this status.
+    OfTheJob(u8),
     /// Bad usage or config. Nothing was done.
     Usage,
     /// An assertion failed, or `--until-free` was not reached.
@@ -28,6 +30,7 @@ impl Status {
     pub fn code(self) -> u8 {
         match self {
             Self::Signal(number) => 128 + number as u8,
+            Self::OfTheJob(code) => code,
             Self::Usage => 2,
             Self::Failed => 1,
             Self::Partial => 3,

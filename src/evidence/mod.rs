@@ -18,6 +18,6 @@ mod settings;
 pub mod shell;
 
 pub use gatherer::{Evidence, Gatherer, Interest, Sources};
-pub use processes::{MakerProfile, deleted_open};
+pub use processes::{MakerProfile, deleted_open, user_of_folder};
 pub use search::logs_in;
 pub use settings::properties;

@@ -1,6 +1,7 @@
 //! A scratch directory or a leftover, as it was listed.
 
 use super::{Contents, FileId, Stamp, Tally, Time};
+use crate::spark::block::FileKind;
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
@@ -82,6 +83,15 @@ impl Entry {
         let is_nothing =
             |contents: &Contents| contents.directories == 0 && contents.by_kind.is_empty();
         self.is_measured() && self.contents.as_deref().is_some_and(is_nothing)
+    }
+
+    /// Without those of the entries nested in it.
+    pub fn files_of(&self, kind: FileKind) -> u64 {
+        let kinds = self.contents.iter().flat_map(|contents| &contents.by_kind);
+        kinds
+            .filter(|(present, _)| *present == kind)
+            .map(|(_, tally)| tally.files)
+            .sum()
     }
 
     pub fn own(&self) -> Tally {

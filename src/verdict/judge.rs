@@ -2,7 +2,7 @@
 
 use super::application::Applications;
 use super::case::{Case, Clock, Unwalked};
-use super::creator::Suspects;
+use super::creator::{Likelihood, Suspects};
 use super::docket::{Docket, KeptScratch, logs_of};
 use super::finding::{Answer, Keep};
 use super::gaps::could_speak_for;
@@ -172,6 +172,17 @@ impl Judge {
 
     pub fn may_run_a_context(&self, jvm: ProcessId) -> bool {
         self.suspects.may_run_a_context(jvm)
+    }
+
+    pub fn possible_makers(
+        &self,
+        entries: &[Entry],
+        index: usize,
+        clock: Clock,
+    ) -> Vec<(ProcessId, Likelihood)> {
+        let nothing_fresh = HashMap::new();
+        let case = self.case(entries, &nothing_fresh, clock, Unwalked::Hope);
+        self.suspects.possible_makers(&case, &entries[index])
     }
 
     /// The JVMs that run a block manager whose directories are nowhere in view.

@@ -11,6 +11,7 @@
 //!   every inference.
 //! - [`service`] proves that no shuffle service needs it, often because its [`application`] ended.
 //! - [`leftover`] does both for what is not Spark's own scratch.
+//! - [`lent`] is apart from these. It frees a local directory that `run` made for one job.
 //!
 //! Each condition that a proof rests on is a [`premise::Premise`]. The simulator drops them one at a
 //! time, and must then find live data that is lost.
@@ -26,6 +27,7 @@ mod holds;
 mod judge;
 mod launchers;
 mod leftover;
+pub mod lent;
 pub mod premise;
 mod service;
 mod services;
@@ -37,6 +39,7 @@ mod wordings;
 
 pub use application::manager_of;
 pub use case::Clock;
+pub use creator::Likelihood;
 pub use docket::logs_of;
 pub use judge::{Judge, Proof, Scope, SecondLook};
 pub use trust::trusts_account;

@@ -1,9 +1,11 @@
 //! The assertions that are made on request. One that cannot be decided fails.
 
 use super::outcome::{Checked, Rule, Violation};
-use super::rules::{Counted, Expectation, Limits, Rules};
+use super::rules::{Expectation, Limits, Rules};
+use super::selection::Selection;
 use crate::commands::creations::{Creation, creations};
 use crate::evidence::logs::Found;
+use crate::host::Host;
 use crate::model::{Entry, Judgement, Problem, Tally, Verdict, size_text};
 use crate::spark::block::FileKind;
 use crate::spark::layout::Layout;
@@ -11,7 +13,10 @@ use crate::study::Judged;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+const CREATION_LINE: &str = "a `Created local directory` line";
+
 struct Asserter<'a> {
+    selection: &'a Selection<'a>,
     study: &'a Judged,
     /// Stands for the whole tree in a violation.
     top: PathBuf,
@@ -20,7 +25,56 @@ struct Asserter<'a> {
     checked: &'a mut Checked,
 }
 
-pub fn assert_all(study: &Judged, rules: &Rules, checked: &mut Checked) {
+pub fn exact_size(bytes: u64) -> String {
+    format!("{} ({bytes} bytes)", size_text(bytes))
+}
+
+pub fn unlogged(dir: &Path) -> Violation {
+    let message = "no log that was found or given with --log announces it";
+    Violation::new(Rule::Logged, dir, message, CREATION_LINE, "none")
+}
+
+/// For a directory that a live JVM has logged, and that is gone.
+pub fn missing(made: &Creation, study: &Judged) -> Option<Violation> {
+    let (jvm, source) = (made.missed_by(study)?, &made.source);
+    let message = format!("live JVM {jvm} logged it ({source}), and it is gone");
+    Some(Violation::new(
+        Rule::Logged,
+        &made.path,
+        message,
+        "present",
+        "missing",
+    ))
+}
+
+/// The directories of `--under`.
+pub struct Allowed {
+    spellings: Vec<PathBuf>,
+    pub expected: String,
+}
+
+impl Allowed {
+    pub fn new(dirs: &[PathBuf], host: &dyn Host) -> Self {
+        let spellings = |dir: &PathBuf| [std::path::absolute(dir), host.real_path(dir)];
+        let words = dirs.iter().map(|dir| format!("under {}", dir.display()));
+        Self {
+            spellings: dirs.iter().flat_map(spellings).flatten().collect(),
+            expected: Vec::from_iter(words).join(" or "),
+        }
+    }
+
+    pub fn covers(&self, path: &Path) -> bool {
+        self.spellings.iter().any(|dir| path.starts_with(dir))
+    }
+
+    pub fn stray(&self, dir: &Path, message: impl ToString) -> Violation {
+        let actual = format!("in {}", dir.parent().unwrap_or(dir).display());
+        Violation::new(Rule::Under, dir, message, &self.expected, actual)
+    }
+}
+
+pub fn assert_all(selection: &Selection, rules: &Rules, checked: &mut Checked) {
+    let study = selection.study;
     let unread = study.inventory.problems().next();
     let top = study
         .inventory
@@ -31,6 +85,7 @@ pub fn assert_all(study: &Judged, rules: &Rules, checked: &mut Checked) {
     let incomplete =
         unread.map(|problem| format!("{}: {}", problem.path.display(), problem.message));
     let mut asserter = Asserter {
+        selection,
         study,
         top: top.cloned().unwrap_or_default(),
         incomplete,
@@ -74,15 +129,11 @@ pub fn assert_all(study: &Judged, rules: &Rules, checked: &mut Checked) {
             asserter.under(&rules.under, &creations);
         }
     }
-    checked.rules.sort();
-    checked.rules.dedup();
 }
 
 impl<'a> Asserter<'a> {
     fn scratch(&self) -> impl Iterator<Item = (&'a Entry, &'a Judgement)> + use<'a> {
-        self.study
-            .rows()
-            .filter(|(entry, _)| !entry.kind.is_leftover())
+        self.selection.scratch()
     }
 
     /// Finding nothing wrong in part of a tree decides nothing.
@@ -116,7 +167,7 @@ impl<'a> Asserter<'a> {
 
     /// `unclaimed` belongs to nobody that is known, so it may be theirs too.
     fn within(&mut self, limits: Limits, whose: &str, used: Tally, unclaimed: Tally) {
-        let bytes: fn(u64) -> String = |bytes| format!("{} ({bytes} bytes)", size_text(bytes));
+        let bytes: fn(u64) -> String = exact_size;
         let files: fn(u64) -> String = |files| format!("{files} files");
         let sizes = limits
             .max_size
@@ -192,22 +243,7 @@ impl<'a> Asserter<'a> {
     }
 
     fn expect(&mut self, expectation: &Expectation) {
-        let (count, what) = match expectation.counted {
-            Counted::Directories(kind) => (
-                self.study
-                    .rows()
-                    .filter(|(entry, _)| entry.kind == kind)
-                    .count() as u64,
-                format!("{kind} directories"),
-            ),
-            Counted::Files(kind) => (
-                self.scratch().map(|(entry, _)| files_of(entry, kind)).sum(),
-                format!("{kind} files"),
-            ),
-        };
-        let message = format!("the number of {what} is wrong");
-        let wrong = (!expectation.range.contains(&count))
-            .then(|| Violation::new(Rule::Expect, &self.top, message, expectation, count));
+        let wrong = expectation.violation(expectation.count_in(self.selection), &self.top);
         self.conclude(Rule::Expect, expectation, wrong.into_iter().collect());
     }
 
@@ -215,7 +251,7 @@ impl<'a> Asserter<'a> {
         let expected = format!("no {kind} files");
         let found = self
             .scratch()
-            .map(|(entry, _)| (entry, files_of(entry, kind)))
+            .map(|(entry, _)| (entry, entry.files_of(kind)))
             .filter(|(_, files)| *files > 0);
         let violations = found.map(|(entry, files)| {
             Violation::new(
@@ -230,7 +266,7 @@ impl<'a> Asserter<'a> {
     }
 
     fn layout(&mut self, expected: Layout) {
-        let entries = self.study.inventory.entries.iter().enumerate();
+        let entries = self.selection.entries();
         let layouts = entries
             .filter(|(_, entry)| !entry.kind.is_leftover())
             .map(|(index, entry)| (entry, self.study.layout(index)));
@@ -282,50 +318,20 @@ impl<'a> Asserter<'a> {
     }
 
     fn logged(&mut self, creations: &[Creation]) {
-        let (rule, expected) = (Rule::Logged, "a `Created local directory` line");
         let names: HashSet<_> = creations.iter().map(Creation::name).collect();
         let silent = self
             .scratch()
             .filter(|(entry, _)| entry.kind.holds_blocks() && !names.contains(entry.name()));
-        let silent = silent.map(|(entry, _)| {
-            Violation::new(
-                rule,
-                &entry.path,
-                "no log that was found or given with --log announces it",
-                expected,
-                "none",
-            )
-        });
-        let missing = creations.iter().filter_map(|made| {
-            let message = format!(
-                "live JVM {} logged it ({}), and it is gone",
-                made.missed_by(self.study)?,
-                made.source
-            );
-            Some(Violation::new(
-                rule, &made.path, message, "present", "missing",
-            ))
-        });
-        let violations = silent.chain(missing).collect();
-        self.conclude(rule, expected, violations);
+        let silent = silent.map(|(entry, _)| unlogged(&entry.path));
+        let gone = creations
+            .iter()
+            .filter_map(|made| missing(made, self.study));
+        self.conclude(Rule::Logged, CREATION_LINE, silent.chain(gone).collect());
     }
 
     fn under(&mut self, dirs: &[PathBuf], creations: &[Creation]) {
-        let expected = dirs
-            .iter()
-            .map(|dir| format!("under {}", dir.display()))
-            .collect::<Vec<_>>()
-            .join(" or ");
-        let spellings: Vec<_> = dirs
-            .iter()
-            .flat_map(|dir| {
-                [
-                    std::path::absolute(dir),
-                    self.study.settings.host().real_path(dir),
-                ]
-            })
-            .flatten()
-            .collect();
+        let allowed = Allowed::new(dirs, &*self.study.settings.host());
+        let expected = &allowed.expected;
         // A container sees its sandbox under another path.
         let in_sandboxes = self
             .scratch()
@@ -333,19 +339,15 @@ impl<'a> Asserter<'a> {
         let on_host: HashMap<_, _> = in_sandboxes
             .map(|(entry, _)| (entry.name(), &entry.path))
             .collect();
-        let is_under = |path: &PathBuf| spellings.iter().any(|dir| path.starts_with(dir));
+        let is_under = |path: &PathBuf| allowed.covers(path);
         let strays = creations.iter().filter(|made| {
             !is_under(&made.path) && !on_host.get(made.name()).is_some_and(|path| is_under(path))
         });
         let mut violations: Vec<_> = strays
             .map(|made| {
-                let actual = format!("in {}", made.path.parent().unwrap_or(&made.path).display());
-                Violation::new(
-                    Rule::Under,
+                allowed.stray(
                     &made.path,
                     format!("it was made elsewhere ({})", made.source),
-                    &expected,
-                    actual,
                 )
             })
             .collect();
@@ -361,15 +363,7 @@ impl<'a> Asserter<'a> {
             .or(creations.is_empty().then_some(silence))
             .filter(|_| violations.is_empty());
         violations
-            .extend(doubt.map(|why| Violation::undecided(Rule::Under, &self.top, why, &expected)));
+            .extend(doubt.map(|why| Violation::undecided(Rule::Under, &self.top, why, expected)));
         self.conclude(Rule::Under, expected, violations);
     }
-}
-
-fn files_of(entry: &Entry, kind: FileKind) -> u64 {
-    let kinds = entry.contents.iter().flat_map(|contents| &contents.by_kind);
-    kinds
-        .filter(|(present, _)| *present == kind)
-        .map(|(_, tally)| tally.files)
-        .sum()
 }

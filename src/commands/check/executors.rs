@@ -2,6 +2,7 @@
 
 use super::blocks::{BlockDir, BlockFile};
 use super::outcome::{Checked, Rule, Violation};
+use super::selection::Selection;
 use super::shape::{Declared, MOST_DISKS, SAMPLE, Shape, best_shapes};
 use super::{checksum, shuffle};
 use crate::fs::Pulse;
@@ -11,7 +12,6 @@ use crate::spark::block::FileKind;
 use crate::spark::hash::Placement;
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Kind;
-use crate::study::Judged;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -60,9 +60,10 @@ fn record(facts: &Facts, entry: &Entry) -> Option<Record> {
 }
 
 impl Listing {
-    pub fn of(study: &Judged) -> Self {
-        let entries = study.inventory.entries.iter().enumerate();
-        let with_blocks = entries
+    pub fn of(selection: &Selection) -> Self {
+        let study = selection.study;
+        let with_blocks = selection
+            .entries()
             .filter(|(_, entry)| entry.kind.holds_blocks() || entry.kind == Kind::MergeManager);
         let dirs = with_blocks
             .map(|(index, entry)| (index, record(&study.evidence.facts, entry)))

@@ -1,5 +1,6 @@
 //! What a check finds.
 
+use crate::commands::status::Status;
 use crate::model::Problem;
 use crate::named::named_enum;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ named_enum! {
         Layout = "layout",
         Logged = "logged",
         Under = "under",
+        MaxPeak = "max-peak",
     }
 }
 
@@ -76,11 +78,28 @@ pub struct Checked {
     /// What could not be checked, and why that is no failure.
     pub notes: Vec<Problem>,
     pub problems: Vec<Problem>,
+    /// The scratch directories that there were to check.
+    pub directories: u64,
     pub blocks: u64,
     pub verified_bytes: u64,
 }
 
 impl Checked {
+    pub fn status(&self) -> Status {
+        if self.violations.is_empty() {
+            Status::after(&self.problems)
+        } else {
+            Status::Failed
+        }
+    }
+
+    pub fn sort(&mut self) {
+        self.rules.sort();
+        self.rules.dedup();
+        self.violations.sort();
+        self.notes.sort();
+    }
+
     pub fn absorb(&mut self, mut other: Self) {
         self.violations.append(&mut other.violations);
         self.notes.append(&mut other.notes);

@@ -33,6 +33,8 @@ struct Violation<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Totals {
     violations: usize,
+    /// Of scratch. With 0, there was nothing to check.
+    directories: u64,
     blocks: u64,
     /// Of shuffle data, against checksums.
     verified_bytes: u64,
@@ -53,6 +55,7 @@ impl<'a> From<&'a Checked> for Check<'a> {
             notes: checked.notes.iter().map(Into::into).collect(),
             totals: Totals {
                 violations: checked.violations.len(),
+                directories: checked.directories,
                 blocks: checked.blocks,
                 verified_bytes: checked.verified_bytes,
             },
@@ -88,6 +91,13 @@ pub fn write_text(out: &mut dyn Write, checked: &Checked, look: Look) -> io::Res
             printable(&note.message)
         )?;
     }
+    writeln!(out, "{}", outcome_in_words(checked))
+}
+
+pub fn outcome_in_words(checked: &Checked) -> String {
+    if checked.directories == 0 && checked.violations.is_empty() {
+        return "Nothing to check: no scratch directory was found.".into();
+    }
     let verified = checked
         .rules
         .contains(&Rule::Checksum)
@@ -96,8 +106,7 @@ pub fn write_text(out: &mut dyn Write, checked: &Checked, look: Look) -> io::Res
         counted(checked.violations.len(), "violation"),
         counted(checked.rules.len(), "rule"),
     );
-    writeln!(
-        out,
+    format!(
         "{violations} of {rules} in {}{}.",
         counted(checked.blocks, "block"),
         verified.unwrap_or_default()
@@ -105,7 +114,7 @@ pub fn write_text(out: &mut dyn Write, checked: &Checked, look: Look) -> io::Res
 }
 
 /// One test case for each violation, each rule that holds, and each thing that could not be read.
-pub fn junit(checked: &Checked) -> io::Result<String> {
+pub fn junit(command: &str, checked: &Checked) -> io::Result<String> {
     let failed = checked.violations.iter().map(|violation| {
         (
             violation.rule.to_string(),
@@ -134,8 +143,9 @@ pub fn junit(checked: &Checked) -> io::Result<String> {
         checked.problems.len(),
     ]
     .map(|count| count.to_string());
+    let name = format!("sparkdirs {command}");
     let attributes = [
-        ("name", "sparkdirs check"),
+        ("name", &*name),
         ("tests", &counts[0]),
         ("failures", &counts[1]),
         ("errors", &counts[2]),

@@ -1,5 +1,7 @@
 //! What `check` asserts on request, from flags or from a rules file.
 
+use super::outcome::{Rule, Violation};
+use super::selection::Selection;
 use crate::commands::parsed;
 use crate::model::Size;
 use crate::named::Named;
@@ -11,7 +13,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,6 +25,9 @@ pub struct Rules {
     pub no_orphans: bool,
     #[serde(deserialize_with = "parsed::optional")]
     pub max_size: Option<Size>,
+    /// Only `run` can check it.
+    #[serde(deserialize_with = "parsed::optional")]
+    pub max_peak: Option<Size>,
     pub max_files: Option<u64>,
     #[serde(deserialize_with = "parsed::list")]
     pub expect: Vec<Expectation>,
@@ -56,6 +61,31 @@ pub enum Counted {
 pub struct Expectation {
     pub counted: Counted,
     pub range: RangeInclusive<u64>,
+}
+
+impl Expectation {
+    pub fn count_in(&self, selection: &Selection) -> u64 {
+        match self.counted {
+            Counted::Directories(kind) => {
+                let entries = selection.entries();
+                entries.filter(|(_, entry)| entry.kind == kind).count() as u64
+            }
+            Counted::Files(kind) => {
+                let scratch = selection.scratch();
+                scratch.map(|(entry, _)| entry.files_of(kind)).sum()
+            }
+        }
+    }
+
+    /// `top` stands for the whole tree.
+    pub fn violation(&self, count: u64, top: &Path) -> Option<Violation> {
+        let message = match self.counted {
+            Counted::Directories(kind) => format!("the number of {kind} directories is wrong"),
+            Counted::Files(kind) => format!("the number of {kind} files is wrong"),
+        };
+        (!self.range.contains(&count))
+            .then(|| Violation::new(Rule::Expect, top, message, self, count))
+    }
 }
 
 impl FromStr for Expectation {

@@ -3,8 +3,8 @@
 //! A *survey* is a whole scan: it lists the roots and gathers the evidence. A *refresh* only takes the
 //! sizes again. Both remember the folders that they have read.
 
-use super::parts::{Part, parts_of};
 use crate::commands::growth::{Growth, Moment, Rates};
+use crate::commands::parts::{Part, parts_of};
 use crate::fs::stuck;
 use crate::inventory::Memory;
 use crate::model::Contents;
@@ -78,7 +78,7 @@ impl Meter {
         let disks = study.inventory.filesystems.len();
         study.settings.supervisor = self.settings.supervisor.for_cached_trees(disks);
         let start = Instant::now();
-        study.walk_anew();
+        study.walk_anew(|_| true);
         let moment = Moment {
             at: start + start.elapsed() / 2,
             began: study.walker.now,

@@ -13,7 +13,6 @@ mod marks;
 mod meter;
 pub mod once;
 mod order;
-mod parts;
 mod picture;
 mod rows;
 mod screen;

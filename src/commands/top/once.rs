@@ -2,10 +2,10 @@
 
 use super::Options;
 use super::meter::{Meter, WINDOW};
-use super::parts::Part;
 use super::words::{full_text, rate_text};
 use crate::commands::console::Console;
 use crate::commands::growth::{Full, Rates, Reading, Trend};
+use crate::commands::parts::Part;
 use crate::commands::render::{Look, head, tail};
 use crate::commands::scan;
 use crate::commands::scan::applications::Application;

@@ -1,8 +1,8 @@
 //! One measurement, as the screen needs it. Every text in it is printable.
 
-use super::parts::{Part, parts_of};
 use crate::commands::console::in_words;
 use crate::commands::growth::Rates;
+use crate::commands::parts::{Part, parts_of};
 use crate::commands::scan::directories::short_name;
 use crate::commands::scan::filesystems::filesystems;
 use crate::commands::steps::Reach;

@@ -1,9 +1,9 @@
 //! The rows of each list that the screen can show.
 
 use super::browse::Listing;
-use super::parts::Part;
 use super::picture::{Application, Directory, Picture, Remainder, Share};
 use crate::commands::growth::Trend;
+use crate::commands::parts::Part;
 use crate::model::{FileId, Tally, Verdict, printable};
 use std::collections::BTreeMap;
 use std::path::PathBuf;

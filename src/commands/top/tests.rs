@@ -2,10 +2,10 @@
 
 use super::browse::{Item, Listing};
 use super::draw::{Moment, draw};
-use super::parts::Part;
 use super::picture::{Application, Bar, Directory, Picture, Remainder, Share};
 use super::screen::{News, Request, Screen};
 use crate::commands::growth::Reading;
+use crate::commands::parts::Part;
 use crate::fs::Space;
 use crate::model::{Code, Dataset, FileId, Reason, Tally, Verdict};
 use crate::spark::kinds::Kind;

@@ -1,6 +1,7 @@
 //! What the live processes hold, name and are.
 
 mod classpath;
+mod folder_users;
 mod guests;
 mod handles;
 mod jobs;
@@ -11,6 +12,7 @@ mod namespaces;
 mod uses;
 
 pub use classpath::Classpaths;
+pub use folder_users::user_of_folder;
 pub use handles::{deleted_open, open_databases, written_logs};
 pub use makers::MakerProfile;
 

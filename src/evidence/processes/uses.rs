@@ -85,7 +85,7 @@ fn add_volumes(live: &[Process], namespaces: &Namespaces, uses: &mut Uses) {
     }
 }
 
-fn by(process: &Process, how: How) -> Use {
+pub fn by(process: &Process, how: How) -> Use {
     Use::By {
         process: process.id,
         command: process.command.clone(),

@@ -46,6 +46,12 @@ impl Glance {
         })
     }
 
+    /// At every process that `/proc` shows, those that have ended and are not yet collected too.
+    pub fn at_all() -> Vec<Self> {
+        let pids = ProcDir::open("/proc".as_ref()).and_then(|proc| proc.numbers("."));
+        pids.into_iter().flatten().filter_map(Self::at).collect()
+    }
+
     /// `None` unless `pidfd`'s process still has the pid afterwards, so that it cannot have been another's.
     pub fn at_that_very(pid: u32, pidfd: BorrowedFd) -> Option<Self> {
         let glance = Self::at(pid)?;

@@ -33,6 +33,14 @@ use suspect::Suspect;
 /// A JVM that is running maps a library as soon as it has unpacked it.
 const UNPACKING: Duration = Duration::from_secs(60);
 
+/// How much says that a live JVM made a directory. It serves to tell jobs apart, and frees nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likelihood {
+    NotCleared,
+    Likely,
+    OnRecord,
+}
+
 pub struct Suspects(Lineup);
 
 impl Suspects {
@@ -79,6 +87,25 @@ impl Suspects {
                 "no process uses it, and no JVM that is alive can have made it",
             ),
         })
+    }
+
+    /// Every live JVM that nothing clears of it.
+    pub fn possible_makers(&self, case: &Case, entry: &Entry) -> Vec<(ProcessId, Likelihood)> {
+        if let Some(writer) = self.live_log(case, entry).and_then(|hold| hold.process) {
+            return vec![(writer, Likelihood::OnRecord)];
+        }
+        let is_sandbox_dead = subject::dead_sandbox(case, entry).is_some();
+        let subject = Subject::of(case, &self.0, entry, is_sandbox_dead);
+        let likelihood = |suspect: &Suspect| match standing(suspect, &subject) {
+            Standing::Cleared => None,
+            Standing::Suspect(_) => Some(Likelihood::NotCleared),
+            Standing::BornWithIt | Standing::InItsSandbox => Some(Likelihood::Likely),
+            Standing::Recorded => Some(Likelihood::OnRecord),
+        };
+        let suspects = self.0.suspects.iter();
+        suspects
+            .filter_map(|suspect| Some((suspect.jvm.id, likelihood(suspect)?)))
+            .collect()
     }
 
     /// A log that is appended to also names the directories of earlier runs, which its writer is too young for.

@@ -1,0 +1,49 @@
+//! The files that a check leaves for a CI system.
+
+use super::outcome::Checked;
+use super::report::junit;
+use crate::fs::output::{Appender, Readers, replace};
+use crate::fs::{Supervisor, cause};
+use crate::model::Problem;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+pub struct Files {
+    pub junit: Option<PathBuf>,
+    pub summary: Option<PathBuf>,
+}
+
+impl Files {
+    /// A file that cannot be written becomes one of the check's problems.
+    pub fn write(
+        &self,
+        command: &str,
+        checked: &mut Checked,
+        summary: impl FnOnce(&Checked) -> String,
+        supervisor: &Supervisor,
+    ) {
+        if let Some(file) = &self.junit {
+            let written = junit(command, checked).and_then(|xml| {
+                let file = file.clone();
+                supervisor.call(move || replace(&file, xml.as_bytes(), Readers::AsUsual))
+            });
+            checked.problems.extend(failure(file, "report", written));
+        }
+        if let Some(file) = &self.summary {
+            // The other commands of a CI step write to the same page. The empty line ends their last block.
+            let (text, path) = (format!("\n{}", summary(checked)), file.clone());
+            let written =
+                supervisor.call(move || Appender::open(&path, 0o666)?.write_all(text.as_bytes()));
+            checked.problems.extend(failure(file, "summary", written));
+        }
+    }
+}
+
+fn failure(file: &Path, what: &str, written: io::Result<()>) -> Option<Problem> {
+    let message = format!("cannot write the {what}: {}", cause(written.err()?));
+    Some(Problem::new(
+        std::path::absolute(file).unwrap_or_default(),
+        message,
+    ))
+}

@@ -1,0 +1,84 @@
+//! What Spark's own rules imply, and so is always checked.
+
+use super::executors::Listing;
+use super::outcome::{Checked, Rule, Violation};
+use super::selection::Selection;
+use crate::host::Host;
+use crate::spark::block::{Block, FileKind};
+use crate::spark::kinds::Kind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Long enough for a live job to finish the commit or removal that a listing caught halfway.
+const SECOND_LOOK: Duration = Duration::from_millis(300);
+
+pub fn rules(deep: bool) -> Vec<Rule> {
+    let always = [Rule::Placement, Rule::ShuffleIndex, Rule::CacheLock];
+    Vec::from_iter(always.into_iter().chain(deep.then_some(Rule::Checksum)))
+}
+
+pub fn look(selection: &Selection, deep: bool) -> Checked {
+    let (settings, roots) = (&selection.study.settings, &selection.study.inventory.roots);
+    let supervisor = &settings.supervisor;
+    let job = Arc::new(Listing::of(selection));
+    let examined = supervisor.per_disk(vec![job], move |listing, pulse| {
+        listing.examine(deep, pulse)
+    });
+    let examined = examined.into_iter().flatten().next();
+    let mut checked = examined
+        .filter(|_| !supervisor.is_over())
+        .unwrap_or_else(|| {
+            let root = roots.first().map_or(Path::new(""), |root| &root.path);
+            let why = supervisor.gave_up();
+            Checked {
+                violations: vec![Violation::undecided(
+                    Rule::Placement,
+                    root,
+                    why,
+                    "an answer",
+                )],
+                ..Checked::default()
+            }
+        });
+    for (_, entry) in selection.entries() {
+        if entry.kind == Kind::Spark {
+            let lockless = caches_without_lock(&*settings.host(), &entry.path);
+            checked.violations.extend(lockless);
+        }
+    }
+    checked
+}
+
+/// Drops the violations that a second look, a moment later, does not find. Returns how many blocks that look saw.
+pub fn look_again(selection: &Selection, deep: bool, checked: &mut Checked) -> u64 {
+    std::thread::sleep(SECOND_LOOK);
+    let mut again = look(selection, deep);
+    again.violations.sort();
+    checked
+        .violations
+        .retain(|violation| again.violations.binary_search(violation).is_ok());
+    again.blocks
+}
+
+fn caches_without_lock(host: &dyn Host, dir: &Path) -> Vec<Violation> {
+    let is_cache = |name: &[u8], _| Block::parse(name).kind == FileKind::FetchCache;
+    let caches = host.children(dir, is_cache).unwrap_or_default();
+    let violation = |cache: &PathBuf| {
+        let lock = format!(
+            "{}_lock",
+            cache.file_name()?.to_str()?.strip_suffix("_cache")?
+        );
+        if host.type_of(&dir.join(&lock)).is_some() {
+            return None;
+        }
+        Some(Violation::new(
+            Rule::CacheLock,
+            cache,
+            "a fetch cache has no lock file",
+            lock,
+            "none",
+        ))
+    };
+    caches.iter().filter_map(violation).collect()
+}

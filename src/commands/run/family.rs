@@ -1,0 +1,60 @@
+//! Which processes are the job's. As their subreaper we stay the ancestor of each, even of a daemon.
+
+use crate::host::Glance;
+use crate::model::ProcessId;
+use std::collections::{HashMap, HashSet};
+
+#[derive(Clone)]
+pub struct Family {
+    /// Our children from before the job, such as the `tee` of a shell's `2> >(tee log)`.
+    inherited: HashSet<ProcessId>,
+}
+
+/// The live processes at one moment.
+pub struct Census {
+    pub members: Vec<Glance>,
+    pub outsiders: HashSet<ProcessId>,
+}
+
+impl Family {
+    pub fn before_the_job() -> Self {
+        let (mut inherited, us) = (HashSet::new(), std::process::id());
+        let all = Glance::at_all();
+        let parents = HashMap::from_iter(all.iter().map(|it| (it.id.pid, it.parent)));
+        for process in &all {
+            if ancestors(process, &parents).any(|pid| pid == us) {
+                inherited.insert(process.id);
+            }
+        }
+        Self { inherited }
+    }
+
+    pub fn has_inherited_any(&self) -> bool {
+        !self.inherited.is_empty()
+    }
+
+    /// While any of the job lives, one of these exists. It stays listed until we collect it.
+    pub fn children(&self) -> Vec<Glance> {
+        let mut all = Glance::at_all();
+        all.retain(|it| it.parent == std::process::id() && !self.inherited.contains(&it.id));
+        all
+    }
+
+    pub fn census(&self) -> Census {
+        let (all, us) = (Glance::at_all(), std::process::id());
+        let (inherited, rest): (Vec<_>, Vec<_>) =
+            (all.into_iter()).partition(|it| self.inherited.contains(&it.id));
+        let parents = HashMap::from_iter(rest.iter().map(|it| (it.id.pid, it.parent)));
+        let (members, others): (Vec<_>, Vec<_>) =
+            (rest.into_iter()).partition(|it| ancestors(it, &parents).any(|pid| pid == us));
+        Census {
+            members,
+            outsiders: others.iter().chain(&inherited).map(|it| it.id).collect(),
+        }
+    }
+}
+
+/// A pid that was used again during the listing could close a circle, so the climb is bounded.
+fn ancestors(process: &Glance, parents: &HashMap<u32, u32>) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(process.parent), |pid| parents.get(pid).copied()).take(parents.len())
+}

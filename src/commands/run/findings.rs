@@ -1,0 +1,281 @@
+//! What all the samples of a job come to, by `check`'s rules.
+
+use super::claims::Whose;
+use super::inspector::Inspector;
+use super::sampler::Sampler;
+use crate::commands::check::assertions::{Allowed, assert_all, exact_size, unlogged};
+use crate::commands::check::{Checked, Rule, Rules, Violation, integrity};
+use crate::commands::creations::creations;
+use crate::commands::render::counted;
+use crate::evidence::logs::Found;
+use crate::model::{Entry, Problem, Tally, size_text};
+use crate::study::Judged;
+use std::path::{Path, PathBuf};
+
+const NOTHING_SEEN: &str = "the job was not seen to make any Spark scratch, so nothing was checked. \
+    To fail on that, add --expect blockmgr=1..";
+
+pub struct Findings<'a> {
+    pub sampler: &'a Sampler,
+    /// The last sample, which came after the job.
+    pub study: &'a Judged,
+    pub rules: &'a Rules,
+    /// The PATHs, or the directories that the job was lent.
+    pub roots: &'a [PathBuf],
+    pub lent: &'a [PathBuf],
+    pub checked: Checked,
+}
+
+/// Takes over what was found while the job ran, as far as it has turned out to be the job's.
+pub fn so_far(sampler: &mut Sampler, mut inspector: Inspector, rules: &Rules) -> Checked {
+    let (claims, moments) = (&sampler.claims, &mut sampler.moments);
+    let is_the_jobs = |violation: &Violation| {
+        let whose = violation.path.ancestors().find_map(|dir| claims.whose(dir));
+        whose.map_or(violation.rule != Rule::Logged, |whose| {
+            whose == Whose::TheJobs
+        })
+    };
+    let seen = moments.violations.take().chain(inspector.violations.take());
+    let mut checked = inspector.fullest;
+    checked.violations.extend(seen.filter(is_the_jobs));
+    checked.rules = integrity::rules(rules.deep);
+    checked.rules.extend(&moments.applied);
+    checked.notes.append(&mut moments.notes);
+    checked
+        .problems
+        .extend(moments.problems.union(&inspector.problems).cloned());
+    checked.directories = claims
+        .all
+        .keys()
+        .filter(|dir| claims.is_the_jobs(dir))
+        .count() as u64;
+    if rules.logged {
+        checked.rules.push(Rule::Logged);
+        let is_announced = |dir: &Path| {
+            inspector
+                .announced
+                .contains(&*dir.file_name().unwrap_or_default().to_string_lossy())
+        };
+        let silent = block_dirs(sampler).filter(|dir| !is_announced(dir));
+        checked.violations.extend(silent.map(unlogged));
+    }
+    checked
+}
+
+fn block_dirs(sampler: &Sampler) -> impl Iterator<Item = &Path> {
+    let claims = sampler.claims.all.iter();
+    let the_jobs =
+        claims.filter(|(_, claim)| claim.holds_blocks && claim.whose() == Whose::TheJobs);
+    the_jobs.map(|(dir, _)| &**dir)
+}
+
+impl Findings<'_> {
+    pub fn conclude(mut self) -> Checked {
+        self.budgets();
+        self.expectations();
+        self.places();
+        self.leaks();
+        self.remarks();
+        self.checked.problems = self.study.problems_with(&self.checked.problems);
+        self.checked.sort();
+        self.checked
+    }
+
+    /// Stands for all of the job's scratch in a violation.
+    fn top(&self) -> PathBuf {
+        std::path::absolute(&self.roots[0]).unwrap_or_default()
+    }
+
+    fn budgets(&mut self) {
+        let peak = match (self.rules.max_peak, self.rules.max_size) {
+            (Some(peak), max_size) => {
+                let of_what_is_left = Rules {
+                    max_size,
+                    ..Rules::default()
+                };
+                assert_all(
+                    &self.sampler.selection(self.study),
+                    &of_what_is_left,
+                    &mut self.checked,
+                );
+                Some((Rule::MaxPeak, peak))
+            }
+            // By itself it would pass every job that cleans up after itself.
+            (None, max_size) => max_size.map(|size| (Rule::MaxSize, size)),
+        };
+        if let Some((rule, limit)) = peak {
+            self.peak_within(rule, limit.0, |tally| tally.bytes, exact_size);
+        }
+        if let Some(limit) = self.rules.max_files {
+            self.peak_within(
+                Rule::MaxFiles,
+                limit,
+                |tally| tally.files,
+                |files| counted(files, "file"),
+            );
+        }
+    }
+
+    fn peak_within(
+        &mut self,
+        rule: Rule,
+        limit: u64,
+        figure: fn(Tally) -> u64,
+        text: fn(u64) -> String,
+    ) {
+        let (claims, timeline) = (&self.sampler.claims, &self.sampler.timeline);
+        let is_the_jobs = |dir: &Path| claims.is_the_jobs(dir);
+        let may_be_the_jobs = |dir: &Path| claims.whose(dir) != Some(Whose::Anothers);
+        let least = figure(timeline.peak(&is_the_jobs, figure).total(is_the_jobs));
+        let most = figure(
+            timeline
+                .peak(&may_be_the_jobs, figure)
+                .total(may_be_the_jobs),
+        );
+        let (top, expected) = (self.top(), format!("at most {}", text(limit)));
+        if least > limit {
+            let message = "the job's scratch was over its limit at its peak";
+            self.checked.violations.push(Violation::new(
+                rule,
+                &top,
+                message,
+                expected,
+                text(least),
+            ));
+        } else if most > limit {
+            let why = format!(
+                "with what may be a neighbour's, the peak was {}; give each job a PATH of its own",
+                text(most)
+            );
+            self.checked
+                .violations
+                .push(Violation::undecided(rule, &top, why, expected));
+        }
+        self.checked.rules.push(rule);
+    }
+
+    fn expectations(&mut self) {
+        for (expectation, highest) in &self.sampler.moments.highest_counts {
+            self.checked.rules.push(Rule::Expect);
+            let violation = expectation.violation(*highest, &self.top());
+            self.checked.violations.extend(violation);
+        }
+    }
+
+    /// Only block directories count, because every JVM keeps a temporary folder in `java.io.tmpdir`.
+    fn places(&mut self) {
+        let is_stated = !self.rules.under.is_empty();
+        let dirs = if is_stated {
+            &self.rules.under
+        } else {
+            self.roots
+        };
+        let allowed = Allowed::new(dirs, &*self.study.settings.host());
+        let seen = block_dirs(self.sampler).filter(|dir| !allowed.covers(dir));
+        let mut violations =
+            Vec::from_iter(seen.map(|dir| allowed.stray(dir, "the job made it elsewhere")));
+        for jvm in self.sampler.jvms_out_of_view() {
+            let message = format!(
+                "JVM {jvm} of the job ran a block manager whose directories were never found"
+            );
+            violations.push(Violation::new(
+                Rule::Under,
+                &self.top(),
+                message,
+                &allowed.expected,
+                "somewhere else",
+            ));
+        }
+        if is_stated {
+            let logged = creations(self.study, |found| found == Found::Named);
+            if logged.is_empty()
+                && violations.is_empty()
+                && block_dirs(self.sampler).next().is_none()
+            {
+                let why = "no block directory was seen, and no log announces one";
+                violations.push(Violation::undecided(
+                    Rule::Under,
+                    &self.top(),
+                    why,
+                    &allowed.expected,
+                ));
+            }
+            let was_seen = |name: &str| block_dirs(self.sampler).any(|dir| dir.ends_with(name));
+            for made in logged
+                .iter()
+                .filter(|made| !allowed.covers(&made.path) && !was_seen(made.name()))
+            {
+                violations.push(allowed.stray(
+                    &made.path,
+                    format!("it was made elsewhere ({})", made.source),
+                ));
+            }
+        }
+        self.checked.violations.append(&mut violations);
+        self.checked.rules.push(Rule::Under);
+    }
+
+    fn leaks(&mut self) {
+        let totals = self.study.inventory.nested_totals();
+        for (index, entry) in self.sampler.left_behind(self.study) {
+            // What we remove ourselves troubles nobody, unless the caller asks.
+            let is_lent = self.lent.iter().any(|lent| entry.path.starts_with(lent));
+            if !is_lent || self.rules.no_orphans {
+                self.checked.violations.push(leak(entry, totals[index]));
+            }
+        }
+        self.checked.rules.push(Rule::NoOrphans);
+    }
+
+    fn remarks(&mut self) {
+        let (top, claims) = (self.top(), &self.sampler.claims);
+        let block_dirs_of = |whose| {
+            let all = claims.all.iter();
+            all.filter(move |(_, claim)| claim.holds_blocks && claim.whose() == whose)
+        };
+        for (dir, _) in block_dirs_of(Whose::Undecided) {
+            let message = "it cannot be told from a neighbour's, so it was neither counted nor checked; \
+                give each job a PATH of its own";
+            self.checked.notes.push(Problem::new(&**dir, message));
+        }
+        if self.checked.directories == 0 {
+            self.checked.notes.push(Problem::new(&top, NOTHING_SEEN));
+            let others = block_dirs_of(Whose::Anothers).count();
+            if others > 0 {
+                let message = format!(
+                    "processes that the command did not start made {}; if a container runs the job, run sparkdirs in it",
+                    counted(others, "block directory")
+                );
+                self.checked.notes.push(Problem::new(&top, message));
+            }
+        }
+        let host = self.study.settings.host();
+        for root in self
+            .roots
+            .iter()
+            .filter(|root| !self.sampler.places.roots_seen.contains(*root))
+        {
+            if let Err(error) = host.list(root, &mut |_, _| {}) {
+                let root = std::path::absolute(root).unwrap_or_default();
+                self.checked
+                    .problems
+                    .push(Problem::new(root, crate::fs::cause(error)));
+            }
+        }
+    }
+}
+
+fn leak(entry: &Entry, total: Tally) -> Violation {
+    let actual = format!(
+        "{} in {}",
+        size_text(total.bytes),
+        counted(total.files, "file")
+    );
+    Violation::new(
+        Rule::NoOrphans,
+        &entry.path,
+        "the job left it behind",
+        "nothing",
+        actual,
+    )
+}

@@ -1,0 +1,94 @@
+//! The checks that read the job's files and logs. They may take long, so they run beside the sampling.
+
+use super::moments::{MOST_KEPT, Violations};
+use crate::commands::check::assertions::missing;
+use crate::commands::check::{Checked, Rules, Selection, Violation, integrity};
+use crate::commands::creations::creations;
+use crate::evidence::logs::Found;
+use crate::host::{Glance, Linux};
+use crate::model::Problem;
+use crate::spark::kinds::scratch_names_in;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// A context that stops removes its directories a little before its threads end.
+const MISSING_FOR_SURE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Inspector {
+    deep: bool,
+    reads_logs: bool,
+    pub violations: Violations,
+    pub problems: BTreeSet<Problem>,
+    /// The look that saw the most blocks, without its violations.
+    pub fullest: Checked,
+    /// The names of the block directories that a log announces.
+    pub announced: HashSet<String>,
+    missing_since: HashMap<PathBuf, Instant>,
+}
+
+impl Inspector {
+    pub fn new(rules: &Rules) -> Self {
+        Self {
+            deep: rules.deep,
+            reads_logs: rules.logged,
+            ..Self::default()
+        }
+    }
+
+    pub fn inspect(&mut self, selection: &Selection) {
+        let mut checked = integrity::look(selection, self.deep);
+        if !checked.violations.is_empty() {
+            let blocks_later = integrity::look_again(selection, self.deep, &mut checked);
+            // What is being removed lacks half of many map outputs. A fault will still be there next time.
+            if blocks_later < checked.blocks {
+                checked.violations.clear();
+            }
+            pass_over_what_rm_is_at(&mut checked.violations, selection);
+        }
+        if self.reads_logs {
+            checked.violations.extend(self.read_logs(selection));
+        }
+        if selection.study.settings.supervisor.signal().is_some() {
+            return;
+        }
+        self.violations
+            .add(std::mem::take(&mut checked.violations), false);
+        let room = MOST_KEPT.saturating_sub(self.problems.len());
+        self.problems.extend(checked.problems.drain(..).take(room));
+        if checked.blocks >= self.fullest.blocks {
+            self.fullest = checked;
+        }
+    }
+
+    fn read_logs(&mut self, selection: &Selection) -> Vec<Violation> {
+        let mut violations = Vec::new();
+        for made in creations(selection.study, |found| found != Found::Daemon) {
+            self.announced.insert(made.name().into());
+            if let Some(violation) = missing(&made, selection.study) {
+                let since = self
+                    .missing_since
+                    .entry(made.path)
+                    .or_insert_with(Instant::now);
+                violations.extend((since.elapsed() > MISSING_FOR_SURE).then_some(violation));
+            }
+        }
+        violations
+    }
+}
+
+/// Spark removes a directory with `rm -rf`, which can spend seconds on one large file.
+fn pass_over_what_rm_is_at(violations: &mut Vec<Violation>, selection: &Selection) {
+    let arguments = selection.study.settings.supervisor.call(|| {
+        let removers = Glance::at_all().into_iter().filter(|it| it.command == "rm");
+        let removers = removers.filter_map(|it| Linux.process(it.id.pid));
+        Ok(Vec::from_iter(removers.flat_map(|rm| rm.args)).join(" "))
+    });
+    let arguments = arguments.unwrap_or_default();
+    let going: HashSet<_> = scratch_names_in(arguments.as_bytes()).collect();
+    violations.retain(|violation| {
+        let path = violation.path.as_os_str().as_encoded_bytes();
+        !scratch_names_in(path).any(|name| going.contains(name))
+    });
+}

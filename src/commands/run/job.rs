@@ -1,0 +1,195 @@
+//! Starts the job, passes signals on to it, and waits for its last process.
+
+use super::family::Family;
+use crate::commands::console::warn;
+use crate::commands::watchdog::is_ignored;
+use crate::host::Glance;
+use crate::model::ProcessId;
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io;
+use std::process::Command;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+/// The `si_code` of a signal that a terminal has sent.
+const SENT_BY_THE_KERNEL: i32 = 0x80;
+/// For what the command leaves running. PySpark's JVM, for one, ends a moment after its Python.
+pub const GRACE: Duration = Duration::from_secs(10);
+/// After this long, it is worth saying whom we are waiting for.
+const NOTICEABLE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(u8),
+    Signal(i32),
+}
+
+pub struct Ending {
+    pub exit: Exit,
+    /// What the command left running, in words, if we gave up waiting for it.
+    pub still_running: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    UntilTheLast,
+    /// A build tool's daemon may never end.
+    ForTheGrace,
+}
+
+struct Caught {
+    signal: i32,
+    /// The job is in our process group, and so has been given it too.
+    is_from_the_terminal: bool,
+}
+
+pub struct Parent {
+    pub family: Family,
+    caught: Receiver<Caught>,
+}
+
+impl Parent {
+    /// From now on no signal ends us, so that a job that is cancelled is still checked and cleaned up after.
+    pub fn new() -> io::Result<Self> {
+        set_child_subreaper(Some(getpid()))?;
+        // What `nohup` or a shell has us ignore, the job must inherit as ignored.
+        let passed_on = ENDING_SIGNALS.into_iter().chain([SIGUSR1, SIGUSR2]);
+        let passed_on = passed_on.filter(|signal| !is_ignored(*signal));
+        let mut signals = SignalsInfo::<WithRawSiginfo>::new(passed_on.chain([SIGCHLD]))?;
+        let (sender, caught) = mpsc::channel();
+        std::thread::Builder::new().spawn(move || {
+            for info in signals.forever() {
+                let is_a_key = matches!(info.si_signo, SIGINT | SIGQUIT);
+                let caught = Caught {
+                    signal: info.si_signo,
+                    is_from_the_terminal: is_a_key && info.si_code == SENT_BY_THE_KERNEL,
+                };
+                sender.send(caught).ok();
+            }
+        })?;
+        Ok(Self {
+            family: Family::before_the_job(),
+            caught,
+        })
+    }
+
+    pub fn start(&self, words: &[OsString], variables: &[(&str, OsString)]) -> io::Result<Pid> {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).envs(variables.iter().cloned());
+        command.spawn().map(|child| Pid::from_child(&child))
+    }
+
+    pub fn wait_for(&self, command: Pid, patience: Patience) -> Ending {
+        let mut cancelled_by = None;
+        let exit = loop {
+            if let (Some(exit), _) = collect_the_ended(command) {
+                break exit;
+            }
+            let Some(caught) = self.next_signal(Duration::from_secs(3600)) else {
+                continue;
+            };
+            if caught.is_from_the_terminal {
+                continue;
+            }
+            send(caught.signal, command);
+            if ENDING_SIGNALS.contains(&caught.signal) {
+                cancelled_by = Some(caught.signal);
+            }
+        };
+        Ending {
+            exit,
+            still_running: self.wait_for_the_rest(command, patience, cancelled_by),
+        }
+    }
+
+    /// A shell script that is cancelled dies without telling its children, so they are told here.
+    fn wait_for_the_rest(
+        &self,
+        command: Pid,
+        patience: Patience,
+        mut cancelled_by: Option<i32>,
+    ) -> Option<String> {
+        let start = Instant::now();
+        let mut deadline = (patience == Patience::ForTheGrace).then(|| start + GRACE);
+        let (mut told, mut has_said_so) = (HashSet::<ProcessId>::new(), false);
+        loop {
+            let (_, has_children) = collect_the_ended(command);
+            let children = self.family.children();
+            // The kernel's word is the better, since `/proc` may hide a process.
+            if !has_children || self.family.has_inherited_any() && children.is_empty() {
+                return None;
+            }
+            if let Some(signal) = cancelled_by {
+                let untold = children.iter().filter(|child| told.insert(child.id));
+                let pids = untold.filter_map(|child| Pid::from_raw(child.id.pid as i32));
+                pids.for_each(|pid| send(signal, pid));
+            }
+            if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+                return Some(in_words(&children));
+            }
+            if start.elapsed() > NOTICEABLE && !std::mem::replace(&mut has_said_so, true) {
+                let who = in_words(&children);
+                warn(format!(
+                    "the command has ended; waiting for {who}, which it left running"
+                ));
+            }
+            if let Some(caught) = self.next_signal(POLL)
+                && ENDING_SIGNALS.contains(&caught.signal)
+            {
+                cancelled_by = (!caught.is_from_the_terminal).then_some(caught.signal);
+                told.clear();
+                deadline.get_or_insert(Instant::now() + GRACE);
+            }
+        }
+    }
+
+    /// `None` also when a child has ended.
+    fn next_signal(&self, longest: Duration) -> Option<Caught> {
+        let caught = self.caught.recv_timeout(longest).ok();
+        caught.filter(|caught| caught.signal != SIGCHLD)
+    }
+}
+
+/// Only to a child that has not been collected, whose pid therefore cannot be another's.
+fn send(signal: i32, child: Pid) {
+    if let Some(signal) = Signal::from_named_raw(signal) {
+        kill_process(child, signal).ok();
+    }
+}
+
+/// Returns how the command ended if it has just now, and whether we have any child left.
+fn collect_the_ended(command: Pid) -> (Option<Exit>, bool) {
+    let mut exit = None;
+    loop {
+        match wait(WaitOptions::NOHANG) {
+            Ok(Some((pid, status))) if pid == command => {
+                let code = status.exit_status().map(|code| Exit::Code(code as u8));
+                exit = code.or(status.terminating_signal().map(Exit::Signal));
+            }
+            Ok(Some(_)) => {}
+            Err(Errno::CHILD) => return (exit, false),
+            Ok(None) | Err(_) => return (exit, true),
+        }
+    }
+}
+
+fn in_words(processes: &[Glance]) -> String {
+    match processes {
+        [] => "a process that cannot be seen".into(),
+        [only] => format!("pid {} ({})", only.id, only.command),
+        [first, more @ ..] => format!(
+            "pid {} ({}) and {} more",
+            first.id,
+            first.command,
+            more.len()
+        ),
+    }
+}

@@ -1,0 +1,298 @@
+//! `sparkdirs run`: runs a job, and applies `check`'s rules to its scratch for as long as that exists.
+//!
+//! This thread is the job's parent, and does nothing that could hang while the job runs. A second takes
+//! the samples, and hands some of them to a third, which reads the files.
+
+mod claims;
+mod family;
+mod findings;
+mod inspector;
+mod job;
+mod lent;
+mod moments;
+mod places;
+pub mod report;
+mod sampler;
+mod timeline;
+mod words;
+
+use super::check::{self, Checked, Selection};
+use super::console::{Console, warn, warn_of};
+use super::render::{Look, write_json};
+use super::status::Status;
+use super::watchdog::Watchdog;
+use crate::fs::{Supervisor, cause};
+use crate::model::Problem;
+use crate::study::{Judged, Settings};
+use anyhow::{Result, anyhow, ensure};
+use findings::Findings;
+use inspector::Inspector;
+use job::{Ending, Exit, Parent, Patience};
+use lent::Lent;
+use places::Places;
+use report::{Job, LocalDir, Run, Seen};
+use sampler::Sampler;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+
+pub const USUAL_INTERVAL: Duration = Duration::from_millis(100);
+const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(3600);
+const BETWEEN_INSPECTIONS: Duration = Duration::from_millis(400);
+/// Sampling and inspecting each rest for this many times as long as they took, so that the job keeps its machine.
+const REST_FACTOR: u32 = 4;
+/// As a shell gives them for a command that cannot be run, and for one that is not there.
+const CANNOT_RUN: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+pub struct Options {
+    pub check: check::Options,
+    pub command: Vec<OsString>,
+    pub interval: Duration,
+    pub keeps_local_dirs: bool,
+    /// For the text, which goes to standard error.
+    pub look: Look,
+}
+
+/// A sample, and the indices of the job's directories in it.
+type Specimen = (Arc<Judged>, Vec<usize>);
+
+pub fn run(
+    options: &Options,
+    settings: &Settings,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<Status> {
+    ensure!(
+        INTERVALS.contains(&options.interval),
+        "--interval must be from 10ms to 1h"
+    );
+    // The job takes as long as it takes, and a signal is meant for it.
+    watchdog.follow(&Supervisor::default());
+    let mut settings = check::at_any_age(settings);
+    settings.supervisor.signal = Arc::default();
+    let parent = Parent::new().map_err(|error| anyhow!("cannot start: {}", cause(error)))?;
+    let (paths, rules) = (&options.check.paths, &options.check.rules);
+    let lent = if paths.is_empty() {
+        lent::make(&settings)?
+    } else {
+        Vec::new()
+    };
+    let lent_paths = Vec::from_iter(lent.iter().map(|lent| lent.path.clone()));
+    let roots = if paths.is_empty() { &lent_paths } else { paths };
+
+    let places = Places::before_the_job(roots, &settings);
+    let mut sampler = Sampler::new(
+        places,
+        parent.family.clone(),
+        &lent_paths,
+        rules,
+        options.interval,
+    );
+    let mut inspector = Inspector::new(rules);
+    let started = settings.host().now();
+    let patience = if lent.is_empty() {
+        Patience::ForTheGrace
+    } else {
+        Patience::UntilTheLast
+    };
+    let ending = match parent.start(&options.command, &lent::variables(&lent_paths)) {
+        Ok(pid) => {
+            let wait = || parent.wait_for(pid, patience);
+            while_watching(
+                wait,
+                &mut sampler,
+                &mut inspector,
+                &settings,
+                options.interval,
+            )
+        }
+        Err(error) => failed_start(&options.command[0], error),
+    };
+    let job = Job::new(&options.command[0], ending.exit, sampler.start.elapsed());
+
+    let (study, refusal) = last_sample(&mut sampler, &settings)?;
+    inspector.inspect(&sampler.selection(&study));
+    let mut checked = findings::so_far(&mut sampler, inspector, rules);
+    checked
+        .problems
+        .extend(refusal.map(|why| Problem::new(&roots[0], why)));
+    if let Some(who) = ending.still_running.as_ref().filter(|_| lent.is_empty()) {
+        let message =
+            format!("the command left {who} running, and what that does later is not checked");
+        checked.notes.push(Problem::new(&roots[0], message));
+    }
+    let mut checked = Findings {
+        sampler: &sampler,
+        study: &study,
+        rules,
+        roots,
+        lent: &lent_paths,
+        checked,
+    }
+    .conclude();
+    let mut seen = Seen::new(job, &sampler, &study, started);
+    seen.local_dirs = take_back(&lent, &study, &ending, options, &mut checked);
+
+    let supervisor = settings.supervisor.restarted();
+    (options.check.files).write(
+        "run",
+        &mut checked,
+        |checked| seen.markdown(checked),
+        &supervisor,
+    );
+    let shown = show(&seen, &checked, options.look, console);
+    match ending.exit {
+        Exit::Code(0) => Ok(shown.map(|()| checked.status())?),
+        Exit::Code(code) => Ok(Status::OfTheJob(code)),
+        Exit::Signal(signal) => Ok(Status::Signal(signal)),
+    }
+}
+
+fn failed_start(program: &OsString, error: io::Error) -> Ending {
+    let is_missing = error.kind() == io::ErrorKind::NotFound;
+    warn(format!(
+        "cannot run {}: {}",
+        program.display(),
+        cause(error)
+    ));
+    Ending {
+        exit: Exit::Code(if is_missing { NOT_FOUND } else { CANNOT_RUN }),
+        still_running: None,
+    }
+}
+
+fn while_watching(
+    wait: impl FnOnce() -> Ending,
+    sampler: &mut Sampler,
+    inspector: &mut Inspector,
+    settings: &Settings,
+    interval: Duration,
+) -> Ending {
+    // No manager is asked meanwhile, and this flag stops only what these two threads are doing.
+    let mut settings = settings.without_verdicts();
+    settings.supervisor.signal = Arc::default();
+    let ((sampling, sampling_ends), (inspecting, inspecting_ends)) =
+        (mpsc::channel(), mpsc::channel());
+    let (specimens, to_inspect) = mpsc::sync_channel(0);
+    let settings = &settings;
+    let ending = std::thread::scope(|scope| {
+        let sampler = &mut *sampler;
+        scope.spawn(move || keep_sampling(sampler, settings, interval, &specimens, &sampling_ends));
+        scope.spawn(move || keep_inspecting(inspector, &to_inspect, &inspecting_ends));
+        let ending = wait();
+        settings
+            .supervisor
+            .signal
+            .store(signal_hook::consts::SIGCHLD as usize, Relaxed);
+        drop((sampling, inspecting));
+        ending
+    });
+    sampler.timeline.note_gap(sampler.start.elapsed());
+    ending
+}
+
+/// Returns false as soon as the job has ended.
+fn rest(span: Duration, end: &Receiver<()>) -> bool {
+    end.recv_timeout(span) == Err(RecvTimeoutError::Timeout)
+}
+
+fn keep_sampling(
+    sampler: &mut Sampler,
+    settings: &Settings,
+    interval: Duration,
+    inspector: &SyncSender<Specimen>,
+    end: &Receiver<()>,
+) {
+    // A job's first moments come before any scratch, and a very short job is then not kept waiting.
+    let mut pause = interval.min(USUAL_INTERVAL) / 2;
+    while rest(pause, end) {
+        let start = Instant::now();
+        if let Ok(study) = sampler.sample(settings) {
+            let indices = sampler.selection(&study).indices;
+            if !indices.is_empty() {
+                // It is taken only if the inspector is waiting for one.
+                inspector.try_send((study, indices)).ok();
+            }
+        }
+        let cost = start.elapsed();
+        pause = interval.saturating_sub(cost).max(cost * REST_FACTOR);
+    }
+}
+
+fn keep_inspecting(inspector: &mut Inspector, specimens: &Receiver<Specimen>, end: &Receiver<()>) {
+    for (study, indices) in specimens {
+        let start = Instant::now();
+        inspector.inspect(&Selection {
+            study: &study,
+            indices,
+        });
+        drop(study);
+        if !rest(BETWEEN_INSPECTIONS.max(start.elapsed() * REST_FACTOR), end) {
+            return;
+        }
+    }
+}
+
+/// With the managers' word. If the settings are refused by now, it does without, and says why.
+fn last_sample(
+    sampler: &mut Sampler,
+    settings: &Settings,
+) -> Result<(Arc<Judged>, Option<String>)> {
+    let deadline = Instant::now() + job::GRACE;
+    let plain = settings.without_verdicts();
+    // A Worker or a NodeManager needs a moment to end the job's executors and to clean up after them.
+    while sampler
+        .claims
+        .all
+        .iter()
+        .any(|(dir, claim)| claim.is_kept_by_another() && settings.host().exists(dir))
+        && Instant::now() < deadline
+    {
+        std::thread::sleep(USUAL_INTERVAL);
+    }
+    sampler.start_afresh();
+    match sampler.sample(settings) {
+        Ok(study) => Ok((study, None)),
+        Err(refusal) => Ok((sampler.sample(&plain)?, Some(format!("{refusal:#}")))),
+    }
+}
+
+fn take_back(
+    lent: &[Lent],
+    study: &Judged,
+    ending: &Ending,
+    options: &Options,
+    checked: &mut Checked,
+) -> Vec<LocalDir> {
+    let local_dir = |lent: &Lent| {
+        let taken = (!options.keeps_local_dirs)
+            .then(|| lent.take_back(study, ending.still_running.as_deref()));
+        let removed = matches!(taken, Some(Ok(())));
+        checked.problems.extend(taken.and_then(Result::err));
+        LocalDir {
+            path: lent.path.as_path().into(),
+            removed,
+        }
+    };
+    lent.iter().map(local_dir).collect()
+}
+
+/// Standard output is the job's. So the text goes to standard error, and JSON starts on a line of its own.
+fn show(seen: &Seen, checked: &Checked, look: Look, console: &mut Console) -> io::Result<()> {
+    warn_of(&checked.problems);
+    if !console.json {
+        return seen.write(&mut io::stderr().lock(), checked, look);
+    }
+    let run = Run {
+        seen,
+        check: checked.into(),
+    };
+    writeln!(console.out)?;
+    write_json(&mut console.out, run, &checked.problems)?;
+    console.out.flush()
+}

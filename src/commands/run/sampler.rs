@@ -1,0 +1,226 @@
+//! Measures the job's scratch again and again.
+//!
+//! Each *sample* lists the roots and walks what may be the job's. Some begin with a *survey*, which also
+//! gathers the evidence that tells the job's directories from a neighbour's.
+
+use super::claims::{Claims, Company, Whose};
+use super::family::{Census, Family};
+use super::moments::Moments;
+use super::places::Places;
+use super::timeline::{Sample, Timeline};
+use crate::commands::check::{Rules, Selection};
+use crate::fs::stuck;
+use crate::host::{Linux, Process};
+use crate::inventory::{Inventory, Memory};
+use crate::model::{Code, Contents, Entry, ProcessId, Verdict};
+use crate::study::{Detail, Judged, Listed, Settings};
+use anyhow::Result;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const BETWEEN_SURVEYS: Duration = Duration::from_secs(1);
+/// As a context starts or stops, its threads and its directories disagree for a moment.
+const SURVEYS_TO_BE_SURE: u32 = 3;
+
+pub struct Sampler {
+    family: Family,
+    lent: Vec<PathBuf>,
+    memory: Arc<Memory>,
+    pub start: Instant,
+    /// The latest survey, and when it was made.
+    latest: Option<(Arc<Judged>, Instant)>,
+    /// The job's JVMs that ran a block manager with no directory in view, each with in how many surveys.
+    unhoused: HashMap<ProcessId, u32>,
+    pub places: Places,
+    pub claims: Claims,
+    pub timeline: Timeline,
+    pub moments: Moments,
+}
+
+impl Sampler {
+    pub fn new(
+        places: Places,
+        family: Family,
+        lent: &[PathBuf],
+        rules: &Rules,
+        interval: Duration,
+    ) -> Self {
+        Self {
+            family,
+            lent: lent.into(),
+            memory: Arc::default(),
+            start: Instant::now(),
+            latest: None,
+            unhoused: HashMap::new(),
+            places,
+            claims: Claims::default(),
+            timeline: Timeline::new(interval),
+            moments: Moments::new(rules),
+        }
+    }
+
+    /// `--timeout` is for each sample. One that was cut short by it, or by the job's end, does not count.
+    pub fn sample(&mut self, settings: &Settings) -> Result<Arc<Judged>> {
+        let began = self.start.elapsed();
+        let settings = &Settings {
+            supervisor: settings.supervisor.restarted().for_cached_trees(1),
+            ..settings.clone()
+        };
+        let inventory = self.places.list(settings);
+        let (mut study, surveyed) = match self.reusable_survey(&inventory) {
+            Some(survey) => survey,
+            None => (self.survey(inventory, settings)?, Instant::now()),
+        };
+        study.settings = settings.clone();
+        let entries = study.inventory.entries.iter();
+        let is_worth_walking =
+            Vec::from_iter(entries.map(|entry| self.may_be_the_jobs(&entry.path)));
+        study.walk_anew(|index| is_worth_walking[index]);
+        if settings.supervisor.signal().is_none() {
+            self.record(&study, began);
+        }
+        let study = Arc::new(study);
+        self.latest = Some((study.clone(), surveyed));
+        Ok(study)
+    }
+
+    /// The next sample begins with a survey, and remembers no file.
+    pub fn start_afresh(&mut self) {
+        (self.latest, self.memory) = (None, Arc::default());
+    }
+
+    /// The job's directories that are there.
+    pub fn selection<'a>(&self, study: &'a Judged) -> Selection<'a> {
+        let mut selection = Selection::all(study);
+        selection.indices.retain(|index| {
+            let entry = &study.inventory.entries[*index];
+            self.claims.is_the_jobs(&entry.path) && !entry.has_vanished()
+        });
+        selection
+    }
+
+    /// The job's outermost directories that are there, unless something outside the job is seen to need them.
+    pub fn left_behind<'a>(&self, study: &'a Judged) -> Vec<(usize, &'a Entry)> {
+        let entries = &study.inventory.entries;
+        let is_handed_over = |index: usize| {
+            let judgement = &study.judgements[index];
+            let is_seen_in_use = matches!(
+                judgement.reasons[0].code,
+                Code::Open | Code::Named | Code::Witnessed | Code::LiveLog
+            );
+            let is_the_jobs_use = judgement.pid.is_some_and(|pid| self.claims.had_pid(pid));
+            judgement.verdict == Verdict::Served || is_seen_in_use && !is_the_jobs_use
+        };
+        let is_outermost = |entry: &Entry| {
+            let holder = entry.parent.map(|parent| &entries[parent]);
+            holder.is_none_or(|holder| !self.claims.is_the_jobs(&holder.path))
+        };
+        let selection = self.selection(study);
+        let left = selection.entries().filter(|(index, entry)| {
+            is_outermost(entry) && !study.inventory.subtree(*index).any(is_handed_over)
+        });
+        left.collect()
+    }
+
+    /// The job's JVMs whose block directories were never found.
+    pub fn jvms_out_of_view(&self) -> impl Iterator<Item = ProcessId> {
+        let for_sure = self
+            .unhoused
+            .iter()
+            .filter(|(_, surveys)| **surveys >= SURVEYS_TO_BE_SURE);
+        for_sure
+            .map(|(jvm, _)| *jvm)
+            .filter(|jvm| !self.claims.housed.contains(jvm))
+    }
+
+    fn may_be_the_jobs(&self, dir: &Path) -> bool {
+        self.claims
+            .whose(dir)
+            .is_some_and(|whose| whose != Whose::Anothers)
+    }
+
+    fn reusable_survey(&mut self, inventory: &Inventory) -> Option<(Judged, Instant)> {
+        let (study, surveyed) = self.latest.take()?;
+        let mut new = inventory
+            .entries
+            .iter()
+            .filter(|entry| self.places.is_new(entry));
+        // An open file can settle whose a block directory is, and is seen only by looking often.
+        let is_unsettled = new.any(|entry| match self.claims.whose(&entry.path) {
+            None => true,
+            Some(whose) => whose == Whose::Undecided && entry.kind.holds_blocks(),
+        });
+        if is_unsettled || surveyed.elapsed() > BETWEEN_SURVEYS {
+            return None;
+        }
+        // The inspector may still have it.
+        Some((Arc::into_inner(study)?, surveyed))
+    }
+
+    fn survey(&mut self, inventory: Inventory, settings: &Settings) -> Result<Judged> {
+        stuck::forget_paths();
+        let detail = Detail {
+            by_dataset: true,
+            memory: Some(self.memory.clone()),
+            ..Detail::default()
+        };
+        let before = self.family.census();
+        let study = Listed::new(inventory, settings)
+            .triage(&detail)?
+            .walk(|_| false);
+        let after = self.family.census();
+        let members = read_members(&after, settings);
+        if settings.supervisor.is_over() {
+            return Ok(study);
+        }
+        let entries = &study.inventory.entries;
+        let new =
+            Vec::from_iter((0..entries.len()).filter(|index| self.places.is_new(&entries[*index])));
+        let company = Company {
+            before: &before,
+            after: &after,
+            members: &members,
+        };
+        let is_lent = |dir: &Path| self.lent.iter().any(|lent| dir.starts_with(lent));
+        self.claims.update(&study, &new, &company, is_lent);
+        self.places.learn_from(&members, settings);
+        for jvm in study.judge.jvms_without_block_dirs() {
+            if self.claims.is_a_member(jvm) {
+                *self.unhoused.entry(jvm).or_default() += 1;
+            }
+        }
+        Ok(study)
+    }
+
+    fn record(&mut self, study: &Judged, began: Duration) {
+        let mut dirs = Vec::new();
+        for entry in &study.inventory.entries {
+            if let Some(contents) = &entry.contents
+                && let Some((dir, _)) = self.claims.all.get_key_value(&*entry.path)
+            {
+                let sizes = Contents {
+                    by_kind: contents.by_kind.clone(),
+                    by_dataset: contents.by_dataset.clone(),
+                    ..Contents::default()
+                };
+                dirs.push((dir.clone(), sizes));
+            }
+        }
+        self.moments.check(&self.selection(study));
+        self.timeline.note_gap(self.start.elapsed());
+        let claims = &self.claims;
+        let counts = |dir: &Path| claims.whose(dir) != Some(Whose::Anothers);
+        self.timeline.add(Sample { at: began, dirs }, &counts);
+    }
+}
+
+fn read_members(census: &Census, settings: &Settings) -> Vec<Process> {
+    let pids = Vec::from_iter(census.members.iter().map(|member| member.id.pid));
+    let read = settings.supervisor.each(vec![pids], |pids, pulse| {
+        let members = pids.into_iter().filter_map(|pid| Linux.process(pid));
+        Vec::from_iter(members.inspect(|_| pulse.beat(0)))
+    });
+    read.into_iter().flatten().flatten().collect()
+}

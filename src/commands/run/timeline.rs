@@ -1,0 +1,155 @@
+//! The sizes of the job's scratch over time, in bounded memory however long the job runs.
+
+use crate::model::{Contents, Tally};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+const MOST_SPANS: usize = 60;
+
+/// It keeps each directory apart, because whose one is may become clear only later.
+#[derive(Default)]
+pub struct Sample {
+    /// Since the job's start.
+    pub at: Duration,
+    pub dirs: Vec<(Arc<Path>, Contents)>,
+}
+
+impl Sample {
+    pub fn contents(&self, counts: impl Fn(&Path) -> bool) -> impl Iterator<Item = &Contents> {
+        let counted = self.dirs.iter().filter(move |(dir, _)| counts(dir));
+        counted.map(|(_, contents)| contents)
+    }
+
+    pub fn total(&self, counts: impl Fn(&Path) -> bool) -> Tally {
+        self.contents(counts).map(Contents::total).sum()
+    }
+}
+
+/// The sample with the most bytes and the one with the most files, in one span of time.
+struct Span {
+    largest: Arc<Sample>,
+    most_files: Arc<Sample>,
+}
+
+pub struct Timeline {
+    /// Of each span. It doubles whenever they become too many.
+    width: Duration,
+    spans: Vec<Span>,
+    pub samples: u64,
+    /// The longest time for which a file may have gone unseen.
+    pub longest_gap: Duration,
+    last_began: Duration,
+}
+
+impl Timeline {
+    pub fn new(interval: Duration) -> Self {
+        Self {
+            width: interval,
+            spans: Vec::new(),
+            samples: 0,
+            longest_gap: Duration::ZERO,
+            last_began: Duration::ZERO,
+        }
+    }
+
+    /// Nothing has been seen since the last sample began.
+    pub fn note_gap(&mut self, until: Duration) {
+        self.longest_gap = self.longest_gap.max(until.saturating_sub(self.last_began));
+    }
+
+    /// `sample` began at its `at`. `counts` says which directories may be the job's, as far as is known now.
+    pub fn add(&mut self, sample: Sample, counts: &impl Fn(&Path) -> bool) {
+        self.samples += 1;
+        self.last_began = sample.at;
+        let sample = Arc::new(sample);
+        let span = Span {
+            largest: sample.clone(),
+            most_files: sample.clone(),
+        };
+        while self.position(&span) >= MOST_SPANS {
+            self.width *= 2;
+            for earlier in std::mem::take(&mut self.spans) {
+                self.merge(earlier, counts);
+            }
+        }
+        self.merge(span, counts);
+    }
+
+    fn position(&self, span: &Span) -> usize {
+        span.largest.at.div_duration_f64(self.width) as usize
+    }
+
+    fn merge(&mut self, span: Span, counts: &impl Fn(&Path) -> bool) {
+        let last_position = self.spans.last().map(|last| self.position(last));
+        let is_in_the_last = last_position == Some(self.position(&span));
+        let Some(last) = self.spans.last_mut().filter(|_| is_in_the_last) else {
+            return self.spans.push(span);
+        };
+        if span.largest.total(counts).bytes > last.largest.total(counts).bytes {
+            last.largest = span.largest;
+        }
+        if span.most_files.total(counts).files > last.most_files.total(counts).files {
+            last.most_files = span.most_files;
+        }
+    }
+
+    /// Oldest first, with the highest figures of each span.
+    pub fn points(&self, counts: &impl Fn(&Path) -> bool) -> Vec<(Duration, Tally)> {
+        let point = |span: &Span| {
+            let [largest, most] = [&span.largest, &span.most_files].map(|it| it.total(counts));
+            let highest = Tally {
+                bytes: largest.bytes.max(most.bytes),
+                files: largest.files.max(most.files),
+            };
+            (span.largest.at, highest)
+        };
+        self.spans.iter().map(point).collect()
+    }
+
+    /// The earliest sample in which `figure` was highest.
+    pub fn peak(&self, counts: &impl Fn(&Path) -> bool, figure: fn(Tally) -> u64) -> Arc<Sample> {
+        let samples = self
+            .spans
+            .iter()
+            .flat_map(|span| [&span.largest, &span.most_files]);
+        let rank =
+            |sample: &&Arc<Sample>| (figure(sample.total(counts)), std::cmp::Reverse(sample.at));
+        samples.max_by_key(rank).cloned().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spark::block::FileKind;
+    use crate::testing::seeded;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn no_peak_is_lost_however_long_the_job_runs(
+            steps in prop::collection::vec((1..5000u64, 0..1000u64, 0..1000u64), 1..600),
+        ) {
+            let (mut timeline, mut at, all) = (Timeline::new(Duration::from_millis(100)), Duration::ZERO, |_: &Path| true);
+            let mut taken = Vec::new();
+            for (millis, bytes, files) in steps {
+                at += Duration::from_millis(millis);
+                let by_kind = vec![(FileKind::Rdd, Tally { files, bytes })];
+                let dirs = vec![(Path::new("a").into(), Contents { by_kind, ..Contents::default() })];
+                timeline.add(Sample { at, dirs }, &all);
+                taken.push((at, Tally { files, bytes }));
+            }
+            let figures: [fn(Tally) -> u64; 2] = [|tally| tally.bytes, |tally| tally.files];
+            for figure in figures {
+                let first_highest = taken.iter().rev().max_by_key(|(_, tally)| figure(*tally)).unwrap();
+                let peak = timeline.peak(&all, figure);
+                prop_assert_eq!((peak.at, peak.total(all)), *first_highest);
+            }
+            let points = timeline.points(&all);
+            prop_assert!(points.len() <= MOST_SPANS && points.is_sorted_by_key(|(at, _)| *at));
+        }
+    }
+}

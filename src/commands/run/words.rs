@@ -1,0 +1,174 @@
+//! What `run` saw, as text and as Markdown.
+
+use super::report::Seen;
+use crate::commands::check::report::write_text;
+use crate::commands::check::{Checked, summary};
+use crate::commands::render::{Look, counted};
+use crate::model::{Tally, printable, size_text};
+use std::io::{self, Write};
+use std::time::Duration;
+
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const TIMELINE_WIDTH: usize = 40;
+/// Without `-v`.
+const PARTS_SHOWN: usize = 6;
+
+fn span(seconds: f64) -> String {
+    if seconds < 60.0 {
+        format!("{seconds:.1} s")
+    } else {
+        humantime::format_duration(Duration::from_secs(seconds as u64)).to_string()
+    }
+}
+
+impl Seen {
+    /// The rest of a sentence that begins with the program.
+    fn ending(&self) -> String {
+        let how = match (self.job.exit_code, self.job.signal) {
+            (Some(code), _) => format!("exited {code}"),
+            (None, signal) => {
+                let name = signal.and_then(signal_hook::low_level::signal_name);
+                format!("was ended by {}", name.unwrap_or("a signal"))
+            }
+        };
+        format!("{how} after {}.", span(self.job.seconds))
+    }
+
+    fn peak_in_words(&self) -> String {
+        let peak = &self.peak;
+        format!(
+            "Its scratch peaked at {} after {}, and at {} after {}.",
+            size_text(peak.bytes),
+            span(peak.seconds),
+            counted(peak.files, "file"),
+            span(peak.files_seconds)
+        )
+    }
+
+    /// Each bar is an equal share of the job's time, and the highest is the peak.
+    fn bars(&self) -> String {
+        let column_of = |seconds: f64| {
+            let column = seconds / self.job.seconds * TIMELINE_WIDTH as f64;
+            (column as usize).min(TIMELINE_WIDTH - 1)
+        };
+        let mut highest = [None; TIMELINE_WIDTH];
+        for point in &self.timeline {
+            let column = &mut highest[column_of(point.seconds)];
+            *column = Some(point.tally.bytes).max(*column);
+        }
+        let mut bytes = 0;
+        let bars = highest.map(|sampled| {
+            bytes = sampled.unwrap_or(bytes);
+            let share = bytes as f64 / self.peak.bytes.max(1) as f64;
+            BARS[(share * (BARS.len() - 1) as f64).round() as usize]
+        });
+        format!("0 s {} {}", String::from_iter(bars), span(self.job.seconds))
+    }
+
+    fn sampling_in_words(&self) -> String {
+        format!(
+            "In {}, a spike shorter than {:.2} s may have been missed.",
+            counted(self.sampling.samples, "sample"),
+            // Rounded up, since it is a bound.
+            (self.sampling.longest_gap_seconds * 100.0).ceil() / 100.0
+        )
+    }
+
+    fn leaks_in_words(&self) -> String {
+        let left: Tally = self.left_behind.iter().map(|leak| leak.tally).sum();
+        let leaks = match self.left_behind.len() {
+            0 => "It left nothing behind.".into(),
+            dirs => format!(
+                "It left {} behind, in {}.",
+                size_text(left.bytes),
+                counted(dirs, "directory")
+            ),
+        };
+        match self.local_dirs.iter().all(|dir| dir.removed) {
+            _ if self.local_dirs.is_empty() => leaks,
+            true => format!("{leaks} Its fresh local directory was removed."),
+            false => format!("{leaks} Its fresh local directory is still there."),
+        }
+    }
+
+    fn part_rows(&self, most: usize) -> Vec<[String; 3]> {
+        let row =
+            |what: String, tally: Tally| [size_text(tally.bytes), tally.files.to_string(), what];
+        let (shown, rest) = self.peak.parts.split_at(most.min(self.peak.parts.len()));
+        let mut rows = Vec::from_iter(
+            shown
+                .iter()
+                .map(|(part, tally)| row(part.to_string(), *tally)),
+        );
+        if !rest.is_empty() {
+            rows.push(row(
+                format!("{} more", rest.len()),
+                rest.iter().map(|(_, tally)| *tally).sum(),
+            ));
+        }
+        rows
+    }
+
+    pub fn write(&self, out: &mut dyn Write, checked: &Checked, look: Look) -> io::Result<()> {
+        if !look.quiet {
+            writeln!(
+                out,
+                "sparkdirs: {} {}",
+                printable(&self.job.program),
+                self.ending()
+            )?;
+            if checked.directories > 0 {
+                writeln!(out, "{}\n{}", self.peak_in_words(), self.bars())?;
+                let most = if look.verbose {
+                    usize::MAX
+                } else {
+                    PARTS_SHOWN
+                };
+                look.write_table(
+                    out,
+                    [">SIZE", ">FILES", "AT THE PEAK"],
+                    self.part_rows(most),
+                )?;
+            }
+            writeln!(
+                out,
+                "{}\n{}",
+                self.sampling_in_words(),
+                self.leaks_in_words()
+            )?;
+            for dir in self.local_dirs.iter().filter(|dir| !dir.removed) {
+                writeln!(out, "  {}", printable(&dir.path.path))?;
+            }
+        }
+        write_text(out, checked, look)
+    }
+
+    pub fn markdown(&self, checked: &Checked) -> String {
+        let heading = match self.job.exit_code {
+            Some(0) => summary::heading("run", checked),
+            _ => "### sparkdirs run: the job failed\n\n".into(),
+        };
+        let program = summary::code(&self.job.program);
+        let mut page = format!(
+            "{heading}{program} {} {}\n\n",
+            self.ending(),
+            self.leaks_in_words()
+        );
+        if checked.directories > 0 {
+            page += &format!(
+                "{}\n\n```text\n{}\n```\n\n",
+                self.peak_in_words(),
+                self.bars()
+            );
+            page += &summary::table(
+                [">Size", ">Files", "At the peak"],
+                self.part_rows(PARTS_SHOWN),
+            );
+        }
+        format!(
+            "{page}{}\n\n{}",
+            self.sampling_in_words(),
+            summary::findings(checked)
+        )
+    }
+}
