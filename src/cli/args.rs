@@ -1,6 +1,8 @@
 //! The command line's definition, from which the manual and the completions are generated.
 
-use super::{check, clean, demo, doctor, du, explain, logs, metrics, run, scan, top, watch};
+use super::{
+    check, clean, demo, doctor, du, explain, logs, metrics, report, run, scan, top, watch,
+};
 use crate::model::Span;
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
@@ -43,6 +45,7 @@ pub enum Command {
     Watch(watch::Args),
     Run(run::Args),
     Check(check::Args),
+    Report(report::Args),
     Metrics(metrics::Args),
     Doctor(doctor::Args),
     Demo(demo::Args),

@@ -17,6 +17,7 @@ mod logs;
 mod metrics;
 mod pipes;
 mod reach;
+mod report;
 mod run;
 mod scan;
 mod settings;
@@ -172,6 +173,9 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
             let options = args.options(&shared, look(&shared, &io::stderr()), supervisor)?;
             // Its status stands even if its report could not be written.
             return commands::run::run(&options, settings, &watchdog, console);
+        }
+        Command::Report(args) => {
+            commands::report::run(&args.options(&shared, &config, settings), settings, console)
         }
         Command::Metrics(args) => {
             let options = commands::metrics::Options {

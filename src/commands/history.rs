@@ -14,15 +14,18 @@ use std::path::{Path, PathBuf};
 /// kinds and codes, so those stay text.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-struct Record {
-    time: String,
-    path: PathBuf,
-    action: String,
-    result: String,
+pub struct Record {
+    pub time: String,
+    /// `None` in the lines of the first release.
+    pub host: Option<String>,
+    pub path: PathBuf,
+    pub action: String,
+    pub result: String,
+    pub owner: String,
     app_id: Option<String>,
     app_name: Option<String>,
     submitter: Option<String>,
-    bytes: u64,
+    pub bytes: u64,
     files: u64,
     own_bytes: u64,
     proof: Vec<Ground>,
@@ -186,7 +189,8 @@ fn as_in_json(word: &str) -> String {
 }
 
 impl Record {
-    fn removals(mut self) -> Vec<Removal> {
+    /// Itself first, and then what was nested in it.
+    pub fn removals(mut self) -> Vec<Removal> {
         let took_something = self.bytes > 0 || self.files > 0;
         let extent = match (self.action.as_str(), self.result.as_str()) {
             ("delete", "done") => Extent::Whole,

@@ -23,6 +23,7 @@ pub mod metrics;
 pub mod parsed;
 mod parts;
 pub mod render;
+pub mod report;
 pub mod run;
 pub mod scan;
 pub mod status;

@@ -220,7 +220,9 @@ fn keep_sampling(
             }
         }
         let cost = start.elapsed();
-        pause = interval.saturating_sub(cost).max(cost * REST_FACTOR);
+        // A survey is rare, and a long rest after each would be the longest gap of the run.
+        let least = cost.max(sampler.walk_cost * REST_FACTOR);
+        pause = interval.saturating_sub(cost).max(least);
     }
 }
 

@@ -21,6 +21,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const BETWEEN_SURVEYS: Duration = Duration::from_secs(1);
+/// Where a survey is slow, this many times its cost pass before the next, unless a directory is new.
+const SURVEY_REST_FACTOR: u32 = 10;
 /// As a context starts or stops, its threads and its directories disagree for a moment.
 const SURVEYS_TO_BE_SURE: u32 = 3;
 
@@ -31,6 +33,9 @@ pub struct Sampler {
     pub start: Instant,
     /// The latest survey, and when it was made.
     latest: Option<(Arc<Judged>, Instant)>,
+    survey_cost: Duration,
+    /// What the latest sample took without its survey.
+    pub walk_cost: Duration,
     /// The job's JVMs that ran a block manager with no directory in view, each with in how many surveys.
     unhoused: HashMap<ProcessId, u32>,
     pub places: Places,
@@ -53,6 +58,8 @@ impl Sampler {
             memory: Arc::default(),
             start: Instant::now(),
             latest: None,
+            survey_cost: Duration::ZERO,
+            walk_cost: Duration::ZERO,
             unhoused: HashMap::new(),
             places,
             claims: Claims::default(),
@@ -69,9 +76,15 @@ impl Sampler {
             ..settings.clone()
         };
         let inventory = self.places.list(settings);
+        let mut surveying = Duration::ZERO;
         let (mut study, surveyed) = match self.reusable_survey(&inventory) {
             Some(survey) => survey,
-            None => (self.survey(inventory, settings)?, Instant::now()),
+            None => {
+                let start = Instant::now();
+                let study = self.survey(inventory, settings)?;
+                (surveying, self.survey_cost) = (start.elapsed(), start.elapsed());
+                (study, Instant::now())
+            }
         };
         study.settings = settings.clone();
         let entries = study.inventory.entries.iter();
@@ -81,6 +94,7 @@ impl Sampler {
         if settings.supervisor.signal().is_none() {
             self.record(&study, began);
         }
+        self.walk_cost = (self.start.elapsed() - began).saturating_sub(surveying);
         let study = Arc::new(study);
         self.latest = Some((study.clone(), surveyed));
         Ok(study)
@@ -152,7 +166,9 @@ impl Sampler {
             None => true,
             Some(whose) => whose == Whose::Undecided && entry.kind.holds_blocks(),
         });
-        if is_unsettled || surveyed.elapsed() > BETWEEN_SURVEYS {
+        let is_stale =
+            surveyed.elapsed() > BETWEEN_SURVEYS.max(self.survey_cost * SURVEY_REST_FACTOR);
+        if is_unsettled || is_stale {
             return None;
         }
         // The inspector may still have it.

@@ -78,7 +78,7 @@ pub fn unpacked<'a>(input: impl BufRead + 'a) -> io::Result<Box<dyn BufRead + 'a
     Ok(Box::new(io::BufReader::new(cri::Joined::new(text))))
 }
 
-fn gunzipped<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
+pub fn gunzipped<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
     if !input.fill_buf()?.starts_with(&GZIP_MAGIC) {
         return Ok(Box::new(input));
     }

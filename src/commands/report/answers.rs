@@ -1,0 +1,228 @@
+//! What `report` found, as data.
+
+use crate::commands::events::Actor;
+use crate::commands::history::Ground;
+use crate::model::Verdict;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// Of the deletions, the removals, and those who leak or remove. The totals count them all.
+pub const MOST_LISTED: usize = 1000;
+
+/// The output of `report`.
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    /// Deletions and removals before this are left out.
+    pub since: Option<String>,
+    /// The closest to full first, and those with no scan last.
+    pub nodes: Vec<Node>,
+    pub deleted: Deleted,
+    pub leaks: Leaks,
+    pub stuck: Stuck,
+    pub live_removals: LiveRemovals,
+    pub totals: Totals,
+}
+
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+pub struct Amount {
+    pub directories: u64,
+    pub bytes: u64,
+}
+
+impl Amount {
+    /// One more directory. The figures come from files, and so may be anything.
+    pub fn add(&mut self, bytes: u64) {
+        self.merge(Self {
+            directories: 1,
+            bytes,
+        });
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.directories += other.directories;
+        self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Totals {
+    pub nodes: usize,
+    pub stale_nodes: usize,
+    /// The scratch in each node's latest scan, without leftovers.
+    #[serde(flatten)]
+    pub scratch: Amount,
+    pub by_verdict: BTreeMap<Verdict, Amount>,
+    /// Scans that were left out for a later one of the same node.
+    pub superseded_scans: u64,
+    pub journal_lines: u64,
+    pub event_lines: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Node {
+    pub host: String,
+    /// Of its latest scan. For one of the first release, this is when its file was written.
+    pub scan_time: Option<String>,
+    /// Null also for the scan that this run made.
+    pub scan_file: Option<String>,
+    pub scan_errors: usize,
+    /// It has no scan, or none within `--stale-after`.
+    pub stale: bool,
+    #[serde(skip)]
+    pub age: Option<std::time::Duration>,
+    /// The filesystem that is closest to running out of bytes or of inodes.
+    pub fullest: Option<Disk>,
+    pub scratch_bytes: u64,
+    pub reclaimable_bytes: u64,
+    /// What is `unknown` or `served`.
+    pub stuck_bytes: u64,
+    pub deleted_bytes: u64,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Disk {
+    /// Its mount point.
+    pub path: String,
+    pub used_percent: f64,
+    pub inodes_used_percent: f64,
+    pub free_bytes: u64,
+}
+
+impl Disk {
+    pub fn fullness(&self) -> f64 {
+        self.used_percent.max(self.inodes_used_percent)
+    }
+}
+
+/// What the journals say that sparkdirs freed.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Deleted {
+    #[serde(flatten)]
+    pub all: Amount,
+    pub last_24_hours: Amount,
+    /// How many removals failed, or were cut short.
+    pub failures: u64,
+    /// By the code of the deciding proof.
+    pub by_reason: BTreeMap<String, Amount>,
+    /// By the date in UTC.
+    pub by_day: BTreeMap<String, Amount>,
+    /// Newest first, and at most 1,000.
+    pub latest: Vec<Deletion>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Deletion {
+    pub time: String,
+    pub host: String,
+    pub path: String,
+    /// As in the journal.
+    pub action: String,
+    pub result: String,
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    pub user: String,
+    /// With what was nested in it.
+    pub bytes: u64,
+    pub proof: Vec<Ground>,
+}
+
+/// Each list has the 1,000 that leak most, biggest first.
+#[derive(Serialize, JsonSchema)]
+pub struct Leaks {
+    pub applications: Vec<ApplicationLeak>,
+    pub users: Vec<UserLeak>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ApplicationLeak {
+    pub app_name: Option<String>,
+    /// Only if the name is not known.
+    pub app_id: Option<String>,
+    #[serde(flatten)]
+    pub leak: Leak,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct UserLeak {
+    /// The submitter, or else the account that owns the files.
+    pub user: String,
+    #[serde(flatten)]
+    pub leak: Leak,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Leak {
+    /// The sum of the next two.
+    pub bytes: u64,
+    /// Proved dead in a scan, and in no journal.
+    pub on_disk_bytes: u64,
+    pub deleted_bytes: u64,
+    pub directories: u64,
+}
+
+/// The scratch that is `unknown` or `served`.
+#[derive(Serialize, JsonSchema)]
+pub struct Stuck {
+    pub unknown_bytes: u64,
+    pub served_bytes: u64,
+    /// Biggest first.
+    pub causes: Vec<Cause>,
+    /// What more `clean --delete` would free with each, biggest first.
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Cause {
+    pub verdict: Verdict,
+    /// Of the deciding reason.
+    pub code: String,
+    #[serde(flatten)]
+    pub amount: Amount,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Setting {
+    /// Without a manager's address. There are two if it takes both.
+    pub flags: Vec<String>,
+    pub bytes: u64,
+    /// False if `bytes` is the most that it can free.
+    pub certain: bool,
+    pub nodes: u64,
+}
+
+/// The directories that `watch` saw taken from a running Spark JVM.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct LiveRemovals {
+    pub directories: u64,
+    /// How often `watch` said that events are missing.
+    pub gaps: u64,
+    /// The 1,000 that took most, most first.
+    pub removers: Vec<Remover>,
+    /// Newest first, and at most 1,000.
+    pub latest: Vec<LiveRemoval>,
+}
+
+/// The processes of one name, parent's name and user.
+#[derive(Serialize, JsonSchema)]
+pub struct Remover {
+    pub command: Option<String>,
+    pub parent_command: Option<String>,
+    pub uid: Option<u32>,
+    pub directories: u64,
+    pub nodes: usize,
+    pub last_time: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LiveRemoval {
+    pub time: String,
+    pub host: String,
+    pub path: String,
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    /// The JVM's pid.
+    pub taken_from: Option<u32>,
+    pub remover: Option<Actor>,
+    pub parent: Option<Actor>,
+}

@@ -1,0 +1,222 @@
+//! Adds up records as they are read, each once, so that no file stays in memory.
+
+use super::answers::{Deleted, Deletion, LiveRemoval, LiveRemovals, MOST_LISTED};
+use super::formats::Event;
+use super::leaks::{Label, Share};
+use super::snapshot::{Snapshot, hash_of};
+use crate::commands::events::EventKind;
+use crate::commands::history::{Extent, Record as JournalLine};
+use crate::model::Time;
+use crate::named::Named;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+const DAY: Duration = Duration::from_secs(86400);
+
+/// What is known under one name, which is a host's or a file's.
+#[derive(Default)]
+pub struct Known {
+    pub latest: Option<Snapshot>,
+    pub deleted_bytes: u64,
+    /// The hashes of the paths whose deletion has been counted.
+    pub gone: HashSet<u64>,
+}
+
+/// A program's name, its parent's, and its uid.
+pub type RemoverKey = (Option<String>, Option<String>, Option<u32>);
+
+#[derive(Default)]
+pub struct Removals {
+    pub directories: u64,
+    pub nodes: BTreeSet<String>,
+    pub last: Time,
+}
+
+#[derive(Default)]
+pub struct Collection {
+    pub now: Time,
+    pub since: Option<Time>,
+    pub nodes: BTreeMap<String, Known>,
+    /// For each name that a file gives, the hosts that the records in such files name.
+    pub hosts_by_file_name: BTreeMap<String, BTreeSet<String>>,
+    pub superseded_scans: u64,
+    pub journal_lines: u64,
+    pub event_lines: u64,
+    pub deleted: Deleted,
+    pub deleted_by_application: HashMap<Label, Share>,
+    pub deleted_by_user: HashMap<Label, Share>,
+    pub live_removals: LiveRemovals,
+    pub removers: BTreeMap<RemoverKey, Removals>,
+    /// A rotated file is often gathered under two names.
+    counted: HashSet<u64>,
+}
+
+impl Collection {
+    pub fn new(now: Time, since: Option<Time>) -> Self {
+        Self {
+            now,
+            since,
+            ..Self::default()
+        }
+    }
+
+    /// The name that a record counts under.
+    pub fn node_for(&mut self, host: Option<&str>, file_name: &str) -> String {
+        let host = host.filter(|host| !host.is_empty());
+        if let Some(host) = host {
+            let hosts = self.hosts_by_file_name.entry(file_name.into()).or_default();
+            hosts.insert(host.into());
+        }
+        let node = host.unwrap_or(file_name);
+        self.nodes.entry(node.into()).or_default();
+        node.into()
+    }
+
+    pub fn add_scan(&mut self, node: String, scan: Snapshot) {
+        let latest = &mut self.nodes.entry(node).or_default().latest;
+        self.superseded_scans += u64::from(latest.is_some());
+        if (latest.as_ref())
+            .is_none_or(|known| (known.time, &known.file) <= (scan.time, &scan.file))
+        {
+            *latest = Some(scan);
+        }
+    }
+
+    fn is_to_count(&mut self, time: Time, identity: impl Hash) -> bool {
+        let mut hasher = DefaultHasher::new();
+        (time, identity).hash(&mut hasher);
+        self.since.is_none_or(|since| time >= since) && self.counted.insert(hasher.finish())
+    }
+
+    pub fn add_journal_line(&mut self, node: String, time: Time, line: JournalLine) {
+        self.journal_lines += 1;
+        if !self.is_to_count(
+            time,
+            (&node, &line.path, &line.action, &line.result, line.bytes),
+        ) {
+            return;
+        }
+        self.deleted.failures += u64::from(line.result == "failed");
+        let (action, result, owner, bytes) = (
+            line.action.clone(),
+            line.result.clone(),
+            line.owner.clone(),
+            line.bytes,
+        );
+        let removals = line.removals();
+        let Some(outermost) = removals.first() else {
+            return;
+        };
+        let known = self.nodes.entry(node.clone()).or_default();
+        known.deleted_bytes = known.deleted_bytes.saturating_add(bytes);
+        // Hard links and open files can make the parts more than what was freed.
+        let mut rest = bytes;
+        for removal in &removals {
+            let share = Share {
+                on_disk: 0,
+                deleted: removal.bytes.min(rest),
+                directories: 1,
+            };
+            rest -= share.deleted;
+            // A later scan still has what is left of it, and an earlier one has all of it.
+            if removal.extent == Extent::Part {
+                continue;
+            }
+            known.gone.insert(hash_of(&removal.path.to_string_lossy()));
+            let application =
+                Label::of_application(removal.app_name.as_deref(), removal.app_id.as_deref());
+            let user = Label::Name(removal.submitter.as_deref().unwrap_or(&owner).into());
+            self.deleted_by_application
+                .entry(application)
+                .or_default()
+                .add(share);
+            self.deleted_by_user.entry(user).or_default().add(share);
+        }
+        let deletion = Deletion {
+            time: time.rfc3339(),
+            host: node,
+            path: outermost.path.to_string_lossy().into(),
+            action,
+            result,
+            app_id: outermost.app_id.clone(),
+            app_name: outermost.app_name.clone(),
+            user: outermost.submitter.clone().unwrap_or(owner),
+            bytes,
+            proof: outermost.proof.clone(),
+        };
+        self.add_deletion(time, deletion);
+    }
+
+    fn add_deletion(&mut self, time: Time, deletion: Deletion) {
+        let (deleted, bytes) = (&mut self.deleted, deletion.bytes);
+        deleted.all.add(bytes);
+        if self.now.since(time) < DAY {
+            deleted.last_24_hours.add(bytes);
+        }
+        let code = deletion.proof.first().map(|ground| ground.code.clone());
+        deleted
+            .by_reason
+            .entry(code.unwrap_or_default())
+            .or_default()
+            .add(bytes);
+        let day = &deletion.time[.."2026-01-31".len()];
+        deleted.by_day.entry(day.into()).or_default().add(bytes);
+        deleted.latest.push(deletion);
+        if deleted.latest.len() > 2 * MOST_LISTED {
+            self.keep_the_newest();
+        }
+    }
+
+    pub fn add_event(&mut self, node: String, time: Time, event: Event) {
+        self.event_lines += 1;
+        let is_a_gap = matches!(
+            EventKind::from_name(&event.event),
+            Some(EventKind::Overflow | EventKind::Dropped)
+        );
+        let removal = event.removal.filter(|removal| removal.live);
+        if !(is_a_gap || removal.is_some())
+            || !self.is_to_count(time, (&node, &event.path, &event.event))
+        {
+            return;
+        }
+        let Some(removal) = removal else {
+            self.live_removals.gaps += 1;
+            return;
+        };
+        let [command, parent] =
+            [&removal.remover, &removal.parent].map(|it| it.as_ref()?.command.clone());
+        let uid = removal.remover.as_ref().and_then(|remover| remover.uid);
+        let removals = self.removers.entry((command, parent, uid)).or_default();
+        removals.directories += 1;
+        removals.nodes.insert(node.clone());
+        removals.last = removals.last.max(time);
+        self.live_removals.directories += 1;
+        self.live_removals.latest.push(LiveRemoval {
+            time: time.rfc3339(),
+            host: node,
+            path: event.path.unwrap_or_default(),
+            app_id: event.app_id,
+            app_name: event.app_name,
+            taken_from: removal.taken_from,
+            remover: removal.remover,
+            parent: removal.parent,
+        });
+        if self.live_removals.latest.len() > 2 * MOST_LISTED {
+            self.keep_the_newest();
+        }
+    }
+
+    pub fn keep_the_newest(&mut self) {
+        let (deletions, removals) = (&mut self.deleted.latest, &mut self.live_removals.latest);
+        deletions.sort_by(|a, b| {
+            (Reverse(&a.time), &a.host, &a.path).cmp(&(Reverse(&b.time), &b.host, &b.path))
+        });
+        removals.sort_by(|a, b| {
+            (Reverse(&a.time), &a.host, &a.path).cmp(&(Reverse(&b.time), &b.host, &b.path))
+        });
+        deletions.truncate(MOST_LISTED);
+        removals.truncate(MOST_LISTED);
+    }
+}

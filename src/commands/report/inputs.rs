@@ -1,0 +1,138 @@
+//! The files to read, and the node that each is named for.
+
+use crate::evidence::logs::is_pipe;
+use crate::fs::{Links, Supervisor, beat, cause, stuck};
+use crate::model::Problem;
+use regex::Regex;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+const DEEPEST: usize = 16;
+
+#[derive(Clone)]
+pub struct Input {
+    pub path: PathBuf,
+    /// For what the first release wrote, which names no host.
+    pub node: String,
+}
+
+impl Input {
+    pub fn new(path: PathBuf) -> Self {
+        let path = if is_pipe(&path) {
+            path
+        } else {
+            std::path::absolute(&path).unwrap_or(path)
+        };
+        Self {
+            node: node_of(&path),
+            path,
+        }
+    }
+}
+
+/// `worker1.json`, `worker1.journal.jsonl.2.gz` and `worker1/var/log/sparkdirs.jsonl` are all `worker1`'s.
+fn node_of(file: &Path) -> String {
+    static ENDING: LazyLock<Regex> = LazyLock::new(|| {
+        let what = r"((^|[._-])(sparkdirs|scan|journal|events))*";
+        Regex::new(&format!(
+            r"(?i){what}(\.(jsonl?|ndjson|log|txt)([.-][\d._-]+)?)?(\.gz)?$"
+        ))
+        .expect("a valid pattern")
+    });
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = ENDING.replace(&name, "");
+    let mut folders = file.iter().rev().skip(1);
+    let folder = folders.find(|folder| !["var", "log", "/"].map(OsStr::new).contains(folder));
+    match folder {
+        Some(folder) if stem.is_empty() => folder.to_string_lossy().into(),
+        _ if stem.is_empty() => name.into(),
+        _ => stem.into(),
+    }
+}
+
+/// A folder may also hold the page of an earlier report, and an editor's or a copier's hidden files.
+fn is_passed_over(name: &OsStr) -> bool {
+    let is_a_page = Path::new(name)
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("html"));
+    is_a_page || name.as_encoded_bytes().starts_with(b".")
+}
+
+/// Each given file, and every file in each given folder.
+pub fn find(given: &[PathBuf], supervisor: &Supervisor) -> (Vec<Input>, Vec<Problem>) {
+    let found = supervisor.each(given.to_vec(), |path, _| {
+        stuck::watched(&path, Links::Follow, || Ok(files_at(&path)))
+    });
+    let (mut inputs, mut problems) = (Vec::new(), Vec::new());
+    for (path, found) in given.iter().zip(found) {
+        let path = Input::new(path.clone()).path;
+        match found {
+            Some(Ok((files, unread))) if files.is_empty() && unread.is_empty() => {
+                problems.push(Problem::new(path, "it holds no file to read"));
+            }
+            Some(Ok((files, unread))) => {
+                inputs.extend(files.into_iter().map(Input::new));
+                problems.extend(unread);
+            }
+            Some(Err(error)) => problems.push(Problem::new(path, cause(error))),
+            None => problems.push(Problem::new(path, supervisor.gave_up())),
+        }
+    }
+    inputs.sort_by(|a, b| a.path.cmp(&b.path));
+    inputs.dedup_by(|a, b| a.path == b.path);
+    (inputs, problems)
+}
+
+fn files_at(path: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
+    if is_pipe(path) || !path.is_dir() {
+        return (vec![path.into()], Vec::new());
+    }
+    let (mut files, mut problems) = (Vec::new(), Vec::new());
+    let walk = walkdir::WalkDir::new(path)
+        .min_depth(1)
+        .max_depth(DEEPEST)
+        .into_iter();
+    for found in walk.filter_entry(|entry| !is_passed_over(entry.file_name())) {
+        beat();
+        match found {
+            Ok(entry) if !entry.file_type().is_dir() => files.push(entry.into_path()),
+            Ok(entry) if entry.depth() == DEEPEST => {
+                let message = format!("it is nested deeper than the limit of {DEEPEST} levels");
+                problems.push(Problem::new(entry.path(), message));
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let at = error.path().unwrap_or(path).to_owned();
+                problems.push(Problem::new(
+                    at,
+                    error.into_io_error().map(cause).unwrap_or_default(),
+                ));
+            }
+        }
+    }
+    (files, problems)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_named_for_its_node() {
+        for (file, node) in [
+            ("/r/worker1.json", "worker1"),
+            ("/r/worker1.example.com.JSON.gz", "worker1.example.com"),
+            ("/r/10.0.0.1.json", "10.0.0.1"),
+            ("/r/10.0.0.1", "10.0.0.1"),
+            ("/r/worker-1.journal.jsonl.2.gz", "worker-1"),
+            ("/r/worker-1-events.jsonl-20260101", "worker-1"),
+            ("/r/petscan.json", "petscan"),
+            ("/r/worker1/scan.json", "worker1"),
+            ("/r/worker1/var/log/sparkdirs-events.jsonl.1", "worker1"),
+            ("/var/log/sparkdirs.jsonl", "sparkdirs.jsonl"),
+        ] {
+            assert_eq!(node_of(Path::new(file)), node, "{file}");
+        }
+    }
+}

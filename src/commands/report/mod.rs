@@ -1,0 +1,121 @@
+//! `sparkdirs report`: scans, journals and events of any number of nodes, to one set of answers.
+//!
+//! Files are cut into [`records`], read by their [`formats`], added to a [`collection`], and then
+//! [`conclude`]d. The same [`sections`] become the tables and the [`page`].
+
+pub mod answers;
+mod collection;
+mod conclude;
+mod formats;
+mod inputs;
+mod leaks;
+mod page;
+mod reading;
+mod records;
+mod sections;
+mod sheet;
+mod snapshot;
+
+use super::console::Console;
+use super::line_files::with_rotations;
+use super::render::write_json;
+use super::scan::{self, report::Scan};
+use super::status::Status;
+use crate::fs::output::{Readers, replace};
+use crate::fs::{Links, cause, host_name};
+use crate::host::is_gone;
+use crate::model::Problem;
+use crate::study::Settings;
+use anyhow::{Result, anyhow};
+use collection::Collection;
+use inputs::Input;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+pub struct Options {
+    /// Files and folders. With none, this node is scanned.
+    pub paths: Vec<PathBuf>,
+    /// The journal and the events that flags name.
+    pub named: Vec<PathBuf>,
+    /// Those of the config, which nothing may have written yet.
+    pub configured: Vec<PathBuf>,
+    pub scan: scan::Options,
+    pub since: Option<Duration>,
+    pub stale_after: Duration,
+    pub html: Option<PathBuf>,
+}
+
+pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+    let now = settings.host().now();
+    let mut collection = Collection::new(now, options.since.map(|since| now.minus(since)));
+    let (mut inputs, mut problems) = inputs::find(&options.paths, &settings.supervisor);
+    inputs.extend(own_records(options, settings));
+    console.with_progress(&settings.supervisor, || {
+        if options.paths.is_empty() {
+            problems.extend(scan_this_node(options, settings, &mut collection)?);
+        }
+        problems.extend(reading::read_all(inputs, &mut collection, settings));
+        anyhow::Ok(())
+    })?;
+    let report = conclude::conclude(collection, options.stale_after);
+    let sections = sections::of(&report);
+    if let Some(file) = &options.html {
+        let page = page::render(&report, &sections, &problems, now);
+        problems.extend(write_page(file, page, settings));
+    }
+    Ok(console.show(&report, &problems, |report, out, look| {
+        // The page says it all, and cron mails whatever is printed.
+        if look.quiet && options.html.is_some() {
+            return Ok(());
+        }
+        sheet::write(out, &sections::headline(report), &sections, look)
+    })?)
+}
+
+/// This node's journal and events, with the files that they were rotated into.
+fn own_records(options: &Options, settings: &Settings) -> Vec<Input> {
+    let (host, mut inputs) = (settings.host(), Vec::new());
+    for file in options.named.iter().chain(&options.configured) {
+        let mut files = with_rotations(&Input::new(file.clone()).path, &*host);
+        let may_be_missing = files.len() > 1 || options.configured.contains(file);
+        files.retain(|file| {
+            !(may_be_missing
+                && host
+                    .stat(file, Links::Follow)
+                    .is_err_and(|error| is_gone(&error)))
+        });
+        inputs.extend(files.into_iter().map(|path| Input {
+            path,
+            node: host_name(),
+        }));
+    }
+    inputs
+}
+
+/// It goes through JSON, so that one node's answers cannot differ from a fleet's.
+fn scan_this_node(
+    options: &Options,
+    settings: &Settings,
+    collection: &mut Collection,
+) -> Result<Vec<Problem>> {
+    let study = settings.list(&[]).judge_all()?;
+    let (problems, mut json) = (study.problems(), Vec::new());
+    write_json(&mut json, Scan::new(&study, &options.scan), &problems)?;
+    let record = formats::parse(&json).map_err(|fault| anyhow!("this node's scan: {fault}"))?;
+    let (now, shared) = (collection.now, Mutex::new(std::mem::take(collection)));
+    reading::add(record, &host_name(), None, now, &shared);
+    *collection = shared.into_inner()?;
+    Ok(problems)
+}
+
+fn write_page(file: &Path, page: String, settings: &Settings) -> Option<Problem> {
+    let path = file.to_owned();
+    let written =
+        (settings.supervisor).call(move || replace(&path, page.as_bytes(), Readers::AsUsual));
+    let message = format!("cannot write the page: {}", cause(written.err()?));
+    Some(Problem::new(
+        std::path::absolute(file).unwrap_or_default(),
+        message,
+    ))
+}

@@ -1,0 +1,167 @@
+//! Reads the files, a few at a time, and names what it had to skip.
+
+use super::collection::Collection;
+use super::formats::{Record, parse};
+use super::inputs::Input;
+use super::records::each_record;
+use super::snapshot::Snapshot;
+use crate::commands::render::counted;
+use crate::evidence::logs::{is_pipe, open_pipe};
+use crate::fs::{Links, Pulse, cause, lock, now};
+use crate::host::{FileReader, Host};
+use crate::model::{Problem, Time};
+use crate::study::Settings;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+/// Each holds one scan in memory.
+const MOST_READERS: usize = 8;
+/// Of one file. The rest are counted.
+const DAMAGED_LINES_NAMED: usize = 5;
+
+/// The readers share it.
+struct Work {
+    /// Last first.
+    waiting: Mutex<Vec<(usize, Input)>>,
+    /// For each input, what is wrong with it. `None` until it has been read.
+    faults: Mutex<Vec<Option<Vec<String>>>>,
+    collection: Mutex<Collection>,
+}
+
+pub fn read_all(
+    inputs: Vec<Input>,
+    collection: &mut Collection,
+    settings: &Settings,
+) -> Vec<Problem> {
+    let work = Arc::new(Work {
+        waiting: Mutex::new(inputs.iter().cloned().enumerate().rev().collect()),
+        faults: Mutex::new(vec![None; inputs.len()]),
+        collection: Mutex::new(std::mem::take(collection)),
+    });
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let readers = settings
+        .supervisor
+        .threads
+        .unwrap_or(cores.min(MOST_READERS));
+    let host = settings.sources.host.clone();
+    // A reader that hangs is started again, and goes on with the next file.
+    settings
+        .supervisor
+        .each(vec![work.clone(); readers], move |work, pulse| {
+            let next = || lock(&work.waiting).pop().filter(|_| !pulse.stopped());
+            while let Some((position, input)) = next() {
+                let faults = read_one(&input, &*host, &work.collection, pulse);
+                lock(&work.faults)[position] = Some(faults).filter(|_| !pulse.stopped());
+            }
+        });
+    *collection = std::mem::take(&mut lock(&work.collection));
+    let mut problems = Vec::new();
+    for (input, faults) in inputs.iter().zip(lock(&work.faults).iter_mut()) {
+        let faults = faults
+            .take()
+            .unwrap_or_else(|| vec![settings.supervisor.gave_up()]);
+        problems.extend(
+            faults
+                .into_iter()
+                .map(|fault| Problem::new(&input.path, fault)),
+        );
+    }
+    problems
+}
+
+fn read_one(
+    input: &Input,
+    host: &dyn Host,
+    collection: &Mutex<Collection>,
+    pulse: &Pulse,
+) -> Vec<String> {
+    let (mut faults, mut good, mut bad) = (Vec::new(), 0_u64, 0);
+    let ended = with_bytes(&input.path, host, |bytes, written| {
+        each_record(bytes, |line, text| {
+            pulse.beat(0);
+            match parse(text) {
+                Ok(record) => {
+                    add(
+                        record,
+                        &input.node,
+                        Some(input.path.clone()),
+                        written,
+                        collection,
+                    );
+                    good += 1;
+                }
+                Err(fault) => {
+                    bad += 1;
+                    if bad <= DAMAGED_LINES_NAMED {
+                        faults.push(format!("line {line} was skipped: {fault}"));
+                    }
+                }
+            }
+            !pulse.stopped()
+        })
+    });
+    if good == 0 && bad > 1 {
+        faults = vec![format!("{}; so was every other line", faults[0])];
+    } else if bad > DAMAGED_LINES_NAMED {
+        faults.push(format!(
+            "{} skipped too",
+            counted(bad - DAMAGED_LINES_NAMED, "later line")
+        ));
+    }
+    // A journal is empty after its rotation, but a scan is empty only if it failed.
+    let is_named_as_a_scan = input
+        .path
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("json"));
+    match ended {
+        Err(error) if good == 0 => faults.push(format!("it was skipped: {}", cause(error))),
+        Err(error) => faults.push(format!("the rest of it was skipped: {}", cause(error))),
+        Ok(()) if good == 0 && bad == 0 && (is_named_as_a_scan || is_pipe(&input.path)) => {
+            faults.push("it was skipped: it is empty".into());
+        }
+        Ok(()) => {}
+    }
+    faults
+}
+
+/// `read` is also told when the file was written.
+fn with_bytes(
+    path: &Path,
+    host: &dyn Host,
+    read: impl FnOnce(&mut dyn Read, Time) -> io::Result<()>,
+) -> io::Result<()> {
+    if is_pipe(path) {
+        return read(&mut open_pipe(path)?, now());
+    }
+    let (file, stat) = host.open(path, Links::Follow)?;
+    read(&mut FileReader::new(&*file).take(stat.size), stat.mtime)
+}
+
+/// `file_name` and `written` stand in for the host and the time that the first release did not write.
+pub fn add(
+    record: Record,
+    file_name: &str,
+    file: Option<PathBuf>,
+    written: Time,
+    collection: &Mutex<Collection>,
+) {
+    match record {
+        Record::Scan(time, scan) => {
+            let snapshot = Snapshot::new(&scan, time.unwrap_or(written), file);
+            let mut collection = lock(collection);
+            let node = collection.node_for(scan.host.as_deref(), file_name);
+            collection.add_scan(node, snapshot);
+        }
+        Record::Journal(time, line) => {
+            let mut collection = lock(collection);
+            let node = collection.node_for(line.host.as_deref(), file_name);
+            collection.add_journal_line(node, time, line);
+        }
+        Record::Event(time, event) => {
+            let mut collection = lock(collection);
+            let node = collection.node_for(event.host.as_deref(), file_name);
+            collection.add_event(node, time, event);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Cuts a file into JSON objects. Each is one line, unless a tool such as `jq` has indented it.
+
+use crate::evidence::logs::scanner::gunzipped;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::{self, BufRead, BufReader, Read};
+
+/// A scan of 100,000 directories is about a third of this.
+const LARGEST: usize = 256 << 20;
+const BUFFER: usize = 256 << 10;
+
+/// Calls `each` with every object and the number of its first line, until that returns false.
+pub fn each_record(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -> io::Result<()> {
+    let bytes = gunzipped(BufReader::with_capacity(BUFFER, input))?;
+    let decoded = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    let mut text = BufReader::with_capacity(BUFFER, decoded);
+    let (mut record, mut lines) = (Vec::new(), 0);
+    let mut read_line = |record: &mut Vec<u8>| {
+        let room = (LARGEST + 1 - record.len()) as u64;
+        let length = text.by_ref().take(room).read_until(b'\n', record)?;
+        if record.len() > LARGEST {
+            return Err(io::Error::other(
+                "one report in it is larger than the limit of 256 MiB",
+            ));
+        }
+        Ok(length)
+    };
+    while read_line(&mut record)? > 0 {
+        lines += 1;
+        let first_line = lines;
+        let mut is_open = record.trim_ascii() == b"{";
+        while is_open {
+            let start = record.len();
+            is_open = read_line(&mut record)? > 0 && !closes(&record, start);
+            lines += 1;
+        }
+        if !record.trim_ascii().is_empty() && !each(first_line, &record) {
+            break;
+        }
+        record.clear();
+    }
+    Ok(())
+}
+
+/// Whether the line at `start` is a closing brace that is indented as the opening one is.
+fn closes(record: &[u8], start: usize) -> bool {
+    let indent = record.len() - record.trim_ascii_start().len();
+    let line = record[start..].trim_ascii_end();
+    line.len() == indent + 1 && line.trim_ascii_start() == b"}"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::seeded;
+    use proptest::prelude::*;
+    use serde_json::{Value, json};
+
+    proptest! {
+        #![proptest_config(seeded(128))]
+
+        #[test]
+        fn objects_come_back_however_they_were_saved(
+            names in prop::collection::vec(("[{}\n\" a]{0,6}", any::<bool>()), 0..6), is_crlf: bool, has_bom: bool,
+        ) {
+            let objects = Vec::from_iter(names.iter().map(|(name, _)| json!({"list": [{"name": name}], "empty": {}})));
+            let mut text = String::from(if has_bom { "\u{feff}" } else { "" });
+            for (object, (_, is_indented)) in objects.iter().zip(&names) {
+                text += &if *is_indented { format!("{object:#}\n\n") } else { format!("{object}\n") };
+            }
+            let text = if is_crlf { text.replace('\n', "\r\n") } else { text };
+            let mut read = Vec::new();
+            each_record(text.trim_end().as_bytes(), |_, record| {
+                read.push(serde_json::from_slice::<Value>(record).unwrap());
+                true
+            }).unwrap();
+            prop_assert_eq!(read, objects);
+        }
+    }
+}

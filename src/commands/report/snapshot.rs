@@ -1,0 +1,198 @@
+//! The little that is kept of one node's scan, so that a thousand fit in memory.
+
+use super::answers::{Amount, Disk};
+use super::formats::{Filesystem, Row, Scan, Step};
+use super::leaks::Label;
+use crate::model::{Code, Time, Verdict};
+use crate::named::Named;
+use crate::spark::layout::Layout;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use xxhash_rust::xxh3::xxh3_64;
+
+const ANY_AGE: &str = "--min-age 0";
+
+pub struct Snapshot {
+    pub time: Time,
+    /// `None` for the scan that was just made.
+    pub file: Option<PathBuf>,
+    pub errors: usize,
+    pub fullest: Option<Disk>,
+    /// By verdict and deciding code, and without what other nodes may see too.
+    pub scratch: BTreeMap<(Verdict, String), Amount>,
+    pub shared: Vec<Shared>,
+    /// By the flags to add.
+    pub gains: BTreeMap<Vec<String>, Gain>,
+    pub dead: Vec<Dead>,
+    pub labels: Vec<Label>,
+}
+
+/// Scratch on a network filesystem.
+pub struct Shared {
+    pub path_hash: u64,
+    pub state: (Verdict, String),
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Gain {
+    pub bytes: u64,
+    pub is_uncertain: bool,
+}
+
+/// A directory or a leftover that is proved dead.
+pub struct Dead {
+    pub path_hash: u64,
+    pub bytes: u64,
+    /// The position of the nearest dead one that it lies in.
+    pub holder: Option<u32>,
+    /// Positions among the labels.
+    pub application: u32,
+    pub user: u32,
+}
+
+pub fn hash_of(path: &str) -> u64 {
+    xxh3_64(path.as_bytes())
+}
+
+/// One that we do not know is to be kept, and we cannot say why.
+fn verdict_of(row: &Row) -> Verdict {
+    Verdict::from_name(&row.verdict.0).unwrap_or(Verdict::Unknown)
+}
+
+fn codes_of<'a>(row: &'a Row) -> impl Iterator<Item = &'a str> {
+    row.reasons.iter().map(|reason| &*reason.code.0)
+}
+
+impl Snapshot {
+    pub fn new(scan: &Scan, time: Time, file: Option<PathBuf>) -> Self {
+        let disks = scan.filesystems.iter().map(disk);
+        let mut snapshot = Self {
+            time,
+            file,
+            errors: scan.errors.len(),
+            fullest: disks.max_by(|a, b| a.fullness().total_cmp(&b.fullness())),
+            scratch: BTreeMap::new(),
+            shared: Vec::new(),
+            gains: BTreeMap::new(),
+            dead: Vec::new(),
+            labels: Vec::new(),
+        };
+        for row in &scan.directories {
+            snapshot.add_scratch(row, scan.next_steps.is_none());
+        }
+        for step in scan.next_steps.iter().flatten() {
+            snapshot.gain(flags_of(step), step.bytes, step.certain);
+        }
+        snapshot.add_the_dead(scan);
+        snapshot
+    }
+
+    fn add_scratch(&mut self, row: &Row, lacks_steps: bool) {
+        let (verdict, code) = (verdict_of(row), codes_of(row).next().unwrap_or_default());
+        let state = (verdict, code.to_owned());
+        if codes_of(row).any(|code| code == Code::NetworkFilesystem.name()) {
+            return self.shared.push(Shared {
+                path_hash: hash_of(&row.path.0),
+                state,
+                bytes: row.own_bytes,
+            });
+        }
+        self.scratch.entry(state).or_default().add(row.own_bytes);
+        if let Some(flag) = flag_for(row, verdict, Code::from_name(code), lacks_steps) {
+            self.gain(vec![flag.into()], row.own_bytes, verdict == Verdict::Recent);
+        }
+    }
+
+    fn gain(&mut self, flags: Vec<String>, bytes: u64, is_certain: bool) {
+        if !flags.is_empty() && bytes > 0 {
+            let gain = self.gains.entry(flags).or_default();
+            gain.bytes = gain.bytes.saturating_add(bytes);
+            gain.is_uncertain |= !is_certain;
+        }
+    }
+
+    fn add_the_dead(&mut self, scan: &Scan) {
+        let all = scan.directories.iter().chain(&scan.leftovers);
+        let rows = Vec::from_iter(all.filter(|row| verdict_of(row) >= Verdict::Recent));
+        let positions: HashMap<&str, u32> = rows.iter().map(|row| &*row.path.0).zip(0..).collect();
+        let mut labels = HashMap::new();
+        let mut position_of = |label| {
+            let next = labels.len() as u32;
+            *labels.entry(label).or_insert(next)
+        };
+        let dead = rows.iter().map(|row| {
+            let path = &*row.path.0;
+            // No path is longer, and the bound keeps a damaged one from costing its length squared.
+            let slashes = path.rmatch_indices('/').filter(|(at, _)| *at <= 4096);
+            let mut above = slashes.map(|(at, _)| &path[..at]);
+            let [name, id, submitter] = [&row.app_name, &row.app_id, &row.submitter]
+                .map(|text| text.as_ref().map(|text| &*text.0));
+            Dead {
+                path_hash: hash_of(path),
+                bytes: row.own_bytes,
+                holder: above.find_map(|dir| positions.get(dir).copied()),
+                application: position_of(Label::of_application(name, id)),
+                user: position_of(Label::Name(submitter.unwrap_or(&row.user.0).into())),
+            }
+        });
+        self.dead = dead.collect();
+        let mut labels = Vec::from_iter(labels);
+        labels.sort_unstable_by_key(|(_, position)| *position);
+        self.labels = labels.into_iter().map(|(label, _)| label).collect();
+        self.labels.shrink_to_fit();
+    }
+}
+
+/// Without addresses, which differ from cluster to cluster. What also waits for `--min-age` needs only time.
+fn flags_of(step: &Step) -> Vec<String> {
+    let flags = step.flags.iter().filter(|word| word.starts_with("--"));
+    let others = Vec::from_iter(flags.filter(|flag| *flag != "--min-age").cloned());
+    if others.is_empty() && !step.flags.is_empty() {
+        vec![ANY_AGE.into()]
+    } else {
+        others
+    }
+}
+
+/// What may free a row, where the scan's own next steps do not say. The first release had none.
+fn flag_for(
+    row: &Row,
+    verdict: Verdict,
+    code: Option<Code>,
+    lacks_steps: bool,
+) -> Option<&'static str> {
+    match code? {
+        Code::PidNamespace | Code::ProcessesHidden => Some("--assume-visible"),
+        _ if !lacks_steps => None,
+        _ if verdict == Verdict::Recent => Some(ANY_AGE),
+        Code::Registered | Code::ServiceMayHold | Code::ServiceMayRestart => {
+            match Layout::from_name(&row.layout.0)? {
+                Layout::Standalone => Some("--spark-master"),
+                Layout::Yarn => Some("--yarn-rm"),
+                Layout::Mesos => Some("--mesos-master"),
+                Layout::Kubernetes | Layout::Local => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn disk(filesystem: &Filesystem) -> Disk {
+    // As `df` counts it: of what jobs can use. A filesystem with no fixed number of inodes reports none.
+    let percent = |used: u64, free: u64| {
+        let whole = used as f64 + free as f64;
+        if whole == 0.0 {
+            0.0
+        } else {
+            (used as f64 / whole * 1000.0).round() / 10.0
+        }
+    };
+    let used_inodes = filesystem.inodes.saturating_sub(filesystem.free_inodes);
+    Disk {
+        path: filesystem.path.clone(),
+        used_percent: percent(filesystem.used_bytes, filesystem.free_bytes),
+        inodes_used_percent: percent(used_inodes, filesystem.free_inodes),
+        free_bytes: filesystem.free_bytes,
+    }
+}
