@@ -43,6 +43,12 @@ _sparkdirs() {
             sparkdirs,metrics)
                 cmd="sparkdirs__subcmd__metrics"
                 ;;
+            sparkdirs,report)
+                cmd="sparkdirs__subcmd__report"
+                ;;
+            sparkdirs,run)
+                cmd="sparkdirs__subcmd__run"
+                ;;
             sparkdirs,scan)
                 cmd="sparkdirs__subcmd__scan"
                 ;;
@@ -79,6 +85,12 @@ _sparkdirs() {
             sparkdirs__subcmd__help,metrics)
                 cmd="sparkdirs__subcmd__help__subcmd__metrics"
                 ;;
+            sparkdirs__subcmd__help,report)
+                cmd="sparkdirs__subcmd__help__subcmd__report"
+                ;;
+            sparkdirs__subcmd__help,run)
+                cmd="sparkdirs__subcmd__help__subcmd__run"
+                ;;
             sparkdirs__subcmd__help,scan)
                 cmd="sparkdirs__subcmd__help__subcmd__scan"
                 ;;
@@ -95,7 +107,7 @@ _sparkdirs() {
 
     case "${cmd}" in
         sparkdirs)
-            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan top du explain logs clean watch check metrics doctor demo help"
+            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan top du explain logs clean watch run check report metrics doctor demo help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -181,7 +193,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__check)
-            opts="-q -v -h --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -216,6 +228,10 @@ _sparkdirs() {
                     return 0
                     ;;
                 --junit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --summary)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -793,7 +809,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__help)
-            opts="scan top du explain logs clean watch check metrics doctor demo help"
+            opts="scan top du explain logs clean watch run check report metrics doctor demo help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -919,6 +935,34 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__help__subcmd__metrics)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sparkdirs__subcmd__help__subcmd__report)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sparkdirs__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1076,6 +1120,242 @@ _sparkdirs() {
                     return 0
                     ;;
                 --metrics-conf)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --min-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --shuffle-db)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spark-master)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --yarn-rm)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mesos-master)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --active-apps-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --credentials-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --manager-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sparkdirs__subcmd__report)
+            opts="-q -v -h --since --stale-after --html --journal --events --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stale-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --html)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --journal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --min-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --shuffle-db)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spark-master)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --yarn-rm)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mesos-master)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --active-apps-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --credentials-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --manager-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sparkdirs__subcmd__run)
+            opts="-q -v -h --max-peak --interval --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --max-peak)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --interval)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-files)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --forbid)
+                    COMPREPLY=($(compgen -W "rdd shuffle-data shuffle-index shuffle-checksum shuffle-merged broadcast task-result stream temp connect-cache log-block fetch-cache fetch-lock fetch-temp user-files httpd repl pyspark state-store artifact native-engine directory other" -- "${cur}"))
+                    return 0
+                    ;;
+                --layout)
+                    COMPREPLY=($(compgen -W "mesos yarn standalone kubernetes local" -- "${cur}"))
+                    return 0
+                    ;;
+                --under)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --junit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --summary)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

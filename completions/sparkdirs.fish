@@ -47,7 +47,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l ca-file -d 'The PEM
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -59,7 +59,9 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "explain" -d 'Sa
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "logs" -d 'Compare what logs say with what is on disk'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "check" -d 'Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "run" -d 'Run a job, report its peak scratch, and check it for leaks however it ends'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "check" -d 'Assert that the scratch on disk is intact, in place and in budget'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "report" -d 'Sum up the scans, journals and events of one node or a whole fleet'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "metrics" -d 'Print or send figures for monitoring'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "doctor" -d 'Say what is discovered, which evidence is readable, and what would settle the unknowns'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "demo" -d 'Build a small sample node in a temporary folder and scan it; needs no Spark'
@@ -101,7 +103,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l ca-file -d 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -131,7 +133,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l manager-time
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l once -d 'Measure over one interval, print the result and exit; needs no terminal'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -178,7 +180,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l inodes -d 'Co
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l apparent-size -d 'Lengths of files and links, instead of allocated bytes'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l help -d 'Print help'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
@@ -206,7 +208,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l ca-file 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -234,7 +236,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l ca-file -d 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -283,7 +285,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l hostname -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l delete -d 'Carry out the plan'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l discover -d 'Let --delete use the discovered roots, when no PATH and no config gives any'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -333,10 +335,77 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l hostname -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l delete -d 'Run `clean --delete` whenever a maker ends, and otherwise at an interval'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l discover -d 'Let --delete use the discovered roots, when no PATH and no config gives any'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-peak -d 'The job\'s scratch is never larger; beside it, --max-size limits only what is left at the end' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l interval -d 'The time from one sample to the next, from 10ms to 1h [default: 100ms]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-size -d 'All the scratch together is no larger' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-files -d 'All the scratch together has no more files' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l expect -d 'There are so many directories or files of a kind: blockmgr=2, rdd=1.., spark=0..3' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l forbid -d 'There is no file of this kind' -r -f -a "rdd\t''
+shuffle-data\t''
+shuffle-index\t''
+shuffle-checksum\t''
+shuffle-merged\t''
+broadcast\t''
+task-result\t''
+stream\t''
+temp\t''
+connect-cache\t''
+log-block\t''
+fetch-cache\t''
+fetch-lock\t''
+fetch-temp\t''
+user-files\t''
+httpd\t''
+repl\t''
+pyspark\t''
+state-store\t''
+artifact\t''
+native-engine\t''
+directory\t''
+other\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l layout -d 'Every scratch directory is in this layout' -r -f -a "mesos\t''
+yarn\t''
+standalone\t''
+kubernetes\t''
+local\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l under -d 'Every directory that the logs announce lies under this one, or under one of several' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l rules -d 'The same assertions from a TOML file, with limits per application or user' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l junit -d 'Also write a JUnit report' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l summary -d 'Also add the result as Markdown to this file, such as "$GITHUB_STEP_SUMMARY"' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l deep -d 'Verify every shuffle partition against Spark\'s checksums'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l no-orphans -d 'No scratch directory is dead, whatever its age'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l logged -d 'Every blockmgr-* has its creation line, and none that a live JVM logged is missing'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l json -d 'Print one JSON object'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s v -l verbose -d 'Print more: full paths and reasons'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l max-size -d 'All the scratch together is no larger' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l max-files -d 'All the scratch together has no more files' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l expect -d 'There are so many directories or files of a kind: blockmgr=2, rdd=1.., spark=0..3' -r
@@ -371,6 +440,7 @@ local\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l under -d 'Every directory that the logs announce lies under this one, or under one of several' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l rules -d 'The same assertions from a TOML file, with limits per application or user' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l junit -d 'Also write a JUnit report' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l summary -d 'Also add the result as Markdown to this file, such as "$GITHUB_STEP_SUMMARY"' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -397,10 +467,42 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l deep -d 'V
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-orphans -d 'No scratch directory is dead, whatever its age'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l logged -d 'Every blockmgr-* has its creation line, and none that a live JVM logged is missing'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l since -d 'Count only the deletions and removals of this long a time [default: all that were read]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l stale-after -d 'A node whose latest scan is older is stale' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l html -d 'Also write one page with charts and sortable tables, which needs no other file' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l journal -d 'This node\'s journal, with its rotated files [default: the config\'s, if there is no FILE]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l events -d 'This node\'s events, with their rotated files [default: the config\'s, if there is no FILE]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l json -d 'Print one JSON object'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s v -l verbose -d 'Print more: full paths and reasons'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l textfile -d 'Write the metrics to this file atomically, for node_exporter' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l metrics-conf -d 'Send the metrics to the sinks that Spark\'s metrics.properties gives `sparkdirs` or `*`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -426,7 +528,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l ca-file 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -453,7 +555,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l ca-file -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l hostname -d 'Another name by which the managers list this host' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -482,19 +584,21 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l hostname -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep -d 'Leave the folder in place'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l top -d 'Show it in `top`, while one of its jobs writes 4 MiB a second, up to 256 MiB'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s q -l quiet -d 'Print less; `clean` and `check` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing, which is the default'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s h -l help -d 'Print help'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "top" -d 'Show live which applications are growing, and how long each disk has left'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "logs" -d 'Compare what logs say with what is on disk'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "check" -d 'Assert that scratch is intact, in its place, in budget or cleaned up; exit 1 if not'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "metrics" -d 'Print or send figures for monitoring'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "doctor" -d 'Say what is discovered, which evidence is readable, and what would settle the unknowns'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "demo" -d 'Build a small sample node in a temporary folder and scan it; needs no Spark'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch check metrics doctor demo help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "top" -d 'Show live which applications are growing, and how long each disk has left'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "du" -d 'Disk usage, in GNU du\'s lines or grouped by what Spark keeps'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "explain" -d 'Say whose a directory is, why it has its verdict, or who removed it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "logs" -d 'Compare what logs say with what is on disk'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "run" -d 'Run a job, report its peak scratch, and check it for leaks however it ends'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "check" -d 'Assert that the scratch on disk is intact, in place and in budget'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "report" -d 'Sum up the scans, journals and events of one node or a whole fleet'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "metrics" -d 'Print or send figures for monitoring'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "doctor" -d 'Say what is discovered, which evidence is readable, and what would settle the unknowns'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "demo" -d 'Build a small sample node in a temporary folder and scan it; needs no Spark'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

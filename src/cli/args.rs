@@ -14,16 +14,17 @@ Exit status: 0 done; 1 an assertion failed or --until-free was not reached; 2 ba
 nothing done; 3 done, but something could not be read or removed; 128+N stopped by signal N.
 
 Examples:
-  sparkdirs demo                      A sample node, scanned
-  sparkdirs                           Scan this host's Spark directories
-  sparkdirs /data/1 /data/2           Scan these
-  sparkdirs top                       See who is growing, and how long is left
-  sparkdirs clean /data/1 --delete    Delete what is proved dead";
+  sparkdirs demo                         A sample node, scanned
+  sparkdirs                              Scan this host's Spark directories
+  sparkdirs /data/1 /data/2              Scan these
+  sparkdirs clean /data/1 --delete       Delete what is proved dead
+  sparkdirs run -- spark-submit job.py   Run a job, and leave none of its scratch behind";
 
 /// Explains Apache Spark's scratch directories, and deletes the ones that it can prove are dead
 ///
 /// Each directory gets a verdict: in-use, served (by an external shuffle service), unknown, recent or
-/// orphan. Only --delete, or a confirmation in `top`, deletes, and only orphans. With no command, `scan` runs.
+/// orphan. Only --delete, or a confirmation in `top`, deletes, and only orphans. `run` removes only a
+/// directory that it has made itself. With no command, `scan` runs.
 #[derive(Parser)]
 #[command(name = "sparkdirs", version, after_help = EXAMPLES, max_term_width = 100, args_override_self = true)]
 #[command(override_usage = "sparkdirs [COMMAND] [OPTIONS] [PATH]...")]
@@ -61,7 +62,7 @@ pub struct Shared {
     /// Print one JSON object
     #[arg(long, global = true, help_heading = OUTPUT)]
     pub json: bool,
-    /// Print less; `clean` and `check` print nothing when all is well
+    /// Print less; `clean`, `check` and `run` print nothing when all is well
     #[arg(short, long, global = true, help_heading = OUTPUT, overrides_with = "verbose")]
     pub quiet: bool,
     /// Print more: full paths and reasons
@@ -176,7 +177,17 @@ fn is_mistyped_command(cli: &clap::Command, word: &str) -> bool {
 }
 
 /// The parser's complaint and its suggestion, without the usage that follows.
-pub fn in_one_line(error: &clap::Error) -> String {
+pub fn in_one_line(error: &clap::Error, words: &[OsString]) -> String {
+    let is_run = words.get(1).is_some_and(|command| command == "run");
+    if is_run
+        && words
+            .iter()
+            .skip_while(|word| *word != "--")
+            .nth(1)
+            .is_none()
+    {
+        return "the job comes after `--`: sparkdirs run [OPTIONS] [PATH]... -- COMMAND".into();
+    }
     let text = error.to_string();
     if text.contains("unexpected argument '--delete'") {
         return "only `clean` and `watch` take --delete: sparkdirs clean PATH --delete".into();

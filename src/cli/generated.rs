@@ -2,7 +2,9 @@
 
 use super::args::Cli;
 use crate::commands::render::Document;
-use crate::commands::{check, clean, doctor, du, events, explain, logs, metrics, scan, top};
+use crate::commands::{
+    check, clean, doctor, du, events, explain, logs, metrics, report, run, scan, top,
+};
 use crate::model::Code;
 use crate::named::Named;
 use clap::CommandFactory;
@@ -23,6 +25,49 @@ fn schema<T: schemars::JsonSchema>(title: &str) -> Vec<u8> {
     format!("{:#}\n", schema.as_value()).into()
 }
 
+/// The generator's own leaves out what each flag takes.
+fn synopsis(command: &clap::Command) -> String {
+    let bold = |text: &str| format!("\\fB{}\\fR", text.replace('-', "\\-"));
+    let value = |arg: &clap::Arg| format!("\\fI{}\\fR", arg.get_value_names().unwrap()[0]);
+    let mut words = vec![bold(command.get_bin_name().unwrap_or(command.get_name()))];
+    words.extend(
+        command
+            .has_subcommands()
+            .then(|| "[\\fICOMMAND\\fR]".into()),
+    );
+    for flag in command
+        .get_arguments()
+        .filter(|arg| !arg.is_positional() && !arg.is_hide_set())
+    {
+        let short = flag.get_short().map(|short| bold(&format!("-{short}")));
+        let long = flag.get_long().map(|long| bold(&format!("--{long}")));
+        let takes = match flag.get_action().takes_values() {
+            false => String::new(),
+            true if flag.is_require_equals_set() => format!("[={}]", value(flag)),
+            true => format!("\\ {}", value(flag)),
+        };
+        words.push(format!(
+            "[{}{takes}]",
+            Vec::from_iter(short.into_iter().chain(long)).join("|")
+        ));
+    }
+    for positional in command.get_positionals() {
+        let repeats = matches!(positional.get_action(), clap::ArgAction::Append);
+        words.push(match (positional.is_last_set(), repeats) {
+            (true, _) => format!("{} {}...", bold("--"), value(positional)),
+            (false, true) => format!("[{}]...", value(positional)),
+            (false, false) => format!("[{}]", value(positional)),
+        });
+    }
+    words.extend(
+        command
+            .has_subcommands()
+            .then(|| "[\\fIPATH\\fR]...".into()),
+    );
+    // Filling to both margins would stretch the line, and hyphens would break the flags.
+    format!(".ad l\n.nh\n{}\n.hy\n.ad", words.join(" "))
+}
+
 fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
     let mut cli = Cli::command().disable_help_subcommand(true);
@@ -35,6 +80,10 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
             clap_mangen::Man::new(command.clone().after_help(None::<&str>)).source("sparkdirs");
         let mut page = Vec::new();
         man.render(&mut page).unwrap();
+        let page = String::from_utf8(page).unwrap();
+        let (title, rest) = page.split_once(".SH SYNOPSIS\n").unwrap();
+        let rest = &rest[rest.find(".SH DESCRIPTION").unwrap()..];
+        let mut page = format!("{title}.SH SYNOPSIS\n{}\n{rest}", synopsis(command)).into_bytes();
         page.extend(
             status
                 .strip_prefix("Exit status: ")
@@ -59,7 +108,7 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
                 .or_default(),
         );
     }
-    let schemas: [(&str, Generator); 12] = [
+    let schemas: [(&str, Generator); 14] = [
         ("scan", schema::<Document<scan::report::Scan>>),
         ("top", schema::<Document<top::once::Top>>),
         ("du", schema::<Document<du::report::Du>>),
@@ -71,6 +120,8 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
         ("logs", schema::<Document<logs::report::Logs>>),
         ("clean", schema::<Document<clean::report::Clean>>),
         ("check", schema::<Document<check::report::Check>>),
+        ("run", schema::<Document<run::report::Run>>),
+        ("report", schema::<Document<report::answers::Report>>),
         ("metrics", schema::<Document<metrics::report::Metrics>>),
         ("doctor", schema::<Document<doctor::report::Diagnosis>>),
         ("journal", schema::<clean::journal::Line>),
@@ -107,6 +158,20 @@ fn generated_files_are_current() {
         stale.is_empty(),
         "{stale:?} are stale: run `SPARKDIRS_REGENERATE=1 cargo test --lib generated`"
     );
+}
+
+#[test]
+fn every_command_is_in_one_group_of_the_help() {
+    let mut grouped = Vec::from_iter(
+        super::help::GROUPS
+            .iter()
+            .flat_map(|(_, names)| names.iter().copied()),
+    );
+    let cli = Cli::command();
+    let mut all = Vec::from_iter(cli.get_subcommands().map(clap::Command::get_name));
+    grouped.sort_unstable();
+    all.sort_unstable();
+    assert_eq!(grouped, all);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod explain;
 mod files;
 #[cfg(test)]
 mod generated;
+mod help;
 mod listen;
 mod logs;
 mod metrics;
@@ -35,7 +36,7 @@ use crate::fs::Supervisor;
 use crate::host::{Guarded, Linux};
 use anstream::stream::RawStream;
 use args::{Cli, Command, Shared};
-use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
+use clap::{ArgMatches, ColorChoice, FromArgMatches};
 use config::Config;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -46,12 +47,12 @@ use std::sync::Arc;
 /// Runs the command line that this process was given.
 pub fn run() -> ExitCode {
     let words = args::with_command_first(std::env::args_os().collect());
-    let status = match Cli::command().try_get_matches_from(&words) {
+    let status = match help::parser_for(&words).try_get_matches_from(&words) {
         Ok(matches) => execute(&matches, &words),
         Err(help) if !help.use_stderr() => {
             help.print().map(|()| Status::Success).map_err(Into::into)
         }
-        Err(error) => Err(anyhow::anyhow!(args::in_one_line(&error))),
+        Err(error) => Err(anyhow::anyhow!(args::in_one_line(&error, &words))),
     };
     let status = status.unwrap_or_else(|error| match error.downcast::<io::Error>() {
         // Every other I/O error has been given its path and turned into text by now.
