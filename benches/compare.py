@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import fleet
 import refresh
 import trees
 
@@ -197,6 +198,13 @@ class Bench:
         tree = self.disk.tree(trees.shuffles, 1024)
         self.compare("`check --deep`, 1 GiB", sparkdirs("check", "--deep", tree), {"cat": ["cat", *tree.glob("*/*/*")]})
 
+    def fleet(self) -> None:
+        for shape, build in {"": fleet.usual, ", all dead": fleet.all_dead_and_distinct}.items():
+            tree = self.disk.tree(build, 1000)
+            ours = sparkdirs("report", tree, "--html", self.disk.top / "fleet.html")
+            jq: Command = ["jq", "[.directories[].own_bytes] | add", *tree.glob("*.json")]
+            self.compare(f"`report --html`, 1,000 nodes{shape}", ours, {"jq": jq})
+
     def scaling(self) -> None:
         large, small = (self.disk.tree(trees.yarn, files) for files in (5_000_000, 500_000))
         for command in (["scan"], ["du", "-h", "-d", "1"], ["clean", "--no-shuffle-service"]):
@@ -218,7 +226,8 @@ class Bench:
 
 
 def main() -> None:
-    cases = ["du", "scan", "plain", "small", "top", "cold", "live", "delete", "logs", "deep", "scaling", "processes"]
+    cases = ["du", "scan", "plain", "small", "top", "cold", "live", "delete", "logs", "deep"]
+    cases += ["fleet", "scaling", "processes"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--rounds", type=int, default=7)

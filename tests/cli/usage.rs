@@ -3,7 +3,9 @@ use crate::site::*;
 #[test]
 fn bad_usage_gets_one_line_and_status_2() {
     let site = Site::new();
-    let cases: [(&[&str], &str); 13] = [
+    let cases: [(&[&str], &str); 15] = [
+        (&["run", "spark-submit", "--master", "local"], "after `--`"),
+        (&["run", "--interval", "0", "--", "true"], "from 10ms"),
         (&["--min-age", "soon"], "not a duration"),
         (&["--min-age", "5M"], "ambiguous"),
         (
@@ -121,7 +123,8 @@ fn a_commands_name_beats_a_path_and_every_help_ends_with_examples() {
         1
     );
     for command in [
-        "--quiet", "scan", "du", "explain", "logs", "clean", "check", "metrics", "doctor", "demo",
+        "--quiet", "scan", "du", "explain", "logs", "clean", "check", "run", "report", "metrics",
+        "doctor", "demo",
     ] {
         let help = site.run(&[command, "--help"]).exits(0).out;
         assert!(

@@ -20,6 +20,8 @@ from watcher import Watcher
 from workload import NOTEBOOK, Workload
 
 SECONDS_TO_FIND_A_VICTIM = 10
+# With fewer bytes reclaimed, a few empty folders would decide the share.
+WORTH_SCORING = 1 << 20
 
 
 @dataclass
@@ -124,7 +126,7 @@ class Chaos:
                 while self.score.kills.total() < kills and not loop.done():
                     self.strike()
                 # A short run may not have hit anything that leaks.
-                if self.score.reclaimed_bytes < 1 << 20:
+                if self.score.reclaimed_bytes < WORTH_SCORING:
                     self.work.start(self.manager.kinds[0], "info")
                 self.wait_until_idle()
                 self.score.share_with_survivors = self.reclaimed_share(lock)

@@ -1,15 +1,13 @@
 import pytest
-from chaos import Chaos
+from chaos import WORTH_SCORING, Chaos
 from managers import node_under
 from node import SPARK_3, SPARK_4
 
+# One for each manager, with both cleaners and both Sparks among them.
 SHORT_RUNS = [
-    ("standalone", "sparkdirs", SPARK_3),
     ("standalone", "watch", SPARK_4),
     ("yarn", "sparkdirs", SPARK_4),
-    ("yarn", "watch", SPARK_3),
     ("kubernetes", "sparkdirs", SPARK_3),
-    ("kubernetes", "watch", SPARK_4),
 ]
 
 
@@ -18,5 +16,5 @@ def test_a_short_chaos_run_loses_nothing_live_and_reclaims_the_dead(manager, cle
     with node_under(manager, version) as (node, running):
         score = Chaos(node, running, seed=1, cleaner=cleaner).run(kills=3)
     assert score.live_paths and not score.lost
-    assert score.reclaimed_bytes > 1 << 20
+    assert score.reclaimed_bytes >= WORTH_SCORING
     assert score.share >= 0.95, score.dead_left

@@ -1,6 +1,6 @@
 //! The answers in words, tables and charts: one section for each question.
 
-use super::answers::{Deleted, Disk, Leak, LiveRemovals, Node, Report, Setting};
+use super::answers::{Deleted, Disk, Leak, LiveRemovals, MOST_LISTED, Node, Report, Setting};
 use super::sheet::{Cell, Chart, Section, Table};
 use crate::commands::events::Actor;
 use crate::commands::render::counted;
@@ -176,6 +176,9 @@ fn deleted(report: &Report) -> Section {
     if *failures > 0 {
         lead += &format!(" {} failed.", counted(*failures, "removal"));
     }
+    if all.directories > latest.len() as u64 {
+        lead += &format!(" Only the newest {MOST_LISTED} are listed.");
+    }
     let mut reasons = Vec::from_iter(by_reason);
     reasons.sort_by_key(|(_, amount)| Reverse(amount.bytes));
     let reason_rows = reasons.iter().map(|(code, amount)| {
@@ -259,6 +262,9 @@ fn leaks(report: &Report) -> Section {
             )
         }
         None => lead += " There is none.",
+    }
+    if applications.len().max(users.len()) == MOST_LISTED {
+        lead += &format!(" Only the largest {MOST_LISTED} are listed.");
     }
     let row = |(name, leak): &(&str, &Leak)| {
         let sizes = [leak.bytes, leak.on_disk_bytes, leak.deleted_bytes].map(Cell::size);

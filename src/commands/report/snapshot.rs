@@ -147,7 +147,8 @@ impl Snapshot {
 /// Without addresses, which differ from cluster to cluster. What also waits for `--min-age` needs only time.
 fn flags_of(step: &Step) -> Vec<String> {
     let flags = step.flags.iter().filter(|word| word.starts_with("--"));
-    let others = Vec::from_iter(flags.filter(|flag| *flag != "--min-age").cloned());
+    let mut others = Vec::from_iter(flags.filter(|flag| *flag != "--min-age").cloned());
+    others.dedup();
     if others.is_empty() && !step.flags.is_empty() {
         vec![ANY_AGE.into()]
     } else {

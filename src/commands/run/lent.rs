@@ -5,7 +5,6 @@ use crate::evidence::user_of_folder;
 use crate::fs::remove::{Guard, cannot_remove, remove_tree};
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
-use crate::host::is_gone;
 use crate::model::{FileId, Problem, Time};
 use crate::spark::kinds::Kind;
 use crate::study::{Judged, Settings};
@@ -121,7 +120,7 @@ impl Lent {
         });
         match done.into_iter().flatten().next() {
             Some(Ok(failure)) => failure.map_or(Ok(()), Err),
-            Some(Err(error)) if is_gone(&error) => Ok(()),
+            Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             Some(Err(error)) => Err(Problem::new(&self.path, cannot_remove(error))),
             None => Err(kept(supervisor.gave_up())),
         }
