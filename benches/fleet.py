@@ -14,7 +14,10 @@ DELETIONS = 100
 USERS = ["etl", "ml", "analytics", "finance", "search", "ads"]
 REASONS = {
     "in-use": ("open", "pid 4242 (java) has it, or something in it, open"),
-    "served": ("registered", "the shuffle service's database has it for an application that is not known to have ended"),
+    "served": (
+        "registered",
+        "the shuffle service's database has it for an application that is not known to have ended",
+    ),
     "unknown": ("service-may-hold", "a shuffle service runs, and nothing says whether it holds this; give --yarn-rm"),
     "orphan": ("no-creator", "no process uses it, and no JVM that is alive can have made it"),
 }

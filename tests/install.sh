@@ -65,6 +65,12 @@ need_kubernetes() {
   fi
 }
 
+need_actionlint() {
+  local tools=$SPARKDIRS_CACHE/actionlint
+  [[ -x $tools/bin/actionlint ]] || micromamba create -y -q -p "$tools" -c conda-forge actionlint
+  export PATH=$PATH:$tools/bin
+}
+
 # Sets SPARKDIRS_DIST to a folder with the static binary and the packages, unless the caller has.
 need_dist() {
   if [[ -z ${SPARKDIRS_DIST:-} ]]; then

@@ -3,8 +3,11 @@
 # sparkdirs_package   the .deb or .rpm to install
 # sparkdirs_config    optional: a file to install as /etc/sparkdirs.toml
 # sparkdirs_timer     true enables hourly deletion (default: false)
-# sparkdirs_reports   where each node's scan is put, as HOST.json (default: ./sparkdirs-reports)
-- name: Install sparkdirs and gather each node's scan
+# sparkdirs_reports   where each node's scan is put, as HOST.json, and the page, as index.html (default: ./sparkdirs-reports)
+# sparkdirs_journal   the journal on each node (default: /var/log/sparkdirs.jsonl)
+# sparkdirs_events    the events on each node (default: /var/log/sparkdirs-events.jsonl)
+# sparkdirs_binary    the program that makes the page on this machine (default: the one beside the package, or on the PATH)
+- name: Install sparkdirs, gather each node's records, and make a page of them
   hosts: all
   become: true
   gather_facts: false
@@ -12,6 +15,10 @@
     here: "{{ lookup('env', 'PWD') }}"
     reports: "{{ [here, sparkdirs_reports | default('sparkdirs-reports')] | path_join }}"
     package: "/var/cache/{{ sparkdirs_package | basename }}"
+    records:
+      - "{{ sparkdirs_journal | default('/var/log/sparkdirs.jsonl') }}"
+      - "{{ sparkdirs_events | default('/var/log/sparkdirs-events.jsonl') }}"
+    beside_the_package: "{{ [here, sparkdirs_package | dirname, 'sparkdirs'] | path_join }}"
   tasks:
     - name: Copy the package
       ansible.builtin.copy:
@@ -71,3 +78,39 @@
         mode: "0644"
       delegate_to: localhost
       become: false
+
+    # A rotation may have come during the night. `report` counts a line once, under however many names it is fetched.
+    - name: Find the journal and the events, and what they were rotated into this week
+      ansible.builtin.find:
+        paths: "{{ item | dirname }}"
+        patterns: ["{{ item | basename }}", "{{ item | basename }}[.-][0-9]*"]
+        age: -7d
+      loop: "{{ records }}"
+      register: found
+
+    - name: Fetch them
+      ansible.builtin.fetch:
+        src: "{{ item }}"
+        dest: "{{ reports }}/{{ inventory_hostname }}/{{ item | basename }}"
+        flat: true
+        # They may grow, or be rotated, meanwhile.
+        validate_checksum: false
+        fail_on_missing: false
+      loop: "{{ found.results | map(attribute='files') | flatten | map(attribute='path') }}"
+
+    - name: Make the page
+      ansible.builtin.command:
+        argv:
+          - "{{ sparkdirs_binary | default(beside_the_package if beside_the_package is file else 'sparkdirs') }}"
+          - report
+          - --quiet
+          - --config=/dev/null
+          - --html={{ reports }}/index.html
+          - "{{ reports }}"
+      register: page
+      changed_when: true
+      # With status 3 the page names the files that it had to skip.
+      failed_when: page.rc not in [0, 3] or 'cannot write the page' in page.stderr
+      delegate_to: localhost
+      become: false
+      run_once: true

@@ -93,7 +93,8 @@ class Chaos:
         # There may be nothing of that kind to kill yet.
         for _ in range(SECONDS_TO_FIND_A_VICTIM):
             self.note_what_is_live()
-            if self.manager.strike(self.random) if kind == self.manager.own_kill else self.kill_a_jvm(kind):
+            has_killed = self.manager.strike(self.random) if kind == self.manager.own_kill else self.kill_a_jvm(kind)
+            if has_killed:
                 self.score.kills[kind] += 1
                 self.work.give_work()
                 return

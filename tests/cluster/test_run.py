@@ -20,6 +20,8 @@ from pyspark import SparkContext
 spark, control = SparkContext(), pathlib.Path(os.environ["CONTROL"])
 rows = spark.parallelize(range(int(os.environ["MIB"]) * 16), 4).map(lambda key: (key, os.urandom(65536))).partitionBy(4)
 print("rows:", rows.count(), flush=True)
+# Long enough to be sampled on a busy machine.
+time.sleep(1)
 (control / "ready").touch()
 while not (control / "go").exists():
     time.sleep(0.05)

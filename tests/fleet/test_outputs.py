@@ -6,8 +6,10 @@ import re
 import shutil
 import socket
 import subprocess
+import textwrap
 import time
 import urllib.request
+import uuid
 from pathlib import Path
 
 import jsonschema
@@ -15,6 +17,7 @@ import pytest
 import yaml
 from conftest import BINARY, PROJECT, old_blockmgr, run, sparkdirs, wait_for, watching
 from junitparser import JUnitXml
+from markdown_it import MarkdownIt
 
 HOSTILE = os.fsdecode(b'<a href="x">&\\ \n\x1b[2J\xff]]>')
 
@@ -51,6 +54,10 @@ def test_every_output_fits_its_schema(folder):
     assert len(lines) == 3
     for line in lines:
         assert_fits("journal", line)
+    (folder / "scan.json").write_text(sparkdirs("scan", "--json", folder))
+    assert_fits("report", sparkdirs("report", "--json", folder / "scan.json", journal, "/no/such/file", status=3))
+    copy = ["cp", "-a", served, folder / f"blockmgr-{uuid.uuid4()}"]
+    assert_fits("run", sparkdirs("run", "--json", folder, "--", *copy, status=1))
 
 
 def test_the_events_and_what_is_stamped_fit_their_schemas(folder):
@@ -79,6 +86,29 @@ def test_a_junit_parser_reads_hostile_names_as_text(folder):
     )
     assert (suite.tests, suite.errors) == (len(list(suite)), 1)
     assert any('<a href="x">&' in case.name for case in suite)
+
+
+def test_a_markdown_parser_reads_hostile_names_in_the_summary_as_text(folder):
+    name = f"{HOSTILE} | `x` [a](http://b) ![c](d) **e** www.f.org"
+    old_blockmgr(folder / name)
+    sparkdirs("check", folder, "--no-orphans", "--summary", folder / "summary.md", status=1)
+    page = MarkdownIt("commonmark").enable("table").render((folder / "summary.md").read_text())
+    assert set(re.findall(r"<(\w+)", page)) == {"h3", "p", "table", "thead", "tbody", "tr", "th", "td", "code"}
+    assert page.count("<td>") == 5 and re.search(r"<code>/[^<]*www.f.org/blockmgr-", page)
+
+
+def test_actionlint_accepts_the_manuals_step(folder):
+    steps = re.search(r"```yaml\n(.*?)```", (PROJECT / "docs/ci.md").read_text(), re.DOTALL)[1]
+    workflow = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n" + textwrap.indent(steps, " " * 6)
+    run("actionlint", "-", input=workflow, cwd=folder)
+    # It checks the step's shell too.
+    run(
+        "actionlint",
+        "-",
+        input=workflow.replace('"$GITHUB_STEP_SUMMARY"', "$GITHUB_STEP_SUMMARY"),
+        status=1,
+        cwd=folder,
+    )
 
 
 def test_promtool_and_node_exporter_accept_the_metrics(folder):

@@ -9,7 +9,7 @@ import tarfile
 import uuid
 
 import pytest
-from conftest import BINARY, DIST, PROJECT, STRANGER, old_blockmgr, run, wait_for, watching
+from conftest import BINARY, DIST, PROJECT, STRANGER, old_blockmgr, run, sparkdirs, wait_for, watching
 
 PACKAGING = PROJECT / "packaging"
 
@@ -115,8 +115,10 @@ def test_the_watch_service_stamps_anothers_private_directory_with_its_capabiliti
     assert dead.exists()
 
 
-def test_the_playbook_installs_and_gathers_a_report(folder, disk):
+def test_the_playbook_installs_gathers_and_makes_the_page(folder, disk):
     scratch, live, dead = disk
+    deleted = old_blockmgr(folder / "cleaned")
+    sparkdirs("clean", "--delete", deleted.parent, "--journal", folder / "journal.1")
     (folder / "node.toml").write_text(f'version = 1\nroots = ["{scratch}"]\nassume-visible = true\n')
     # The installation goes into overlays that end with the namespace.
     overlays = f"mkdir {folder}/layers && mount -t tmpfs none {folder}/layers && "
@@ -125,7 +127,7 @@ def test_the_playbook_installs_and_gathers_a_report(folder, disk):
         overlays += f"mkdir {upper} {work} && mount -t overlay -o lowerdir={system},upperdir={upper},workdir={work} none {system} && "
     playbook = ["ansible-playbook", "-i", "localhost,", "-c", "local", PACKAGING / "ansible/playbook.yml"]
     playbook += ["-e", f"sparkdirs_package={package('deb')} sparkdirs_config=node.toml ansible_become=false"]
-    playbook += ["-e", f"ansible_python_interpreter={sys.executable}"]
+    playbook += ["-e", f"ansible_python_interpreter={sys.executable} sparkdirs_journal={folder}/journal"]
     environment = os.environ | {"LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(folder / "ansible")}
     run(
         "unshare",
@@ -142,6 +144,8 @@ def test_the_playbook_installs_and_gathers_a_report(folder, disk):
     report = json.loads((folder / "sparkdirs-reports/localhost.json").read_text())
     assert {row["path"]: row["verdict"] for row in report["directories"]} == {str(live): "in-use", str(dead): "orphan"}
     assert dead.exists()
+    page = (folder / "sparkdirs-reports/index.html").read_text()
+    assert str(deleted) in page and "1 node, with" in page and "Not read" not in page
 
 
 @pytest.mark.parametrize("source", ["crate", "git"])

@@ -9,6 +9,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// Longer text may wrap.
 const SHORT_TEXT: usize = 40;
+/// About as many as `page.css` leaves room for. Some browsers show no scroll bar.
+const ROWS_IN_VIEW: usize = 12;
 
 pub fn render(report: &Report, sections: &[Section], problems: &[Problem], now: Time) -> String {
     let nonce = uuid::Uuid::new_v4().simple().to_string();
@@ -143,5 +145,6 @@ fn table(table: &Table) -> Markup {
                 } } } }
             }
         }
+        @if table.rows.len() > ROWS_IN_VIEW { small { (table.rows.len()) " rows. Scroll the table for the rest." } }
     }
 }
