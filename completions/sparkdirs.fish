@@ -49,7 +49,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l hostname -d 'Anothe
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s V -l version -d 'Print version'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
@@ -105,7 +105,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l hostname -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l interval -d 'The time from one measurement to the next, from 100ms to 1h [default: 2s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l journal -d 'Append one JSON line for each deletion to this file [default: the config\'s]' -r -F
@@ -135,7 +135,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l once -d 'Mea
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l by -d 'Group the scratch and the leftovers instead; takes -h, -k, -c and --inodes' -r -f -a "kind\t''
 user\t''
@@ -182,7 +182,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l help -d 'Prin
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l events -d 'The file in which `watch` recorded who made and removed each directory [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -210,7 +210,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l hostname
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -238,7 +238,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l hostname -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l user -d 'Only these users\' directories, by name or uid: as their owner, or as the job\'s submitter' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
@@ -287,7 +287,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l discover -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l events -d 'Append one JSON line when a directory is made, when its maker ends, and when it is removed; - is standard output' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l every -d 'How often --delete runs if no maker ends, or else how often --listen gets new figures [default: 10m]' -r
@@ -337,7 +337,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l discover -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-peak -d 'The job\'s scratch is never larger; beside it, --max-size limits only what is left at the end' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l interval -d 'The time from one sample to the next, from 10ms to 1h [default: 100ms]' -r
@@ -404,7 +404,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l logged -d 'E
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l max-size -d 'All the scratch together is no larger' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l max-files -d 'All the scratch together has no more files' -r
@@ -469,7 +469,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l logged -d 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l since -d 'Count only the deletions and removals of this long a time [default: all that were read]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l stale-after -d 'A node whose latest scan is older is stale' -r
@@ -501,7 +501,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l hostname 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l textfile -d 'Write the metrics to this file atomically, for node_exporter' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l metrics-conf -d 'Send the metrics to the sinks that Spark\'s metrics.properties gives `sparkdirs` or `*`' -r -F
@@ -530,7 +530,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l hostname
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -557,7 +557,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l hostname 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -586,7 +586,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l top -d 'Sho
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing, which is the default'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s h -l help -d 'Print help'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "scan" -d 'Say whose the scratch is, what is dead, and what to run next (the default)'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "top" -d 'Show live which applications are growing, and how long each disk has left'

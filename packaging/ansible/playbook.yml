@@ -91,7 +91,8 @@
     - name: Fetch them
       ansible.builtin.fetch:
         src: "{{ item }}"
-        dest: "{{ reports }}/{{ inventory_hostname }}/{{ item | basename }}"
+        # Lines of version 0.1.0 name no host, and under this name `report` takes the folder's.
+        dest: "{{ reports }}/{{ inventory_hostname }}/{{ item | replace(records[1], 'events.jsonl') | replace(records[0], 'journal.jsonl') | basename }}"
         flat: true
         # They may grow, or be rotated, meanwhile.
         validate_checksum: false

@@ -89,7 +89,7 @@ pub struct Shared {
     #[arg(long, global = true, help_heading = POLICY, value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub assume_visible: Option<bool>,
-    /// Delete nothing, which is the default
+    /// Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`
     #[arg(long, global = true, help_heading = POLICY)]
     pub dry_run: bool,
     /// Threads for each disk

@@ -1,11 +1,11 @@
 //! When a local directory that `run` made for one job may go, with all that is in it.
 //!
-//! Nothing is inferred. It was made empty and closed to other users, only the job was told of it, and the
-//! kernel says when the job's last process has ended. But the job may have told a daemon, so the observed
-//! holds still apply.
+//! It was made empty and closed to other users, only the job was told of it, and the kernel says when the job's
+//! last process has ended. So a doubt about who made something in it needs no answer. But the job may have told
+//! a daemon or another machine, and whatever points to that keeps all of it.
 
 use super::holds::used_by;
-use crate::model::{Code, FileId, Judgement, Use};
+use crate::model::{Code, FileId, Judgement, Reason, Use};
 use std::path::PathBuf;
 
 pub struct Loan<'a> {
@@ -15,8 +15,18 @@ pub struct Loan<'a> {
     /// A process or a mount that uses it. The error is why processes could not be read.
     pub user: Result<Option<Use>, String>,
     pub excluded: Option<PathBuf>,
-    /// On the scratch in it.
-    pub judgements: Vec<&'a Judgement>,
+    /// Something in it of another account's, whose processes we may not inspect.
+    pub foreign: Option<PathBuf>,
+    /// Only an executor registers with a shuffle service.
+    pub has_run_an_executor: bool,
+    /// `None` if it could not be listed.
+    pub scratch: Option<Vec<Scratch<'a>>>,
+}
+
+pub struct Scratch<'a> {
+    pub judgement: &'a Judgement,
+    /// More points to a process outside the job than to one of the job's.
+    pub is_likelier_anothers: bool,
 }
 
 /// Permission to remove a lent directory. Only this file can make one.
@@ -39,18 +49,23 @@ pub fn release(loan: Loan) -> Result<Release, String> {
     if let Some(path) = loan.excluded {
         return Err(format!("--exclude matches {}", path.display()));
     }
-    let mut reasons = loan
-        .judgements
-        .iter()
-        .flat_map(|judgement| judgement.reasons.iter());
-    let hold = reasons.find(|reason| {
-        matches!(
-            reason.code,
-            Code::Witnessed | Code::LiveLog | Code::Registered | Code::Excluded
-        )
-    });
-    match hold {
-        Some(hold) => Err(format!("a directory in it is kept: {}", hold.message)),
-        None => Ok(Release(loan.id)),
+    if let Some(path) = loan.foreign {
+        return Err(format!(
+            "{} is another user's, who may still need it",
+            path.display()
+        ));
     }
+    for scratch in loan.scratch.ok_or("it could not be listed")? {
+        let holds = |reason: &&Reason| match reason.code {
+            Code::Witnessed | Code::LiveLog | Code::Registered | Code::Excluded => true,
+            Code::NetworkFilesystem | Code::GuestShared | Code::ProcUnreadable => true,
+            Code::Named | Code::BornTogether | Code::SuspectJvm => scratch.is_likelier_anothers,
+            Code::ServiceMayHold | Code::SourceUnreadable => loan.has_run_an_executor,
+            _ => false,
+        };
+        if let Some(hold) = scratch.judgement.reasons.iter().find(holds) {
+            return Err(format!("a directory in it is kept: {}", hold.message));
+        }
+    }
+    Ok(Release(loan.id))
 }

@@ -377,7 +377,10 @@ fn a_damaged_file_or_line_is_named_and_skipped() {
     let (scan, line) = (released("scan.json"), released("journal.jsonl"));
     let at = |name: &str| site.outside.join(name);
     write(at("good.json"), &scan);
-    write(at("torn.jsonl"), [&line[..90], b"\n", &line[..]].concat());
+    write(
+        at("torn.jsonl"),
+        [&line[..90], b"\n{\n", &line[..]].concat(),
+    );
     sh(
         r#"gzip < "$1/good.json" | head -c 300 > "$1/cut.json.gz"; mkfifo "$1/fifo"; echo page > "$1/index.html"; : > "$1/rotated.jsonl""#,
         &[&site.outside],
@@ -420,7 +423,10 @@ fn a_damaged_file_or_line_is_named_and_skipped() {
             "{name}: {message}"
         );
     }
-    assert_eq!(rows(&found["errors"]).len(), damaged.len() + others.len());
+    assert_eq!(
+        rows(&found["errors"]).len(),
+        damaged.len() + others.len() + 1
+    );
     assert_eq!(
         [&found["totals"]["bytes"], &found["deleted"]["bytes"]],
         [20480, 8192]
@@ -473,4 +479,83 @@ fn hostile_names_and_figures_do_nothing_to_a_terminal_or_a_sum() {
     let page = fs::read_to_string(page).unwrap();
     assert!(words.contains(r"\u{1b}[2J\n<script>") && page.contains(r"\u{1b}[2J\n&lt;script&gt;"));
     assert!(!(words + &page).contains(['\u{1b}', '\u{202e}']));
+}
+
+#[test]
+fn what_two_nodes_see_on_a_network_filesystem_is_one_leak() {
+    let site = Site::new();
+    let dead = du_bytes(&blockmgr(&site.root, 2));
+    let mut scan = site.scan(&[]);
+    assert_eq!(scan["filesystems"][0]["network"], false);
+    scan["filesystems"][0]["network"] = true.into();
+    save(
+        &site,
+        "scans",
+        &[as_of(&scan, "a", 0), as_of(&scan, "b", 0)],
+    );
+    let found = report(&site, &[text(&site.outside)]).exits(0).json();
+    assert_eq!(
+        [
+            &found["totals"]["bytes"],
+            &found["leaks"]["users"][0]["bytes"]
+        ],
+        [dead, dead]
+    );
+}
+
+#[test]
+fn a_wrong_clock_a_failed_scan_or_an_old_deletion_does_not_pass_for_the_truth() {
+    let site = Site::new();
+    blockmgr(&site.root, 2);
+    let (mut future, journal) = (
+        as_of(&site.scan(&[]), "a", 0),
+        site.home.path().join("journal"),
+    );
+    let earlier = as_of(&future, "a", 6);
+    future["time"] = "2200-01-01T00:00:00Z".into();
+    site.delete(&["--journal", text(&journal)]);
+    let deletion = as_of(
+        &serde_json::from_slice(&fs::read(journal).unwrap()).unwrap(),
+        "a",
+        5,
+    );
+    let failed = as_of(
+        &site.on_root(&["scan", "/no/such/disk"]).exits(3).json(),
+        "b",
+        0,
+    );
+    let file = save(
+        &site,
+        "all",
+        &[future.clone(), earlier.clone(), deletion, failed],
+    );
+    let found = report(&site, &[text(&file), "--since=1h"]).exits(0).json();
+    let node = rows(&found["nodes"])
+        .iter()
+        .find(|node| node["host"] == "a")
+        .unwrap();
+    assert_eq!(
+        (&node["scan_time"], &found["leaks"]["users"]),
+        (&earlier["time"], &json!([]))
+    );
+    let words = site
+        .run(&["report", text(&file)])
+        .exits(0)
+        .out
+        .replace('\n', " ");
+    assert!(
+        words.contains("The scan of b could not read everything"),
+        "{words}"
+    );
+    let alone = save(&site, "future", &[future]);
+    assert_eq!(
+        report(&site, &[text(&alone)]).json()["nodes"][0]["stale"],
+        true
+    );
+
+    let before = fs::read(&file).unwrap();
+    report(&site, &["--html", text(&file), text(&alone)])
+        .exits(2)
+        .complains("no page");
+    assert_eq!(fs::read(&file).unwrap(), before);
 }

@@ -167,6 +167,12 @@ fn on_a_shared_runner_only_the_jobs_own_scratch_counts() {
         (vec!["no-orphans"], &json!(0))
     );
     assert_ne!(report["left_behind"][0]["path"], text(&neighbours));
+    assert!(
+        row(&report["notes"], &neighbours)["message"]
+            .as_str()
+            .unwrap()
+            .contains("not counted")
+    );
 }
 
 #[test]

@@ -2,8 +2,10 @@
 
 use crate::jobs::*;
 use crate::site::*;
+use crate::standins::{SUBMIT, jvm};
 use serde_json::json;
 use std::path::PathBuf;
+use std::process::Command;
 
 const LEAK: &str = r#"new "$SPARK_LOCAL_DIRS" blockmgr; fill "$dir/0e/broadcast_0" 5000;"#;
 
@@ -174,5 +176,69 @@ fn what_takes_its_place_or_is_mounted_in_it_is_left_alone() {
         );
         tell(&site, running).exits(3).complains("mount point");
         assert!(exists(&file));
+    }
+}
+
+#[test]
+fn it_stays_for_a_container_or_another_users_file_that_an_unprivileged_run_cannot_look_into() {
+    if !is_root() {
+        return;
+    }
+    for (script, cause) in [
+        (r#"mount --bind "$1" /mnt"#, "has it mounted"),
+        (r#"touch "$1/roots""#, "another user's"),
+    ] {
+        let mut site = Site::new();
+        site.uid = Some(JOB_UID);
+        site.hand_over();
+        let running = start(&site, &mut job(&site, &[], &format!("{LEAK} until_told")));
+        let lent = lent_in(&site).remove(0);
+        let mut container = Command::new("unshare");
+        container
+            .args([
+                "--mount",
+                "sh",
+                "-ec",
+                &format!("{script}; exec sleep 600"),
+                "sh",
+            ])
+            .arg(&lent);
+        let container = Running(container.spawn().unwrap());
+        wait_for("its start", || {
+            std::fs::read(format!("/proc/{}/comm", container.0.id())).unwrap() == b"sleep\n"
+        });
+        tell(&site, running).exits(3).complains(cause);
+        assert!(sh(r#"find "$1""#, &[&lent]).contains("broadcast_0"));
+    }
+}
+
+#[test]
+fn it_stays_for_blocks_that_only_a_live_jvm_outside_the_job_can_have_made() {
+    let site = Site::new();
+    let _daemon = jvm(&site, &[SUBMIT], |command| command);
+    let running = start(&site, &mut job(&site, &[], "until_told"));
+    let daemons = blockmgr(&lent_in(&site)[0], 1);
+    tell(&site, running).exits(3).complains("may have made it");
+    assert!(exists(&daemons.join("00/broadcast_0")));
+}
+
+#[test]
+fn it_stays_if_a_shuffle_service_may_hold_what_the_jobs_executor_wrote() {
+    for (class, status) in [
+        ("org.apache.spark.executor.CoarseGrainedExecutorBackend", 3),
+        (SUBMIT, 0),
+    ] {
+        let site = Site::new();
+        let _service = jvm(
+            &site,
+            &["org.apache.spark.deploy.ExternalShuffleService"],
+            |command| command,
+        );
+        write(site.outside.join("work"), "sleep 2");
+        let script = format!(
+            r#"new "$SPARK_LOCAL_DIRS" blockmgr; fill "$dir/0e/rdd_0_0" 1; "$OUTSIDE/java" -s {class} < "$OUTSIDE/work""#
+        );
+        finish(&mut job(&site, &[], &script)).exits(status);
+        assert_eq!(lent_in(&site).is_empty(), status == 0);
     }
 }

@@ -98,6 +98,19 @@ fn ctrl_c_reaches_the_job_once_and_it_can_read_the_terminal() {
         tmux.sees("read a line");
         tmux.press("C-c");
         assert!(tmux.sees("perl exited 0").contains("caught 1"));
+
+        let once = format!(
+            "{binary} run -q --config /dev/null . -- sh -c 'echo began $0; exec sleep 600' $turn"
+        );
+        let script = write(
+            site.outside.join("loop"),
+            format!("cd {}; for turn in 1 2; do {once}; done", text(&site.root)),
+        );
+        tmux.enter(&format!("clear; bash {}", text(&script)));
+        tmux.sees("began 1");
+        tmux.press("C-c");
+        tmux.enter("echo status $?");
+        tmux.sees("status 130");
     }
 }
 
@@ -126,5 +139,21 @@ fn a_child_that_the_shell_gave_us_is_not_waited_for() {
             exists(&site.outside.join("late"))
         ),
         (&true.into(), true)
+    );
+}
+
+#[test]
+fn cancelling_what_a_finished_command_left_running_is_no_success() {
+    let site = Site::new();
+    let script = r#"(while test -e /proc/$$; do sleep 0.02; done; until_told) &"#;
+    let running = start(&site, &mut job(&site, &[], script));
+    kill_process(Pid::from_child(&running), Signal::TERM).unwrap();
+    let report = report_of(&Done::from(running.wait_with_output().unwrap()).exits(143));
+    assert_eq!(
+        (
+            &report["job"]["exit_code"],
+            &report["local_dirs"][0]["removed"]
+        ),
+        (&0.into(), &true.into())
     );
 }

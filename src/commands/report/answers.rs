@@ -67,7 +67,7 @@ pub struct Node {
     /// Null also for the scan that this run made.
     pub scan_file: Option<String>,
     pub scan_errors: usize,
-    /// It has no scan, or none within `--stale-after`.
+    /// It has no scan, or none within `--stale-after`. One that is dated more than a day ahead does not count.
     pub stale: bool,
     #[serde(skip)]
     pub age: Option<std::time::Duration>,

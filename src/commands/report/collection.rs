@@ -15,12 +15,17 @@ use std::time::Duration;
 
 const DAY: Duration = Duration::from_secs(86400);
 
+/// A clock that is set for the wrong time zone is less wrong than this.
+pub fn is_in_the_future(time: Time, now: Time) -> bool {
+    time.since(now) > DAY
+}
+
 /// What is known under one name, which is a host's or a file's.
 #[derive(Default)]
 pub struct Known {
     pub latest: Option<Snapshot>,
     pub deleted_bytes: u64,
-    /// The hashes of the paths whose deletion has been counted.
+    /// The hashes of the paths that were deleted, also before `--since`.
     pub gone: HashSet<u64>,
 }
 
@@ -77,8 +82,16 @@ impl Collection {
     pub fn add_scan(&mut self, node: String, scan: Snapshot) {
         let latest = &mut self.nodes.entry(node).or_default().latest;
         self.superseded_scans += u64::from(latest.is_some());
-        if (latest.as_ref())
-            .is_none_or(|known| (known.time, &known.file) <= (scan.time, &scan.file))
+        let rank = |scan: &Snapshot| {
+            (
+                !is_in_the_future(scan.time, self.now),
+                scan.time,
+                scan.file.clone(),
+            )
+        };
+        if latest
+            .as_ref()
+            .is_none_or(|known| rank(known) <= rank(&scan))
         {
             *latest = Some(scan);
         }
@@ -92,13 +105,9 @@ impl Collection {
 
     pub fn add_journal_line(&mut self, node: String, time: Time, line: JournalLine) {
         self.journal_lines += 1;
-        if !self.is_to_count(
-            time,
-            (&node, &line.path, &line.action, &line.result, line.bytes),
-        ) {
-            return;
-        }
-        self.deleted.failures += u64::from(line.result == "failed");
+        let identity = (&node, &line.path, &line.action, &line.result, line.bytes);
+        let is_to_count = self.is_to_count(time, identity);
+        self.deleted.failures += u64::from(is_to_count && line.result == "failed");
         let (action, result, owner, bytes) = (
             line.action.clone(),
             line.result.clone(),
@@ -106,10 +115,16 @@ impl Collection {
             line.bytes,
         );
         let removals = line.removals();
-        let Some(outermost) = removals.first() else {
+        let known = self.nodes.entry(node.clone()).or_default();
+        let gone = removals
+            .iter()
+            .filter(|removal| removal.extent == Extent::Whole);
+        known
+            .gone
+            .extend(gone.map(|removal| hash_of(&removal.path.to_string_lossy())));
+        let Some(outermost) = removals.first().filter(|_| is_to_count) else {
             return;
         };
-        let known = self.nodes.entry(node.clone()).or_default();
         known.deleted_bytes = known.deleted_bytes.saturating_add(bytes);
         // Hard links and open files can make the parts more than what was freed.
         let mut rest = bytes;
@@ -124,7 +139,6 @@ impl Collection {
             if removal.extent == Extent::Part {
                 continue;
             }
-            known.gone.insert(hash_of(&removal.path.to_string_lossy()));
             let application =
                 Label::of_application(removal.app_name.as_deref(), removal.app_id.as_deref());
             let user = Label::Name(removal.submitter.as_deref().unwrap_or(&owner).into());
@@ -152,7 +166,7 @@ impl Collection {
     fn add_deletion(&mut self, time: Time, deletion: Deletion) {
         let (deleted, bytes) = (&mut self.deleted, deletion.bytes);
         deleted.all.add(bytes);
-        if self.now.since(time) < DAY {
+        if self.now.since(time) < DAY && !is_in_the_future(time, self.now) {
             deleted.last_24_hours.add(bytes);
         }
         let code = deletion.proof.first().map(|ground| ground.code.clone());

@@ -4,7 +4,7 @@ use super::answers::{
     Amount, ApplicationLeak, Cause, Disk, Leaks, MOST_LISTED, Node, Remover, Report, Setting,
     Stuck, Totals, UserLeak,
 };
-use super::collection::{Collection, Known};
+use super::collection::{Collection, Known, is_in_the_future};
 use super::leaks::{Label, Share, rank};
 use super::snapshot::{Dead, Snapshot};
 use crate::model::{Time, Verdict};
@@ -104,7 +104,9 @@ fn scans(all: &Collection) -> impl Iterator<Item = &Snapshot> {
 
 fn node(host: &str, known: &Known, now: Time, stale_after: Duration) -> Node {
     let scan = known.latest.as_ref();
-    let age = scan.map(|scan| now.since(scan.time));
+    let age = scan
+        .filter(|scan| !is_in_the_future(scan.time, now))
+        .map(|scan| now.since(scan.time));
     let bytes = |counts: fn(Verdict) -> bool| {
         let own = scan.iter().flat_map(|scan| &scan.scratch);
         let own = own.map(|((verdict, _), amount)| (*verdict, amount.bytes));
@@ -205,6 +207,13 @@ fn shares<'a>(
     label_of: fn(&Dead) -> u32,
 ) -> Vec<(&'a Label, Share)> {
     let mut shares = Vec::from_iter(deleted.iter().map(|(label, share)| (label, *share)));
+    // Any node may have deleted what is shared, and only the first that has it counts it.
+    let mut shared_seen = HashSet::new();
+    let is_gone_anywhere = |dead: &Dead| {
+        all.nodes
+            .values()
+            .any(|known| known.gone.contains(&dead.path_hash))
+    };
     for known in all.nodes.values() {
         let Some(scan) = &known.latest else {
             continue;
@@ -214,7 +223,9 @@ fn shares<'a>(
             // The first release's journal names only the outermost directory that went.
             let mut with_holders =
                 std::iter::successors(Some(dead), |it| Some(&scan.dead[it.holder? as usize]));
-            if !with_holders.any(|it| known.gone.contains(&it.path_hash)) {
+            let is_counted_elsewhere =
+                dead.is_shared && (!shared_seen.insert(dead.path_hash) || is_gone_anywhere(dead));
+            if !is_counted_elsewhere && !with_holders.any(|it| known.gone.contains(&it.path_hash)) {
                 by_label[label_of(dead) as usize].add(Share {
                     on_disk: dead.bytes,
                     deleted: 0,

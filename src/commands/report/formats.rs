@@ -74,6 +74,8 @@ pub struct Filesystem {
     pub free_bytes: u64,
     pub inodes: u64,
     pub free_inodes: u64,
+    #[serde(default)]
+    pub network: bool,
 }
 
 #[derive(Deserialize)]

@@ -34,9 +34,9 @@ impl Input {
 /// `worker1.json`, `worker1.journal.jsonl.2.gz` and `worker1/var/log/sparkdirs.jsonl` are all `worker1`'s.
 fn node_of(file: &Path) -> String {
     static ENDING: LazyLock<Regex> = LazyLock::new(|| {
-        let what = r"((^|[._-])(sparkdirs|scan|journal|events))*";
+        let what = r"((^|[._-])(sparkdirs|scan|journal|events|\d{4}-\d\d-\d\d(T[\d:-]+Z?)?))*";
         Regex::new(&format!(
-            r"(?i){what}(\.(jsonl?|ndjson|log|txt)([.-][\d._-]+)?)?(\.gz)?$"
+            r"(?i){what}(\.(jsonl?|ndjson|log|txt)([.-][\d._-]+)?)?(\.(gz|bak|old))*$"
         ))
         .expect("a valid pattern")
     });
@@ -127,6 +127,8 @@ mod tests {
             ("/r/10.0.0.1", "10.0.0.1"),
             ("/r/worker-1.journal.jsonl.2.gz", "worker-1"),
             ("/r/worker-1-events.jsonl-20260101", "worker-1"),
+            ("/r/worker1-2026-12-30.json.bak", "worker1"),
+            ("/r/worker1/2026-12-30.json", "worker1"),
             ("/r/petscan.json", "petscan"),
             ("/r/worker1/scan.json", "worker1"),
             ("/r/worker1/var/log/sparkdirs-events.jsonl.1", "worker1"),

@@ -26,7 +26,7 @@ use crate::fs::{Links, cause, host_name};
 use crate::host::is_gone;
 use crate::model::Problem;
 use crate::study::Settings;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use collection::Collection;
 use inputs::Input;
 use std::path::{Path, PathBuf};
@@ -47,6 +47,9 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+    if let Some(file) = &options.html {
+        refuse_to_replace_an_input(file, settings)?;
+    }
     let now = settings.host().now();
     let mut collection = Collection::new(now, options.since.map(|since| now.minus(since)));
     let (mut inputs, mut problems) = inputs::find(&options.paths, &settings.supervisor);
@@ -71,6 +74,20 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
         }
         sheet::write(out, &sections::headline(report), &sections, look)
     })?)
+}
+
+/// `--html reports/*.json`, with the page's name forgotten, would cost the first scan.
+fn refuse_to_replace_an_input(page: &Path, settings: &Settings) -> Result<()> {
+    let mut start = [0];
+    let opened = settings.host().open(page, Links::Follow);
+    let length = opened.and_then(|(file, _)| file.read_at(&mut start, 0));
+    let is_a_stream = page.starts_with("/dev") || page.starts_with("/proc");
+    ensure!(
+        is_a_stream || !matches!(length, Ok(1)) || start == *b"<",
+        "--html would replace {}, which is no page; give the page a name of its own",
+        page.display()
+    );
+    Ok(())
 }
 
 /// This node's journal and events, with the files that they were rotated into.

@@ -69,7 +69,7 @@ fn tiles(report: &Report) -> Markup {
     let or_dash = |was_read: bool, text: String| if was_read { text } else { "–".into() };
     let tiles = [
         (
-            "Reclaimable now",
+            "Reclaimable",
             size_text(totals.by_verdict[&Verdict::Orphan].bytes),
         ),
         (

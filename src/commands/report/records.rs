@@ -27,28 +27,41 @@ pub fn each_record(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -
         }
         Ok(length)
     };
-    while read_line(&mut record)? > 0 {
+    // The indent of the opening brace, while an indented object is being read.
+    let (mut open, mut first_line) = (None, 0);
+    loop {
+        let mut start = record.len();
+        let has_ended = read_line(&mut record)? == 0;
         lines += 1;
-        let first_line = lines;
-        let mut is_open = record.trim_ascii() == b"{";
-        while is_open {
-            let start = record.len();
-            is_open = read_line(&mut record)? > 0 && !closes(&record, start);
-            lines += 1;
+        let (indent, line) = (indent_of(&record[start..]), record[start..].trim_ascii());
+        let (is_outermost, opens, closes) = (open == Some(indent), line == b"{", line == b"}");
+        // An object that was cut short must not swallow those that follow it.
+        if open.is_some() && (has_ended || is_outermost && line.starts_with(b"{")) {
+            if !each(first_line, &record[..start]) {
+                return Ok(());
+            }
+            record.drain(..start);
+            (open, start) = (None, 0);
         }
-        if !record.trim_ascii().is_empty() && !each(first_line, &record) {
-            break;
+        if has_ended {
+            return Ok(());
         }
-        record.clear();
+        if start == 0 {
+            (open, first_line) = (opens.then_some(indent), lines);
+        } else if is_outermost && closes {
+            open = None;
+        }
+        if open.is_none() {
+            if !record.trim_ascii().is_empty() && !each(first_line, &record) {
+                return Ok(());
+            }
+            record.clear();
+        }
     }
-    Ok(())
 }
 
-/// Whether the line at `start` is a closing brace that is indented as the opening one is.
-fn closes(record: &[u8], start: usize) -> bool {
-    let indent = record.len() - record.trim_ascii_start().len();
-    let line = record[start..].trim_ascii_end();
-    line.len() == indent + 1 && line.trim_ascii_start() == b"}"
+fn indent_of(line: &[u8]) -> usize {
+    line.len() - line.trim_ascii_start().len()
 }
 
 #[cfg(test)]

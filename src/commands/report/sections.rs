@@ -4,7 +4,7 @@ use super::answers::{Deleted, Disk, Leak, LiveRemovals, MOST_LISTED, Node, Repor
 use super::sheet::{Cell, Chart, Section, Table};
 use crate::commands::events::Actor;
 use crate::commands::render::counted;
-use crate::model::{Code, Verdict, size_text};
+use crate::model::{Code, Verdict, printable, short_duration, size_text};
 use crate::named::Named;
 use std::cmp::Reverse;
 
@@ -27,7 +27,7 @@ pub fn of(report: &Report) -> Vec<Section> {
 pub fn headline(report: &Report) -> String {
     let totals = &report.totals;
     let mut words = format!(
-        "{}, with {} of scratch, of which {} is reclaimable now.",
+        "{}, with {} of scratch, of which {} was reclaimable when it was scanned.",
         counted(totals.nodes, "node"),
         size_text(totals.scratch.bytes),
         size_text(totals.by_verdict[&Verdict::Orphan].bytes)
@@ -35,6 +35,17 @@ pub fn headline(report: &Report) -> String {
     if totals.superseded_scans > 0 {
         let older = counted(totals.superseded_scans, "older scan");
         words += &format!(" Only each node's latest scan counts, which leaves out {older}.");
+    }
+    let mut incomplete = report.nodes.iter().filter(|node| node.scan_errors > 0);
+    if let Some(first) = incomplete.next() {
+        let others = match incomplete.count() {
+            0 => String::new(),
+            more => format!(" and of {more} more"),
+        };
+        words += &format!(
+            " The scan of {}{others} could not read everything, so the figures may be too low.",
+            printable(&first.host)
+        );
     }
     if let Some(since) = &report.since {
         words += &format!(" Deletions and removals are those since {since}.");
@@ -60,6 +71,14 @@ fn brief(code: &str) -> &str {
 
 fn application<'a>(name: &'a Option<String>, id: &'a Option<String>) -> &'a str {
     name.as_deref().or(id.as_deref()).unwrap_or(NOT_KNOWN)
+}
+
+fn scanned(node: &Node) -> Cell {
+    match (node.age, &node.scan_time) {
+        (Some(age), _) => Cell::figure(age.as_secs_f64(), format!("{} ago", short_duration(age))),
+        (None, Some(_)) => Cell::figure(-1.0, "in the future"),
+        (None, None) => Cell::figure(f64::from(u32::MAX), "never"),
+    }
 }
 
 fn fullest(report: &Report) -> Section {
@@ -105,7 +124,7 @@ fn fullest(report: &Report) -> Section {
             Cell::size(node.stuck_bytes),
             Cell::size(node.deleted_bytes),
             Cell::count(node.scan_errors as u64),
-            Cell::age(node.age),
+            scanned(node),
         ]
     };
     let tenths = (0..10).rev().map(|tenth| {
@@ -487,7 +506,7 @@ fn stale(report: &Report) -> Section {
     let row = |node: &&Node| {
         vec![
             Cell::text(&node.host),
-            Cell::age(node.age),
+            scanned(node),
             Cell::text(node.scan_file.as_deref().unwrap_or_default()),
         ]
     };

@@ -1,9 +1,8 @@
 //! What a report is laid out in, and how that is printed as text. The page shows the same.
 
 use crate::commands::render::{Look, head};
-use crate::model::{printable, short_duration, size_text};
+use crate::model::{printable, size_text};
 use std::io::{self, Write};
-use std::time::Duration;
 
 /// Without `-v`.
 const ROWS_SHOWN: usize = 10;
@@ -65,13 +64,6 @@ impl Cell {
     /// Rounded up, as `df` does.
     pub fn percent(percent: f64) -> Self {
         Self::figure(percent, format!("{}%", percent.ceil()))
-    }
-
-    pub fn age(age: Option<Duration>) -> Self {
-        match age {
-            Some(age) => Self::figure(age.as_secs_f64(), format!("{} ago", short_duration(age))),
-            None => Self::figure(f64::from(u32::MAX), "never"),
-        }
     }
 
     /// `time` is RFC 3339 in UTC.

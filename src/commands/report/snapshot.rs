@@ -7,7 +7,7 @@ use crate::model::{Code, Time, Verdict};
 use crate::named::Named;
 use crate::spark::layout::Layout;
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 const ANY_AGE: &str = "--min-age 0";
@@ -46,6 +46,7 @@ pub struct Dead {
     pub bytes: u64,
     /// The position of the nearest dead one that it lies in.
     pub holder: Option<u32>,
+    pub is_shared: bool,
     /// Positions among the labels.
     pub application: u32,
     pub user: u32,
@@ -64,6 +65,19 @@ fn codes_of<'a>(row: &'a Row) -> impl Iterator<Item = &'a str> {
     row.reasons.iter().map(|reason| &*reason.code.0)
 }
 
+/// Whether other nodes may see it too. In the first release, only a reason says so.
+fn is_shared(row: &Row, scan: &Scan) -> bool {
+    let holding = scan
+        .filesystems
+        .iter()
+        .filter(|it| Path::new(&*row.path.0).starts_with(&it.path));
+    let is_on_a_network = scan.filesystems.iter().any(|it| it.network)
+        && holding
+            .max_by_key(|it| it.path.len())
+            .is_some_and(|it| it.network);
+    is_on_a_network || codes_of(row).any(|code| code == Code::NetworkFilesystem.name())
+}
+
 impl Snapshot {
     pub fn new(scan: &Scan, time: Time, file: Option<PathBuf>) -> Self {
         let disks = scan.filesystems.iter().map(disk);
@@ -79,7 +93,7 @@ impl Snapshot {
             labels: Vec::new(),
         };
         for row in &scan.directories {
-            snapshot.add_scratch(row, scan.next_steps.is_none());
+            snapshot.add_scratch(row, scan);
         }
         for step in scan.next_steps.iter().flatten() {
             snapshot.gain(flags_of(step), step.bytes, step.certain);
@@ -88,10 +102,10 @@ impl Snapshot {
         snapshot
     }
 
-    fn add_scratch(&mut self, row: &Row, lacks_steps: bool) {
+    fn add_scratch(&mut self, row: &Row, scan: &Scan) {
         let (verdict, code) = (verdict_of(row), codes_of(row).next().unwrap_or_default());
         let state = (verdict, code.to_owned());
-        if codes_of(row).any(|code| code == Code::NetworkFilesystem.name()) {
+        if is_shared(row, scan) {
             return self.shared.push(Shared {
                 path_hash: hash_of(&row.path.0),
                 state,
@@ -99,7 +113,12 @@ impl Snapshot {
             });
         }
         self.scratch.entry(state).or_default().add(row.own_bytes);
-        if let Some(flag) = flag_for(row, verdict, Code::from_name(code), lacks_steps) {
+        if let Some(flag) = flag_for(
+            row,
+            verdict,
+            Code::from_name(code),
+            scan.next_steps.is_none(),
+        ) {
             self.gain(vec![flag.into()], row.own_bytes, verdict == Verdict::Recent);
         }
     }
@@ -131,6 +150,7 @@ impl Snapshot {
             Dead {
                 path_hash: hash_of(path),
                 bytes: row.own_bytes,
+                is_shared: is_shared(row, scan),
                 holder: above.find_map(|dir| positions.get(dir).copied()),
                 application: position_of(Label::of_application(name, id)),
                 user: position_of(Label::Name(submitter.unwrap_or(&row.user.0).into())),

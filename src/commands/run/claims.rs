@@ -1,12 +1,13 @@
 //! Whose each new directory is: the job's, or a neighbour's on the same machine.
 //!
 //! Every survey may give a sign for either side, and each side keeps its strongest. So a directory stays
-//! the neighbour's after the neighbour has died. Nothing is deleted on these signs.
+//! the neighbour's after the neighbour has died. These signs can keep a lent directory, and never free one.
 
 use super::family::Census;
 use crate::host::Process;
 use crate::model::{Classpath, Entry, ProcessId, Processes, Use};
 use crate::spark::ids::AppId;
+use crate::spark::jvm::Role;
 use crate::spark::kinds::scratch_names_in;
 use crate::study::Judged;
 use crate::verdict::Likelihood;
@@ -22,6 +23,14 @@ pub enum Whose {
     Undecided,
 }
 
+/// Where a directory lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Site {
+    Lent,
+    UnderAPath,
+    Elsewhere,
+}
+
 /// The weakest comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Sign {
@@ -35,7 +44,7 @@ enum Sign {
     BornWith,
     /// A JVM has it open or on record.
     Held,
-    /// The kernel named its maker, or it lies in the job's own local directory.
+    /// The kernel named its maker, or a cluster manager runs it for the job's driver.
     Certain,
 }
 
@@ -45,13 +54,17 @@ pub struct Claim {
     for_another: Sign,
     /// What holds if there is no sign at all.
     by_default: Whose,
+    /// It lies in the job's own fresh directory.
+    is_lent: bool,
     pub holds_blocks: bool,
 }
 
 impl Claim {
     pub fn whose(&self) -> Whose {
         match (self.for_the_job.cmp(&self.for_another), self.for_the_job) {
+            _ if self.is_lent => Whose::TheJobs,
             (Ordering::Greater, _) => Whose::TheJobs,
+            (Ordering::Less, Sign::Suspected) if self.was_only_touched() => Whose::Undecided,
             (Ordering::Less, _) => Whose::Anothers,
             (Ordering::Equal, Sign::None) => self.by_default,
             (Ordering::Equal, Sign::Suspected | Sign::BornWith) => Whose::Undecided,
@@ -59,9 +72,19 @@ impl Claim {
         }
     }
 
+    /// A backup or someone's shell may be all that speaks for a neighbour.
+    pub fn was_only_touched(&self) -> bool {
+        self.for_another == Sign::Touched
+    }
+
+    /// A job with no JVM in sight is suspected of no temporary folder, and every older JVM is.
+    pub fn is_likelier_anothers(&self) -> bool {
+        self.holds_blocks && self.for_another > self.for_the_job
+    }
+
     /// The job's executors may run under a Worker or a NodeManager, which cleans up after them in its own time.
     pub fn is_kept_by_another(&self) -> bool {
-        self.whose() == Whose::TheJobs && self.for_another >= Sign::BornWith
+        !self.is_lent && self.whose() == Whose::TheJobs && self.for_another >= Sign::BornWith
     }
 }
 
@@ -82,6 +105,7 @@ pub struct Claims {
     applications: HashSet<AppId>,
     /// The JVMs that some block directory in view is likely to be of.
     pub housed: HashSet<ProcessId>,
+    pub has_run_an_executor: bool,
 }
 
 impl Claims {
@@ -107,7 +131,7 @@ impl Claims {
         study: &Judged,
         new: &[usize],
         company: &Company,
-        is_lent: impl Fn(&Path) -> bool,
+        site_of: impl Fn(&Path) -> Site,
     ) {
         for member in company.before.members.iter().chain(&company.after.members) {
             self.members.insert(member.id);
@@ -116,11 +140,14 @@ impl Claims {
         self.accounts.insert(rustix::process::geteuid().as_raw());
         let nobody = Processes::default();
         let processes = study.evidence.facts.processes.as_ref().unwrap_or(&nobody);
+        self.has_run_an_executor |= (processes.jvms.iter())
+            .any(|jvm| jvm.role == Role::Executor && self.is_a_member(jvm.id));
         let used_by_members = names_in_use(company.members);
         for &index in new {
             let entry = &study.inventory.entries[index];
             let claim = self.all.remove(&*entry.path);
-            let mut claim = claim.unwrap_or_else(|| self.first_claim(entry, processes));
+            let mut claim =
+                claim.unwrap_or_else(|| self.first_claim(entry, site_of(&entry.path), processes));
             for (process, sign) in signs_of(study, index, processes) {
                 // A process that came or went during the survey may be either side's.
                 let is_an_outsider = [company.before, company.after]
@@ -137,9 +164,9 @@ impl Claims {
             }
             let holder = entry.parent.map(|parent| &study.inventory.entries[parent]);
             let lies_in_the_jobs = holder.is_some_and(|holder| self.is_the_jobs(&holder.path));
-            if is_lent(&entry.path) || self.is_an_executors(study, index, company) {
+            if self.is_an_executors(study, index, company) {
                 claim.for_the_job = Sign::Certain;
-            } else if lies_in_the_jobs {
+            } else if lies_in_the_jobs && !claim.is_lent {
                 claim.for_the_job = claim.for_the_job.max(Sign::BornWith);
             }
             let used = used_by_members.get(entry.name()).copied();
@@ -148,19 +175,25 @@ impl Claims {
         }
     }
 
-    fn first_claim(&self, entry: &Entry, processes: &Processes) -> Claim {
+    fn first_claim(&self, entry: &Entry, site: Site, processes: &Processes) -> Claim {
         // If the job runs Spark, and that was ruled out, then the maker is out of sight, as in another container.
         let runs_spark = (processes.jvms.iter())
             .any(|jvm| jvm.classpath == Classpath::HasSpark && self.is_a_member(jvm.id));
-        let by_default = match (self.accounts.contains(&entry.uid), runs_spark) {
-            (false, _) => Whose::Anothers,
-            (true, true) => Whose::Undecided,
-            (true, false) => Whose::TheJobs,
-        };
+        let may_be_hidden =
+            runs_spark || processes.sight.is_in_pid_namespace || processes.sight.has_hidepid;
+        let by_default =
+            if !self.accounts.contains(&entry.uid) || site == Site::Elsewhere && may_be_hidden {
+                Whose::Anothers
+            } else if runs_spark {
+                Whose::Undecided
+            } else {
+                Whose::TheJobs
+            };
         Claim {
             for_the_job: Sign::None,
             for_another: Sign::None,
             by_default,
+            is_lent: site == Site::Lent,
             holds_blocks: entry.kind.holds_blocks(),
         }
     }

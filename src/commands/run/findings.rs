@@ -238,6 +238,11 @@ impl Findings<'_> {
                 give each job a PATH of its own";
             self.checked.notes.push(Problem::new(&**dir, message));
         }
+        for (dir, _) in block_dirs_of(Whose::Anothers).filter(|(_, claim)| claim.was_only_touched())
+        {
+            let message = "a process outside the job used it, so it was taken for a neighbour's and not counted";
+            self.checked.notes.push(Problem::new(&**dir, message));
+        }
         if self.checked.directories == 0 {
             self.checked.notes.push(Problem::new(&top, NOTHING_SEEN));
             let others = block_dirs_of(Whose::Anothers).count();

@@ -7,7 +7,9 @@ use crate::host::Glance;
 use crate::model::ProcessId;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::consts::{
+    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU,
+};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use std::collections::HashSet;
@@ -34,6 +36,9 @@ pub enum Exit {
 
 pub struct Ending {
     pub exit: Exit,
+    /// The signal that ended, or was meant to end, what the command left running.
+    pub cut_short_by: Option<i32>,
+    pub was_interrupted_by_a_key: bool,
     /// What the command left running, in words, if we gave up waiting for it.
     pub still_running: Option<String>,
 }
@@ -61,7 +66,9 @@ impl Parent {
     pub fn new() -> io::Result<Self> {
         set_child_subreaper(Some(getpid()))?;
         // What `nohup` or a shell has us ignore, the job must inherit as ignored.
-        let passed_on = ENDING_SIGNALS.into_iter().chain([SIGUSR1, SIGUSR2]);
+        let passed_on = ENDING_SIGNALS
+            .into_iter()
+            .chain([SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU]);
         let passed_on = passed_on.filter(|signal| !is_ignored(*signal));
         let mut signals = SignalsInfo::<WithRawSiginfo>::new(passed_on.chain([SIGCHLD]))?;
         let (sender, caught) = mpsc::channel();
@@ -88,15 +95,17 @@ impl Parent {
     }
 
     pub fn wait_for(&self, command: Pid, patience: Patience) -> Ending {
-        let mut cancelled_by = None;
+        let (mut cancelled_by, mut was_interrupted_by_a_key) = (None, false);
         let exit = loop {
             if let (Some(exit), _) = collect_the_ended(command) {
                 break exit;
             }
-            let Some(caught) = self.next_signal(Duration::from_secs(3600)) else {
+            // It does not wait for SIGCHLD alone, which our own parent may have blocked.
+            let Some(caught) = self.next_signal(POLL) else {
                 continue;
             };
             if caught.is_from_the_terminal {
+                was_interrupted_by_a_key = true;
                 continue;
             }
             send(caught.signal, command);
@@ -104,10 +113,19 @@ impl Parent {
                 cancelled_by = Some(caught.signal);
             }
         };
-        Ending {
-            exit,
-            still_running: self.wait_for_the_rest(command, patience, cancelled_by),
+        // The key's signal reaches the job and us together, and the job's end may be noticed first.
+        if exit == Exit::Signal(SIGINT) && cancelled_by.is_none() && !was_interrupted_by_a_key {
+            let mut late = std::iter::from_fn(|| self.caught.recv_timeout(POLL).ok()).take(2);
+            was_interrupted_by_a_key = late.any(|caught| caught.is_from_the_terminal);
         }
+        let mut ending = Ending {
+            exit,
+            cut_short_by: None,
+            was_interrupted_by_a_key,
+            still_running: None,
+        };
+        ending.still_running = self.wait_for_the_rest(command, patience, cancelled_by, &mut ending);
+        ending
     }
 
     /// A shell script that is cancelled dies without telling its children, so they are told here.
@@ -116,6 +134,7 @@ impl Parent {
         command: Pid,
         patience: Patience,
         mut cancelled_by: Option<i32>,
+        ending: &mut Ending,
     ) -> Option<String> {
         let start = Instant::now();
         let mut deadline = (patience == Patience::ForTheGrace).then(|| start + GRACE);
@@ -128,6 +147,7 @@ impl Parent {
                 return None;
             }
             if let Some(signal) = cancelled_by {
+                ending.cut_short_by = Some(signal);
                 let untold = children.iter().filter(|child| told.insert(child.id));
                 let pids = untold.filter_map(|child| Pid::from_raw(child.id.pid as i32));
                 pids.for_each(|pid| send(signal, pid));
@@ -138,13 +158,14 @@ impl Parent {
             if start.elapsed() > NOTICEABLE && !std::mem::replace(&mut has_said_so, true) {
                 let who = in_words(&children);
                 warn(format!(
-                    "the command has ended; waiting for {who}, which it left running"
+                    "the command has ended; waiting for {who}, which it left running. Ctrl-C or SIGTERM ends the wait"
                 ));
             }
             if let Some(caught) = self.next_signal(POLL)
                 && ENDING_SIGNALS.contains(&caught.signal)
             {
                 cancelled_by = (!caught.is_from_the_terminal).then_some(caught.signal);
+                ending.cut_short_by = Some(caught.signal);
                 told.clear();
                 deadline.get_or_insert(Instant::now() + GRACE);
             }

@@ -1,14 +1,16 @@
 //! The fresh local directories that a job with no PATH is lent, and their removal.
 
+use super::claims::{Claim, Claims};
 use crate::commands::console::warn;
 use crate::evidence::user_of_folder;
 use crate::fs::remove::{Guard, cannot_remove, remove_tree};
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
+use crate::host::is_gone;
 use crate::model::{FileId, Problem, Time};
 use crate::spark::kinds::Kind;
 use crate::study::{Judged, Settings};
-use crate::verdict::lent::{Loan, Release, release};
+use crate::verdict::lent::{Loan, Release, Scratch, release};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::io;
@@ -16,6 +18,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+use walkdir::os::unix::MetadataExt;
+use walkdir::{DirEntry, WalkDir};
 
 const LOCAL_DIRS: &str = "SPARK_LOCAL_DIRS";
 /// Spark's launcher puts these on the driver's command line. `JAVA_TOOL_OPTIONS` would add a line to the job's output.
@@ -94,17 +98,33 @@ pub fn variables(lent: &[PathBuf]) -> Vec<(&'static str, OsString)> {
     vec![(LOCAL_DIRS, dirs), (JAVA_OPTIONS, options)]
 }
 
+/// What is known once the job has ended.
+pub struct Aftermath<'a> {
+    pub study: &'a Judged,
+    pub claims: &'a Claims,
+    /// What is left of the job, in words.
+    pub still_running: Option<&'a str>,
+}
+
 impl Lent {
-    /// `study` was made after the job. `still_running` is what is left of the job, in words.
-    pub fn take_back(&self, study: &Judged, still_running: Option<&str>) -> Result<(), Problem> {
+    pub fn take_back(&self, aftermath: &Aftermath) -> Result<(), Problem> {
+        let Aftermath {
+            study,
+            still_running,
+            ..
+        } = aftermath;
+        let found = study.settings.host().stat(&self.path, Links::Refuse);
+        if found.is_err_and(|error| is_gone(&error)) {
+            return Ok(());
+        }
         let supervisor = study.settings.supervisor.with_timeout(None);
-        let mut decision = self.decide(study, still_running);
+        let mut decision = self.decide(aftermath);
         for _ in 1..TRIES {
             if decision.is_ok() || still_running.is_some() {
                 break;
             }
             std::thread::sleep(BETWEEN_TRIES);
-            decision = self.decide(study, still_running);
+            decision = self.decide(aftermath);
         }
         let kept = |why| Problem::new(&self.path, format!("it was not removed: {why}"));
         let work = (
@@ -120,44 +140,57 @@ impl Lent {
         });
         match done.into_iter().flatten().next() {
             Some(Ok(failure)) => failure.map_or(Ok(()), Err),
-            Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             Some(Err(error)) => Err(Problem::new(&self.path, cannot_remove(error))),
             None => Err(kept(supervisor.gave_up())),
         }
     }
 
-    fn decide(&self, study: &Judged, still_running: Option<&str>) -> Result<Release, String> {
-        let (host, exclude) = (
-            study.settings.sources.host.clone(),
-            study.walker.exclude.clone(),
-        );
+    fn decide(&self, aftermath: &Aftermath) -> Result<Release, String> {
+        let Aftermath {
+            study,
+            claims,
+            still_running,
+        } = *aftermath;
+        let (host, walker) = (study.settings.sources.host.clone(), study.walker.clone());
         let supervisor = study.settings.supervisor.with_timeout(None);
         let seen = supervisor.per_disk(vec![self.path.clone()], move |path, pulse| {
-            let names = walkdir::WalkDir::new(&path)
-                .same_file_system(true)
-                .into_iter()
-                .flatten();
-            let excluded = (names
-                .take_while(|_| !exclude.is_empty())
-                .inspect(|_| pulse.beat(0)))
-            .map(walkdir::DirEntry::into_path)
-            .find(|path| exclude.matches(path));
-            (excluded, user_of_folder(&*host, &path, pulse))
+            let excluded = (!walker.exclude.is_empty())
+                .then(|| first_in(&path, pulse, |name| walker.exclude.matches(name.path())));
+            let us = rustix::process::geteuid();
+            let is_foreign = |name: &DirEntry| {
+                name.metadata()
+                    .is_ok_and(|found| found.uid() != us.as_raw())
+            };
+            let foreign = (!us.is_root()).then(|| first_in(&path, pulse, is_foreign));
+            (
+                excluded.flatten(),
+                foreign.flatten(),
+                user_of_folder(&*host, &path, pulse),
+            )
         });
-        let (excluded, user) = seen
-            .into_iter()
-            .flatten()
-            .next()
-            .ok_or_else(|| supervisor.gave_up())?;
+        let seen = seen.into_iter().flatten().next();
+        let (excluded, foreign, user) = seen.ok_or_else(|| supervisor.gave_up())?;
         let inside = study
             .rows()
             .filter(|(entry, _)| entry.path.starts_with(&self.path));
+        let scratch = inside.map(|(entry, judgement)| Scratch {
+            judgement,
+            is_likelier_anothers: (claims.all.get(&*entry.path))
+                .is_some_and(Claim::is_likelier_anothers),
+        });
+        let was_listed = study
+            .inventory
+            .roots
+            .iter()
+            .any(|root| root.path == self.path);
         release(Loan {
             id: self.id,
             still_running,
             user,
             excluded,
-            judgements: inside.map(|(_, judgement)| judgement).collect(),
+            foreign,
+            has_run_an_executor: claims.has_run_an_executor,
+            scratch: was_listed.then(|| scratch.collect()),
         })
     }
 
@@ -175,6 +208,17 @@ impl Lent {
         }
         Ok(remove_tree(&parent, name, &top, &self.path, guard, pulse).in_one(&self.path))
     }
+}
+
+fn first_in(top: &Path, pulse: &Pulse, is_wanted: impl Fn(&DirEntry) -> bool) -> Option<PathBuf> {
+    let names = WalkDir::new(top)
+        .same_file_system(true)
+        .into_iter()
+        .flatten();
+    names
+        .inspect(|_| pulse.beat(0))
+        .find(is_wanted)
+        .map(DirEntry::into_path)
 }
 
 /// Scratch that appears once the job is gone is somebody else's.

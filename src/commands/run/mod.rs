@@ -28,10 +28,11 @@ use anyhow::{Result, anyhow, ensure};
 use findings::Findings;
 use inspector::Inspector;
 use job::{Ending, Exit, Parent, Patience};
-use lent::Lent;
+use lent::{Aftermath, Lent};
 use places::Places;
 use report::{Job, LocalDir, Run, Seen};
 use sampler::Sampler;
+use signal_hook::consts::{SIGCHLD, SIGINT};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
@@ -136,7 +137,12 @@ pub fn run(
     }
     .conclude();
     let mut seen = Seen::new(job, &sampler, &study, started);
-    seen.local_dirs = take_back(&lent, &study, &ending, options, &mut checked);
+    let aftermath = Aftermath {
+        study: &study,
+        claims: &sampler.claims,
+        still_running: ending.still_running.as_deref(),
+    };
+    seen.local_dirs = take_back(&lent, &aftermath, options, &mut checked);
 
     let supervisor = settings.supervisor.restarted();
     (options.check.files).write(
@@ -146,10 +152,14 @@ pub fn run(
         &supervisor,
     );
     let shown = show(&seen, &checked, options.look, console);
-    match ending.exit {
-        Exit::Code(0) => Ok(shown.map(|()| checked.status())?),
-        Exit::Code(code) => Ok(Status::OfTheJob(code)),
-        Exit::Signal(signal) => Ok(Status::Signal(signal)),
+    if ending.was_interrupted_by_a_key && ending.exit == Exit::Signal(SIGINT) {
+        // A shell stops its script at Ctrl-C only if the command dies of it.
+        signal_hook::low_level::emulate_default_handler(SIGINT).ok();
+    }
+    match (ending.exit, ending.cut_short_by) {
+        (Exit::Code(0), None) => Ok(shown.map(|()| checked.status())?),
+        (Exit::Code(0), Some(signal)) | (Exit::Signal(signal), _) => Ok(Status::Signal(signal)),
+        (Exit::Code(code), _) => Ok(Status::OfTheJob(code)),
     }
 }
 
@@ -162,6 +172,8 @@ fn failed_start(program: &OsString, error: io::Error) -> Ending {
     ));
     Ending {
         exit: Exit::Code(if is_missing { NOT_FOUND } else { CANNOT_RUN }),
+        cut_short_by: None,
+        was_interrupted_by_a_key: false,
         still_running: None,
     }
 }
@@ -185,10 +197,7 @@ fn while_watching(
         scope.spawn(move || keep_sampling(sampler, settings, interval, &specimens, &sampling_ends));
         scope.spawn(move || keep_inspecting(inspector, &to_inspect, &inspecting_ends));
         let ending = wait();
-        settings
-            .supervisor
-            .signal
-            .store(signal_hook::consts::SIGCHLD as usize, Relaxed);
+        settings.supervisor.signal.store(SIGCHLD as usize, Relaxed);
         drop((sampling, inspecting));
         ending
     });
@@ -266,14 +275,12 @@ fn last_sample(
 
 fn take_back(
     lent: &[Lent],
-    study: &Judged,
-    ending: &Ending,
+    aftermath: &Aftermath,
     options: &Options,
     checked: &mut Checked,
 ) -> Vec<LocalDir> {
     let local_dir = |lent: &Lent| {
-        let taken = (!options.keeps_local_dirs)
-            .then(|| lent.take_back(study, ending.still_running.as_deref()));
+        let taken = (!options.keeps_local_dirs).then(|| lent.take_back(aftermath));
         let removed = matches!(taken, Some(Ok(())));
         checked.problems.extend(taken.and_then(Result::err));
         LocalDir {

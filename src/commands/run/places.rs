@@ -49,6 +49,11 @@ impl Places {
         !entry.kind.is_leftover() && !self.old.contains(&entry.path)
     }
 
+    pub fn is_elsewhere(&self, dir: &Path) -> bool {
+        let folder = enclosing_scratch(dir).last().and_then(Path::parent);
+        folder.is_some_and(|folder| self.elsewhere.contains(folder))
+    }
+
     pub fn list(&mut self, settings: &Settings) -> Inventory {
         let host = settings.host();
         for root in &self.roots {

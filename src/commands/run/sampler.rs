@@ -3,7 +3,7 @@
 //! Each *sample* lists the roots and walks what may be the job's. Some begin with a *survey*, which also
 //! gathers the evidence that tells the job's directories from a neighbour's.
 
-use super::claims::{Claims, Company, Whose};
+use super::claims::{Claims, Company, Site, Whose};
 use super::family::{Census, Family};
 use super::moments::Moments;
 use super::places::Places;
@@ -199,8 +199,16 @@ impl Sampler {
             after: &after,
             members: &members,
         };
-        let is_lent = |dir: &Path| self.lent.iter().any(|lent| dir.starts_with(lent));
-        self.claims.update(&study, &new, &company, is_lent);
+        let site_of = |dir: &Path| {
+            if self.lent.iter().any(|lent| dir.starts_with(lent)) {
+                Site::Lent
+            } else if self.places.is_elsewhere(dir) {
+                Site::Elsewhere
+            } else {
+                Site::UnderAPath
+            }
+        };
+        self.claims.update(&study, &new, &company, site_of);
         self.places.learn_from(&members, settings);
         for jvm in study.judge.jvms_without_block_dirs() {
             if self.claims.is_a_member(jvm) {

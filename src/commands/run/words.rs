@@ -77,7 +77,7 @@ impl Seen {
     fn leaks_in_words(&self) -> String {
         let left: Tally = self.left_behind.iter().map(|leak| leak.tally).sum();
         let leaks = match self.left_behind.len() {
-            0 => "It left nothing behind.".into(),
+            0 => "No scratch of it was found afterwards.".into(),
             dirs => format!(
                 "It left {} behind, in {}.",
                 size_text(left.bytes),

@@ -2,7 +2,7 @@
 
 use super::directories::short_count;
 use crate::commands::render::{Look, tail};
-use crate::model::{Entry, Judgement, PathText, Verdict, printable, size_text};
+use crate::model::{Entry, Judgement, PathText, Verdict, Volume, printable, size_text};
 use crate::study::Judged;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,6 +37,8 @@ pub struct Filesystem {
     other_bytes: u64,
     /// False if some of Spark's could not be read, and so is in `other_bytes`.
     measured: bool,
+    /// True if it has scratch, and is of a type that other machines may mount too.
+    network: bool,
     #[serde(skip)]
     pub device: u64,
 }
@@ -79,6 +81,9 @@ pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
             measured: study
                 .rows()
                 .all(|(entry, _)| entry.id.dev != *device || entry.is_measured()),
+            network: study
+                .rows()
+                .any(|(entry, _)| entry.id.dev == *device && entry.volume == Volume::Network),
             other_bytes: found
                 .space
                 .used

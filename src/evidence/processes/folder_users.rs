@@ -45,10 +45,14 @@ pub fn user_of_folder(
     let mounts = host.mounts(None);
     let live = host.processes(&mounts, pulse)?.processes;
     let namespaces = Namespaces::read(host, &live, &mounts);
-    let container = namespaces
+    let known = namespaces
         .other_mounts()
         .find(|(_, theirs)| mount_in(theirs).is_some());
+    // Anyone may read a process's mounts, even where its namespace is closed to them.
+    let mut closed = live.iter().filter(|process| !process.is_readable);
+    let container = (known.map(|(first, _)| *first))
+        .or_else(|| closed.find(|process| mount_in(&host.mounts(Some(process))).is_some()));
     Ok((live.iter().find_map(use_by))
-        .or(container.map(|(first, _)| by(first, How::Mount)))
-        .or(mount_in(&mounts).map(Use::MountedAt)))
+        .or(mount_in(&mounts).map(Use::MountedAt))
+        .or(container.map(|process| by(process, How::Mount))))
 }
