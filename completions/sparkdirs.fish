@@ -244,7 +244,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l user -d 'O
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l trim -d 'Also remove dead executors\' spills and uncommitted output from served directories' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l also -d 'Also delete leftovers that are proved dead: the first five kinds, or with --also=KIND,... only those' -r -f -a "work-dir\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l also -d 'Also delete leftovers that are proved dead: work-dir, mesos-run, yarn-appcache, yarn-deleted and native-lib, or with --also=KIND,... only those' -r -f -a "work-dir\t''
 mesos-run\t''
 yarn-appcache\t''
 yarn-deleted\t''
@@ -295,7 +295,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l user -d 'O
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l trim -d 'Also remove dead executors\' spills and uncommitted output from served directories' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l also -d 'Also delete leftovers that are proved dead: the first five kinds, or with --also=KIND,... only those' -r -f -a "work-dir\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l also -d 'Also delete leftovers that are proved dead: work-dir, mesos-run, yarn-appcache, yarn-deleted and native-lib, or with --also=KIND,... only those' -r -f -a "work-dir\t''
 mesos-run\t''
 yarn-appcache\t''
 yarn-deleted\t''

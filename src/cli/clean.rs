@@ -60,7 +60,7 @@ pub struct Removals {
     #[arg(long, value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     trim: Option<bool>,
-    /// Also delete leftovers that are proved dead: the first five kinds, or with --also=KIND,... only those
+    /// Also delete leftovers that are proved dead: work-dir, mesos-run, yarn-appcache, yarn-deleted and native-lib, or with --also=KIND,... only those
     #[arg(long, value_name = "KIND", num_args = 0.., require_equals = true, value_delimiter = ',', ignore_case = true)]
     #[arg(value_parser = choices::among(kinds_that_go(&[Goes::WithAlso, Goes::IfNamed])))]
     also: Option<Vec<Kind>>,

@@ -1,7 +1,7 @@
 //! `report`, on what the binary itself writes and on what the first release wrote.
 
 use crate::site::*;
-use crate::standins::registered_shuffle;
+use crate::standins::{master, registered_shuffle};
 use serde_json::{Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -182,6 +182,10 @@ fn each_byte_counts_once_and_each_node_by_its_latest_scan() {
         [2 * dead, dead, dead]
     );
     assert_eq!(found["leaks"]["applications"][0]["bytes"], 2 * dead);
+    assert_eq!(
+        found["deleted"]["directories"],
+        before["totals"]["directories"]
+    );
     let stale = |found: &Value| {
         Vec::from_iter(
             rows(&found["nodes"])
@@ -558,4 +562,59 @@ fn a_wrong_clock_a_failed_scan_or_an_old_deletion_does_not_pass_for_the_truth() 
         .exits(2)
         .complains("no page");
     assert_eq!(fs::read(&file).unwrap(), before);
+}
+
+#[test]
+fn a_workers_root_is_said_to_have_gone_for_the_reason_of_the_shuffle_in_it() {
+    let site = Site::new();
+    let (shuffle, journal) = (
+        du_bytes(&registered_shuffle(&site, APP)),
+        site.outside.join("journal"),
+    );
+    let ended = master(json!([]), json!([{"id": APP, "state": "FINISHED"}]));
+    site.delete(&["--spark-master", &ended, "--journal", text(&journal)]);
+    let deleted = &report(&site, &[text(&journal)]).exits(0).json()["deleted"];
+    assert_eq!(deleted["latest"][0]["proof"][0]["code"], "app-ended");
+    assert!(deleted["by_reason"]["app-ended"]["bytes"].as_u64() >= Some(shuffle));
+}
+
+#[test]
+fn a_node_whose_scan_came_back_empty_is_stale_and_a_disk_is_not_read() {
+    let site = Site::new();
+    write(site.outside.join("unreachable.json"), "");
+    write(site.outside.join("settings.json"), "{}");
+    let found = report(&site, &[text(&site.outside), "mistyped.json"])
+        .exits(3)
+        .json();
+    assert_eq!(
+        (
+            column(&found["nodes"], "host"),
+            &found["totals"]["stale_nodes"]
+        ),
+        (json!(["unreachable"]), &json!(1))
+    );
+    blockmgr(&site.root, 3);
+    report(&site, &[text(&site.root)])
+        .exits(3)
+        .complains("scan --json PATH");
+}
+
+#[test]
+fn a_file_that_hangs_costs_only_itself() {
+    if is_root() {
+        let mut site = Site::new();
+        site.kill_after_a_minute();
+        let dead = site.root.join("dead");
+        let _server = site.mount_dead(&dead);
+        std::os::unix::fs::symlink(dead.join("scan"), site.outside.join("a")).unwrap();
+        write(site.outside.join("b.json"), released("scan.json"));
+        let found = report(&site, &[text(&site.outside), "--threads=1", "--timeout=8s"])
+            .exits(3)
+            .json();
+        assert_eq!(
+            column(&found["errors"], "path"),
+            json!([site.outside.join("a")])
+        );
+        assert_eq!(found["totals"]["bytes"], 20480);
+    }
 }

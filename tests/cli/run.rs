@@ -129,11 +129,9 @@ fn leaks_are_checked_however_the_job_ends_and_its_failure_wins() {
         assert_eq!(broken_rules(&report), ["no-orphans"]);
         let left = std::path::Path::new(report["left_behind"][0]["path"].as_str().unwrap());
         assert_eq!(report["left_behind"][0]["bytes"], du_bytes(left));
-        assert!(
-            fs::read_to_string(junit)
-                .unwrap()
-                .contains(r#"<failure type="no-orphans""#)
-        );
+        let junit = fs::read_to_string(junit).unwrap();
+        assert!(junit.contains(r#"<failure type="no-orphans""#));
+        assert_eq!(junit.contains(r#"<failure type="job""#), status != 1);
     }
     let site = Site::new();
     for (program, status) in [("no-such-program", 127), ("/dev/null", 126)] {

@@ -83,8 +83,8 @@ def broken_rules(report):
     [
         ("passing", SPARK_4, 20, 0, set()),
         ("over budget", SPARK_3, 124, 1, {"sparkdirs.max-peak"}),
-        ("killed", SPARK_4, 20, 137, {"sparkdirs.no-orphans"}),
-        ("cancelled", SPARK_3, 20, 130, set()),
+        ("killed", SPARK_4, 20, 137, {"sparkdirs.job", "sparkdirs.no-orphans"}),
+        ("cancelled", SPARK_3, 20, 130, {"sparkdirs.job"}),
     ],
 )
 def test_the_manuals_step_as_it_is_written(case, version, mib, status, broken):
@@ -129,6 +129,15 @@ def test_scratch_outside_the_path_is_caught(node_4):
     (stray,) = node_4.tmp.glob("blockmgr-*")
     job.ends_with(1)
     assert [(found["rule"], found["path"]) for found in job.report()["violations"]] == [("under", str(stray))]
+
+
+def test_a_directory_that_is_chosen_in_code_and_never_used_is_missed_aloud(node_3):
+    code = f"pyspark.SparkContext(conf=pyspark.SparkConf().set('spark.local.dir', '{node_3.disks[1]}'))"
+    (node_3.dir / "idle.py").write_text(f"import pyspark, time\nspark = {code}\ntime.sleep(8)")
+    job = Job(node_3, "job", f"exec sparkdirs run --json {node_3.disks[0]} -- spark-submit ../idle.py", 0)
+    job.ends_with(1)
+    (violation,) = job.report()["violations"]
+    assert violation["rule"] == "under" and "never found" in violation["message"]
 
 
 def test_the_executors_that_a_worker_runs_for_the_job_count(node_3):

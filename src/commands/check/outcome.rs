@@ -78,6 +78,8 @@ pub struct Checked {
     /// What could not be checked, and why that is no failure.
     pub notes: Vec<Problem>,
     pub problems: Vec<Problem>,
+    /// Under `run`, in words.
+    pub failure_of_the_job: Option<String>,
     /// The scratch directories that there were to check.
     pub directories: u64,
     pub blocks: u64,

@@ -107,13 +107,14 @@ pub fn outcome_in_words(checked: &Checked) -> String {
         counted(checked.rules.len(), "rule"),
     );
     format!(
-        "{violations} of {rules} in {}{}.",
-        counted(checked.blocks, "block"),
+        "{violations}. Checked {rules} on {}{}.",
+        counted(checked.blocks, "block file"),
         verified.unwrap_or_default()
     )
 }
 
 /// One test case for each violation, each rule that holds, and each thing that could not be read.
+/// A job that failed has one too, so that its report is not all green.
 pub fn junit(command: &str, checked: &Checked) -> io::Result<String> {
     let failed = checked.violations.iter().map(|violation| {
         (
@@ -136,13 +137,17 @@ pub fn junit(command: &str, checked: &Checked) -> io::Result<String> {
             Some(("error", printable(&problem.message))),
         )
     });
-    let cases: Vec<_> = failed.chain(passed).chain(unread).collect();
-    let counts = [
-        cases.len(),
-        checked.violations.len(),
-        checked.problems.len(),
-    ]
-    .map(|count| count.to_string());
+    let job = checked.failure_of_the_job.iter();
+    let job = job.map(|how| {
+        (
+            "job".into(),
+            "job".into(),
+            Some(("failure", printable(how))),
+        )
+    });
+    let failures = checked.violations.len() + job.len();
+    let cases: Vec<_> = job.chain(failed).chain(passed).chain(unread).collect();
+    let counts = [cases.len(), failures, checked.problems.len()].map(|count| count.to_string());
     let name = format!("sparkdirs {command}");
     let attributes = [
         ("name", &*name),

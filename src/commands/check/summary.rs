@@ -47,7 +47,9 @@ pub fn table<const N: usize>(
 }
 
 pub fn heading(command: &str, checked: &Checked) -> String {
-    let result = if !checked.violations.is_empty() {
+    let result = if checked.failure_of_the_job.is_some() {
+        "the job failed"
+    } else if !checked.violations.is_empty() {
         "failed"
     } else if !checked.problems.is_empty() {
         "incomplete"

@@ -50,9 +50,9 @@ pub fn run(reach: &Reach, settings: &Settings, console: &mut Console) -> Result<
 
 fn discovered(paths: &[PathBuf], study: &Judged) -> Vec<Discovered> {
     let (given, from) = if paths.is_empty() {
-        (&study.settings.roots[..], "the config")
+        (&study.settings.roots[..], report::THE_CONFIG)
     } else {
-        (paths, "the command line")
+        (paths, report::THE_COMMAND_LINE)
     };
     let given = given.iter().map(|path| Discovery {
         path: std::path::absolute(path).unwrap_or_default(),

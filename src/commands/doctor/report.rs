@@ -2,6 +2,7 @@
 
 use crate::commands::render::{Look, counted};
 use crate::commands::steps::Steps;
+use crate::evidence::discovery::Purpose;
 use crate::model::{Code, PathText, printable, size_text};
 use crate::named::named_enum;
 use schemars::JsonSchema;
@@ -15,6 +16,9 @@ named_enum! {
         Vanished = "vanished",
     }
 }
+
+pub const THE_CONFIG: &str = "the config";
+pub const THE_COMMAND_LINE: &str = "the command line";
 
 /// The output of `doctor`.
 #[derive(Serialize, JsonSchema)]
@@ -91,6 +95,19 @@ impl Diagnosis {
                 ]
             });
             look.write_table(out, ["DISCOVERED", "PATH", "FROM"], found)?;
+            let roots = self
+                .discovered
+                .iter()
+                .filter(|found| found.purpose == Purpose::Root);
+            let (given, found): (Vec<_>, Vec<_>) =
+                roots.partition(|root| [THE_CONFIG, THE_COMMAND_LINE].contains(&&*root.from));
+            if let (Some(given), false) = (given.first(), found.is_empty()) {
+                writeln!(
+                    out,
+                    "Only the roots from {} are searched and cleaned.",
+                    given.from
+                )?;
+            }
             writeln!(out)?;
             let state = |ok| {
                 if ok {

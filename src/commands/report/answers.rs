@@ -95,7 +95,7 @@ impl Disk {
     }
 }
 
-/// What the journals say that sparkdirs freed.
+/// What the journals say that sparkdirs freed. A nested directory counts by itself, with its own proof.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Deleted {
     #[serde(flatten)]
@@ -124,6 +124,7 @@ pub struct Deletion {
     pub user: String,
     /// With what was nested in it.
     pub bytes: u64,
+    /// Of the directory in it that had the most bytes.
     pub proof: Vec<Ground>,
 }
 

@@ -5,7 +5,7 @@ use super::formats::Event;
 use super::leaks::{Label, Share};
 use super::snapshot::{Snapshot, hash_of};
 use crate::commands::events::EventKind;
-use crate::commands::history::{Extent, Record as JournalLine};
+use crate::commands::history::{Extent, Record as JournalLine, Removal};
 use crate::model::Time;
 use crate::named::Named;
 use std::cmp::Reverse;
@@ -135,6 +135,7 @@ impl Collection {
                 directories: 1,
             };
             rest -= share.deleted;
+            self.count_deleted(time, removal, share.deleted);
             // A later scan still has what is left of it, and an earlier one has all of it.
             if removal.extent == Extent::Part {
                 continue;
@@ -148,6 +149,11 @@ impl Collection {
                 .add(share);
             self.deleted_by_user.entry(user).or_default().add(share);
         }
+        // A Worker's root goes for a trivial reason, and the shuffle in it for the one that matters.
+        let largest = removals
+            .iter()
+            .max_by_key(|removal| removal.bytes)
+            .unwrap_or(outermost);
         let deletion = Deletion {
             time: time.rfc3339(),
             host: node,
@@ -158,29 +164,28 @@ impl Collection {
             app_name: outermost.app_name.clone(),
             user: outermost.submitter.clone().unwrap_or(owner),
             bytes,
-            proof: outermost.proof.clone(),
+            proof: largest.proof.clone(),
         };
-        self.add_deletion(time, deletion);
+        self.deleted.latest.push(deletion);
+        if self.deleted.latest.len() > 2 * MOST_LISTED {
+            self.keep_the_newest();
+        }
     }
 
-    fn add_deletion(&mut self, time: Time, deletion: Deletion) {
-        let (deleted, bytes) = (&mut self.deleted, deletion.bytes);
+    fn count_deleted(&mut self, time: Time, removal: &Removal, bytes: u64) {
+        let deleted = &mut self.deleted;
         deleted.all.add(bytes);
         if self.now.since(time) < DAY && !is_in_the_future(time, self.now) {
             deleted.last_24_hours.add(bytes);
         }
-        let code = deletion.proof.first().map(|ground| ground.code.clone());
+        let code = removal.proof.first().map(|ground| ground.code.clone());
         deleted
             .by_reason
             .entry(code.unwrap_or_default())
             .or_default()
             .add(bytes);
-        let day = &deletion.time[.."2026-01-31".len()];
+        let day = &time.rfc3339()[.."2026-01-31".len()];
         deleted.by_day.entry(day.into()).or_default().add(bytes);
-        deleted.latest.push(deletion);
-        if deleted.latest.len() > 2 * MOST_LISTED {
-            self.keep_the_newest();
-        }
     }
 
     pub fn add_event(&mut self, node: String, time: Time, event: Event) {

@@ -104,7 +104,7 @@ pub struct Removing {
     pub parent: Option<Actor>,
 }
 
-const NOT_OURS: &str = "it is no scan, journal line or event of sparkdirs";
+pub const NOT_OURS: &str = "it is no scan, journal line or event of sparkdirs";
 
 /// The error says what is wrong with it.
 pub fn parse(bytes: &[u8]) -> Result<Record<'_>, String> {

@@ -3,12 +3,15 @@
 use crate::evidence::logs::is_pipe;
 use crate::fs::{Links, Supervisor, beat, cause, stuck};
 use crate::model::Problem;
+use crate::spark::kinds::Kind;
 use regex::Regex;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 const DEEPEST: usize = 16;
+const IS_A_DISK: &str = "it holds Spark's scratch, and `report` reads saved scans; \
+    make one with `sparkdirs scan --json PATH`, or set `roots` in the config";
 
 #[derive(Clone)]
 pub struct Input {
@@ -96,6 +99,9 @@ fn files_at(path: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
     for found in walk.filter_entry(|entry| !is_passed_over(entry.file_name())) {
         beat();
         match found {
+            Ok(entry) if Kind::of_name(entry.file_name().as_encoded_bytes()).is_some() => {
+                return (Vec::new(), vec![Problem::new(path, IS_A_DISK)]);
+            }
             Ok(entry) if !entry.file_type().is_dir() => files.push(entry.into_path()),
             Ok(entry) if entry.depth() == DEEPEST => {
                 let message = format!("it is nested deeper than the limit of {DEEPEST} levels");

@@ -65,6 +65,7 @@ pub fn rank(mut shares: Vec<(&Label, Share)>) -> impl Iterator<Item = (&Label, L
         }
         is_the_same
     });
+    shares.retain(|(_, share)| share.bytes() > 0);
     shares.sort_unstable_by_key(|(label, share)| (Reverse(share.bytes()), *label));
     shares.into_iter().take(MOST_LISTED).map(|(label, share)| {
         let leak = Leak {

@@ -1,14 +1,14 @@
 //! Reads the files, a few at a time, and names what it had to skip.
 
 use super::collection::Collection;
-use super::formats::{Record, parse};
+use super::formats::{NOT_OURS, Record, parse};
 use super::inputs::Input;
 use super::records::each_record;
 use super::snapshot::Snapshot;
 use crate::commands::render::counted;
 use crate::evidence::logs::{is_pipe, open_pipe};
 use crate::fs::{Links, Pulse, cause, lock, now};
-use crate::host::{FileReader, Host};
+use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, Time};
 use crate::study::Settings;
 use std::io::{self, Read};
@@ -77,6 +77,7 @@ fn read_one(
     pulse: &Pulse,
 ) -> Vec<String> {
     let (mut faults, mut good, mut bad) = (Vec::new(), 0_u64, 0);
+    let mut is_foreign = false;
     let ended = with_bytes(&input.path, host, |bytes, written| {
         each_record(bytes, |line, text| {
             pulse.beat(0);
@@ -93,6 +94,7 @@ fn read_one(
                 }
                 Err(fault) => {
                     bad += 1;
+                    is_foreign |= fault == NOT_OURS;
                     if bad <= DAMAGED_LINES_NAMED {
                         faults.push(format!("line {line} was skipped: {fault}"));
                     }
@@ -110,10 +112,13 @@ fn read_one(
         ));
     }
     // A journal is empty after its rotation, but a scan is empty only if it failed.
-    let is_named_as_a_scan = input
-        .path
-        .extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("json"));
+    let name = input.path.to_string_lossy().to_lowercase();
+    let is_named_as_a_scan = name.trim_end_matches(".gz").ends_with(".json");
+    // That is what a failed `ssh` leaves, and its node must not look well by its absence.
+    let is_missing = ended.as_ref().is_err_and(is_gone);
+    if is_named_as_a_scan && good == 0 && !is_foreign && !is_missing {
+        lock(collection).node_for(None, &input.node);
+    }
     match ended {
         Err(error) if good == 0 => faults.push(format!("it was skipped: {}", cause(error))),
         Err(error) => faults.push(format!("the rest of it was skipped: {}", cause(error))),

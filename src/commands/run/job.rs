@@ -36,6 +36,7 @@ pub enum Exit {
 
 pub struct Ending {
     pub exit: Exit,
+    pub exited_at: Instant,
     /// The signal that ended, or was meant to end, what the command left running.
     pub cut_short_by: Option<i32>,
     pub was_interrupted_by_a_key: bool,
@@ -120,6 +121,7 @@ impl Parent {
         }
         let mut ending = Ending {
             exit,
+            exited_at: Instant::now(),
             cut_short_by: None,
             was_interrupted_by_a_key,
             still_running: None,

@@ -114,7 +114,7 @@ pub fn run(
         }
         Err(error) => failed_start(&options.command[0], error),
     };
-    let job = Job::new(&options.command[0], ending.exit, sampler.start.elapsed());
+    let job = Job::new(&options.command[0], &ending, sampler.start);
 
     let (study, refusal) = last_sample(&mut sampler, &settings)?;
     inspector.inspect(&sampler.selection(&study));
@@ -144,6 +144,10 @@ pub fn run(
     };
     seen.local_dirs = take_back(&lent, &aftermath, options, &mut checked);
 
+    if ending.exit != Exit::Code(0) || ending.cut_short_by.is_some() {
+        checked.failure_of_the_job = Some(format!("{} {}", seen.job.program, seen.ending()));
+    }
+
     let supervisor = settings.supervisor.restarted();
     (options.check.files).write(
         "run",
@@ -172,6 +176,7 @@ fn failed_start(program: &OsString, error: io::Error) -> Ending {
     ));
     Ending {
         exit: Exit::Code(if is_missing { NOT_FOUND } else { CANNOT_RUN }),
+        exited_at: Instant::now(),
         cut_short_by: None,
         was_interrupted_by_a_key: false,
         still_running: None,

@@ -1,6 +1,6 @@
 //! What `run` saw, as data.
 
-use super::job::Exit;
+use super::job::{Ending, Exit};
 use super::sampler::Sampler;
 use crate::commands::check::report::Check;
 use crate::commands::parts::{Part, parts_of};
@@ -12,7 +12,7 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The output of `run`.
 #[derive(Serialize, JsonSchema)]
@@ -43,6 +43,8 @@ pub struct Job {
     /// Null if a signal ended it.
     pub exit_code: Option<u8>,
     pub signal: Option<i32>,
+    /// Until the command itself ended.
+    pub command_seconds: f64,
     /// Until its last process ended.
     pub seconds: f64,
 }
@@ -108,8 +110,8 @@ fn seconds(span: Duration) -> f64 {
 }
 
 impl Job {
-    pub fn new(program: &std::ffi::OsStr, exit: Exit, lasted: Duration) -> Self {
-        let (exit_code, signal) = match exit {
+    pub fn new(program: &std::ffi::OsStr, ending: &Ending, start: Instant) -> Self {
+        let (exit_code, signal) = match ending.exit {
             Exit::Code(code) => (Some(code), None),
             Exit::Signal(signal) => (None, Some(signal)),
         };
@@ -117,7 +119,8 @@ impl Job {
             program: program.to_string_lossy().into(),
             exit_code,
             signal,
-            seconds: seconds(lasted),
+            command_seconds: seconds(ending.exited_at.duration_since(start)),
+            seconds: seconds(start.elapsed()),
         }
     }
 }

@@ -23,7 +23,7 @@ fn span(seconds: f64) -> String {
 
 impl Seen {
     /// The rest of a sentence that begins with the program.
-    fn ending(&self) -> String {
+    pub fn ending(&self) -> String {
         let how = match (self.job.exit_code, self.job.signal) {
             (Some(code), _) => format!("exited {code}"),
             (None, signal) => {
@@ -31,7 +31,16 @@ impl Seen {
                 format!("was ended by {}", name.unwrap_or("a signal"))
             }
         };
-        format!("{how} after {}.", span(self.job.seconds))
+        let (own, all) = (self.job.command_seconds, self.job.seconds);
+        if all - own < 1.0 {
+            format!("{how} after {}.", span(own))
+        } else {
+            format!(
+                "{how} after {}, and left a process that ran for {} more.",
+                span(own),
+                span(all - own)
+            )
+        }
     }
 
     fn peak_in_words(&self) -> String {
@@ -144,10 +153,7 @@ impl Seen {
     }
 
     pub fn markdown(&self, checked: &Checked) -> String {
-        let heading = match self.job.exit_code {
-            Some(0) => summary::heading("run", checked),
-            _ => "### sparkdirs run: the job failed\n\n".into(),
-        };
+        let heading = summary::heading("run", checked);
         let program = summary::code(&self.job.program);
         let mut page = format!(
             "{heading}{program} {} {}\n\n",

@@ -1,0 +1,67 @@
+//! Which applications and users leak most.
+
+use super::{NOT_KNOWN, application, chart};
+use crate::commands::report::answers::{Leak, MOST_LISTED, Report};
+use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::model::size_text;
+
+pub fn leaks(report: &Report) -> Section {
+    let applications = report.leaks.applications.iter();
+    let applications =
+        Vec::from_iter(applications.map(|it| (application(&it.app_name, &it.app_id), &it.leak)));
+    let users = Vec::from_iter(report.leaks.users.iter().map(|it| (&*it.user, &it.leak)));
+    let named = applications.iter().find(|(name, _)| *name != NOT_KNOWN);
+    let mut lead = String::from("A leak is what is dead on disk, and what sparkdirs has deleted.");
+    if let Some((name, leak)) = named {
+        lead += &format!(
+            " The application that leaks most is {name}, with {}.",
+            size_text(leak.bytes)
+        );
+    }
+    match users.first() {
+        Some((user, leak)) => {
+            lead += &format!(
+                " The user who leaks most is {user}, with {}.",
+                size_text(leak.bytes)
+            )
+        }
+        None => lead += " There is none.",
+    }
+    if applications.len().max(users.len()) == MOST_LISTED {
+        lead += &format!(" Only the largest {MOST_LISTED} are listed.");
+    }
+    let row = |(name, leak): &(&str, &Leak)| {
+        let sizes = [leak.bytes, leak.on_disk_bytes, leak.deleted_bytes].map(Cell::size);
+        Vec::from_iter(
+            [Cell::text(name)]
+                .into_iter()
+                .chain(sizes)
+                .chain([Cell::count(leak.directories)]),
+        )
+    };
+    let bar = |(name, leak): &(&str, &Leak)| (name.to_string(), Cell::size(leak.bytes));
+    Section {
+        title: "Who leaks most",
+        lead,
+        charts: vec![
+            chart("Applications", applications.iter().map(bar)),
+            chart("Users", users.iter().map(bar)),
+        ],
+        tables: vec![
+            Table {
+                header: &[
+                    "Application",
+                    ">Leaked",
+                    ">On disk",
+                    ">Deleted",
+                    ">Directories",
+                ],
+                rows: applications.iter().map(row).collect(),
+            },
+            Table {
+                header: &["User", ">Leaked", ">On disk", ">Deleted", ">Directories"],
+                rows: users.iter().map(row).collect(),
+            },
+        ],
+    }
+}

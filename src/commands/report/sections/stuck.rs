@@ -1,0 +1,102 @@
+//! What is stuck, and which setting would free it.
+
+use super::{NO_SCAN, brief, chart, has_scans};
+use crate::commands::render::counted;
+use crate::commands::report::answers::{Report, Setting};
+use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::model::size_text;
+use crate::named::Named;
+
+fn gain(setting: &Setting) -> Cell {
+    let up_to = if setting.certain { "" } else { "up to " };
+    Cell::figure(
+        setting.bytes as f64,
+        format!("{up_to}{}", size_text(setting.bytes)),
+    )
+}
+
+fn advice(flag: &str) -> &'static str {
+    match flag.split(['=', ' ']).next().unwrap_or_default() {
+        "--spark-master" => "give the Master's web address",
+        "--yarn-rm" => "give the ResourceManager's web address",
+        "--mesos-master" => "give the Mesos master's address",
+        "--min-age" => "or wait: this is dead, but recent",
+        "--trim" => "takes dead executors' spills",
+        "--also" => "takes dead leftovers, such as jars and logs",
+        "--assume-visible" => "safer: let it see the host's processes",
+        _ => "",
+    }
+}
+
+pub fn stuck(report: &Report) -> Section {
+    let stuck = &report.stuck;
+    let (unknown, served) = (
+        size_text(stuck.unknown_bytes),
+        size_text(stuck.served_bytes),
+    );
+    let best = match stuck.settings.iter().find(|setting| setting.flags.len() == 1) {
+        Some(best) => format!(
+            "The one setting that would free the most is {}: {} on {}. Each flag is a key of the config too.",
+            best.flags[0],
+            gain(best).text,
+            counted(best.nodes, "node")
+        ),
+        None if stuck.causes.is_empty() => String::new(),
+        None => "No one setting would free more. `sparkdirs doctor` on a node says what its directories wait for.".into(),
+    };
+    let setting_rows = stuck.settings.iter().map(|setting| {
+        let advice = if let [flag] = &setting.flags[..] {
+            advice(flag)
+        } else {
+            "takes both"
+        };
+        vec![
+            Cell::text(setting.flags.join(" ")),
+            gain(setting),
+            Cell::count(setting.nodes),
+            Cell::text(advice),
+        ]
+    });
+    let cause_rows = stuck.causes.iter().map(|cause| {
+        vec![
+            Cell::size(cause.amount.bytes),
+            Cell::count(cause.amount.directories),
+            Cell::text(cause.verdict.name()),
+            Cell::text(&cause.code),
+            Cell::text(brief(&cause.code)),
+        ]
+    });
+    let verdicts = report
+        .totals
+        .by_verdict
+        .iter()
+        .map(|(verdict, amount)| (verdict.to_string(), Cell::size(amount.bytes)));
+    let gains = stuck
+        .settings
+        .iter()
+        .map(|setting| (setting.flags.join(" "), gain(setting)));
+    Section {
+        title: "Stuck",
+        lead: if has_scans(report) {
+            format!(
+                "{unknown} is unknown, and {served} is served, which includes what running jobs still need. {best}"
+            )
+        } else {
+            NO_SCAN.into()
+        },
+        charts: vec![
+            chart("All scratch, by verdict", verdicts),
+            chart("What each setting would free", gains),
+        ],
+        tables: vec![
+            Table {
+                header: &["Setting", ">Frees", ">Nodes", "Note"],
+                rows: setting_rows.collect(),
+            },
+            Table {
+                header: &[">Stuck", ">Directories", "Verdict", "Code", "Why"],
+                rows: cause_rows.collect(),
+            },
+        ],
+    }
+}
