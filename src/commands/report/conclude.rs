@@ -206,7 +206,10 @@ fn shares<'a>(
     deleted: &'a HashMap<Label, Share>,
     label_of: fn(&Dead) -> u32,
 ) -> Vec<(&'a Label, Share)> {
-    let mut shares = Vec::from_iter(deleted.iter().map(|(label, share)| (label, *share)));
+    // Growing it would hold two copies of the largest list that there is.
+    let most = deleted.len() + scans(all).map(|scan| scan.labels.len()).sum::<usize>();
+    let mut shares = Vec::with_capacity(most);
+    shares.extend(deleted.iter().map(|(label, share)| (label, *share)));
     // Any node may have deleted what is shared, and only the first that has it counts it.
     let mut shared_seen = HashSet::new();
     let is_gone_anywhere = |dead: &Dead| {
