@@ -98,6 +98,8 @@ pub struct Company<'a> {
 
 #[derive(Default)]
 pub struct Claims {
+    /// The operator says that no process is out of sight.
+    pub assume_visible: bool,
     pub all: HashMap<Arc<Path>, Claim>,
     /// Every process of the job that was ever seen.
     members: HashSet<ProcessId>,
@@ -179,8 +181,8 @@ impl Claims {
         // If the job runs Spark, and that was ruled out, then the maker is out of sight, as in another container.
         let runs_spark = (processes.jvms.iter())
             .any(|jvm| jvm.classpath == Classpath::HasSpark && self.is_a_member(jvm.id));
-        let may_be_hidden =
-            runs_spark || processes.sight.is_in_pid_namespace || processes.sight.has_hidepid;
+        let is_sight_limited = processes.sight.is_in_pid_namespace || processes.sight.has_hidepid;
+        let may_be_hidden = runs_spark || is_sight_limited && !self.assume_visible;
         let by_default =
             if !self.accounts.contains(&entry.uid) || site == Site::Elsewhere && may_be_hidden {
                 Whose::Anothers

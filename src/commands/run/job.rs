@@ -2,6 +2,7 @@
 
 use super::family::Family;
 use crate::commands::console::warn;
+use crate::commands::status::Status;
 use crate::commands::watchdog::is_ignored;
 use crate::host::Glance;
 use crate::model::ProcessId;
@@ -42,6 +43,16 @@ pub struct Ending {
     pub was_interrupted_by_a_key: bool,
     /// What the command left running, in words, if we gave up waiting for it.
     pub still_running: Option<String>,
+}
+
+impl Ending {
+    pub fn failure(&self) -> Option<Status> {
+        match self.exit {
+            Exit::Code(0) => self.cut_short_by.map(Status::Signal),
+            Exit::Code(code) => Some(Status::OfTheJob(code)),
+            Exit::Signal(signal) => Some(Status::Signal(signal)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -94,6 +94,7 @@ pub fn run(
         rules,
         options.interval,
     );
+    sampler.claims.assume_visible = settings.policy.assume_visible;
     let mut inspector = Inspector::new(rules);
     let started = settings.host().now();
     let patience = if lent.is_empty() {
@@ -144,7 +145,7 @@ pub fn run(
     };
     seen.local_dirs = take_back(&lent, &aftermath, options, &mut checked);
 
-    if ending.exit != Exit::Code(0) || ending.cut_short_by.is_some() {
+    if ending.failure().is_some() {
         checked.failure_of_the_job = Some(format!("{} {}", seen.job.program, seen.ending()));
     }
 
@@ -160,10 +161,9 @@ pub fn run(
         // A shell stops its script at Ctrl-C only if the command dies of it.
         signal_hook::low_level::emulate_default_handler(SIGINT).ok();
     }
-    match (ending.exit, ending.cut_short_by) {
-        (Exit::Code(0), None) => Ok(shown.map(|()| checked.status())?),
-        (Exit::Code(0), Some(signal)) | (Exit::Signal(signal), _) => Ok(Status::Signal(signal)),
-        (Exit::Code(code), _) => Ok(Status::OfTheJob(code)),
+    match ending.failure() {
+        Some(status) => Ok(status),
+        None => Ok(shown.map(|()| checked.status())?),
     }
 }
 
