@@ -77,9 +77,10 @@ impl Owner {
             || !self.pods.is_empty()
     }
 
-    /// The first of its pods, and how many more there are.
-    pub fn pods_in_words(&self) -> Option<String> {
-        let first = self.pods.first()?;
+    /// One of its pods, and how many more there are. It is the one that is called `asked_for`, if any is.
+    pub fn pods_in_words(&self, asked_for: Option<&str>) -> Option<String> {
+        let asked_for = asked_for.and_then(|word| self.pods.iter().find(|pod| pod.is_called(word)));
+        let first = asked_for.or(self.pods.first())?;
         Some(match self.pods.len() - 1 {
             0 => format!("pod {first}"),
             more => format!("pod {first} and {more} more"),
@@ -131,7 +132,7 @@ impl Owner {
             (id, name) => id
                 .or(name.as_deref())
                 .map(Into::into)
-                .or_else(|| self.pods_in_words()),
+                .or_else(|| self.pods_in_words(None)),
         }
     }
 }

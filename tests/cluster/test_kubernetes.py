@@ -49,7 +49,8 @@ def test_on_a_host_path_a_dead_twin_goes_and_a_pod_that_was_deleted_by_force_onl
             for row in (rows[path] for path in jvm.block_dirs):
                 assert (row["verdict"], row["layout"], row["pod"]) == (verdict, "kubernetes", pod), row
                 assert (row["app_id"], row["app_name"], row["executor_id"]) == (app.id, "nightly", jvm.executor_id)
-        assert pods.name_of(victim) in node.sparkdirs("explain", pods.name_of(victim))["paragraph"]
+        for name in map(pods.name_of, (victim, survivor)):
+            assert name in node.sparkdirs("explain", name)["paragraph"]
         node.clean(keeping=survivor.dirs + app.driver.dirs)
         assert victim.is_gone_from_disk()
         app.do("read")

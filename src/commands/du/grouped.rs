@@ -135,7 +135,7 @@ fn add_up(study: &Judged, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, S
 fn describe(owner: &Owner) -> String {
     let driver = owner.driver_in_words().map(|driver| format!(", {driver}"));
     let name = owner.label.name.as_deref().unwrap_or("-");
-    let pods = owner.pods_in_words().map(|pods| format!(", {pods}"));
+    let pods = owner.pods_in_words(None).map(|pods| format!(", {pods}"));
     format!(
         "{name} ({}{})",
         owner.user(),

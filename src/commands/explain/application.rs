@@ -47,18 +47,19 @@ pub struct ApplicationReport<'a> {
 }
 
 pub fn run(
-    word: &str,
+    asked_for: &str,
     options: &Options,
     settings: &Settings,
     console: &mut Console<impl Write>,
 ) -> Result<Status> {
-    let (study, indices) =
-        console.with_progress(&settings.supervisor, || study_of(word, options, settings))?;
+    let (study, indices) = console.with_progress(&settings.supervisor, || {
+        study_of(asked_for, options, settings)
+    })?;
     let application = applications(&study, &indices).pop();
     let word = application
         .as_ref()
         .and_then(|found| found.owner.app_id.as_deref())
-        .unwrap_or(word);
+        .unwrap_or(asked_for);
     let mut history = History::read(options.journal.as_deref(), [word], &*settings.host());
     history.removals.retain(|removal| {
         means_application(word, removal.app_id.as_deref(), removal.app_name.as_deref())
@@ -75,7 +76,7 @@ pub fn run(
             .map(|index| (&study.inventory.entries[*index], &study.judgements[*index])),
     );
     let mut sentences = match &application {
-        Some(application) => describe(&study, application, &indices),
+        Some(application) => describe(&study, application, &indices, asked_for),
         None => {
             let roots = study
                 .inventory
@@ -186,7 +187,12 @@ fn find(word: &str, owners: &[Owner]) -> Result<Option<usize>> {
     }
 }
 
-fn describe(study: &Judged, application: &Application, indices: &[usize]) -> Vec<String> {
+fn describe(
+    study: &Judged,
+    application: &Application,
+    indices: &[usize],
+    asked_for: &str,
+) -> Vec<String> {
     let (mut what, mut roots, mut states) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     for index in indices {
         let entry = &study.inventory.entries[*index];
@@ -241,7 +247,7 @@ fn describe(study: &Judged, application: &Application, indices: &[usize]) -> Vec
     }));
     sentences.extend(
         owner
-            .pods_in_words()
+            .pods_in_words(Some(asked_for))
             .map(|pods| format!("The files are those of {pods}.")),
     );
     sentences

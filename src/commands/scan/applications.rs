@@ -103,7 +103,7 @@ impl Application<'_> {
             .map(printable)
             .filter(|name| name.width() > name_width);
         let driver = self.owner.driver_in_words().map(printable);
-        let pods = self.owner.pods_in_words().map(printable);
+        let pods = self.owner.pods_in_words(None).map(printable);
         // A few empty folders with another verdict are not worth a line.
         let others = self
             .verdicts()

@@ -175,7 +175,7 @@ impl Application {
                 .or(Some("Nothing ties these to an application".into())),
             Some(format!("user {}", owner.user())),
             owner.driver_in_words(),
-            owner.pods_in_words(),
+            owner.pods_in_words(None),
         ];
         let process = match (pod, owner.pid) {
             (Some(pod), _) => printable(&pod.name),
