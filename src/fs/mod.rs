@@ -25,7 +25,7 @@ pub use mounts::{Mount, Mounts, Space};
 pub use names::read_names;
 pub use pulse::Pulse;
 pub use stat::Stat;
-pub use supervisor::Supervisor;
+pub use supervisor::{Supervisor, cores};
 
 use crate::model::Time;
 use std::collections::HashMap;

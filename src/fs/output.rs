@@ -4,7 +4,8 @@
 //! never followed, a device or a pipe is written through and never replaced, and a hang has a name.
 
 use super::resolve::{Node, Resolved, Step, resolve};
-use super::{Links, Stat, calls, stuck};
+use super::{Links, Stat, calls, cause, stuck};
+use crate::model::Problem;
 use rustix::fd::{AsFd, OwnedFd};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
@@ -214,6 +215,15 @@ pub fn replace(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<()> {
         file.set_len(0)?;
         file.write_all(bytes)
     })
+}
+
+/// `what` names the output, for an error that does not end the run.
+pub fn write_failure(file: &Path, what: &str, written: io::Result<()>) -> Option<Problem> {
+    let message = format!("cannot write the {what}: {}", cause(written.err()?));
+    Some(Problem::new(
+        std::path::absolute(file).unwrap_or_default(),
+        message,
+    ))
 }
 
 /// Renames a file that lines are added to, to its name and `.1`. What had that name is replaced, and not followed.

@@ -33,7 +33,7 @@ pub struct Supervisor {
     is_on_this_thread: bool,
 }
 
-fn cores() -> usize {
+pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 

@@ -67,6 +67,13 @@ impl Allowed {
         self.spellings.iter().any(|dir| path.starts_with(dir))
     }
 
+    pub fn logged_stray(&self, made: &Creation) -> Violation {
+        self.stray(
+            &made.path,
+            format!("it was made elsewhere ({})", made.source),
+        )
+    }
+
     pub fn stray(&self, dir: &Path, message: impl ToString) -> Violation {
         let actual = format!("in {}", dir.parent().unwrap_or(dir).display());
         Violation::new(Rule::Under, dir, message, &self.expected, actual)
@@ -343,14 +350,7 @@ impl<'a> Asserter<'a> {
         let strays = creations.iter().filter(|made| {
             !is_under(&made.path) && !on_host.get(made.name()).is_some_and(|path| is_under(path))
         });
-        let mut violations: Vec<_> = strays
-            .map(|made| {
-                allowed.stray(
-                    &made.path,
-                    format!("it was made elsewhere ({})", made.source),
-                )
-            })
-            .collect();
+        let mut violations: Vec<_> = strays.map(|made| allowed.logged_stray(made)).collect();
         let unread = self
             .study
             .evidence

@@ -2,13 +2,11 @@
 
 use super::outcome::Checked;
 use super::report::junit;
-use crate::fs::output::{Appender, Readers, replace};
-use crate::fs::{Supervisor, cause};
-use crate::model::Problem;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use crate::fs::Supervisor;
+use crate::fs::output::{Appender, Readers, replace, write_failure};
+use std::io::Write;
+use std::path::PathBuf;
 
-#[derive(Default)]
 pub struct Files {
     pub junit: Option<PathBuf>,
     pub summary: Option<PathBuf>,
@@ -28,22 +26,18 @@ impl Files {
                 let file = file.clone();
                 supervisor.call(move || replace(&file, xml.as_bytes(), Readers::AsUsual))
             });
-            checked.problems.extend(failure(file, "report", written));
+            checked
+                .problems
+                .extend(write_failure(file, "report", written));
         }
         if let Some(file) = &self.summary {
             // The other commands of a CI step write to the same page. The empty line ends their last block.
             let (text, path) = (format!("\n{}", summary(checked)), file.clone());
             let written =
                 supervisor.call(move || Appender::open(&path, 0o666)?.write_all(text.as_bytes()));
-            checked.problems.extend(failure(file, "summary", written));
+            checked
+                .problems
+                .extend(write_failure(file, "summary", written));
         }
     }
-}
-
-fn failure(file: &Path, what: &str, written: io::Result<()>) -> Option<Problem> {
-    let message = format!("cannot write the {what}: {}", cause(written.err()?));
-    Some(Problem::new(
-        std::path::absolute(file).unwrap_or_default(),
-        message,
-    ))
 }

@@ -21,8 +21,8 @@ use super::line_files::with_rotations;
 use super::render::write_json;
 use super::scan::{self, report::Scan};
 use super::status::Status;
-use crate::fs::output::{Readers, replace};
-use crate::fs::{Links, cause, host_name};
+use crate::fs::output::{Readers, replace, write_failure};
+use crate::fs::{Links, host_name};
 use crate::host::is_gone;
 use crate::model::Problem;
 use crate::study::Settings;
@@ -130,9 +130,5 @@ fn write_page(file: &Path, page: String, settings: &Settings) -> Option<Problem>
     let path = file.to_owned();
     let written =
         (settings.supervisor).call(move || replace(&path, page.as_bytes(), Readers::AsUsual));
-    let message = format!("cannot write the page: {}", cause(written.err()?));
-    Some(Problem::new(
-        std::path::absolute(file).unwrap_or_default(),
-        message,
-    ))
+    write_failure(file, "page", written)
 }

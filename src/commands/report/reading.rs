@@ -7,7 +7,7 @@ use super::records::each_record;
 use super::snapshot::Snapshot;
 use crate::commands::render::counted;
 use crate::evidence::logs::{is_pipe, open_pipe};
-use crate::fs::{Links, Pulse, cause, lock, now};
+use crate::fs::{Links, Pulse, cause, cores, lock, now};
 use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, Time};
 use crate::study::Settings;
@@ -39,11 +39,10 @@ pub fn read_all(
         faults: Mutex::new(vec![None; inputs.len()]),
         collection: Mutex::new(std::mem::take(collection)),
     });
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let readers = settings
         .supervisor
         .threads
-        .unwrap_or(cores.min(MOST_READERS));
+        .unwrap_or(cores().min(MOST_READERS));
     let host = settings.sources.host.clone();
     // A reader that hangs is started again, and goes on with the next file.
     settings

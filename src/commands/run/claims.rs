@@ -119,6 +119,11 @@ impl Claims {
         self.whose(dir) == Some(Whose::TheJobs)
     }
 
+    pub fn may_be_the_jobs(&self, dir: &Path) -> bool {
+        self.whose(dir)
+            .is_some_and(|whose| whose != Whose::Anothers)
+    }
+
     pub fn is_a_member(&self, process: ProcessId) -> bool {
         self.members.contains(&process)
     }

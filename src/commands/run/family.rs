@@ -18,15 +18,13 @@ pub struct Census {
 
 impl Family {
     pub fn before_the_job() -> Self {
-        let (mut inherited, us) = (HashSet::new(), std::process::id());
-        let all = Glance::at_all();
-        let parents = HashMap::from_iter(all.iter().map(|it| (it.id.pid, it.parent)));
-        for process in &all {
-            if ancestors(process, &parents).any(|pid| pid == us) {
-                inherited.insert(process.id);
-            }
+        let none_yet = Self {
+            inherited: HashSet::new(),
+        };
+        let descendants = none_yet.census().members;
+        Self {
+            inherited: descendants.iter().map(|it| it.id).collect(),
         }
-        Self { inherited }
     }
 
     pub fn has_inherited_any(&self) -> bool {

@@ -125,7 +125,7 @@ impl Findings<'_> {
     ) {
         let (claims, timeline) = (&self.sampler.claims, &self.sampler.timeline);
         let is_the_jobs = |dir: &Path| claims.is_the_jobs(dir);
-        let may_be_the_jobs = |dir: &Path| claims.whose(dir) != Some(Whose::Anothers);
+        let may_be_the_jobs = |dir: &Path| claims.may_be_the_jobs(dir);
         let least = figure(timeline.peak(&is_the_jobs, figure).total(is_the_jobs));
         let most = figure(
             timeline
@@ -205,10 +205,7 @@ impl Findings<'_> {
                 .iter()
                 .filter(|made| !allowed.covers(&made.path) && !was_seen(made.name()))
             {
-                violations.push(allowed.stray(
-                    &made.path,
-                    format!("it was made elsewhere ({})", made.source),
-                ));
+                violations.push(allowed.logged_stray(made));
             }
         }
         self.checked.violations.append(&mut violations);

@@ -68,7 +68,7 @@ impl Sampler {
         }
     }
 
-    /// `--timeout` is for each sample. One that was cut short by it, or by the job's end, does not count.
+    /// `--timeout` is for each sample. One that the job's end has cut short does not count.
     pub fn sample(&mut self, settings: &Settings) -> Result<Arc<Judged>> {
         let began = self.start.elapsed();
         let settings = &Settings {
@@ -89,7 +89,7 @@ impl Sampler {
         study.settings = settings.clone();
         let entries = study.inventory.entries.iter();
         let is_worth_walking =
-            Vec::from_iter(entries.map(|entry| self.may_be_the_jobs(&entry.path)));
+            Vec::from_iter(entries.map(|entry| self.claims.may_be_the_jobs(&entry.path)));
         study.walk_anew(|index| is_worth_walking[index]);
         if settings.supervisor.signal().is_none() {
             self.record(&study, began);
@@ -147,12 +147,6 @@ impl Sampler {
         for_sure
             .map(|(jvm, _)| *jvm)
             .filter(|jvm| !self.claims.housed.contains(jvm))
-    }
-
-    fn may_be_the_jobs(&self, dir: &Path) -> bool {
-        self.claims
-            .whose(dir)
-            .is_some_and(|whose| whose != Whose::Anothers)
     }
 
     fn reusable_survey(&mut self, inventory: &Inventory) -> Option<(Judged, Instant)> {
@@ -235,7 +229,7 @@ impl Sampler {
         self.moments.check(&self.selection(study));
         self.timeline.note_gap(self.start.elapsed());
         let claims = &self.claims;
-        let counts = |dir: &Path| claims.whose(dir) != Some(Whose::Anothers);
+        let counts = |dir: &Path| claims.may_be_the_jobs(dir);
         self.timeline.add(Sample { at: began, dirs }, &counts);
     }
 }
