@@ -5,7 +5,7 @@
 //! a daemon or another machine, and whatever points to that keeps all of it.
 
 use super::holds::used_by;
-use crate::model::{Code, FileId, Judgement, Reason, Use};
+use crate::model::{Code, FileId, Judgement, Reason, Use, Verdict, Volume};
 use std::path::PathBuf;
 
 pub struct Loan<'a> {
@@ -25,7 +25,8 @@ pub struct Loan<'a> {
 
 pub struct Scratch<'a> {
     pub judgement: &'a Judgement,
-    /// More points to a process outside the job than to one of the job's.
+    pub volume: Volume,
+    /// More points to a process outside the job than to one of the job's, or that was never weighed.
     pub is_likelier_anothers: bool,
 }
 
@@ -56,9 +57,15 @@ pub fn release(loan: Loan) -> Result<Release, String> {
         ));
     }
     for scratch in loan.scratch.ok_or("it could not be listed")? {
+        // An `in-use` verdict leaves out what a shuffle service or another machine may need.
+        let is_local = matches!(scratch.volume, Volume::Local | Volume::ContainerLayer);
+        let may_hide_a_hold =
+            scratch.judgement.verdict == Verdict::InUse && (loan.has_run_an_executor || !is_local);
         let holds = |reason: &&Reason| match reason.code {
+            _ if may_hide_a_hold => true,
             Code::Witnessed | Code::LiveLog | Code::Registered | Code::Excluded => true,
-            Code::NetworkFilesystem | Code::GuestShared | Code::ProcUnreadable => true,
+            Code::NetworkFilesystem | Code::GuestShared => true,
+            Code::ProcUnreadable | Code::OwnerUnreadable => true,
             Code::Named | Code::BornTogether | Code::SuspectJvm => scratch.is_likelier_anothers,
             Code::ServiceMayHold | Code::SourceUnreadable => loan.has_run_an_executor,
             _ => false,
@@ -68,4 +75,74 @@ pub fn release(loan: Loan) -> Result<Release, String> {
         }
     }
     Ok(Release(loan.id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_released(
+        verdict: Verdict,
+        code: Code,
+        volume: Volume,
+        has_run_an_executor: bool,
+    ) -> bool {
+        let judgement = Judgement {
+            verdict,
+            reasons: [Reason {
+                code,
+                message: String::new(),
+                remedy: None,
+            }]
+            .into(),
+            trimmable: false,
+            app_id: None,
+            executor_id: None,
+            pid: None,
+            blocker: None,
+        };
+        let scratch = Scratch {
+            judgement: &judgement,
+            volume,
+            is_likelier_anothers: false,
+        };
+        let loan = Loan {
+            id: FileId::default(),
+            still_running: None,
+            user: Ok(None),
+            excluded: None,
+            foreign: None,
+            has_run_an_executor,
+            scratch: Some(vec![scratch]),
+        };
+        release(loan).is_ok()
+    }
+
+    #[test]
+    fn what_could_not_be_seen_keeps_it() {
+        for code in [
+            Code::ProcUnreadable,
+            Code::OwnerUnreadable,
+            Code::NetworkFilesystem,
+            Code::GuestShared,
+        ] {
+            assert!(
+                !is_released(Verdict::Unknown, code, Volume::Local, false),
+                "{code}"
+            );
+        }
+        assert!(is_released(
+            Verdict::Unknown,
+            Code::SuspectJvm,
+            Volume::Local,
+            false
+        ));
+    }
+
+    #[test]
+    fn a_neighbour_that_started_together_with_the_job_hides_no_hold() {
+        let twin = |volume, ran| is_released(Verdict::InUse, Code::BornTogether, volume, ran);
+        assert!(twin(Volume::Local, false));
+        assert!(!twin(Volume::Local, true) && !twin(Volume::Network, false));
+    }
 }

@@ -175,8 +175,9 @@ impl Lent {
             .filter(|(entry, _)| entry.path.starts_with(&self.path));
         let scratch = inside.map(|(entry, judgement)| Scratch {
             judgement,
+            volume: entry.volume,
             is_likelier_anothers: (claims.all.get(&*entry.path))
-                .is_some_and(Claim::is_likelier_anothers),
+                .is_none_or(Claim::is_likelier_anothers),
         });
         let was_listed = study
             .inventory
