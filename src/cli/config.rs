@@ -4,7 +4,7 @@ use super::files::{read_versioned, resolve_against};
 use super::listen::Address;
 use crate::commands::goal::Goal;
 use crate::commands::parsed;
-use crate::fs::{Stat, Supervisor, cause};
+use crate::fs::{Observed, Stat, Supervisor, cause};
 use crate::model::Span;
 use crate::spark::kinds::{Goes, Kind};
 use anyhow::{Result, anyhow, bail};
@@ -74,7 +74,11 @@ impl Config {
             return Ok(Self::default());
         }
         let is_there = supervisor.call_on(path, move |path| {
-            if is_default && path.symlink_metadata().is_err() {
+            if is_default
+                && Observed::from(path.symlink_metadata())
+                    .unless_failed()?
+                    .is_none()
+            {
                 return Ok(false);
             }
             if rustix::process::geteuid().is_root() {

@@ -1,11 +1,13 @@
 //! Where this host's Spark keeps its scratch, logs and databases, when nobody says.
 
+use super::host_config;
 use super::kubernetes::containers::{container_in, our_path_to};
 use super::kubernetes::kubelet;
 use super::settings::{SparkSettings, YarnSettings, work_dir_of};
 use super::shell::{Line, Script, Starter};
 use crate::fs::{Mounts, cause};
 use crate::host::{Host, Process, is_gone};
+use crate::model::HostConfig;
 use crate::named::named_enum;
 use crate::spark::jvm::Role;
 use crate::spark::kinds::enclosing_scratch;
@@ -47,6 +49,11 @@ pub struct Namer {
 }
 
 impl Discovery {
+    /// Whether nothing but convention points to it.
+    pub fn is_a_guess(&self) -> bool {
+        self.from == FROM_CONVENTION
+    }
+
     /// The job that names it, if nothing but jobs do.
     pub fn job(&self) -> Option<Namer> {
         self.process.filter(|process| !process.is_daemon)
@@ -91,13 +98,24 @@ const USUAL: [(Purpose, &str); 21] = [
 ];
 const MOST_DISKS: usize = 24;
 
+const FROM_CONVENTION: &str = "a usual path";
+
 pub fn discover(host: &dyn Host, processes: &[Process]) -> Vec<Discovery> {
+    discover_with_config(host, processes).0
+}
+
+/// Also gives what else the settings files say that it reads on its way.
+pub fn discover_with_config(
+    host: &dyn Host,
+    processes: &[Process],
+) -> (Vec<Discovery>, HostConfig) {
     let mut found = Discoverer {
         host,
         our_mounts: host.mounts(None),
         list: Vec::new(),
         seen: HashMap::new(),
         process: None,
+        config: HostConfig::default(),
     };
     for process in processes {
         found.in_process(process);
@@ -112,7 +130,7 @@ pub fn discover(host: &dyn Host, processes: &[Process]) -> Vec<Discovery> {
     if host.has_conventional_places() {
         found.in_usual_paths();
     }
-    found.list
+    (found.list, found.config)
 }
 
 struct Discoverer<'a> {
@@ -122,6 +140,7 @@ struct Discoverer<'a> {
     /// Positions in `list`.
     seen: HashMap<(Purpose, PathBuf), usize>,
     process: Option<Namer>,
+    config: HostConfig,
 }
 
 fn split(list: Option<&str>, separator: char) -> impl Iterator<Item = &str> {
@@ -173,7 +192,7 @@ impl Discoverer<'_> {
                 .map(|disk| disk.to_string());
             self.add(
                 purpose,
-                "a usual path",
+                FROM_CONVENTION,
                 disks
                     .chain([String::new()])
                     .map(|disk| pattern.replace('#', &disk)),
@@ -292,6 +311,7 @@ impl Discoverer<'_> {
     }
 
     fn in_yarn(&mut self, settings: &YarnSettings, from: &str) {
+        host_config::add_yarn(&mut self.config, settings);
         self.add(
             Purpose::Root,
             from,
@@ -379,7 +399,9 @@ impl Discoverer<'_> {
             .map(PathBuf::from)
         {
             let (defaults, script) = (dir.join("spark-defaults.conf"), dir.join("spark-env.sh"));
-            let local_dirs = SparkSettings::in_file(host, &defaults).get("spark.local.dir");
+            let settings = SparkSettings::in_file(host, &defaults);
+            host_config::add_spark(&mut self.config, &settings, &defaults);
+            let local_dirs = settings.get("spark.local.dir");
             for purpose in [Purpose::Root, Purpose::Database] {
                 self.add(
                     purpose,
@@ -401,7 +423,7 @@ impl Discoverer<'_> {
             .chain(conventional(&HADOOP_CONF_DIRS))
             .map(PathBuf::from)
         {
-            if host.exists(&dir.join("yarn-site.xml")) {
+            if host.may_exist(&dir.join("yarn-site.xml")) {
                 self.in_yarn(
                     &YarnSettings::in_dir(host, &dir),
                     &dir.join("yarn-site.xml").to_string_lossy(),

@@ -1,9 +1,11 @@
 //! Describes a source that could not be read, so that the judge can tell whom it might have spoken for.
 
 use crate::fs::Links;
-use crate::host::Host;
+use crate::host::{Failure, FailureKind, Host, Process};
 use crate::model::{Gap, Unread};
+use crate::spark::jvm::Role;
 use crate::spark::layout::Place;
+use std::collections::HashSet;
 use std::path::Path;
 
 pub fn gap(host: &dyn Host, path: &Path, unread: Unread, message: String) -> Gap {
@@ -18,4 +20,79 @@ pub fn gap(host: &dyn Host, path: &Path, unread: Unread, message: String) -> Gap
         device: nearest.map(|stat| stat.id.dev),
         app_id: Place::of(path).app_id,
     }
+}
+
+/// The gaps that failed reads leave, whether or not their readers reported them.
+///
+/// A refusal of someone who is not root, and a hang, are left to the reader, which knows whose file it was.
+pub fn of_failures(host: &dyn Host, failures: &[Failure], live: &[Process]) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for Failure {
+        path,
+        kind,
+        message,
+    } in failures
+    {
+        let through = live.iter().find(|process| path.starts_with(&process.dir));
+        let is_unexpected = match kind {
+            FailureKind::Broken => true,
+            FailureKind::Refused => host.is_privileged() && !path.starts_with("/proc"),
+            FailureKind::Hung | FailureKind::ProcessTable => false,
+        };
+        match through.filter(|process| process.is_jvm && process.is_readable) {
+            Some(jvm) => gaps.extend(of_jvm(jvm, path, message)),
+            None if is_unexpected => gaps.push(failed(path, message)),
+            None => {}
+        }
+    }
+    for jvm in live.iter().filter(|process| process.is_jvm) {
+        if let Some(message) = &jvm.failed_handle {
+            gaps.extend(of_jvm(jvm, &jvm.dir, message));
+        }
+    }
+    gaps
+}
+
+/// A gap that may hide anything.
+pub fn failed(path: &Path, message: &str) -> Gap {
+    Gap {
+        path: path.into(),
+        message: message.into(),
+        unread: Unread::Failed,
+        owner: None,
+        device: None,
+        app_id: None,
+    }
+}
+
+/// The JVM is cleared of less. A daemon's file may have led to its service's records too.
+fn of_jvm(jvm: &Process, path: &Path, message: &str) -> impl Iterator<Item = Gap> {
+    let may_serve = matches!(
+        Role::of_command_line(&jvm.args),
+        Role::Worker | Role::NodeManager | Role::ShuffleService
+    );
+    let kinds = [
+        Some(Unread::JvmFile(jvm.id)),
+        may_serve.then_some(Unread::Daemons),
+    ];
+    kinds.into_iter().flatten().map(move |unread| Gap {
+        unread,
+        ..failed(path, message)
+    })
+}
+
+/// Adds those of `more` that say something new.
+pub fn add_new(gaps: &mut Vec<Gap>, more: Vec<Gap>) {
+    // These speak for every directory, so one of them stands for the others.
+    let breadth = |gap: &Gap| match gap.unread {
+        Unread::Named | Unread::Database | Unread::Daemons | Unread::Failed => Unread::Failed,
+        other
+        @ (Unread::JvmFile(_) | Unread::Managers | Unread::OtherFolder | Unread::OtherLog) => other,
+    };
+    let mut known =
+        HashSet::<_>::from_iter(gaps.iter().map(|gap| (gap.path.clone(), breadth(gap))));
+    gaps.extend(
+        more.into_iter()
+            .filter(|gap| known.insert((gap.path.clone(), breadth(gap)))),
+    );
 }

@@ -1,17 +1,17 @@
 //! Asks every source, in the one order that is safe, and as often as it is needed.
 
-use super::discovery::discover;
+use super::discovery::discover_with_config;
 use super::kubernetes::Listing;
 use super::logs::{self, Library, LogFile, PipedLog, Reader};
 use super::managers::{Answers, Managers};
 use super::places::{search_near_daemons, search_trees, work_dirs, workers_dirs};
 use super::processes::{self, Classpaths, Seen};
 use super::search::{Findings, Search};
-use super::{db, launches, neighbours};
-use crate::fs::{Pulse, Supervisor};
-use crate::host::{Host, Process};
+use super::{db, gaps, host_config, launches, neighbours};
+use crate::fs::{Mounts, Pulse, Supervisor};
+use crate::host::{Audited, Failure, FailureKind, Host, Process};
 use crate::inventory::Inventory;
-use crate::model::{Classpath, Facts, Given, Launches, Neighbours, Problem, Unread};
+use crate::model::{Classpath, Facts, Given, HostConfig, Launches, Neighbours, Problem, Unread};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::{Kind, enclosing_scratch, scratch_names_in};
 use std::collections::{BTreeSet, HashSet};
@@ -81,6 +81,9 @@ struct FirstLook {
     launches: Arc<Launches>,
     pods: Listing,
     library: Library,
+    host_config: Arc<HostConfig>,
+    /// What was not read then is still missing in every later gathering.
+    failures: Vec<Failure>,
 }
 
 /// A node may run dozens of other JVMs in pods, each with a busy log.
@@ -144,13 +147,14 @@ impl Gatherer {
         interest: &Interest,
         supervisor: &Supervisor,
     ) -> Arc<Self> {
-        let roots = inventory
-            .roots
-            .iter()
-            .map(|root| (root.path.clone(), Some(root.anchor.1.dev)));
-        let trees = roots.chain(interest.trees.iter().map(|tree| (tree.clone(), None)));
+        let roots = inventory.roots.iter().map(|root| &root.path);
+        let trees = roots.chain(&interest.trees).cloned().collect();
+        let mut in_trees = search_trees(&sources.host, trees, supervisor);
+        let unlisted = inventory.unlisted.iter();
+        let unlisted = unlisted.map(|folder| gaps::failed(&folder.path, &folder.message));
+        gaps::add_new(&mut in_trees.gaps, unlisted.collect());
         Arc::new(Self {
-            in_trees: search_trees(&sources.host, trees.collect(), supervisor),
+            in_trees,
             subjects: Subjects::of(inventory, interest.path.as_deref()),
             whole_logs: interest.whole_logs,
             sources,
@@ -198,7 +202,8 @@ impl Gatherer {
     /// Processes come first: what a process that was already gone has written cannot change.
     /// Returns `None` if it was stopped.
     fn on_this_host(&self, allowance: Duration, pulse: &Pulse) -> Option<Evidence> {
-        let host = &*self.sources.host;
+        let audited = Audited::new(&*self.sources.host);
+        let host: &dyn Host = &audited;
         let mounts = host.mounts(None);
         let table = host.processes(&mounts, pulse);
         let live = table.as_ref().map_or(&[][..], |table| &table.processes);
@@ -214,7 +219,7 @@ impl Gatherer {
         let named = logs::find_named(&search, &self.sources.logs);
         // Not `get_or_init`: a try that hangs in here must neither block the next, nor leave it half a look.
         if self.first_look.get().is_none() {
-            let look = self.take_first_look(&search, live, seen.as_ref().ok(), &named);
+            let look = self.take_first_look(&mounts, live, seen.as_ref().ok(), &named, pulse);
             if pulse.stopped() {
                 return None;
             }
@@ -261,7 +266,7 @@ impl Gatherer {
             .registrations
             .iter()
             .for_each(|registration| records.register(registration));
-        let gaps = [
+        let mut gaps = [
             &named.gaps[..],
             &logged.gaps,
             &unlisted,
@@ -270,13 +275,26 @@ impl Gatherer {
             &first.near_daemons.gaps,
         ]
         .concat();
+        let failures = [audited.take_failures(), first.failures.clone()].concat();
+        gaps::add_new(
+            &mut gaps,
+            gaps::of_failures(&*self.sources.host, &failures, live),
+        );
+        let mut blinding = failures
+            .iter()
+            .filter(|failure| failure.kind == FailureKind::ProcessTable);
+        let processes = match blinding.next() {
+            Some(failure) => Err(format!("{}: {}", failure.path.display(), failure.message)),
+            None => seen.map(|seen| seen.processes).map_err(String::clone),
+        };
         let named_gaps = gaps.iter().filter(|gap| gap.unread == Unread::Named);
         Some(Evidence {
             problems: named_gaps
                 .map(|gap| Problem::new(&gap.path, &gap.message))
                 .collect(),
             facts: Arc::new(Facts {
-                processes: seen.map(|seen| seen.processes).map_err(String::clone),
+                processes,
+                host_config: first.host_config.clone(),
                 records,
                 neighbours: first.neighbours.clone(),
                 launches: first.launches.clone(),
@@ -296,12 +314,29 @@ impl Gatherer {
 
     fn take_first_look(
         &self,
-        search: &Search,
+        mounts: &Mounts,
         live: &[Process],
         seen: Option<&Seen>,
         named: &Findings,
+        pulse: &Pulse,
     ) -> FirstLook {
-        let places = discover(search.host, live);
+        let audited = Audited::new(&*self.sources.host);
+        let search = &Search {
+            host: &audited,
+            mounts,
+            pulse,
+        };
+        let (places, mut host_config) = discover_with_config(search.host, live);
+        host_config.exports = host_config::exports(search.host);
+        let mut failures = audited.take_failures();
+        // A settings file that hangs may have led to any log or database.
+        for failure in &mut failures {
+            if failure.kind == FailureKind::Hung && !failure.path.starts_with("/proc") {
+                failure.kind = FailureKind::Broken;
+            }
+        }
+        // One that is missed here is only not known as a local directory, which keeps more.
+        host_config.local_dirs = host_config::local_dirs(&*self.sources.host, mounts, &places);
         let pods = Listing::read(search.host, live, &self.subjects.folders);
         let mut near_daemons = search_near_daemons(search, &places);
         // Only root may read pods' logs, which must not keep a user of that machine from cleaning `/tmp`.
@@ -312,7 +347,8 @@ impl Gatherer {
         let named_by_processes = places
             .into_iter()
             .filter_map(|place| Some((place.path, place.process?.pid)));
-        let neighbours = match seen.filter(|seen| !seen.processes.jvms.is_empty()) {
+        failures.extend(audited.take_failures());
+        let mut neighbours = match seen.filter(|seen| !seen.processes.jvms.is_empty()) {
             Some(seen) => neighbours::read(
                 search.host,
                 self.subjects.folders.iter().chain(&seen.local_dirs),
@@ -320,6 +356,10 @@ impl Gatherer {
             ),
             None => Neighbours::default(),
         };
+        let unlisted = audited.take_failures();
+        neighbours.has_failed_read = unlisted
+            .iter()
+            .any(|failure| failure.kind == FailureKind::Broken);
         // Launches are only ever compared with a Master's list.
         let launches = if self.sources.managers.spark_masters.is_empty() {
             Launches::default()
@@ -340,6 +380,8 @@ impl Gatherer {
             launches: launches.into(),
             pods,
             library,
+            host_config: host_config.into(),
+            failures: [failures, audited.take_failures()].concat(),
         }
     }
 

@@ -6,6 +6,7 @@ mod db;
 pub mod discovery;
 mod gaps;
 mod gatherer;
+mod host_config;
 pub mod kubernetes;
 mod launches;
 pub mod logs;

@@ -14,8 +14,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-/// What cannot be read is left out. A missing directory of a JVM's own clears that JVM of less. A missing
-/// link hides a move, which `docs/safety.md` lists as a limit.
+/// What cannot be read is left out, and the caller's audit of `host` says so.
 pub fn read<'a>(
     host: &dyn Host,
     folders: impl Iterator<Item = &'a PathBuf>,

@@ -2,12 +2,12 @@
 
 use super::db;
 use super::discovery::{Discovery, Purpose};
-use super::gaps::gap;
+use super::gaps::{add_new, failed, gap, of_failures};
 use super::search::{Findings, Search, Tree};
 use super::settings::work_dir_of;
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Supervisor, cause};
-use crate::host::{Host, Process};
+use crate::host::{Audited, FailureKind, Host, Process};
 use crate::model::{Gap, Unread};
 use crate::spark::jvm::Role;
 use crate::spark::layout::{Layout, Place};
@@ -15,42 +15,37 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Each tree comes with its device, if that is known. One that hangs is a gap on that device.
+/// A tree that hangs may hold the record of any directory, on whichever disk.
 pub fn search_trees(
     host: &Arc<dyn Host>,
-    trees: Vec<(PathBuf, Option<u64>)>,
+    trees: Vec<PathBuf>,
     supervisor: &Supervisor,
 ) -> Findings {
-    let (host, mounts) = (host.clone(), host.mounts(None));
-    let paths = trees.iter().map(|(path, _)| path.clone()).collect();
-    let searched = supervisor.per_disk(paths, move |root: PathBuf, pulse| {
-        let found = Search {
-            host: &*host,
-            mounts: &mounts,
+    let host = host.clone();
+    let searched = supervisor.per_disk(trees.clone(), move |root: PathBuf, pulse| {
+        let audited = Audited::new(&*host);
+        let search = Search {
+            host: &audited,
+            mounts: &audited.mounts(None),
             pulse,
-        }
-        .root(&root);
+        };
+        let mut found = search.root(&root);
+        let failures = audited.take_failures();
+        // Without the mount table, a folder may have been passed over.
+        let unsearched = failures.iter().filter(|failure| {
+            matches!(failure.kind, FailureKind::Hung | FailureKind::ProcessTable)
+        });
+        let unsearched = unsearched.map(|failure| failed(&failure.path, &failure.message));
+        add_new(&mut found.gaps, unsearched.collect());
+        add_new(&mut found.gaps, of_failures(&*host, &failures, &[]));
         if pulse.stopped() { None } else { Some(found) }
     });
-    let found = trees
-        .into_iter()
-        .zip(searched)
-        .map(|((path, device), found)| {
-            found.flatten().unwrap_or_else(|| {
-                let gap = Gap {
-                    path,
-                    message: supervisor.gave_up(),
-                    unread: Unread::OtherFolder,
-                    owner: None,
-                    device,
-                    app_id: None,
-                };
-                Findings {
-                    gaps: vec![gap],
-                    ..Findings::default()
-                }
-            })
-        });
+    let found = trees.iter().zip(searched).map(|(path, found)| {
+        found.flatten().unwrap_or_else(|| Findings {
+            gaps: vec![failed(path, &supervisor.gave_up())],
+            ..Findings::default()
+        })
+    });
     found
         .fold(Findings::default(), Findings::merge)
         .without_repeats()

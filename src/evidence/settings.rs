@@ -191,7 +191,7 @@ impl<'a> YarnSettings<'a> {
             .chain(named)
             .map(|dir| process.reach(dir));
         let conf_dir = dirs
-            .find(|dir| host.exists(&dir.join("yarn-site.xml")))
+            .find(|dir| host.may_exist(&dir.join("yarn-site.xml")))
             .unwrap_or(process.reach("/etc/hadoop/conf"));
         Self {
             process: Some(process),

@@ -101,13 +101,10 @@ impl FromIterator<Mount> for Mounts {
 }
 
 impl Mounts {
-    /// Empty if `mountinfo` cannot be read. Removal finds mounts without it.
-    pub fn read(process_dir: &Path) -> Self {
-        let table = std::fs::read(process_dir.join("mountinfo")).unwrap_or_default();
-        table
-            .split(|b| *b == b'\n')
-            .filter_map(parse_line)
-            .collect()
+    pub fn read(process_dir: &Path) -> std::io::Result<Self> {
+        let table = std::fs::read(process_dir.join("mountinfo"))?;
+        let lines = table.split(|b| *b == b'\n');
+        Ok(lines.filter_map(parse_line).collect())
     }
 
     pub fn at(&self, point: &Path) -> Option<&Mount> {
@@ -190,7 +187,7 @@ fn parse_line(line: &[u8]) -> Option<Mount> {
 }
 
 /// The kernel writes blanks and backslashes as three octal digits.
-fn unescape(field: &[u8]) -> PathBuf {
+pub fn unescape(field: &[u8]) -> PathBuf {
     let mut pieces = field.split(|b| *b == b'\\');
     let mut bytes = pieces.next().unwrap_or_default().to_vec();
     for piece in pieces {

@@ -7,7 +7,7 @@ use rustix::io::Errno;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 /// The kernel gives up after as many.
@@ -113,4 +113,33 @@ pub fn resolve(
         dir = node;
     }
     Err(Errno::NOENT.into())
+}
+
+/// `path` with every link resolved, provided that this is still the same place.
+///
+/// The kernel follows `/proc/PID/root` into that process's mounts, but the link's text is only `/`. So
+/// resolving it by text would swap a container's `/tmp` for the host's.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let given = place_of(path)?;
+    let real = path.canonicalize();
+    match real {
+        Ok(real) if real == path || place_of(&real)? == given => Ok(real),
+        Err(error) if !super::proves_absence(&error) => Err(error),
+        // It may only have gone meanwhile.
+        Ok(_) | Err(_) => Err(place_of(path).err().unwrap_or_else(|| {
+            io::Error::other(
+                "it leads into another mount namespace; give this host's own path to it, or run sparkdirs in there",
+            )
+        })),
+    }
+}
+
+/// The file, and the mount through which it is reached. Kernels before 5.8 do not give the mount.
+fn place_of(path: &Path) -> io::Result<(crate::model::FileId, u64)> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    let mount = match statx(CWD, path, AtFlags::STATX_DONT_SYNC, StatxFlags::MNT_ID) {
+        Err(rustix::io::Errno::NOSYS) => 0,
+        stat => stat?.stx_mnt_id,
+    };
+    Ok((super::Stat::of_target(path)?.id, mount))
 }

@@ -2,7 +2,7 @@
 //! can be left behind if one of them hangs.
 
 use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
-use crate::fs::{Links, Mounts, Pulse, Stat, Supervisor};
+use crate::fs::{Links, Mounts, Observed, Pulse, Stat, Supervisor};
 use crate::model::{HostNames, Time, Volume};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
@@ -60,6 +60,10 @@ impl Host for Guarded {
         self.host.has_conventional_places()
     }
 
+    fn is_privileged(&self) -> bool {
+        self.host.is_privileged()
+    }
+
     fn processes(&self, mounts: &Mounts, _: &Pulse) -> Result<ProcessTable, String> {
         let job = vec![(self.host.clone(), mounts.clone())];
         let mut read = self
@@ -73,11 +77,11 @@ impl Host for Guarded {
         self.host.threads(process)
     }
 
-    fn mounts(&self, process: Option<&Process>) -> Mounts {
-        self.host.mounts(process)
+    fn read_mounts(&self, process: Option<&Process>) -> Observed<Mounts> {
+        self.host.read_mounts(process)
     }
 
-    fn listeners(&self, process: Option<&Process>) -> Vec<Listener> {
+    fn listeners(&self, process: Option<&Process>) -> Observed<Vec<Listener>> {
         self.host.listeners(process)
     }
 
@@ -85,9 +89,14 @@ impl Host for Guarded {
         self.call(path, move |host, path| host.stat(path, links))
     }
 
-    fn attribute(&self, path: &Path, name: &'static str) -> Option<Vec<u8>> {
+    fn attribute(&self, path: &Path, name: &'static str) -> Observed<Vec<u8>> {
         let read = self.call(path, move |host, path| Ok(host.attribute(path, name)));
-        read.ok().flatten()
+        read.unwrap_or_else(Observed::Failed)
+    }
+
+    fn attribute_names(&self, path: &Path) -> Observed<Vec<u8>> {
+        let read = self.call(path, |host, path| Ok(host.attribute_names(path)));
+        read.unwrap_or_else(Observed::Failed)
     }
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
@@ -107,7 +116,7 @@ impl Host for Guarded {
     fn open(&self, path: &Path, links: Links) -> io::Result<(Box<dyn OpenFile>, Stat)> {
         let (file, stat) = self.call(path, move |host, path| host.open(path, links))?;
         let is_local = |path: PathBuf| self.mounts(None).volume_of(&path) == Volume::Local;
-        if stat.size > LARGE && file.real_path().is_some_and(is_local) {
+        if stat.size > LARGE && file.real_path().is_ok_and(is_local) {
             return Ok((file, stat));
         }
         let (file, supervisor) = (file.into(), self.supervisor.clone());
@@ -132,7 +141,7 @@ impl OpenFile for GuardedFile {
         found.unwrap_or(Some(offset))
     }
 
-    fn real_path(&self) -> Option<PathBuf> {
+    fn real_path(&self) -> io::Result<PathBuf> {
         self.file.real_path()
     }
 }

@@ -1,17 +1,19 @@
 //! The one door to the machine: its processes, mounts, listeners and clocks, and the files that
 //! evidence is read from. Everything above it can run on [`fake::Fake`] as well as on Linux.
 
+mod audited;
 #[cfg(test)]
 pub mod fake;
 mod guarded;
 mod linux;
 mod process;
 
+pub use audited::{Audited, Failure, FailureKind};
 pub use guarded::Guarded;
 pub use linux::{DirKey, Glance, Linux, Notice, Notices, WatchedMount, end_of};
 pub use process::{Handle, Link, Listener, Process, Thread, ThreadList};
 
-use crate::fs::{Links, Mounts, Pulse, Stat, read_text};
+use crate::fs::{Links, Mounts, Observed, Pulse, Stat, read_text};
 use crate::model::{HostNames, Time, Vantage};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
@@ -36,21 +38,36 @@ pub trait Host: Send + Sync {
     /// Whether Spark and Hadoop may be installed in their conventional places.
     fn has_conventional_places(&self) -> bool;
 
+    /// Whether we run as root, whom no file's mode refuses.
+    fn is_privileged(&self) -> bool;
+
     /// Every live process. It fails if there may be one that it neither lists nor knows to be hidden.
     fn processes(&self, mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String>;
 
     fn threads(&self, process: &Process) -> ThreadList;
 
     /// The mounts of a process's namespace, or with `None` of ours.
-    fn mounts(&self, process: Option<&Process>) -> Mounts;
+    fn read_mounts(&self, process: Option<&Process>) -> Observed<Mounts>;
+
+    /// Empty if they cannot be read. It is for what is only shown, and for an [`Audited`] host, which
+    /// keeps the failure.
+    fn mounts(&self, process: Option<&Process>) -> Mounts {
+        match self.read_mounts(process) {
+            Observed::Seen(mounts) => mounts,
+            Observed::Absent | Observed::Failed(_) => Mounts::default(),
+        }
+    }
 
     /// The TCP listeners of a process's network namespace, or with `None` of ours.
-    fn listeners(&self, process: Option<&Process>) -> Vec<Listener>;
+    fn listeners(&self, process: Option<&Process>) -> Observed<Vec<Listener>>;
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Stat>;
 
-    /// An extended attribute of the name itself, if it has one that can be read.
-    fn attribute(&self, path: &Path, name: &'static str) -> Option<Vec<u8>>;
+    /// An extended attribute of the name itself.
+    fn attribute(&self, path: &Path, name: &'static str) -> Observed<Vec<u8>>;
+
+    /// The names of its extended attributes, each ended by a NUL.
+    fn attribute_names(&self, path: &Path) -> Observed<Vec<u8>>;
 
     /// `path` with every link resolved.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
@@ -80,7 +97,7 @@ pub trait OpenFile: Send + Sync {
     fn next_data(&self, offset: u64) -> Option<u64>;
 
     /// Where the file really is, whatever path it was opened by.
-    fn real_path(&self) -> Option<PathBuf>;
+    fn real_path(&self) -> io::Result<PathBuf>;
 }
 
 /// Reads a file in order from `offset`, without disturbing its other readers.
@@ -111,6 +128,15 @@ impl dyn Host + '_ {
 
     pub fn exists(&self, path: &Path) -> bool {
         self.stat(path, Links::Follow).is_ok()
+    }
+
+    /// True unless it is known to be absent, or lies where we may not look.
+    pub fn may_exist(&self, path: &Path) -> bool {
+        match self.stat(path, Links::Follow).into() {
+            Observed::Seen(_) => true,
+            Observed::Absent => false,
+            Observed::Failed(error) => error.kind() != io::ErrorKind::PermissionDenied,
+        }
     }
 
     pub fn is_dir(&self, path: &Path) -> bool {

@@ -28,6 +28,8 @@ pub struct Process {
     pub is_sparkdirs: bool,
     /// Its memory does not answer, so its arguments may be missing too.
     pub is_stuck: bool,
+    /// Why one of its open files could not be looked at, which may then be any file.
+    pub failed_handle: Option<String>,
     /// Everything below was read. Only its owner and root may.
     pub is_readable: bool,
     pub environment: Vec<String>,
@@ -63,6 +65,8 @@ pub struct ThreadList {
     pub threads: Vec<Thread>,
     /// Threads came and went so fast, or were so hidden, that an old one may be missing.
     pub is_partial: bool,
+    /// Why they could not be read, unless the process has ended or refuses inspection.
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Debug)]

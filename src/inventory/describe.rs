@@ -1,6 +1,6 @@
 //! Makes an [`Entry`] of a directory that was found.
 
-use crate::fs::Stat;
+use crate::fs::{Observed, Stat};
 use crate::host::Host;
 use crate::model::{
     Entry, HalfRemoved, JOB_ATTRIBUTE, STAMP_ATTRIBUTE, Seal, Stamp, StampedJob, Volume,
@@ -32,22 +32,28 @@ pub fn half_removed(stat: &Stat) -> Option<HalfRemoved> {
 pub fn kind_on_disk(host: &dyn Host, path: &Path) -> Option<Kind> {
     let has_child = |dir: &Path, wanted: &dyn Fn(&[u8]) -> bool| {
         let children = host.children(dir, |name, _| wanted(name));
-        children.is_ok_and(|found| !found.is_empty())
+        // What this tells apart is never deleted, so a failed read counts as a yes.
+        match Observed::from(children) {
+            Observed::Seen(found) => !found.is_empty(),
+            Observed::Absent => false,
+            Observed::Failed(error) => error.kind() != io::ErrorKind::PermissionDenied,
+        }
     };
     kind_of_dir(path).or_else(|| kind_by_surroundings(path, &has_child))
 }
 
-/// A stamp that cannot be read is as good as none: inference decides.
-fn stamp_on(host: &dyn Host, path: &Path, stat: &Stat) -> Option<Box<Stamp>> {
-    let bytes = host.attribute(path, STAMP_ATTRIBUTE)?;
-    let name = path.file_name()?.as_encoded_bytes();
-    let seal = Seal::of(name, stat.id.ino, stat.birth);
-    let mut stamp = Stamp::from_bytes(&bytes, seal)?;
-    stamp.job = host
-        .attribute(path, JOB_ATTRIBUTE)
+/// A stamp that cannot be read may name a live maker, so that fails the directory's listing.
+fn stamp_on(host: &dyn Host, path: &Path, stat: &Stat) -> io::Result<Option<Box<Stamp>>> {
+    let seal = Seal::of(last_name(path), stat.id.ino, stat.birth);
+    let bytes = host.attribute(path, STAMP_ATTRIBUTE).unless_failed()?;
+    let Some(mut stamp) = bytes.and_then(|bytes| Stamp::from_bytes(&bytes, seal)) else {
+        return Ok(None);
+    };
+    let job = host.attribute(path, JOB_ATTRIBUTE).unless_failed()?;
+    stamp.job = job
         .and_then(|bytes| StampedJob::from_bytes(&bytes, seal))
         .unwrap_or_default();
-    Some(stamp.into())
+    Ok(Some(stamp.into()))
 }
 
 /// Returns `None` if what is there now is of the wrong type, such as a link. `stat_of` follows no link.
@@ -80,23 +86,24 @@ pub fn describe(
         parent: None,
         id: stat.id,
         within: stat_of(path.parent().unwrap_or(path))?.id,
-        sandbox_id: place
-            .sandbox()
-            .and_then(|sandbox| stat_of(&sandbox.path).ok())
+        sandbox_id: (place.sandbox())
+            .map(|sandbox| stat_of(&sandbox.path))
+            .transpose()?
             .map(|dir| dir.id),
         uid: stat.uid,
-        daemon_dir: place
-            .daemon_dir
-            .as_ref()
-            .and_then(|dir| stat_of(dir).ok())
+        daemon_dir: (place.daemon_dir.as_deref())
+            .map(&stat_of)
+            .transpose()?
             .map(|dir| (dir.uid, dir.id)),
         place: place.into(),
         birth: stat.birth,
         ctime: stat.ctime,
         volume,
-        stamp: may_have_our_stamp
-            .then(|| stamp_on(host, path, &stat))
-            .flatten(),
+        stamp: if may_have_our_stamp {
+            stamp_on(host, path, &stat)?
+        } else {
+            None
+        },
         beyond_mount: None,
         is_beyond_our_rights: false,
         half_removed: half_removed(&stat),

@@ -5,9 +5,9 @@ use super::exclude::{Alias, Exclude};
 use super::folder::{Folder, Names};
 use super::listing::{Filesystem, Inventory, Root};
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, cause, lock, now, rights};
+use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
 use crate::host::{Linux, is_gone};
-use crate::model::{Entry, Problem, Time, Volume};
+use crate::model::{Entry, Time, Volume};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::{Contains, Kind, kind_of_dir, kind_of_file};
 use crate::spark::layout::SEARCH_DEPTH;
@@ -29,10 +29,10 @@ pub fn search(given: &Path, exclude: &Exclude, mounts: &Mounts, pulse: &Pulse) -
     };
     match watched(given, Links::Follow, || search.add_root(given)) {
         Ok(root) => search.below_root(root),
-        Err(error) => lock(&search.found).search_problems.push(Problem::new(
-            std::path::absolute(given).unwrap_or(given.into()),
-            cause(error),
-        )),
+        Err(error) => {
+            let path = std::path::absolute(given).unwrap_or(given.into());
+            lock(&search.found).note_error(path, error);
+        }
     }
     let found = search.found.into_inner();
     found.unwrap_or_else(PoisonError::into_inner)
@@ -261,7 +261,7 @@ impl<'a> Search<'a> {
         if is_closed && !is_a_root {
             found.closed.insert(path.clone());
         }
-        found.search_problems.push(Problem::new(path, cause(error)));
+        found.note_error(path, error);
     }
 }
 
@@ -272,13 +272,18 @@ fn canonical(given: &Path) -> io::Result<PathBuf> {
         .ancestors()
         .filter(|dir| kind_of_dir(dir).is_some())
     {
-        if dir.components().collect::<PathBuf>().is_symlink() {
+        if dir
+            .components()
+            .collect::<PathBuf>()
+            .symlink_metadata()?
+            .is_symlink()
+        {
             return Err(io::Error::other(
                 "a symbolic link with a scratch directory's name is not followed",
             ));
         }
     }
-    absolute.canonicalize()
+    real_path(&absolute)
 }
 
 #[cfg(test)]

@@ -1,11 +1,13 @@
 //! The entries under all roots, and how they nest.
 
 use super::exclude::Alias;
-use crate::fs::Space;
+use crate::fs::stuck::is_stuck;
+use crate::fs::{Space, cause, proves_absence};
 use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS};
 use crate::spark::kinds::Kind;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
@@ -38,6 +40,8 @@ pub struct Inventory {
     pub filesystems: BTreeMap<u64, Filesystem>,
     pub(super) search_problems: Vec<Problem>,
     pub(super) walk_problems: Vec<Problem>,
+    /// The roots, folders and entries whose reading failed or hung. Each may hide a directory or a log.
+    pub unlisted: Vec<Problem>,
     /// The paths among the problems that are only another user's, and closed to us.
     pub closed: BTreeSet<PathBuf>,
 }
@@ -58,11 +62,31 @@ impl Inventory {
             .append(&mut other.folders_with_links);
         self.filesystems.append(&mut other.filesystems);
         self.search_problems.append(&mut other.search_problems);
+        self.unlisted.append(&mut other.unlisted);
         self.closed.append(&mut other.closed);
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.search_problems.iter().chain(&self.walk_problems)
+    }
+
+    pub(super) fn note_unlisted(&mut self, problem: Problem) {
+        self.unlisted.push(problem.clone());
+        self.search_problems.push(problem);
+    }
+
+    /// What is absent or refuses us hides nothing that the search for logs will not report too.
+    pub(super) fn note_error(&mut self, path: PathBuf, error: io::Error) {
+        let has_failed = is_stuck(&error)
+            || error.raw_os_error().is_some()
+                && !proves_absence(&error)
+                && error.kind() != io::ErrorKind::PermissionDenied;
+        let problem = Problem::new(path, cause(error));
+        if has_failed {
+            self.note_unlisted(problem);
+        } else {
+            self.search_problems.push(problem);
+        }
     }
 
     pub fn note_link(&mut self, link: &Path) {

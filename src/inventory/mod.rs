@@ -20,10 +20,12 @@ pub use listing::{Filesystem, Inventory};
 pub use measure::Walker;
 pub use memory::Memory;
 
-use crate::fs::Supervisor;
+use crate::fs::stuck::is_stuck;
+use crate::fs::{Links, Observed, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::{FileId, Problem};
 use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -37,7 +39,15 @@ impl Inventory {
     pub fn list_guesses(roots: &[PathBuf], exclude: &Exclude, supervisor: &Supervisor) -> Self {
         let present = supervisor.each(vec![roots.to_vec()], |roots, _| {
             let host: &dyn Host = &Linux;
-            roots.into_iter().filter(|root| host.is_dir(root)).collect()
+            let may_be_a_folder =
+                |root: &PathBuf| match Observed::from(host.stat(root, Links::Follow)) {
+                    Observed::Seen(stat) => stat.is_dir(),
+                    Observed::Absent => false,
+                    Observed::Failed(error) => {
+                        error.kind() != ErrorKind::PermissionDenied && !is_stuck(&error)
+                    }
+                };
+            roots.into_iter().filter(may_be_a_folder).collect()
         });
 
         Self::search(
@@ -58,7 +68,16 @@ impl Inventory {
         exclude: &Exclude,
         supervisor: &Supervisor,
     ) -> Self {
-        let (mounts, exclude) = (Linux.mounts(None), exclude.clone());
+        let mut all = Self::default();
+        let mounts = match Linux.read_mounts(None).unless_failed() {
+            // Where `/proc` is not mounted there are no processes either, and so no orphans.
+            Ok(mounts) => mounts.unwrap_or_default(),
+            Err(error) => {
+                all.note_unlisted(Problem::new("/proc/self/mountinfo", cause(error)));
+                return all;
+            }
+        };
+        let exclude = exclude.clone();
         let found = supervisor.per_disk(roots.to_vec(), move |root, pulse| {
             let mut found = find::search(&root, &exclude, &mounts, pulse);
             if guessed {
@@ -68,13 +87,10 @@ impl Inventory {
             Some(found).filter(|_| !pulse.stopped())
         });
         let found = found.into_iter().map(Option::flatten);
-        let mut all = Self::default();
         for (given, found) in roots.iter().zip(found) {
             match found {
                 Some(found) => all.absorb(found),
-                None => all
-                    .search_problems
-                    .push(Problem::new(given, supervisor.gave_up())),
+                None => all.note_unlisted(Problem::new(given, supervisor.gave_up())),
             }
         }
         all.settle();

@@ -1,6 +1,6 @@
 //! Everything that the sources saw, and everything that they could not see. None of it is a conclusion.
 
-use super::{Gap, Launches, Neighbours, Pods, Processes, Records, Rosters};
+use super::{Gap, HostConfig, Launches, Neighbours, Pods, Processes, Records, Rosters};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -8,7 +8,8 @@ pub struct Facts {
     /// The error says why the processes were not read. Without them nothing is proved dead.
     pub processes: Result<Processes, String>,
     pub records: Records,
-    // These four stay the same when the evidence is gathered again, so they are shared.
+    // These five stay the same when the evidence is gathered again, so they are shared.
+    pub host_config: Arc<HostConfig>,
     pub neighbours: Arc<Neighbours>,
     pub launches: Arc<Launches>,
     pub pods: Arc<Pods>,
@@ -30,6 +31,7 @@ impl Default for Facts {
         Self {
             processes: Err("they were not read".into()),
             records: Records::default(),
+            host_config: Arc::default(),
             neighbours: Arc::default(),
             launches: Arc::default(),
             pods: Arc::default(),

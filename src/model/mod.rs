@@ -3,6 +3,7 @@
 mod contents;
 mod entry;
 mod facts;
+mod host_config;
 mod ids;
 mod labels;
 mod neighbours;
@@ -20,6 +21,7 @@ mod verdict;
 pub use contents::*;
 pub use entry::*;
 pub use facts::*;
+pub use host_config::*;
 pub use ids::*;
 pub use labels::*;
 pub use neighbours::*;

@@ -13,6 +13,8 @@ pub struct Neighbours {
     pub dirs: Vec<Sighting>,
     /// The names of links that stand where a scratch directory would.
     pub links: HashSet<DirName>,
+    /// A read failed, so a directory or a link may be missing.
+    pub has_failed_read: bool,
 }
 
 impl Neighbours {

@@ -114,6 +114,8 @@ pub struct Uninspected {
     pub is_jvm: bool,
     /// We have the right to read them, but it does not answer.
     pub is_stuck: bool,
+    /// We have that right, but looking at one of its open files failed. This says which, and why.
+    pub failed_handle: Option<String>,
 }
 
 /// One line of a `uid_map`.

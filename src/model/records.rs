@@ -186,15 +186,17 @@ pub struct Gap {
     pub app_id: Option<AppId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unread {
     /// What `--log` or `--shuffle-db` names, or something in it.
     Named,
     Database,
     /// A live daemon's log, or a folder that its settings name.
     Daemons,
-    /// A log that this live driver or executor writes.
-    JvmLog(ProcessId),
+    /// A log that this live JVM writes, or another file that would say where it works.
+    JvmFile(ProcessId),
+    /// Its read failed for another cause than its mode, so its name and its owner say nothing of what it hides.
+    Failed,
     /// A sandbox, its log, a folder that leads to sandboxes, or a log with a daemon's name or lines.
     Managers,
     OtherFolder,

@@ -164,6 +164,7 @@ fn threads(pid: Pid, truth: &Proc) -> ThreadList {
             started: in_ticks(*started),
         });
     ThreadList {
+        failure: None,
         threads: threads.collect(),
         is_partial: quirks.threads_missed,
     }

@@ -7,7 +7,7 @@ use crate::model::{Entry, Gap, Unread};
 pub fn could_speak_for(gap: &Gap, entry: &Entry) -> bool {
     match gap.unread {
         // A service records the directories of every user, on every disk.
-        Unread::Named | Unread::Database | Unread::Daemons => true,
+        Unread::Named | Unread::Database | Unread::Daemons | Unread::Failed => true,
         // A sandbox belongs to the job's user or to the manager. A stranger's cannot have made this.
         Unread::Managers => gap.owner.is_none_or(|owner| trusts_account(entry, owner)),
         // The owner may have put sandboxes in there. Root's private folders in `/tmp`, a stranger's, and
@@ -16,7 +16,7 @@ pub fn could_speak_for(gap: &Gap, entry: &Entry) -> bool {
             gap.device == Some(entry.id.dev) && gap.owner.is_none_or(|owner| owner == entry.uid)
         }
         // That JVM is alive, so its log matters to the creator's question. See `Suspect::is_observable`.
-        Unread::JvmLog(_) => false,
+        Unread::JvmFile(_) => false,
         // Nothing says that it is Spark's.
         Unread::OtherLog => false,
     }

@@ -109,7 +109,7 @@ impl Listing {
                 Role::Worker | Role::NodeManager | Role::ShuffleService => {
                     (Found::Daemon, Unread::Daemons)
                 }
-                _ => (Found::Writer(jvm.id), Unread::JvmLog(jvm.id)),
+                _ => (Found::Writer(jvm.id), Unread::JvmFile(jvm.id)),
             };
             let Some(container) = container_in(&host.mounts(Some(jvm)), &Mounts::default()) else {
                 continue;

@@ -111,7 +111,14 @@ pub fn find_named(search: &Search, named: &[PathBuf]) -> Findings {
             Ok((stat, path)) if stat.is_dir() => {
                 findings = findings.merge(search.tree(&path, Tree::Named))
             }
-            Ok((_, path)) => {
+            Ok((stat, path)) => {
+                // Whatever was to write or copy it has most likely failed.
+                if stat.is_file() && stat.size == 0 {
+                    let message = "it is empty, so what it would have said is not known";
+                    findings
+                        .gaps
+                        .push(gap(host, &path, Unread::Named, message.into()));
+                }
                 let files = folders
                     .entry(path.parent().unwrap_or(&path).to_owned())
                     .or_insert_with_key(|folder| {

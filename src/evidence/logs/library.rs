@@ -235,7 +235,7 @@ impl Library {
 
 /// The folder that the open file is in, unless a link was slipped into its path.
 fn real_folder(host: &dyn Host, log: &LogFile, file: &dyn OpenFile) -> Option<Stat> {
-    if file.real_path()? != log.path {
+    if file.real_path().ok()? != log.path {
         return None;
     }
     host.stat(log.path.parent()?, Links::Follow).ok()

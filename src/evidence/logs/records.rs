@@ -55,7 +55,7 @@ fn writer(log: &LogFile) -> Option<ProcessId> {
 
 fn unread(log: &LogFile, saw_service: bool) -> Unread {
     match log.found {
-        Found::Writer(jvm) => Unread::JvmLog(jvm),
+        Found::Writer(jvm) => Unread::JvmFile(jvm),
         Found::Named => Unread::Named,
         Found::Daemon => Unread::Daemons,
         _ if saw_service || log.sandbox().is_some() || is_named_for_a_service(&log.path) => {

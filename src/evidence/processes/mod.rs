@@ -57,13 +57,14 @@ pub fn read(
     };
     let uninspected = live
         .iter()
-        .filter(|process| !process.is_readable)
+        .filter(|process| !process.is_readable || process.failed_handle.is_some())
         .map(|process| Uninspected {
             process: process.id,
             command: process.command.clone(),
             uids: process.uids.clone(),
             is_jvm: process.is_jvm,
             is_stuck: process.is_stuck,
+            failed_handle: process.failed_handle.clone(),
         });
     let processes = Processes {
         commands: live

@@ -1,6 +1,6 @@
 //! The mounts and the listeners of every namespace that has a process in it, each read once.
 
-use crate::fs::Mounts;
+use crate::fs::{Mounts, Observed};
 use crate::host::{Host, Listener, Process};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -14,23 +14,52 @@ pub struct Namespaces<'a> {
     other_listeners: BTreeMap<&'a PathBuf, Vec<Listener>>,
 }
 
+fn members_by(
+    live: &[Process],
+    namespace: fn(&Process) -> &Option<PathBuf>,
+) -> BTreeMap<&PathBuf, Vec<&Process>> {
+    let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for process in live {
+        if let Some(namespace) = namespace(process) {
+            members.entry(namespace).or_default().push(process);
+        }
+    }
+    members
+}
+
+/// Reads a namespace through the first of its members that has not ended meanwhile.
+fn through_any<'a, T>(
+    members: &[&'a Process],
+    read: impl Fn(&Process) -> Observed<T>,
+) -> Option<(&'a Process, T)> {
+    members.iter().find_map(|member| match read(member) {
+        Observed::Seen(seen) => Some((*member, seen)),
+        Observed::Absent | Observed::Failed(_) => None,
+    })
+}
+
 impl<'a> Namespaces<'a> {
+    /// `host` must be [`crate::host::Audited`], which keeps the failures.
     pub fn read(host: &dyn Host, live: &'a [Process], our_mounts: &'a Mounts) -> Self {
-        let first_in_each = |namespace: fn(&Process) -> &Option<PathBuf>| {
-            let members = live
-                .iter()
-                .rev()
-                .filter_map(|process| Some((namespace(process).as_ref()?, process)));
-            members.collect::<BTreeMap<_, _>>().into_par_iter()
-        };
+        let mount_namespaces = members_by(live, |process| &process.mount_namespace);
+        let network_namespaces = members_by(live, |process| &process.network_namespace);
         Self {
             our_mounts,
-            other_mounts: first_in_each(|process| &process.mount_namespace)
-                .map(|(namespace, first)| (namespace, (first, host.mounts(Some(first)))))
+            other_mounts: (mount_namespaces.into_par_iter())
+                .filter_map(|(namespace, members)| {
+                    let mounts = through_any(&members, |member| host.read_mounts(Some(member)));
+                    Some((namespace, mounts?))
+                })
                 .collect(),
-            our_listeners: host.listeners(None),
-            other_listeners: first_in_each(|process| &process.network_namespace)
-                .map(|(namespace, first)| (namespace, host.listeners(Some(first))))
+            our_listeners: match host.listeners(None) {
+                Observed::Seen(listeners) => listeners,
+                Observed::Absent | Observed::Failed(_) => Vec::new(),
+            },
+            other_listeners: (network_namespaces.into_par_iter())
+                .filter_map(|(namespace, members)| {
+                    let listeners = through_any(&members, |member| host.listeners(Some(member)));
+                    Some((namespace, listeners?.1))
+                })
                 .collect(),
         }
     }

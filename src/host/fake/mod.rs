@@ -5,7 +5,7 @@ mod tree;
 pub use tree::{Body, Node, Tree};
 
 use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
-use crate::fs::{Links, Mounts, Pulse, Stat};
+use crate::fs::{Links, Mounts, Observed, Pulse, Stat};
 use crate::model::{HostNames, Time, Vantage};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
@@ -82,6 +82,11 @@ impl Host for Fake {
         false
     }
 
+    /// A world's modes refuse us, so that it can show what such a gap keeps.
+    fn is_privileged(&self) -> bool {
+        false
+    }
+
     fn processes(&self, _: &Mounts, _: &Pulse) -> Result<ProcessTable, String> {
         if self.has_no_proc {
             return Err("/proc lists no process".into());
@@ -111,26 +116,37 @@ impl Host for Fake {
         found.map(|fake| fake.threads.clone()).unwrap_or_default()
     }
 
-    fn mounts(&self, _: Option<&Process>) -> Mounts {
-        self.mounts.clone()
+    fn read_mounts(&self, _: Option<&Process>) -> Observed<Mounts> {
+        Observed::Seen(self.mounts.clone())
     }
 
-    fn listeners(&self, process: Option<&Process>) -> Vec<Listener> {
+    fn listeners(&self, process: Option<&Process>) -> Observed<Vec<Listener>> {
         let namespace = process.and_then(|process| process.network_namespace.as_ref());
         let members = self
             .processes
             .iter()
             .filter(|fake| fake.process.network_namespace.as_ref() == namespace);
-        members.flat_map(|fake| fake.listeners.clone()).collect()
+        Observed::Seen(members.flat_map(|fake| fake.listeners.clone()).collect())
     }
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Stat> {
         Ok(self.find(path, links)?.0.stat)
     }
 
-    fn attribute(&self, path: &Path, name: &'static str) -> Option<Vec<u8>> {
-        let (node, _) = self.find(path, Links::Refuse).ok()?;
-        node.attributes.get(name).cloned()
+    fn attribute(&self, path: &Path, name: &'static str) -> Observed<Vec<u8>> {
+        let value = |(node, _): (&Node, _)| {
+            let value = node.attributes.get(name).cloned();
+            value.ok_or(ErrorKind::NotFound.into())
+        };
+        self.find(path, Links::Refuse).and_then(value).into()
+    }
+
+    fn attribute_names(&self, path: &Path) -> Observed<Vec<u8>> {
+        let names = |(node, _): (&Node, _)| {
+            let names = node.attributes.keys();
+            names.flat_map(|name| name.bytes().chain([0])).collect()
+        };
+        self.find(path, Links::Refuse).map(names).into()
     }
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
@@ -175,7 +191,7 @@ impl OpenFile for FakeFile {
         Some(offset)
     }
 
-    fn real_path(&self) -> Option<PathBuf> {
-        Some(self.real_path.as_str().into())
+    fn real_path(&self) -> io::Result<PathBuf> {
+        Ok(self.real_path.as_str().into())
     }
 }

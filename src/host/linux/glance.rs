@@ -8,7 +8,7 @@ use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-static BOOT: LazyLock<Option<u128>> = LazyLock::new(boot);
+static BOOT: LazyLock<Option<u128>> = LazyLock::new(|| boot().ok()?);
 /// By its path, which stays the same when it is upgraded.
 static OUR_PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
 

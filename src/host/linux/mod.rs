@@ -12,10 +12,12 @@ pub use notices::{DirKey, Notice, Notices, WatchedMount};
 
 use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Mounts, Pulse, Stat, beat, during, now, open_regular, read_names};
+use crate::fs::{
+    Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
+};
 use crate::model::{HostNames, Time, Vantage};
 use rustix::fd::AsRawFd;
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, SeekFrom};
+use rustix::fs::{CWD, FileType, Mode, OFlags, SeekFrom};
 use rustix::io::Errno;
 use rustix::time::{ClockId, clock_gettime};
 use std::ffi::OsStr;
@@ -28,6 +30,8 @@ use std::path::{Path, PathBuf};
 
 const OUR_PROC_DIR: &str = "/proc/self";
 const LONGEST_ATTRIBUTE: usize = 4096;
+/// The kernel's own limit.
+const LONGEST_ATTRIBUTE_LIST: usize = 64 << 10;
 
 pub struct Linux;
 
@@ -61,7 +65,7 @@ impl Linux {
     }
 
     pub fn vantage(&self) -> Option<Vantage> {
-        processes::boot().and_then(processes::vantage)
+        processes::vantage(processes::boot().ok()??).ok()?
     }
 }
 
@@ -99,6 +103,10 @@ impl Host for Linux {
         test_scope().is_none()
     }
 
+    fn is_privileged(&self) -> bool {
+        rustix::process::geteuid().is_root()
+    }
+
     fn processes(&self, mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> {
         let mut table = processes::read_all(mounts, pulse)?;
         if let Some(scope) = test_scope() {
@@ -114,15 +122,15 @@ impl Host for Linux {
         threads::list(process.id.pid)
     }
 
-    fn mounts(&self, process: Option<&Process>) -> Mounts {
-        Mounts::read(proc_dir_of(process))
+    fn read_mounts(&self, process: Option<&Process>) -> Observed<Mounts> {
+        Mounts::read(proc_dir_of(process)).into()
     }
 
-    fn listeners(&self, process: Option<&Process>) -> Vec<Listener> {
+    fn listeners(&self, process: Option<&Process>) -> Observed<Vec<Listener>> {
         if test_scope().is_some() {
-            Vec::new()
+            Observed::Seen(Vec::new())
         } else {
-            network::listeners(proc_dir_of(process))
+            network::listeners(proc_dir_of(process)).into()
         }
     }
 
@@ -135,14 +143,26 @@ impl Host for Linux {
         })
     }
 
-    fn attribute(&self, path: &Path, name: &'static str) -> Option<Vec<u8>> {
+    fn attribute(&self, path: &Path, name: &'static str) -> Observed<Vec<u8>> {
         let mut value = [MaybeUninit::uninit(); LONGEST_ATTRIBUTE];
-        let read = || Ok(rustix::fs::lgetxattr(path, name, &mut value)?.0.to_vec());
-        watched(path, Links::Refuse, read).ok()
+        of_attributes(path, || {
+            match rustix::fs::lgetxattr(path, name, &mut value) {
+                // We write none as long as that.
+                Err(Errno::RANGE) => Err(Errno::NODATA),
+                read => Ok(read?.0.to_vec()),
+            }
+        })
+    }
+
+    fn attribute_names(&self, path: &Path) -> Observed<Vec<u8>> {
+        let mut names = [MaybeUninit::uninit(); LONGEST_ATTRIBUTE_LIST];
+        of_attributes(path, || {
+            Ok(rustix::fs::llistxattr(path, &mut names)?.0.to_vec())
+        })
     }
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
-        watched(path, Links::Follow, || path.canonicalize())
+        watched(path, Links::Follow, || real_path(path))
     }
 
     fn list(&self, dir: &Path, each: &mut dyn FnMut(&OsStr, FileType)) -> io::Result<()> {
@@ -156,16 +176,25 @@ impl Host for Linux {
     }
 }
 
+/// A filesystem without extended attributes has none.
+fn of_attributes(path: &Path, read: impl FnOnce() -> Result<Vec<u8>, Errno>) -> Observed<Vec<u8>> {
+    let read = || match read() {
+        Err(Errno::NOTSUP | Errno::NOSYS) => Err(Errno::NODATA.into()),
+        other => Ok(other?),
+    };
+    watched(path, Links::Refuse, read).into()
+}
+
 fn list(dir: &Path, each: &mut dyn FnMut(&OsStr, FileType)) -> io::Result<()> {
     let opened = rustix::fs::open(dir, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
     Ok(read_names(opened, |entry| {
         beat();
         let name = OsStr::from_bytes(entry.file_name().to_bytes());
         let file_type = match entry.file_type() {
-            FileType::Unknown => rustix::fs::statat(CWD, dir.join(name), AtFlags::SYMLINK_NOFOLLOW)
-                .map_or(FileType::Unknown, |stat| {
-                    FileType::from_raw_mode(stat.st_mode)
-                }),
+            FileType::Unknown => match Stat::quick(CWD, dir.join(name)) {
+                Err(Errno::NOENT) => return Ok(()),
+                stat => stat?.file_type(),
+            },
             known => known,
         };
         each(name, file_type);
@@ -194,7 +223,7 @@ impl OpenFile for WatchedFile {
         }
     }
 
-    fn real_path(&self) -> Option<PathBuf> {
-        std::fs::read_link(format!("{OUR_PROC_DIR}/fd/{}", self.file.as_raw_fd())).ok()
+    fn real_path(&self) -> io::Result<PathBuf> {
+        std::fs::read_link(format!("{OUR_PROC_DIR}/fd/{}", self.file.as_raw_fd()))
     }
 }

@@ -1,29 +1,35 @@
 //! TCP listeners and our own addresses, from `/proc`. Nothing here sends a packet.
 
+use crate::fs::Observed;
 use crate::host::Listener;
-use rayon::prelude::*;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::net::{IpAddr, Ipv6Addr};
 use std::path::Path;
 
 const LISTENING: &str = "0A";
 
-pub fn listeners(process_dir: &Path) -> Vec<Listener> {
-    let table = |name: &str| {
-        let Ok(file) = std::fs::File::open(process_dir.join(name)) else {
-            return Vec::new();
-        };
-        // The kernel lists them before the connections, of which a shuffle service has very many.
-        BufReader::new(file)
-            .lines()
-            .skip(1)
-            .map_while(|line| parse_listener(&line.ok()?))
-            .collect()
-    };
-    ["net/tcp", "net/tcp6"]
-        .into_par_iter()
-        .flat_map_iter(table)
-        .collect()
+pub fn listeners(process_dir: &Path) -> io::Result<Vec<Listener>> {
+    let (v4, v6) = rayon::join(
+        || listeners_in(&process_dir.join("net/tcp")),
+        || listeners_in(&process_dir.join("net/tcp6")),
+    );
+    // A kernel without IPv6 has no such table.
+    let v6 = Observed::from(v6).unless_failed()?;
+    Ok([v4?, v6.unwrap_or_default()].concat())
+}
+
+/// The kernel lists them before the connections, of which a shuffle service has very many.
+fn listeners_in(table: &Path) -> io::Result<Vec<Listener>> {
+    let mut listeners = Vec::new();
+    let mut lines = BufReader::new(std::fs::File::open(table)?).lines();
+    let _heading = lines.next().transpose()?;
+    for line in lines {
+        match parse_listener(&line?) {
+            Some(listener) => listeners.push(listener),
+            None => break,
+        }
+    }
+    Ok(listeners)
 }
 
 fn parse_listener(line: &str) -> Option<Listener> {
@@ -68,6 +74,7 @@ mod tests {
         );
         assert!(
             listeners(Path::new("/proc/self"))
+                .unwrap()
                 .iter()
                 .any(|found| (found.port, found.socket) == (port, socket))
         );

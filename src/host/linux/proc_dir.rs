@@ -1,7 +1,7 @@
 //! One directory of `/proc`, held open so that a reused pid cannot be mistaken for it.
 
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Stat};
+use crate::fs::{Links, Observed, Stat};
 use crate::model::{FileId, IdRange};
 use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags};
@@ -95,9 +95,15 @@ impl ProcDir {
         }
     }
 
-    pub fn stat_through(&self, link: &str) -> Option<Stat> {
+    pub fn stat_through(&self, link: &str) -> io::Result<Stat> {
         let stat = || Ok(Stat::through(&self.fd, link)?);
-        watched(&self.path.join(link), Links::Follow, stat).ok()
+        watched(&self.path.join(link), Links::Follow, stat)
+    }
+
+    /// A file that a kernel may be built without, and that is then empty.
+    pub fn optional_text(&self, name: &str) -> io::Result<String> {
+        let bytes = Observed::from(self.read(name)).unless_failed()?;
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into())
     }
 
     /// The entries of `name` that are numbers.
@@ -144,20 +150,20 @@ impl ProcDir {
     }
 
     /// Empty on a kernel without user namespaces.
-    pub fn uid_map(&self) -> Vec<IdRange> {
-        let text = String::from_utf8_lossy(&self.read("uid_map").unwrap_or_default()).into_owned();
+    pub fn uid_map(&self) -> io::Result<Vec<IdRange>> {
+        let text = self.optional_text("uid_map")?;
         let numbers: Vec<u32> = text
             .split_whitespace()
             .filter_map(|number| number.parse().ok())
             .collect();
-        numbers
+        Ok(numbers
             .chunks_exact(3)
             .map(|line| IdRange {
                 inside: line[0],
                 outside: line[1],
                 count: line[2],
             })
-            .collect()
+            .collect())
     }
 
     pub fn mappings(&self) -> io::Result<Vec<(FileId, PathBuf)>> {

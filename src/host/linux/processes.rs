@@ -3,7 +3,7 @@
 use super::OUR_PROC_DIR;
 use super::proc_dir::{ProcDir, Status, vanished};
 use crate::fs::stuck::is_stuck;
-use crate::fs::{Mounts, Pulse, Stat, cause};
+use crate::fs::{Mounts, Observed, Pulse, Stat, cause, proves_absence};
 use crate::host::{Handle, Link, Process, ProcessTable};
 use crate::model::{FileId, ProcessId, Vantage, Volume};
 use rayon::prelude::*;
@@ -26,8 +26,9 @@ struct Reader<'a> {
 
 pub fn read_all(mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> {
     let pids = ProcDir::open(Path::new(PROC)).and_then(|root| root.numbers("."));
-    let pids = pids.map_err(|error| format!("{PROC}: {}", cause(error)))?;
-    let reader = Reader::new(mounts);
+    let in_words = |error| format!("{PROC}: {}", cause(error));
+    let pids = pids.map_err(in_words)?;
+    let reader = Reader::new(mounts).map_err(in_words)?;
     let has_hidepid = has_hidepid(mounts);
     let read = pids.into_par_iter().map(|pid| {
         pulse.beat(0);
@@ -56,41 +57,55 @@ pub fn read_all(mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> 
         is_namespaced: is_namespaced(),
         is_seen_by_root: rustix::process::geteuid().is_root(),
         // A stamp's maker is looked up under this boot id, so it must be the one in the processes' ids.
-        vantage: reader.boot.and_then(vantage),
+        vantage: (reader.boot.map_or(Ok(None), vantage)).map_err(in_words)?,
     })
 }
 
 pub fn read_one(pid: u32, mounts: &Mounts) -> Option<Process> {
-    Reader::new(mounts).process(pid).ok()?
+    Reader::new(mounts).ok()?.process(pid).ok()?
 }
 
-pub fn boot() -> Option<u128> {
-    let text = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    Some(uuid::Uuid::parse_str(text.trim()).ok()?.as_u128())
+/// `None` where a container hides it.
+pub fn boot() -> io::Result<Option<u128>> {
+    let text = unless_hidden(std::fs::read_to_string("/proc/sys/kernel/random/boot_id"))?;
+    Ok(text.and_then(|text| Some(uuid::Uuid::parse_str(text.trim()).ok()?.as_u128())))
 }
 
 /// `None` if `/proc` belongs to another PID namespace than we do, or does not say.
-pub fn vantage(boot: u128) -> Option<Vantage> {
-    let ours = ProcDir::open(Path::new(OUR_PROC_DIR)).ok()?;
-    // This line has our pid in the namespace of `/proc`, and in each one below it.
-    if ours.numbers_in_status("NSpid:").ok()?.len() != 1 {
-        return None;
-    }
-    let mut numbering = crc32fast::Hasher::new();
-    numbering.update(our_link("ns/pid")?.as_os_str().as_encoded_bytes());
-    let offsets = match ours.read("timens_offsets") {
-        // A kernel without time namespaces has no such file, and no offsets.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        read => read.ok()?,
+pub fn vantage(boot: u128) -> io::Result<Option<Vantage>> {
+    let Some(ours) = unless_hidden(ProcDir::open(Path::new(OUR_PROC_DIR)))? else {
+        return Ok(None);
     };
-    let is_an_offset = |word: &&[u8]| word.iter().any(|byte| (b'1'..=b'9').contains(byte));
-    for offset in offsets.split(u8::is_ascii_whitespace).filter(is_an_offset) {
-        numbering.update(offset);
+    // This line has our pid in the namespace of `/proc`, and in each one below it. Old kernels lack it.
+    let status = ours.optional_text("status")?;
+    let pids = status.lines().find_map(|line| line.strip_prefix("NSpid:"));
+    let is_our_own = pids.is_some_and(|pids| pids.split_whitespace().count() == 1);
+    let Some(namespace) = our_link("ns/pid")?.filter(|_| is_our_own) else {
+        return Ok(None);
+    };
+    let mut numbering = crc32fast::Hasher::new();
+    numbering.update(namespace.as_os_str().as_encoded_bytes());
+    let offsets = ours.optional_text("timens_offsets")?;
+    let is_an_offset = |word: &&str| word.contains(|letter| ('1'..='9').contains(&letter));
+    for offset in offsets.split_ascii_whitespace().filter(is_an_offset) {
+        numbering.update(offset.as_bytes());
     }
-    Some(Vantage {
+    Ok(Some(Vantage {
         boot,
         numbering: numbering.finalize(),
-    })
+    }))
+}
+
+/// `None` for what is not there, and for what we may not read.
+fn unless_hidden<T>(read: io::Result<T>) -> io::Result<Option<T>> {
+    match read {
+        Err(error) if is_a_refusal(&error) => Ok(None),
+        other => Observed::from(other).unless_failed(),
+    }
+}
+
+fn is_a_refusal(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied
 }
 
 /// A mount table that could not be read is empty, and cannot show that `/proc` hides nothing.
@@ -108,25 +123,26 @@ fn has_hidepid(mounts: &Mounts) -> bool {
 fn is_namespaced() -> bool {
     let sees_kernel_threads =
         std::fs::read("/proc/2/stat").is_ok_and(|stat| stat.starts_with(b"2 (kthreadd) S 0 "));
-    !sees_kernel_threads && our_link("ns/pid").as_deref() != Some(Path::new(HOST_PID_NAMESPACE))
+    let is_the_hosts = |link: Option<PathBuf>| link == Some(HOST_PID_NAMESPACE.into());
+    !sees_kernel_threads && !our_link("ns/pid").is_ok_and(is_the_hosts)
 }
 
-fn our_link(name: &str) -> Option<PathBuf> {
-    std::fs::read_link(Path::new(OUR_PROC_DIR).join(name)).ok()
+fn our_link(name: &str) -> io::Result<Option<PathBuf>> {
+    unless_hidden(std::fs::read_link(Path::new(OUR_PROC_DIR).join(name)))
 }
 
 impl<'a> Reader<'a> {
-    fn new(mounts: &'a Mounts) -> Self {
-        Self {
-            boot: boot(),
+    fn new(mounts: &'a Mounts) -> io::Result<Self> {
+        Ok(Self {
+            boot: boot()?,
             our_program: Stat::of_target(&Path::new(OUR_PROC_DIR).join("exe"))
                 .ok()
                 .map(|stat| stat.id),
-            our_mount_namespace: our_link("ns/mnt"),
-            our_network_namespace: our_link("ns/net"),
+            our_mount_namespace: our_link("ns/mnt")?,
+            our_network_namespace: our_link("ns/net")?,
             mounts,
             has_network_mounts: mounts.iter().any(|mount| mount.volume() == Volume::Network),
-        }
+        })
     }
 
     /// Returns `None` for a kernel thread, and for a process that is on its way out.
@@ -137,7 +153,7 @@ impl<'a> Reader<'a> {
         let Some(dir) = live_thread(&leader, &path, &status)? else {
             return Ok(None);
         };
-        let looked_up_at = leader.stat_through(".").map(|stat| stat.ctime);
+        let looked_up_at = leader.stat_through(".")?.ctime;
         let opened = if dir == path {
             leader
         } else {
@@ -151,12 +167,10 @@ impl<'a> Reader<'a> {
             },
             parent: status.parent,
             dir,
-            looked_up_at,
+            looked_up_at: Some(looked_up_at),
             command: status.name.as_str().into(),
             uids: opened.uids()?,
-
-            cgroup: String::from_utf8_lossy(&opened.read("cgroup").unwrap_or_default())
-                .into_owned(),
+            cgroup: opened.optional_text("cgroup")?,
             is_stopped: status.is_stopped,
             ..Process::default()
         };
@@ -169,7 +183,12 @@ impl<'a> Reader<'a> {
             Err(error) => return Err(error),
         };
         process.is_readable = private.is_ok();
-        process.is_stuck = private.is_err_and(|error| is_stuck(&error));
+        match private {
+            Err(error) if is_stuck(&error) => process.is_stuck = true,
+            // Only a refusal can be vouched for. After any other failure it may hold anything.
+            Err(error) if !is_a_refusal(&error) && !vanished(&error) => return Err(error),
+            Ok(()) | Err(_) => {}
+        }
         // A process on its way out refuses much that it allowed a moment before.
         if !process.is_readable
             && status.threads == 1
@@ -184,7 +203,7 @@ impl<'a> Reader<'a> {
         process.is_jvm =
             process.runs_java() || process.mappings.iter().any(|(_, path)| is_libjvm(path));
         if process.is_jvm {
-            process.uid_map = opened.uid_map();
+            process.uid_map = opened.uid_map()?;
             process.is_stopped |= is_frozen(&process.cgroup);
         }
         Ok(Some(process))
@@ -192,14 +211,18 @@ impl<'a> Reader<'a> {
 
     /// Reads what only its owner and root may see.
     fn read_private(&self, dir: &ProcDir, process: &mut Process) -> io::Result<()> {
-        let stat = |link: &str, path: &Path| {
-            let may_hang =
-                self.has_network_mounts && self.mounts.volume_of(path) == Volume::Network;
-            if may_hang {
-                None
-            } else {
-                dir.stat_through(link)
+        let mut failed_handle = None;
+        let mut stat = |link: &str, path: &Path| {
+            if self.has_network_mounts && self.mounts.volume_of(path) == Volume::Network {
+                return None;
             }
+            let stat = dir.stat_through(link).map_err(|error| {
+                // What hangs or refuses root is on another filesystem than any orphan.
+                if !proves_absence(&error) && !is_a_refusal(&error) && !is_stuck(&error) {
+                    failed_handle = Some(format!("{}: {}", path.display(), cause(error)));
+                }
+            });
+            stat.ok()
         };
         process.environment = dir.strings("environ")?;
         process.mappings = dir.mappings()?;
@@ -235,6 +258,7 @@ impl<'a> Reader<'a> {
                 process.sockets.extend(socket_inode(&path));
             }
         }
+        process.failed_handle = failed_handle;
         Ok(())
     }
 }
@@ -248,10 +272,11 @@ fn socket_inode(target: &Path) -> Option<u64> {
         .ok()
 }
 
-/// A process in a frozen cgroup, as after `docker pause`, looks as if it slept.
+/// A process in a frozen cgroup, as after `docker pause`, looks as if it slept. In doubt it is frozen.
 fn is_frozen(cgroups: &str) -> bool {
     let says = |file: String, line: &str| {
-        std::fs::read_to_string(file).is_ok_and(|text| text.lines().any(|found| found == line))
+        let has_line = |text: String| text.lines().any(|found| found == line);
+        unless_hidden(std::fs::read_to_string(file)).map_or(true, |text| text.is_some_and(has_line))
     };
     cgroups
         .lines()
@@ -274,16 +299,14 @@ fn live_thread(leader: &ProcDir, path: &Path, status: &Status) -> io::Result<Opt
     if !status.is_exiting {
         return Ok(Some(path.into()));
     }
-    let mut threads = leader
-        .numbers("task")?
-        .into_iter()
-        .map(|id| format!("task/{id}"));
-    let is_live = |thread: &String| {
-        leader
-            .status(&format!("{thread}/stat"))
-            .is_ok_and(|status| !status.is_exiting)
-    };
-    Ok(threads.find(is_live).map(|thread| path.join(thread)))
+    for id in leader.numbers("task")? {
+        let thread = format!("task/{id}");
+        let status = Observed::from(leader.status(&format!("{thread}/stat"))).unless_failed()?;
+        if status.is_some_and(|status| !status.is_exiting) {
+            return Ok(Some(path.join(thread)));
+        }
+    }
+    Ok(None)
 }
 
 #[cfg(test)]
@@ -293,9 +316,9 @@ mod tests {
     #[test]
     fn without_a_mount_table_processes_may_be_hidden() {
         let process_dir = tempfile::tempdir().unwrap();
-        assert!(has_hidepid(&Mounts::read(process_dir.path())));
+        assert!(has_hidepid(&Mounts::default()));
         let plain = "22 1 0:21 / /proc rw - proc proc rw\n";
         std::fs::write(process_dir.path().join("mountinfo"), plain).unwrap();
-        assert!(!has_hidepid(&Mounts::read(process_dir.path())));
+        assert!(!has_hidepid(&Mounts::read(process_dir.path()).unwrap()));
     }
 }

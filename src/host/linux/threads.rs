@@ -1,6 +1,7 @@
 //! A process's threads.
 
 use super::proc_dir::{ProcDir, vanished};
+use crate::fs::cause;
 use crate::host::{Thread, ThreadList};
 use std::collections::HashMap;
 use std::io;
@@ -10,10 +11,13 @@ const MOST_ROUNDS: usize = 5;
 
 pub fn list(pid: u32) -> ThreadList {
     let mut threads = HashMap::new();
-    let is_complete = list_until_steady(pid, &mut threads).unwrap_or(false);
+    let is_steady = list_until_steady(pid, &mut threads);
     ThreadList {
         threads: threads.into_values().collect(),
-        is_partial: !is_complete,
+        is_partial: !matches!(is_steady, Ok(true)),
+        failure: (is_steady.err())
+            .filter(|error| !vanished(error) && error.kind() != io::ErrorKind::PermissionDenied)
+            .map(cause),
     }
 }
 

@@ -35,7 +35,7 @@ impl Suspect {
             jvm: jvm.clone(),
             step: step_of(jvm, all),
             contexts: Contexts::of(jvm),
-            has_unread_log: gaps.iter().any(|gap| gap.unread == Unread::JvmLog(jvm.id)),
+            has_unread_log: gaps.iter().any(|gap| gap.unread == Unread::JvmFile(jvm.id)),
             heirs: Vec::new(),
             own_records: Vec::new(),
             found: Found::default(),

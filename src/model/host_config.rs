@@ -1,0 +1,35 @@
+//! What this host's own settings say, apart from any one job.
+
+use super::FileId;
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Debug)]
+pub struct HostConfig {
+    /// The folders that a settings file, a variable or a live JVM names as a local or a work directory.
+    pub local_dirs: HashSet<FileId>,
+    /// A file that sets `spark.shuffle.service.enabled`.
+    pub turns_service_on: Option<PathBuf>,
+    /// `yarn.nodemanager.delete.debug-delay-sec`.
+    pub yarn_deletion_delay: Duration,
+    /// The ResourceManager shows each user only their own applications.
+    pub yarn_filters_by_user: bool,
+    /// One of YARN's settings files that could not be read, so that the last two may be wrong.
+    pub unread_yarn_file: Option<PathBuf>,
+    /// The folders that this host serves over NFS. The error says why they are not known.
+    pub exports: Result<Vec<PathBuf>, String>,
+}
+
+impl Default for HostConfig {
+    fn default() -> Self {
+        Self {
+            local_dirs: HashSet::new(),
+            turns_service_on: None,
+            yarn_deletion_delay: Duration::ZERO,
+            yarn_filters_by_user: false,
+            unread_yarn_file: None,
+            exports: Ok(Vec::new()),
+        }
+    }
+}
