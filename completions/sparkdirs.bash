@@ -107,7 +107,7 @@ _sparkdirs() {
 
     case "${cmd}" in
         sparkdirs)
-            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan top du explain logs clean watch run check report metrics doctor demo help"
+            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan top du explain logs clean watch run check report metrics doctor demo help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -125,11 +125,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -193,7 +205,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__check)
-            opts="-q -v -h --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -247,11 +259,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -315,7 +339,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__clean)
-            opts="-q -v -h --delete --discover --user --app --trim --also --until-free --rate --journal --every --textfile --metrics-conf --listen --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --delete --discover --user --app --trim --also --until-free --rate --journal --every --textfile --metrics-conf --listen --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -377,11 +401,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -445,7 +481,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__demo)
-            opts="-q -v -h --keep --top --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --keep --top --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -463,11 +499,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -531,7 +579,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__doctor)
-            opts="-q -v -h --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -549,11 +597,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -617,7 +677,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__du)
-            opts="-h -d -s -S -a -c -x -k -b -q -v --by --age --human-readable --max-depth --summarize --separate-dirs --all --total --one-file-system --bytes --inodes --apparent-size --help --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname"
+            opts="-h -d -s -S -a -c -x -k -b -q -v --by --age --human-readable --max-depth --summarize --separate-dirs --all --total --one-file-system --bytes --inodes --apparent-size --help --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -647,11 +707,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -715,7 +787,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__explain)
-            opts="-q -v -h --journal --events --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --journal --events --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -741,11 +813,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1019,7 +1103,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__logs)
-            opts="-q -v -h --journal --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --journal --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1041,11 +1125,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1109,7 +1205,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__metrics)
-            opts="-q -v -h --textfile --metrics-conf --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --textfile --metrics-conf --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1135,11 +1231,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1203,7 +1311,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__report)
-            opts="-q -v -h --since --stale-after --html --journal --events --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --since --stale-after --html --journal --events --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1241,11 +1349,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1309,7 +1429,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__run)
-            opts="-q -v -h --max-peak --interval --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --max-peak --interval --journal --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1320,6 +1440,10 @@ _sparkdirs() {
                     return 0
                     ;;
                 --interval)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --journal)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1371,11 +1495,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1439,7 +1575,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__scan)
-            opts="-q -v -h --verdict --user --app --sort --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --verdict --user --app --sort --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1473,11 +1609,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1541,7 +1689,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__top)
-            opts="-q -v -h --interval --once --journal --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --interval --once --journal --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1567,11 +1715,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1635,7 +1795,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__watch)
-            opts="-q -v -h --events --delete --discover --every --user --app --trim --also --until-free --rate --journal --textfile --metrics-conf --listen --json --quiet --verbose --color --config --min-age --exclude --no-shuffle-service --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --events --delete --discover --every --user --app --trim --also --until-free --rate --journal --textfile --metrics-conf --listen --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1701,11 +1861,23 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;

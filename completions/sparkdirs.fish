@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_sparkdirs_global_optspecs
-    string join \n json q/quiet v/verbose color= config= min-age= exclude= no-shuffle-service= assume-visible= dry-run threads= timeout= log= shuffle-db= spark-master= yarn-rm= mesos-master= active-apps-command= credentials-file= ca-file= manager-timeout= hostname= h/help V/version
+    string join \n json q/quiet v/verbose color= config= min-age= keep-logs= keep-app= exclude= no-shuffle-service= assume-unshared= assume-visible= dry-run threads= timeout= log= shuffle-db= spark-master= yarn-rm= mesos-master= active-apps-command= credentials-file= ca-file= manager-timeout= hostname= h/help V/version
 end
 
 function __fish_sparkdirs_needs_command
@@ -29,10 +29,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -41,7 +45,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l shuffle-db -d 'A sh
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -85,10 +89,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -97,7 +105,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l shuffle-db 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -114,10 +122,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -126,7 +138,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l shuffle-db -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -150,10 +162,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -162,7 +178,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l shuffle-db -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -190,10 +206,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -202,7 +222,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l shuffle-
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -218,10 +238,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -230,7 +254,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l shuffle-db 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -265,10 +289,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -277,7 +305,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l shuffle-db
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -315,10 +343,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -327,7 +359,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l shuffle-db
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -341,6 +373,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-peak -d 'The job\'s scratch is never larger; beside it, --max-size limits only what is left at the end' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l interval -d 'The time from one sample to the next, from 10ms to 1h [default: 100ms]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l journal -d 'Append one JSON line for each deletion in the fresh directory to this file [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-size -d 'All the scratch together is no larger' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-files -d 'All the scratch together has no more files' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l expect -d 'There are so many directories or files of a kind: blockmgr=2, rdd=1.., spark=0..3' -r
@@ -381,10 +414,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -393,7 +430,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l shuffle-db -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -446,10 +483,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -458,7 +499,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l shuffle-db
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -481,10 +522,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -493,7 +538,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l shuffle-d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -510,10 +555,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -522,7 +571,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l shuffle-
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -537,10 +586,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -549,7 +602,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l shuffle-d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
@@ -564,10 +617,14 @@ always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-visible -d 'State that every process that could use these directories is visible from here' -r -f -a "true\t''
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
@@ -576,7 +633,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l shuffle-db 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l mesos-master -d 'A Mesos master\'s address, such as http://master:5050' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l active-apps-command -d 'A shell command whose output holds the id of every live application' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l active-apps-command -d 'A shell command that prints the id of every live application, or else the line NO-APPLICATIONS' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l credentials-file -d 'A file with one line for the managers: `user:password` or `Bearer TOKEN`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r

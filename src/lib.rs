@@ -11,6 +11,7 @@ mod inventory;
 mod model;
 mod named;
 mod owners;
+mod protection;
 #[cfg(test)]
 mod simulator;
 mod spark;

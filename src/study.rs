@@ -3,16 +3,19 @@
 use crate::evidence::discovery::{Discovery, Purpose, discover};
 use crate::evidence::managers::Managers;
 use crate::evidence::{Evidence, Gatherer, Interest, Sources};
-use crate::fs::{Supervisor, stuck, user_name};
+use crate::fs::{Dir, Supervisor, cause, proves_absence, stuck, user_name};
 use crate::host::{Guarded, Host};
 use crate::inventory::{Exclude, Inventory, Memory, Walker};
-use crate::model::{DeletedOpen, Entry, Facts, FileId, Flaw, Judgement, Policy, Problem};
-use crate::named::Named;
+use crate::model::{
+    DeletedOpen, Entry, Facts, FileId, FolderMark, Judgement, MARK_VERSION, Policy, Problem,
+};
 use crate::owners::Owners;
+use crate::protection::{self, Protection};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::{Keeper, Layout};
 use crate::verdict::{Clock, Judge};
 use anyhow::{Result, bail};
+use rustix::fs::{XattrFlags, fsetxattr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -26,6 +29,7 @@ pub struct Settings {
     pub sources: Sources,
     pub policy: Policy,
     pub exclude: Exclude,
+    pub protection: Arc<Protection>,
     pub supervisor: Supervisor,
 }
 
@@ -55,6 +59,7 @@ pub struct Triaged {
     judge: Judge,
     walker: Arc<Walker>,
     gatherer: Arc<Gatherer>,
+    unmarked: Vec<Problem>,
     settings: Settings,
 }
 
@@ -68,6 +73,8 @@ pub struct Judged {
     pub judge: Judge,
     pub walker: Arc<Walker>,
     pub gatherer: Arc<Gatherer>,
+    /// The folders that lack a mark which later runs need, because it could not be written.
+    pub unmarked: Vec<Problem>,
     pub settings: Settings,
 }
 
@@ -180,7 +187,7 @@ impl Listed {
 
     pub fn triage(self, detail: &Detail) -> Result<Triaged> {
         let Self {
-            inventory,
+            mut inventory,
             settings,
             ..
         } = self;
@@ -191,7 +198,13 @@ impl Listed {
             &settings.supervisor,
         );
         let evidence = gatherer.gather(&settings.supervisor);
+        protection::protect_siblings_of_excluded(
+            &mut inventory,
+            &evidence.facts.records,
+            &settings.supervisor,
+        );
         let judge = Judge::new(&inventory.entries, evidence.facts.clone(), settings.policy);
+        let unmarked = leave_marks(&judge, &inventory, &settings);
         if settings.policy.no_shuffle_service
             && let Some(service) = judge.certain_service()
         {
@@ -207,6 +220,7 @@ impl Listed {
             judge,
             walker: walker.into(),
             gatherer,
+            unmarked,
             settings,
         })
     }
@@ -215,6 +229,39 @@ impl Listed {
     pub fn judge_all(self) -> Result<Judged> {
         Ok(self.triage(&Detail::default())?.walk(|_| true))
     }
+}
+
+/// Marks the folders of which this run knows what a later one could not see. Returns those that refused.
+fn leave_marks(judge: &Judge, inventory: &Inventory, settings: &Settings) -> Vec<Problem> {
+    let now = settings.host().now();
+    let mut unmarked = Vec::new();
+    for (entry, mark) in judge.new_marks(&inventory.entries, Clock { began: now, now }) {
+        let (folder, id, name) = (
+            entry.path.parent().unwrap_or(&entry.path),
+            entry.within,
+            mark.attribute(),
+        );
+        let written = settings.supervisor.call_on(folder, move |folder| {
+            Ok(fsetxattr(
+                Dir::reopen(folder, id)?,
+                name,
+                MARK_VERSION,
+                XattrFlags::empty(),
+            )?)
+        });
+        // A service is seen again in every run, and on disks that a user may clean but not mark.
+        if let Err(error) = written
+            && mark != FolderMark::Service
+            && !proves_absence(&error)
+        {
+            let (name, why) = (mark.attribute(), cause(error));
+            let message = format!(
+                "cannot set {name}, which tells later runs to keep what is here, so --exclude it: {why}"
+            );
+            unmarked.push(Problem::new(folder, message));
+        }
+    }
+    unmarked
 }
 
 /// The inodes that a walk must look out for, sorted.
@@ -248,6 +295,7 @@ impl Triaged {
             judge,
             walker,
             gatherer,
+            unmarked,
             settings,
         } = self;
         inventory.measure(chosen, &walker, &settings.supervisor);
@@ -259,6 +307,7 @@ impl Triaged {
             judge,
             walker,
             gatherer,
+            unmarked,
             settings,
         };
         study.give_verdicts();
@@ -314,40 +363,34 @@ impl Judged {
             &host.names(),
         )
         .into();
-        if self.exclude_by_label() {
-            self.judgements = self.judge.verdicts(&self.inventory.entries, clock);
+        // Only the verdicts' evidence says whose an entry is.
+        let protected = self
+            .settings
+            .protection
+            .reasons(&self.inventory, &self.owners);
+        if !protected.is_empty() {
+            let entries = &mut Arc::make_mut(&mut self.inventory).entries;
+            for (index, why) in protected {
+                entries[index].protected = Some(why);
+            }
+            self.judgements = self.judge.verdicts(entries, clock);
         }
     }
 
-    /// Marks the entries whose application or kind of leftover is excluded, since only the evidence says
-    /// whose an entry is. Returns whether there are any.
-    fn exclude_by_label(&mut self) -> bool {
-        let mut has_marked = false;
-        for (index, entry) in Arc::make_mut(&mut self.inventory)
-            .entries
-            .iter_mut()
-            .enumerate()
-        {
-            let (owner, kind) = (
-                self.owners.of(index),
-                Some(entry.kind).filter(|kind| kind.is_leftover()),
-            );
-            let labels = [
-                owner.app_id.as_deref(),
-                owner.label.name.as_deref(),
-                kind.map(Kind::name),
-            ];
-            if let Some(label) = labels
-                .into_iter()
-                .flatten()
-                .find(|label| self.settings.exclude.names(label))
-                && let Some(contents) = &mut entry.contents
-            {
-                contents.flaw = Some(Flaw::Excluded(label.into()));
-                has_marked = true;
-            }
-        }
-        has_marked
+    /// What is wrong with an `--exclude`, if one cannot be relied on.
+    pub fn lapsed_exclusion(&mut self) -> Option<String> {
+        let lapse = |study: &Self| {
+            let Settings {
+                protection,
+                exclude,
+                ..
+            } = &study.settings;
+            protection::lapse(protection, exclude, &study.inventory, &study.owners)
+        };
+        lapse(self)?;
+        // It may match a file in a directory that nobody had cause to walk.
+        self.walk_more(|_| true);
+        lapse(self)
     }
 
     /// Whose job it is. A container's logs may belong to the NodeManager, and their path names nobody.

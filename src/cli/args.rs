@@ -23,8 +23,8 @@ Examples:
 /// Explains Apache Spark's scratch directories, and deletes the ones that it can prove are dead
 ///
 /// Each directory gets a verdict: in-use, served (by an external shuffle service), unknown, recent or
-/// orphan. Only --delete, or a confirmation in `top`, deletes, and only orphans. `run` removes only a
-/// directory that it has made itself. With no command, `scan` runs.
+/// orphan. Only --delete, or a confirmation in `top`, deletes, and only orphans. `run` deletes the
+/// orphans in a directory that it has made itself. With no command, `scan` runs.
 #[derive(Parser)]
 #[command(name = "sparkdirs", version, after_help = EXAMPLES, max_term_width = 100, args_override_self = true)]
 #[command(override_usage = "sparkdirs [COMMAND] [OPTIONS] [PATH]...")]
@@ -56,7 +56,7 @@ const OUTPUT: &str = "Output";
 const POLICY: &str = "Policy";
 const EVIDENCE: &str = "Evidence";
 
-#[derive(clap::Args, Debug, Default)]
+#[derive(clap::Args, Clone, Debug, Default)]
 #[group(skip)]
 pub struct Shared {
     /// Print one JSON object
@@ -78,14 +78,24 @@ pub struct Shared {
     /// How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]
     #[arg(long, global = true, help_heading = POLICY, value_name = "DURATION")]
     pub min_age: Option<Span>,
-    /// Leave out, and never delete, what matches: a pattern as in du, or a name or an id from the tables
+    /// How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]
+    #[arg(long, global = true, help_heading = POLICY, value_name = "DURATION")]
+    pub keep_logs: Option<Span>,
+    /// Never delete what is, or could be, this application's: by id or by name, with wildcards if you like
+    #[arg(long, global = true, help_heading = POLICY, value_name = "PATTERN")]
+    pub keep_app: Vec<String>,
+    /// Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match
     #[arg(long, global = true, help_heading = POLICY, value_name = "GLOB")]
     pub exclude: Vec<String>,
     /// State that this host runs no external shuffle service; refused when one is seen
     #[arg(long, global = true, help_heading = POLICY, value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub no_shuffle_service: Option<bool>,
-    /// State that every process that could use these directories is visible from here
+    /// State that no other machine or guest uses these directories, though their filesystem can be shared
+    #[arg(long, global = true, help_heading = POLICY, value_name = "BOOL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    pub assume_unshared: Option<bool>,
+    /// State that no process that is hidden from here, or refuses inspection, uses these directories
     #[arg(long, global = true, help_heading = POLICY, value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub assume_visible: Option<bool>,
@@ -114,7 +124,7 @@ pub struct Shared {
     /// A Mesos master's address, such as http://master:5050
     #[arg(long, global = true, help_heading = EVIDENCE, value_name = "URL")]
     pub mesos_master: Vec<String>,
-    /// A shell command whose output holds the id of every live application
+    /// A shell command that prints the id of every live application, or else the line NO-APPLICATIONS
     #[arg(long, global = true, help_heading = EVIDENCE, value_name = "CMD")]
     pub active_apps_command: Vec<String>,
     /// A file with one line for the managers: `user:password` or `Bearer TOKEN`

@@ -6,7 +6,8 @@ use super::config::Config;
 use super::listen::Listen;
 use super::metrics::Destinations;
 use super::reach::{FilterArgs, reach};
-use crate::commands::clean::Options;
+use super::settings::merge_again;
+use crate::commands::clean::{Options, Reread};
 use crate::commands::goal::Goal;
 use crate::commands::steps::also_list;
 use crate::model::Span;
@@ -17,6 +18,7 @@ use anyhow::{Result, ensure};
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Print what can be deleted, and with --delete, delete it
 ///
@@ -51,7 +53,7 @@ pub struct Args {
 }
 
 // What goes, how fast, and where that is written down. `watch --delete` takes the same.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 #[group(skip)]
 pub struct Removals {
     #[command(flatten)]
@@ -104,6 +106,25 @@ impl Args {
 }
 
 impl Removals {
+    /// For a command that takes no other flag of these.
+    pub fn with_journal(journal: Option<PathBuf>) -> Self {
+        Self {
+            journal,
+            ..Self::default()
+        }
+    }
+
+    fn reread(&self, paths: &[PathBuf], shared: &Shared, first: &Config) -> Reread {
+        let (removals, paths, shared, first) =
+            (self.clone(), paths.to_vec(), shared.clone(), first.clone());
+        Arc::new(move |old| {
+            let config = first.reloaded(shared.config.as_deref(), &old.supervisor)?;
+            let settings = merge_again(&shared, &config, &first, old)?;
+            let options = removals.options(&paths, &shared, &config, &settings);
+            Ok((settings, options))
+        })
+    }
+
     /// Those of one dry run.
     pub fn options(
         &self,
@@ -132,7 +153,7 @@ impl Removals {
             .flag("rate", self.rate.map(|rate| rate.to_string()));
         Options {
             reach,
-            typed_exclusions: shared.exclude.clone(),
+            reread: Some(self.reread(paths, shared, config)),
             until_free: self.until_free.or(config.until_free),
             rate: self.rate.or(config.rate),
             journal: self.journal.clone().or(config.journal.clone()),

@@ -28,6 +28,11 @@ pub struct Config {
     pub exclude: Vec<String>,
     #[serde(deserialize_with = "parsed::optional")]
     pub min_age: Option<Span>,
+    #[serde(deserialize_with = "parsed::optional")]
+    pub keep_logs: Option<Span>,
+    #[serde(deserialize_with = "parsed::list")]
+    pub keep_app: Vec<String>,
+    pub assume_unshared: bool,
     pub no_shuffle_service: bool,
     pub assume_visible: bool,
     pub threads: Option<NonZeroUsize>,
@@ -65,9 +70,23 @@ pub struct Config {
     /// Where the file is.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// It came through a pipe, which cannot be read again.
+    #[serde(skip)]
+    is_piped: bool,
+    /// The path that was read, if any was.
+    #[serde(skip)]
+    file: Option<PathBuf>,
 }
 
 impl Config {
+    /// As it is now. A file that was there at the start must still be, even the default one.
+    pub fn reloaded(&self, named: Option<&Path>, supervisor: &Supervisor) -> Result<Self> {
+        if self.is_piped {
+            return Ok(self.clone());
+        }
+        Self::load(named.or(self.file.as_deref()), supervisor)
+    }
+
     pub fn load(named: Option<&Path>, supervisor: &Supervisor) -> Result<Self> {
         let (path, is_default) = (named.unwrap_or(Path::new(DEFAULT_PATH)), named.is_none());
         if path == Path::new("/dev/null") {
@@ -89,7 +108,11 @@ impl Config {
         if !is_there.map_err(|error| anyhow!("{}: {}", path.display(), cause(error)))? {
             return Ok(Self::default());
         }
+        let is_piped = supervisor.call_on(path, |path| Ok(!Stat::of_target(path)?.is_file()));
         let mut config: Self = read_versioned(path, supervisor)?;
+        config.is_piped =
+            is_piped.map_err(|error| anyhow!("{}: {}", path.display(), cause(error)))?;
+        config.file = Some(path.into());
         if let Some(kind) = config.also.iter().find(|kind| !kind.is_leftover()) {
             bail!(
                 "{}: `also` has `{kind}`, which is no kind of leftover",

@@ -7,6 +7,7 @@ use crate::commands::{
 };
 use crate::model::Code;
 use crate::named::Named;
+use crate::verdict::Rule;
 use clap::CommandFactory;
 use clap_complete::Shell;
 use std::collections::BTreeMap;
@@ -183,4 +184,12 @@ fn the_manual_lists_every_reason_code() {
         .filter(|code| !manual.contains(&format!("| `{code}` |")))
         .collect();
     assert!(missing.is_empty(), "{missing:?}");
+}
+
+#[test]
+fn the_manual_lists_every_rule() {
+    let manual =
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/verdicts.md")).unwrap();
+    let is_missing = |rule: &&Rule| !manual.contains(&format!("| `{rule}` |"));
+    assert_eq!(Rule::ALL.iter().find(is_missing), None);
 }

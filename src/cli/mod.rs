@@ -171,7 +171,7 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         }
         Command::Check(args) => commands::check::run(&args.options(supervisor)?, settings, console),
         Command::Run(args) => {
-            let options = args.options(&shared, look(&shared, &io::stderr()), supervisor)?;
+            let options = args.options(&shared, &config, settings, look(&shared, &io::stderr()))?;
             // Its status stands even if its report could not be written.
             return commands::run::run(&options, settings, &watchdog, console);
         }

@@ -9,7 +9,7 @@ use crate::model::Span;
 use crate::study::Settings;
 use std::path::PathBuf;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[group(skip)]
 pub struct FilterArgs {
     /// Only these users' directories, by name or uid: as their owner, or as the job's submitter
@@ -51,6 +51,8 @@ pub fn clean_command(shared: &Shared, discover: bool) -> CleanCommand {
     command.switch("discover", discover.then_some(true));
     command.flag("config", &shared.config);
     command.flag("min-age", shared.min_age.map(span));
+    command.flag("keep-logs", shared.keep_logs.map(span));
+    command.flag("keep-app", &shared.keep_app);
     command.flag("exclude", &shared.exclude);
     // A pipe cannot be read again, and without its evidence more would go. The stand-in is a gap until it is replaced.
     let again = |log: &PathBuf| {
@@ -76,6 +78,7 @@ pub fn clean_command(shared: &Shared, discover: bool) -> CleanCommand {
     command.flag("manager-timeout", shared.manager_timeout.map(span));
     command.flag("hostname", &shared.hostname);
     command.switch("no-shuffle-service", shared.no_shuffle_service);
+    command.switch("assume-unshared", shared.assume_unshared);
     command.switch("assume-visible", shared.assume_visible);
     command
 }

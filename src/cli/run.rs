@@ -2,10 +2,13 @@
 
 use super::args::Shared;
 use super::check::Assertions;
+use super::clean::Removals;
+use super::config::Config;
+use crate::commands::clean;
 use crate::commands::render::Look;
 use crate::commands::run::{Options, USUAL_INTERVAL};
-use crate::fs::Supervisor;
 use crate::model::{Size, Span};
+use crate::study::Settings;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -13,8 +16,9 @@ use std::path::PathBuf;
 /// Run a job, report its peak scratch, and check it for leaks however it ends
 ///
 /// With a PATH, the job's own settings must put its scratch there, and what it leaves behind is a violation.
-/// With no PATH, the job gets a fresh local directory in each of $SPARK_LOCAL_DIRS, or else in $TMPDIR or /tmp.
-/// That is removed, with all that is in it, once the job's last process has ended; --dry-run keeps it.
+/// With no PATH, the job gets a fresh local directory on each disk that Spark would have used.
+/// Once the job's last process has ended, the dead scratch there is deleted as by `clean`; --dry-run keeps it.
+/// Anything else in it stays, and is named.
 ///
 /// The limits and counts apply to the job's peak, and only to the job's own scratch. Its streams and signals
 /// pass through, and the report goes to standard error. If the job fails, its status is the exit status.
@@ -38,19 +42,31 @@ pub struct Args {
     /// The time from one sample to the next, from 10ms to 1h [default: 100ms]
     #[arg(long, value_name = "DURATION")]
     interval: Option<Span>,
+    /// Append one JSON line for each deletion in the fresh directory to this file [default: the config's]
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
     #[command(flatten)]
     assertions: Assertions,
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, look: Look, supervisor: &Supervisor) -> Result<Options> {
-        let mut check = self.assertions.options(self.paths, supervisor)?;
+    pub fn options(
+        self,
+        shared: &Shared,
+        config: &Config,
+        settings: &Settings,
+        look: Look,
+    ) -> Result<Options> {
+        let mut check = self.assertions.options(self.paths, &settings.supervisor)?;
         check.rules.max_peak = self.max_peak.or(check.rules.max_peak);
         Ok(Options {
             check,
             command: self.command,
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
-            keeps_local_dirs: shared.dry_run,
+            clean: clean::Options {
+                delete: !shared.dry_run,
+                ..Removals::with_journal(self.journal).options(&[], shared, config, settings)
+            },
             look,
         })
     }

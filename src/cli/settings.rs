@@ -5,19 +5,25 @@ use super::config::Config;
 use super::files::{Contents, read_unless_stuck};
 use super::pipes;
 use crate::evidence::Sources;
-use crate::evidence::logs::is_pipe;
-use crate::evidence::managers::{Address, Client, Managers, Network};
-use crate::fs::Supervisor;
+use crate::evidence::logs::{PipedLog, is_pipe};
+use crate::evidence::managers::{Address, Client, Managers, Network, Transport};
+use crate::fs::{Supervisor, cause};
 use crate::host::Linux;
-use crate::inventory::Exclude;
+use crate::inventory::{Exclude, Spellings};
 use crate::model::{Policy, Span};
+use crate::named::Named;
+use crate::protection::{AppPattern, Exclusion, Protection};
 use crate::study::Settings;
+use crate::verdict::Rule;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 const DEFAULT_MIN_AGE: Duration = Duration::from_secs(3600);
+const DEFAULT_KEEP_LOGS: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Switches one rule off, to measure what it alone frees.
+const WITHOUT_RULE: &str = "SPARKDIRS_WITHOUT_RULE";
 const DEFAULT_MANAGER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// 0 means none.
@@ -36,40 +42,101 @@ pub fn supervisor(flags: &Shared, config: &Config, early: Supervisor) -> Supervi
 }
 
 /// A flag replaces the config's value, except where that could take protection away. `--exclude`,
-/// `--log` and `--shuffle-db` add to the config's.
+/// `--keep-app`, `--log`, `--shuffle-db` and the managers' addresses add to the config's.
 pub fn merge(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Settings> {
-    let (pipes, files): (Vec<_>, Vec<_>) = flags.log.iter().cloned().partition(|log| is_pipe(log));
+    let pipes = flags.log.iter().filter(|log| is_pipe(log));
+    let piped_logs = pipes.map(|pipe| pipes::keep(pipe)).collect::<Result<_>>()?;
+    let transport = Arc::new(Network(client(flags, config, supervisor)?));
+    merge_with(flags, config, supervisor, piped_logs, transport)
+}
+
+/// For `config`, which was `first` when `old` was made. What may have come through a pipe is not read again.
+pub fn merge_again(
+    flags: &Shared,
+    config: &Config,
+    first: &Config,
+    old: &Settings,
+) -> Result<Settings> {
+    let transport = if (&config.ca_file, &config.credentials_file)
+        == (&first.ca_file, &first.credentials_file)
+    {
+        old.sources.managers.transport.clone()
+    } else {
+        Arc::new(Network(client(flags, config, &old.supervisor)?))
+    };
+    Ok(Settings {
+        once_discovered: old.once_discovered.clone(),
+        ..merge_with(
+            flags,
+            config,
+            &old.supervisor,
+            old.sources.piped_logs.clone(),
+            transport,
+        )?
+    })
+}
+
+fn merge_with(
+    flags: &Shared,
+    config: &Config,
+    supervisor: &Supervisor,
+    piped_logs: Vec<PipedLog>,
+    transport: Arc<dyn Transport>,
+) -> Result<Settings> {
+    let files = flags.log.iter().filter(|log| !is_pipe(log));
+    let protection = protection(flags, config, supervisor)?;
+    let spellings = protection
+        .exclusions
+        .iter()
+        .flat_map(|exclusion| &exclusion.spellings);
+    let exclude = Exclude::new(&[&flags.exclude[..], &config.exclude].concat())
+        .map_err(|error| anyhow!("--exclude: {error}"))?
+        .with_aliases(spellings.flat_map(|spellings| spellings.aliases.clone()));
     Ok(Settings {
         roots: config.roots.clone(),
         once_discovered: Vec::new(),
         sources: Sources {
             host: Arc::new(Linux),
-            logs: [&files[..], &config.log].concat(),
-            piped_logs: pipes
-                .iter()
-                .map(|pipe| pipes::keep(pipe))
-                .collect::<Result<_>>()?,
+            logs: files.chain(&config.log).cloned().collect(),
+            piped_logs,
             databases: [&flags.shuffle_db[..], &config.shuffle_db].concat(),
-            managers: managers(flags, config, supervisor)?,
+            managers: managers(flags, config, transport)?,
         },
-        policy: Policy {
-            min_age: flags
-                .min_age
-                .or(config.min_age)
-                .map_or(DEFAULT_MIN_AGE, |span| span.0),
-            no_shuffle_service: flags
-                .no_shuffle_service
-                .unwrap_or(config.no_shuffle_service),
-            assume_visible: flags.assume_visible.unwrap_or(config.assume_visible),
-        },
-        exclude: exclude(flags, config, supervisor)?,
+        policy: policy(flags, config)?,
+        exclude,
+        protection: protection.into(),
         supervisor: supervisor.clone(),
     })
 }
 
-fn exclude(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Exclude> {
-    let exclude = Exclude::new(&[&flags.exclude[..], &config.exclude].concat())
-        .map_err(|error| anyhow!("--exclude: {error}"))?;
+fn policy(flags: &Shared, config: &Config) -> Result<Policy> {
+    let span = |flag: Option<Span>, key: Option<Span>, default| {
+        flag.or(key).map_or(default, |span| span.0)
+    };
+    let rule_called = |name: String| {
+        Rule::from_name(&name).with_context(|| format!("{WITHOUT_RULE}: no rule is called {name}"))
+    };
+    let without_rule = std::env::var(WITHOUT_RULE)
+        .ok()
+        .map(rule_called)
+        .transpose()?;
+    Ok(Policy {
+        min_age: span(flags.min_age, config.min_age, DEFAULT_MIN_AGE),
+        keep_logs: span(flags.keep_logs, config.keep_logs, DEFAULT_KEEP_LOGS),
+        no_shuffle_service: flags
+            .no_shuffle_service
+            .unwrap_or(config.no_shuffle_service),
+        assume_visible: flags.assume_visible.unwrap_or(config.assume_visible),
+        assume_unshared: flags.assume_unshared.unwrap_or(config.assume_unshared),
+        without_rule: without_rule.map(Rule::name),
+    })
+}
+
+fn protection(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Protection> {
+    let kept_apps = [&flags.keep_app[..], &config.keep_app].concat();
+    // An unset shell variable would otherwise protect nothing.
+    let is_blank = |app: &String| app.trim_matches([' ', ',']).is_empty();
+    ensure!(!kept_apps.iter().any(is_blank), "--keep-app is empty");
     let from_flags = flags
         .exclude
         .iter()
@@ -78,12 +145,25 @@ fn exclude(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<E
         .exclude
         .iter()
         .map(|pattern| (pattern.clone(), config.folder.clone()));
+    let patterns = Vec::from_iter(from_flags.chain(from_config));
     // A pattern may lead into a dead mount.
-    let aliases = supervisor.each(
-        from_flags.chain(from_config).collect(),
-        |(pattern, base), _| Exclude::aliases_in(&pattern, &base),
-    );
-    Ok(exclude.with_aliases(aliases.into_iter().flatten().flatten()))
+    let spellings = supervisor.each(patterns.clone(), |(pattern, base), _| {
+        Spellings::of(&pattern, &base).map_err(cause)
+    });
+    let exclusions = patterns
+        .iter()
+        .zip(spellings)
+        .map(|((pattern, _), spellings)| Exclusion {
+            as_an_app: AppPattern::of_exclusion(pattern),
+            spellings: spellings.unwrap_or_else(|| Err(supervisor.gave_up())),
+        });
+    Ok(Protection {
+        exclusions: exclusions.collect(),
+        kept_apps: kept_apps
+            .iter()
+            .flat_map(|text| AppPattern::all_of_keep_app(text))
+            .collect(),
+    })
 }
 
 /// A file that hangs costs the managers' answers, and not the whole run.
@@ -115,8 +195,7 @@ fn client(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Cl
     Ok(client)
 }
 
-fn managers(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Managers> {
-    let client = client(flags, config, supervisor)?;
+fn managers(flags: &Shared, config: &Config, transport: Arc<dyn Transport>) -> Result<Managers> {
     // With the last one winning, the applications in the first one's list would look ended.
     ensure!(
         flags.active_apps_command.len() <= 1,
@@ -135,33 +214,34 @@ fn managers(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<
         "--active-apps-command is empty"
     );
     Ok(Managers {
-        spark_masters: addresses(
-            "spark-master",
-            flags_or(&flags.spark_master, &config.spark_master),
-        )?,
-        yarn_rms: addresses("yarn-rm", flags_or(&flags.yarn_rm, &config.yarn_rm))?,
-        mesos_masters: addresses(
-            "mesos-master",
-            flags_or(&flags.mesos_master, &config.mesos_master),
-        )?,
+        spark_masters: addresses("spark-master", &flags.spark_master, &config.spark_master)?,
+        yarn_rms: addresses("yarn-rm", &flags.yarn_rm, &config.yarn_rm)?,
+        mesos_masters: addresses("mesos-master", &flags.mesos_master, &config.mesos_master)?,
         command,
-        hostnames: flags_or(&flags.hostname, &config.hostname).to_vec(),
+        hostnames: [&flags.hostname[..], &config.hostname].concat(),
         timeout: flags
             .manager_timeout
             .or(config.manager_timeout)
             .map_or(DEFAULT_MANAGER_TIMEOUT, |span| span.0),
-        transport: Arc::new(Network(client)),
+        transport,
     })
 }
 
-fn flags_or<'a, T>(flags: &'a [T], config: &'a [T]) -> &'a [T] {
-    if flags.is_empty() { config } else { flags }
-}
-
-fn addresses(flag: &str, given: &[String]) -> Result<Vec<Address>> {
-    given
+/// Each once, since one Master that is counted twice would seem to list twice its Workers.
+fn addresses(flag: &str, from_flags: &[String], from_config: &[String]) -> Result<Vec<Address>> {
+    let mut addresses = Vec::<Address>::new();
+    for text in from_flags
         .iter()
+        .chain(from_config)
         .flat_map(|list| list.split(','))
-        .map(|text| text.parse().context(format!("--{flag}")))
-        .collect()
+    {
+        let address: Address = text.parse().context(format!("--{flag}"))?;
+        if !addresses
+            .iter()
+            .any(|known| known.to_string() == address.to_string())
+        {
+            addresses.push(address);
+        }
+    }
+    Ok(addresses)
 }

@@ -81,14 +81,24 @@ pub fn refuse_second_patterns(
         let mut searched = paths.iter().chain(roots);
         searched.any(|other| is_inside(path, other))
     };
-    for (pattern, path) in patterns_before_paths(words, paths) {
+    for (_, path) in patterns_before_paths("--keep-app", words, paths) {
+        ensure!(
+            path.is_absolute() || !is_missing(path, host),
+            "--keep-app takes one pattern, so {} would be a PATH; repeat --keep-app, or put a name with spaces in quotes",
+            shell_word(path)
+        );
+    }
+    for (pattern, path) in patterns_before_paths("--exclude", words, paths) {
         // A disk that has failed is missing too, but a cron job gives its whole path.
         let is_no_path = path.is_relative() && !path.starts_with(".") && is_missing(path, host);
         let are_alike = pattern.components().count() == path.components().count()
             && !paths.iter().any(|path| path == pattern)
             && host.exists(pattern);
-        let is_another_match =
-            are_alike && (is_scratch(pattern) && is_scratch(path) || is_searched_anyway(path));
+        let is_beside_it = pattern.parent() == path.parent();
+        let is_another_match = are_alike
+            && (is_beside_it
+                || is_scratch(pattern) && is_scratch(path)
+                || is_searched_anyway(path));
         ensure!(
             !is_no_path && !is_another_match,
             "--exclude takes one pattern, so {} would be a PATH; put the pattern in quotes, repeat --exclude, or give the PATHs first",
@@ -98,16 +108,17 @@ pub fn refuse_second_patterns(
     Ok(())
 }
 
-/// Each `--exclude` that a PATH directly follows, with that PATH.
+/// Each value of `option` that a PATH directly follows, with that PATH.
 fn patterns_before_paths<'a>(
+    option: &'a str,
     words: &'a [OsString],
     paths: &'a [PathBuf],
 ) -> impl Iterator<Item = (&'a Path, &'a Path)> {
-    (0..words.len()).filter_map(|at| {
+    (0..words.len()).filter_map(move |at| {
         let (pattern, next) = match &words[at..] {
-            [flag, pattern, next, ..] if flag == "--exclude" => (Path::new(pattern), next),
+            [flag, pattern, next, ..] if flag == option => (Path::new(pattern), next),
             [joined, next, ..] => (
-                Path::new(joined.to_str()?.strip_prefix("--exclude=")?),
+                Path::new(joined.to_str()?.strip_prefix(option)?.strip_prefix('=')?),
                 next,
             ),
             _ => return None,

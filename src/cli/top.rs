@@ -1,8 +1,8 @@
 //! `sparkdirs top`
 
 use super::args::Shared;
+use super::clean::Removals;
 use super::config::Config;
-use super::reach::{FilterArgs, reach};
 use crate::commands::clean;
 use crate::commands::top::{Options, USUAL_INTERVAL};
 use crate::model::Span;
@@ -39,17 +39,13 @@ impl Args {
     pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
         Options {
             clean: clean::Options {
-                reach: reach(
+                delete: !shared.dry_run,
+                ..Removals::with_journal(self.journal).options(
                     &self.paths,
-                    &FilterArgs::default(),
                     shared,
                     config,
                     settings,
-                ),
-                delete: !shared.dry_run,
-                rate: config.rate,
-                journal: self.journal.or(config.journal.clone()),
-                ..clean::Options::default()
+                )
             },
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
             once: self.once,

@@ -71,8 +71,6 @@ impl Args {
                 discover: self.discover,
                 every: self.every.map(|span| span.0),
                 reports_only_actions: !shared.verbose,
-                // What a pattern is meant for may not have been made yet.
-                typed_exclusions: Vec::new(),
                 ..self.removals.options(&self.paths, shared, config, settings)
             },
             events: events.or(config.events.clone()),

@@ -11,7 +11,7 @@ use crate::model::HostConfig;
 use crate::named::named_enum;
 use crate::spark::jvm::Role;
 use crate::spark::kinds::enclosing_scratch;
-use crate::spark::kubernetes::{USUAL_POD_LOGS_DIR, is_adopted_from};
+use crate::spark::kubernetes::{USUAL_POD_LOGS_DIR, is_adopted_from, is_searched_by_recovery};
 use crate::spark::layout::Place;
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
@@ -298,7 +298,8 @@ impl Discoverer<'_> {
             };
             self.add(purpose, from, [&ours]);
             if let Some(position) = self.seen.get(&(purpose, widened(&ours))) {
-                self.list[*position].is_for_adoption |= is_adopted_from(dir);
+                self.list[*position].is_for_adoption |=
+                    is_adopted_from(dir) || is_in_a_pod && is_searched_by_recovery(dir);
             }
         }
     }
@@ -340,12 +341,22 @@ impl Discoverer<'_> {
                 match value.text.as_deref() {
                     None => self.unresolved(&value.line, &format!("{name} takes a shell to resolve; give its directories as PATHs or `roots`")),
                     Some(dir) if name == "SPARK_WORKER_DIR" => self.in_log_dirs([dir.into()], &from),
-                    dirs => self.add(Purpose::Root, &from, split(dirs, ',')),
+                    dirs => {
+                        self.note_default_local_dirs(dirs);
+                        self.add(Purpose::Root, &from, split(dirs, ','));
+                    }
                 }
             }
         }
         for line in &script.unread {
             self.unresolved(line, "the file that it reads in could not be followed");
+        }
+    }
+
+    fn note_default_local_dirs(&mut self, list: Option<&str>) {
+        if self.config.default_local_dirs.is_empty() {
+            let dirs = split(list, ',').map(PathBuf::from);
+            self.config.default_local_dirs = dirs.filter(|dir| dir.is_absolute()).collect();
         }
     }
 
@@ -410,6 +421,8 @@ impl Discoverer<'_> {
                 );
             }
             self.in_spark_env(&script);
+            // Spark prefers the variable.
+            self.note_default_local_dirs(local_dirs.as_deref());
         }
 
         let named = [

@@ -65,6 +65,13 @@ pub fn failed(path: &Path, message: &str) -> Gap {
     }
 }
 
+pub fn hung(path: &Path, message: &str) -> Gap {
+    Gap {
+        unread: Unread::Hung,
+        ..failed(path, message)
+    }
+}
+
 /// The JVM is cleared of less. A daemon's file may have led to its service's records too.
 fn of_jvm(jvm: &Process, path: &Path, message: &str) -> impl Iterator<Item = Gap> {
     let may_serve = matches!(
@@ -86,8 +93,11 @@ pub fn add_new(gaps: &mut Vec<Gap>, more: Vec<Gap>) {
     // These speak for every directory, so one of them stands for the others.
     let breadth = |gap: &Gap| match gap.unread {
         Unread::Named | Unread::Database | Unread::Daemons | Unread::Failed => Unread::Failed,
-        other
-        @ (Unread::JvmFile(_) | Unread::Managers | Unread::OtherFolder | Unread::OtherLog) => other,
+        other @ (Unread::JvmFile(_)
+        | Unread::Hung
+        | Unread::Managers
+        | Unread::OtherFolder
+        | Unread::OtherLog) => other,
     };
     let mut known =
         HashSet::<_>::from_iter(gaps.iter().map(|gap| (gap.path.clone(), breadth(gap))));

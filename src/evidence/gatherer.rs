@@ -152,7 +152,11 @@ impl Gatherer {
         let mut in_trees = search_trees(&sources.host, trees, supervisor);
         let unlisted = inventory.unlisted.iter();
         let unlisted = unlisted.map(|folder| gaps::failed(&folder.path, &folder.message));
-        gaps::add_new(&mut in_trees.gaps, unlisted.collect());
+        let hung = inventory
+            .hung
+            .iter()
+            .map(|folder| gaps::hung(&folder.path, &folder.message));
+        gaps::add_new(&mut in_trees.gaps, unlisted.chain(hung).collect());
         Arc::new(Self {
             in_trees,
             subjects: Subjects::of(inventory, interest.path.as_deref()),
@@ -329,16 +333,16 @@ impl Gatherer {
         let (places, mut host_config) = discover_with_config(search.host, live);
         host_config.exports = host_config::exports(search.host);
         let mut failures = audited.take_failures();
-        // A settings file that hangs may have led to any log or database.
-        for failure in &mut failures {
-            if failure.kind == FailureKind::Hung && !failure.path.starts_with("/proc") {
-                failure.kind = FailureKind::Broken;
-            }
-        }
+        // A file that only a job names is reached through `/proc`, and costs only that job.
+        let hung = failures.iter().filter(|failure| {
+            failure.kind == FailureKind::Hung && !failure.path.starts_with("/proc")
+        });
+        let hung = Vec::from_iter(hung.map(|failure| gaps::hung(&failure.path, &failure.message)));
         // One that is missed here is only not known as a local directory, which keeps more.
         host_config.local_dirs = host_config::local_dirs(&*self.sources.host, mounts, &places);
         let pods = Listing::read(search.host, live, &self.subjects.folders);
         let mut near_daemons = search_near_daemons(search, &places);
+        near_daemons.gaps.extend(hung);
         // Only root may read pods' logs, which must not keep a user of that machine from cleaning `/tmp`.
         if seen.is_some_and(|seen| seen.processes.sight.is_root) {
             let of_pods = pods.logs_of_spark_pods(search.host);

@@ -19,6 +19,6 @@ mod settings;
 pub mod shell;
 
 pub use gatherer::{Evidence, Gatherer, Interest, Sources};
-pub use processes::{MakerProfile, deleted_open, user_of_folder};
+pub use processes::{deleted_open, describe_maker, user_of_folder};
 pub use search::logs_in;
 pub use settings::properties;

@@ -2,11 +2,10 @@
 
 use crate::fs::{Links, Pulse};
 use crate::host::Host;
-use crate::model::{Neighbours, Sighting, Top, UserFiles};
+use crate::model::{Neighbours, Sighting, Top};
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
-use crate::spark::names::is_archive;
 use rayon::prelude::*;
 use rustix::fs::FileType;
 use std::collections::BTreeMap;
@@ -83,18 +82,9 @@ fn top(host: &dyn Host, dir: &Path) -> io::Result<Top> {
             }
         } else {
             top.has_job_files |= Block::parse(bytes).kind == FileKind::FetchLock;
-            if is_archive(bytes) {
-                top.archive = Some(name.into());
-            }
         }
     })?;
     let birth = |path: &PathBuf| host.stat(path, Links::Refuse).ok()?.birth;
-    for folder in user_files {
-        let unpacked = host.children(&folder, |_, file_type| file_type == FileType::Directory)?;
-        top.user_files.push(UserFiles {
-            birth: birth(&folder),
-            unpacked: unpacked.iter().filter_map(birth).collect(),
-        });
-    }
+    top.user_files = user_files.iter().map(birth).collect();
     Ok(top)
 }

@@ -2,7 +2,7 @@
 
 use super::db;
 use super::discovery::{Discovery, Purpose};
-use super::gaps::{add_new, failed, gap, of_failures};
+use super::gaps::{add_new, failed, gap, hung, of_failures};
 use super::search::{Findings, Search, Tree};
 use super::settings::work_dir_of;
 use crate::fs::stuck::is_stuck;
@@ -31,24 +31,33 @@ pub fn search_trees(
         };
         let mut found = search.root(&root);
         let failures = audited.take_failures();
-        // Without the mount table, a folder may have been passed over.
-        let unsearched = failures.iter().filter(|failure| {
-            matches!(failure.kind, FailureKind::Hung | FailureKind::ProcessTable)
+        let unsearched = failures.iter().filter_map(|failure| match failure.kind {
+            FailureKind::Hung => Some(hung(&failure.path, &failure.message)),
+            // Without the mount table, a folder may have been passed over.
+            FailureKind::ProcessTable => Some(failed(&failure.path, &failure.message)),
+            FailureKind::Broken | FailureKind::Refused => None,
         });
-        let unsearched = unsearched.map(|failure| failed(&failure.path, &failure.message));
         add_new(&mut found.gaps, unsearched.collect());
         add_new(&mut found.gaps, of_failures(&*host, &failures, &[]));
         if pulse.stopped() { None } else { Some(found) }
     });
     let found = trees.iter().zip(searched).map(|(path, found)| {
         found.flatten().unwrap_or_else(|| Findings {
-            gaps: vec![failed(path, &supervisor.gave_up())],
+            gaps: vec![unfinished(path, supervisor)],
             ..Findings::default()
         })
     });
     found
         .fold(Findings::default(), Findings::merge)
         .without_repeats()
+}
+
+fn unfinished(tree: &Path, supervisor: &Supervisor) -> Gap {
+    if supervisor.lacks_threads() {
+        failed(tree, &supervisor.gave_up())
+    } else {
+        hung(tree, &supervisor.gave_up())
+    }
 }
 
 /// The logs in the daemons' work and log directories, and their databases.

@@ -3,6 +3,7 @@
 use crate::fs::Links;
 use crate::host::{Host, Process, is_gone};
 use crate::model::{NamedBy, Time};
+use crate::spark::jvm::Role;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -34,6 +35,7 @@ pub fn properties(text: &str) -> Result<HashMap<String, String>, java_properties
 }
 
 const LOCAL_DIR: &str = "spark.local.dir";
+const TMPDIR: &str = "java.io.tmpdir";
 
 #[derive(Default)]
 pub struct SparkSettings<'a> {
@@ -96,7 +98,7 @@ impl<'a> SparkSettings<'a> {
 
     /// The local directories that the process names, in Spark's order of preference. It is `None` if
     /// it names none, or if what it read at `start` may differ from what we read now.
-    pub fn local_dirs_at(&self, start: Time) -> Option<(NamedBy, Vec<String>)> {
+    pub fn local_dirs_at(&self, start: Time, role: Role) -> Option<(NamedBy, Vec<String>)> {
         let process = self.process.filter(|process| process.is_readable)?;
         let listed = |named_by, dirs: &str, separator| {
             Some((named_by, dirs.split(separator).map(Into::into).collect()))
@@ -112,22 +114,25 @@ impl<'a> SparkSettings<'a> {
         }
         // Under Mesos the answer depends on a setting that only the driver knows.
         let may_use_its_sandbox = process.variable("MESOS_SANDBOX").is_some();
-        let mut options = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"]
+        let options = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"]
             .into_iter()
             .filter_map(|name| process.variable(name));
-        if may_use_its_sandbox || options.any(|options| options.contains(LOCAL_DIR)) {
+        if may_use_its_sandbox || options.clone().any(|options| options.contains(LOCAL_DIR)) {
             return None;
         }
-        let from_file = self
-            .defaults
-            .get(LOCAL_DIR)
-            .filter(|_| self.changed.is_some_and(|changed| changed < start));
-        listed(
-            NamedBy::Setting,
-            self.on_command_line(LOCAL_DIR)
-                .or(from_file.map(String::as_str))?,
-            ',',
-        )
+        if let Some(dirs) = self.on_command_line(LOCAL_DIR) {
+            return listed(NamedBy::Setting, dirs, ',');
+        }
+        if self.changed.is_some_and(|changed| changed >= start) {
+            return None;
+        }
+        if let Some(dirs) = self.defaults.get(LOCAL_DIR) {
+            return listed(NamedBy::Setting, dirs, ',');
+        }
+        // With no setting, Spark works in `java.io.tmpdir`. A Worker has no block directory to bear that out.
+        let is_tmpdir_hidden = options.clone().any(|options| options.contains(TMPDIR));
+        let tmpdir = process.property(TMPDIR).unwrap_or("/tmp");
+        listed(NamedBy::Setting, tmpdir, ',').filter(|_| role.runs_jobs() && !is_tmpdir_hidden)
     }
 }
 

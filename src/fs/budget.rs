@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// For the standard streams, the journal, sockets and `/proc`.
 const RESERVED: u64 = 20;
 
+static INHERITED: LazyLock<Rlimit> = LazyLock::new(|| getrlimit(Resource::Nofile));
+
 static SPARE: LazyLock<usize> = LazyLock::new(|| {
-    let limit = getrlimit(Resource::Nofile);
+    let limit = *INHERITED;
     let raised = setrlimit(
         Resource::Nofile,
         Rlimit {
@@ -28,6 +30,16 @@ static SPARE: LazyLock<usize> = LazyLock::new(|| {
 });
 
 static PERMITS: LazyLock<AtomicUsize> = LazyLock::new(|| AtomicUsize::new(*SPARE / 4));
+
+/// Starts a child under the limit that we were given, and not the one that we have raised it to.
+pub fn with_inherited_limit<T>(start: impl FnOnce() -> T) -> T {
+    LazyLock::force(&SPARE);
+    let raised = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, *INHERITED).ok();
+    let child = start();
+    setrlimit(Resource::Nofile, raised).ok();
+    child
+}
 
 /// How many threads may walk at once. Each needs up to six descriptors.
 pub fn walkers() -> usize {

@@ -19,6 +19,7 @@ pub mod stuck;
 mod supervisor;
 pub mod walk;
 
+pub use budget::with_inherited_limit;
 pub use calls::{beat, during, lock};
 pub use dir::{Dir, Links, open_regular};
 pub use errand::Errand;

@@ -39,11 +39,7 @@ impl Mount {
             | "wekafs" | "panfs" | "9p" | "afs" | "gfs2" | "ocfs2" | "virtiofs" | "vboxsf"
             | "orangefs" | "fuse" => Volume::Network,
             other if other.starts_with("fuse.") => Volume::Network,
-            "ext2" | "ext3" | "ext4" | "xfs" | "btrfs" | "zfs" | "f2fs" | "bcachefs" | "jfs"
-            | "reiserfs" | "nilfs2" | "tmpfs" | "ramfs" | "rootfs" | "overlay" | "aufs" => {
-                Volume::Local
-            }
-            _ => Volume::Unrecognised,
+            _ => Volume::Disk,
         }
     }
 

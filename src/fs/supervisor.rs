@@ -6,7 +6,7 @@ use super::{Errand, Links, budget, calls, stuck};
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,8 @@ pub struct Supervisor {
     /// Per disk.
     pub threads: Option<usize>,
     timeout: Option<(Instant, Duration)>,
+    /// A job could not be started, since the clock last was.
+    lacks_threads: Arc<AtomicBool>,
     longest_patience: Option<Duration>,
     #[cfg(test)]
     is_on_this_thread: bool,
@@ -68,6 +70,7 @@ impl Supervisor {
     pub fn with_timeout(&self, timeout: Option<Duration>) -> Self {
         Self {
             timeout: timeout.map(|timeout| (Instant::now(), timeout)),
+            lacks_threads: Arc::default(),
             ..self.clone()
         }
     }
@@ -121,12 +124,18 @@ impl Supervisor {
         first / (stuck::count().min(MOST_TRIES) as u32 + 1)
     }
 
+    pub fn lacks_threads(&self) -> bool {
+        self.lacks_threads.load(Relaxed)
+    }
+
     /// Why a job did not finish.
     pub fn gave_up(&self) -> String {
         if self.signal().is_some() {
             "interrupted".into()
         } else if self.is_over() {
             "timed out: --timeout ran out before it was done".into()
+        } else if self.lacks_threads() {
+            "no thread could be started for it; see `ulimit -u`".into()
         } else {
             "timed out: it does not answer".into()
         }
@@ -184,6 +193,8 @@ impl Supervisor {
                 .build();
             pool.ok().map(|pool| pool.install(|| work(job, pulse)))
         });
+        let has_no_pool = results.iter().any(|result| matches!(result, Some(None)));
+        self.lacks_threads.fetch_or(has_no_pool, Relaxed);
         results.into_iter().map(Option::flatten).collect()
     }
 
@@ -216,6 +227,8 @@ impl Supervisor {
                 });
                 if spawned.is_ok() {
                     running.insert(index, Running::new(pulse, tries));
+                } else {
+                    self.lacks_threads.store(true, Relaxed);
                 }
             }
             if running.is_empty() {

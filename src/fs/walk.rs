@@ -96,6 +96,21 @@ impl Trail<'_> {
         names.into_iter().rev().collect()
     }
 
+    /// Its own last name, and that of the folder above. The top of the walk has none above it.
+    #[inline]
+    pub fn last_names(&self) -> [&[u8]; 2] {
+        [Some(self), self.above].map(|trail| match trail {
+            Some(trail) if trail.depth > 0 => trail.name.as_bytes(),
+            Some(top) => top
+                .name
+                .as_bytes()
+                .rsplit(|byte| *byte == b'/')
+                .next()
+                .unwrap_or_default(),
+            None => &[],
+        })
+    }
+
     pub fn join(&self, name: &CStr) -> PathBuf {
         self.path().join(OsStr::from_bytes(name.to_bytes()))
     }

@@ -115,7 +115,7 @@ impl Host for Guarded {
 
     fn open(&self, path: &Path, links: Links) -> io::Result<(Box<dyn OpenFile>, Stat)> {
         let (file, stat) = self.call(path, move |host, path| host.open(path, links))?;
-        let is_local = |path: PathBuf| self.mounts(None).volume_of(&path) == Volume::Local;
+        let is_local = |path: PathBuf| self.mounts(None).volume_of(&path) == Volume::Disk;
         if stat.size > LARGE && file.real_path().is_ok_and(is_local) {
             return Ok((file, stat));
         }

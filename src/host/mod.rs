@@ -11,7 +11,7 @@ mod process;
 pub use audited::{Audited, Failure, FailureKind};
 pub use guarded::Guarded;
 pub use linux::{DirKey, Glance, Linux, Notice, Notices, WatchedMount, end_of};
-pub use process::{Handle, Link, Listener, Process, Thread, ThreadList};
+pub use process::{Connection, Handle, Link, Listener, Process, Thread, ThreadList};
 
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, read_text};
 use crate::model::{HostNames, Time, Vantage};

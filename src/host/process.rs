@@ -83,6 +83,14 @@ pub struct Listener {
     pub socket: u64,
 }
 
+/// One end of a TCP connection.
+#[derive(Clone, Copy, Debug)]
+pub struct Connection {
+    pub port: u16,
+    pub peer_port: u16,
+    pub socket: u64,
+}
+
 impl Process {
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.environment

@@ -3,7 +3,8 @@
 use crate::fs::{Observed, Stat};
 use crate::host::Host;
 use crate::model::{
-    Entry, HalfRemoved, JOB_ATTRIBUTE, STAMP_ATTRIBUTE, Seal, Stamp, StampedJob, Volume,
+    Entry, FolderMark, HalfRemoved, JOB_ATTRIBUTE, ParentFolder, STAMP_ATTRIBUTE, Seal, Stamp,
+    StampedJob, Volume,
 };
 use crate::spark::kinds::{Holder, Kind, kind_by_surroundings, kind_of_dir};
 use crate::spark::layout::{Layout, Place};
@@ -11,6 +12,7 @@ use crate::spark::names::last_name;
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 /// Set-user-id and sticky, which mean nothing together on a directory. A removal sets them first:
 /// unlike a rename or a marker file, that needs no free block.
@@ -56,6 +58,21 @@ fn stamp_on(host: &dyn Host, path: &Path, stat: &Stat) -> io::Result<Option<Box<
     Ok(Some(stamp.into()))
 }
 
+/// A folder whose marks cannot be read may have any, so that fails the listing of what is in it.
+pub fn parent_folder(
+    host: &dyn Host,
+    path: &Path,
+    stat: &Stat,
+    fs_type: &str,
+) -> io::Result<Arc<ParentFolder>> {
+    let names = host.attribute_names(path).unless_failed()?;
+    Ok(Arc::new(ParentFolder {
+        birth: stat.birth,
+        fs_type: fs_type.into(),
+        marks: FolderMark::all_in(&names.unwrap_or_default()),
+    }))
+}
+
 /// Returns `None` if what is there now is of the wrong type, such as a link. `stat_of` follows no link.
 pub fn describe(
     host: &dyn Host,
@@ -63,6 +80,7 @@ pub fn describe(
     path: &Path,
     kind: Kind,
     volume: Volume,
+    folder: Arc<ParentFolder>,
 ) -> io::Result<Option<Entry>> {
     let stat = stat_of(path)?;
     if stat.is_dir() == kind.is_a_file() {
@@ -76,8 +94,7 @@ pub fn describe(
     if kind == Kind::YarnLogs {
         place.app_id = path.file_name().and_then(OsStr::to_str).map(Into::into);
     }
-    // On a shared filesystem another machine may have written it, and its live maker would look dead here.
-    let may_have_our_stamp = volume == Volume::Local && !kind.is_leftover();
+    let may_have_our_stamp = volume == Volume::Disk && !kind.is_leftover();
     Ok(Some(Entry {
         path: path.into(),
         name: str::from_utf8(last_name(path)).unwrap_or_default().into(),
@@ -96,7 +113,11 @@ pub fn describe(
             .transpose()?
             .map(|dir| (dir.uid, dir.id)),
         place: place.into(),
+        folder,
+        is_in_a_root: false,
+        protected: None,
         birth: stat.birth,
+        mtime: stat.mtime,
         ctime: stat.ctime,
         volume,
         stamp: if may_have_our_stamp {

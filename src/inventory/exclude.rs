@@ -1,6 +1,5 @@
 //! `--exclude`, with the meaning that GNU du gives it. The search and every walk use this one matcher.
 
-use crate::host::{Host, Linux};
 use crate::named::Named;
 use crate::spark::kinds::Kind;
 use crate::spark::names::UUID_LEN;
@@ -10,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// What a table puts in place of a part of a name that is too long.
-const ELLIPSIS: char = '…';
+pub const ELLIPSIS: char = '…';
 
 #[derive(Clone, Debug, Default)]
 pub struct Exclude {
@@ -34,7 +33,7 @@ pub struct Alias {
     pub spelled: PathBuf,
 }
 
-fn without_last_slash(pattern: &str) -> &str {
+pub(super) fn without_last_slash(pattern: &str) -> &str {
     if pattern.len() > 1 {
         pattern.trim_end_matches('/')
     } else {
@@ -121,37 +120,6 @@ impl Exclude {
         })
     }
 
-    /// For a pattern that begins as a path: the directory that this part leads to, and if a wildcard
-    /// follows, the directories that the links in it lead to.
-    pub fn aliases_in(pattern: &str, base: &Path) -> Vec<Alias> {
-        let pattern = Path::new(without_last_slash(pattern));
-        let resolve = |spelled: PathBuf| {
-            Some(Alias {
-                real: Linux.real_path(&base.join(&spelled)).ok()?,
-                spelled,
-            })
-        };
-        let mut starts = pattern
-            .ancestors()
-            .filter(|start| !start.as_os_str().is_empty());
-        let Some(start) = starts.find_map(|start| resolve(start.into())) else {
-            return Vec::new();
-        };
-        let host: &dyn Host = &Linux;
-        let links = if start.spelled == pattern {
-            Vec::new()
-        } else {
-            host.children(&start.real, |_, kind| kind.is_symlink())
-                .unwrap_or_default()
-        };
-        let mut aliases: Vec<_> = links
-            .iter()
-            .filter_map(|link| resolve(start.spelled.join(link.file_name()?)))
-            .collect();
-        aliases.push(start);
-        aliases
-    }
-
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }
@@ -183,24 +151,6 @@ impl Exclude {
                 .store(true, Relaxed);
         }
         true
-    }
-
-    /// Whether a pattern is this application's id or name, or this leftover's kind, as a table prints it.
-    /// None of them need be in the path.
-    pub fn names(&self, label: &str) -> bool {
-        let is_it = |Pattern { text, .. }: &&Pattern| {
-            text == label
-                || text
-                    .strip_prefix(ELLIPSIS)
-                    .is_some_and(|end| label.ends_with(end))
-                || text
-                    .strip_suffix(ELLIPSIS)
-                    .is_some_and(|start| label.starts_with(start))
-        };
-        let found = self.patterns.iter().find(is_it);
-        found
-            .inspect(|pattern| pattern.has_matched.store(true, Relaxed))
-            .is_some()
     }
 
     /// Whether this pattern has matched anything that was looked at so far.

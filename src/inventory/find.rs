@@ -25,6 +25,7 @@ pub fn search(given: &Path, exclude: &Exclude, mounts: &Mounts, pulse: &Pulse) -
         mounts,
         pulse,
         began: now(),
+        device: 0,
         found: Mutex::default(),
     };
     match watched(given, Links::Follow, || search.add_root(given)) {
@@ -43,6 +44,8 @@ struct Search<'a> {
     mounts: &'a Mounts,
     pulse: &'a Pulse,
     began: Time,
+    /// The root's.
+    device: u64,
     found: Mutex<Inventory>,
 }
 
@@ -69,22 +72,26 @@ impl<'a> Search<'a> {
             .unwrap_or(&path);
         let anchor = (anchor.to_owned(), Stat::of_target(anchor)?.id);
         let spellings = [std::path::absolute(given)?, given.into()];
-        let aliases = spellings.map(|spelled| Alias {
+        // A pattern may also reach the root through another mount of the same directory.
+        let elsewhere = self.mounts.translate(&path, self.mounts);
+        let aliases = Vec::from_iter(spellings.into_iter().chain(elsewhere).map(|spelled| Alias {
             real: path.clone(),
             spelled,
-        });
+        }));
         self.exclude = std::mem::take(&mut self.exclude).with_aliases(aliases.clone());
         lock(&self.found).roots.push(Root {
             path: path.clone(),
             anchor,
-            aliases: aliases.into(),
+            aliases,
         });
+        self.device = stat.id.dev;
         self.note_filesystem(stat.id.dev, &path);
         Ok(path)
     }
 
     fn below_root(&self, root: PathBuf) {
         if root.ancestors().any(|dir| self.exclude.matches(dir)) {
+            lock(&self.found).excluded.push(root);
             return;
         }
         let level = Level {
@@ -96,7 +103,11 @@ impl<'a> Search<'a> {
 
     fn directory(&self, dir: &Folder, mut level: Level<'a>) {
         self.pulse.beat(1);
-        if self.pulse.stopped() || self.exclude.matches(dir.path) {
+        if self.pulse.stopped() {
+            return;
+        }
+        if self.exclude.matches(dir.path) {
+            lock(&self.found).excluded.push(dir.path.into());
             return;
         }
         let name = last_name(dir.path);
@@ -144,7 +155,7 @@ impl<'a> Search<'a> {
         };
         if let Some(mut entry) = entry {
             entry.was_empty = names.is_known_to_be_empty
-                && entry.volume == Volume::Local
+                && entry.volume == Volume::Disk
                 && entry.ctime.is_a_tick_before(self.began);
             self.add(entry);
         }
@@ -200,16 +211,32 @@ impl<'a> Search<'a> {
     }
 
     fn describe(&self, found: &Folder, kind: Kind, level: Level) -> Option<Entry> {
-        let volume = level.mount.map_or(Volume::Unrecognised, Mount::volume);
-        let stat_of = |path: &Path| found.stat_of(path);
-        let mut entry = describe(&Linux, stat_of, found.path, kind, volume)
+        let described = self.try_to_describe(found, kind, level);
+        let mut entry = described
             .map_err(|error| self.report(found.path.into(), error))
             .ok()??;
-        if level.beyond_mount {
-            entry.beyond_mount = level.mount.map(|mount| mount.point.clone());
-        }
         entry.is_beyond_our_rights = !rights::may_remove(found.path);
         Some(entry)
+    }
+
+    fn try_to_describe(
+        &self,
+        found: &Folder,
+        kind: Kind,
+        level: Level,
+    ) -> io::Result<Option<Entry>> {
+        let volume = level.mount.map_or(Volume::Unrecognised, Mount::volume);
+        let folder = found.parent(level.mount.map_or("", |mount| &mount.fs_type))?;
+        let stat_of = |path: &Path| found.stat_of(path);
+        let Some(mut entry) = describe(&Linux, stat_of, found.path, kind, volume, folder)? else {
+            return Ok(None);
+        };
+        if level.beyond_mount {
+            entry.beyond_mount = level.mount.map(|mount| mount.point.clone());
+        } else if entry.id.dev != self.device {
+            entry.beyond_mount = found.device_boundary()?.map(Into::into);
+        }
+        Ok(Some(entry))
     }
 
     fn add(&self, mut entry: Entry) {

@@ -1,13 +1,15 @@
 //! One step of the search: a name, the folders above it, and what is directly in it.
 
+use super::describe::parent_folder;
 use crate::fs::stuck::watched;
 use crate::fs::{Links, Pulse, Stat};
 use crate::host::{Host, Linux};
+use crate::model::ParentFolder;
 use rustix::fs::OFlags;
 use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use walkdir::OpenOptions;
 use walkdir::cursor::{Dir, ReadDirBuffer};
 use walkdir::os::unix::OpenOptionsExt;
@@ -19,6 +21,7 @@ pub struct Folder<'a> {
     above: Option<&'a Folder<'a>>,
     /// Every entry below it may ask for this.
     stat: OnceLock<Stat>,
+    as_a_parent: OnceLock<Arc<ParentFolder>>,
 }
 
 /// What the search wants to know of the names in one folder.
@@ -38,6 +41,7 @@ impl<'a> Folder<'a> {
             depth: 0,
             above: None,
             stat: OnceLock::new(),
+            as_a_parent: OnceLock::new(),
         }
     }
 
@@ -60,6 +64,34 @@ impl<'a> Folder<'a> {
         }
         let stat = Linux.stat(path, Links::Refuse)?;
         Ok(*folder.stat.get_or_init(|| stat))
+    }
+
+    /// The folder that it is in. The disk is asked once for all the entries there.
+    pub fn parent(&self, fs_type: &str) -> io::Result<Arc<ParentFolder>> {
+        let remembered = self.above.map(|above| &above.as_a_parent);
+        if let Some(known) = remembered.and_then(OnceLock::get) {
+            return Ok(known.clone());
+        }
+        let path = self.path.parent().unwrap_or(self.path);
+        let parent = parent_folder(&Linux, path, &self.stat_of(path)?, fs_type)?;
+        Ok(remembered
+            .map_or(&parent, |known| known.get_or_init(|| parent.clone()))
+            .clone())
+    }
+
+    /// The outermost folder of the search, down to this one, that is on another device than the one above
+    /// it. A btrfs subvolume is, though it is no mount.
+    pub fn device_boundary(&self) -> io::Result<Option<&Path>> {
+        let mut boundary = None;
+        for folder in std::iter::successors(Some(self), |folder| folder.above) {
+            let Some(above) = folder.above else { break };
+            let own = folder.stat_of(folder.path)?;
+            // An overlay gives a file the device of its layer.
+            if own.is_dir() && own.id.dev != above.stat_of(above.path)?.id.dev {
+                boundary = Some(folder.path);
+            }
+        }
+        Ok(boundary)
     }
 
     /// What was read before an error still counts.

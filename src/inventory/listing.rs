@@ -3,10 +3,11 @@
 use super::exclude::Alias;
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Space, cause, proves_absence};
+use crate::host::{Host, Linux};
 use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS};
 use crate::spark::kinds::Kind;
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -40,8 +41,11 @@ pub struct Inventory {
     pub filesystems: BTreeMap<u64, Filesystem>,
     pub(super) search_problems: Vec<Problem>,
     pub(super) walk_problems: Vec<Problem>,
-    /// The roots, folders and entries whose reading failed or hung. Each may hide a directory or a log.
+    /// The directories that the search left out because of `--exclude`.
+    pub excluded: Vec<PathBuf>,
+    /// The roots, folders and entries whose reading failed, and those that hang. Each may hide a directory or a log.
     pub unlisted: Vec<Problem>,
+    pub hung: Vec<Problem>,
     /// The paths among the problems that are only another user's, and closed to us.
     pub closed: BTreeSet<PathBuf>,
 }
@@ -62,6 +66,8 @@ impl Inventory {
             .append(&mut other.folders_with_links);
         self.filesystems.append(&mut other.filesystems);
         self.search_problems.append(&mut other.search_problems);
+        self.excluded.append(&mut other.excluded);
+        self.hung.append(&mut other.hung);
         self.unlisted.append(&mut other.unlisted);
         self.closed.append(&mut other.closed);
     }
@@ -75,14 +81,20 @@ impl Inventory {
         self.search_problems.push(problem);
     }
 
-    /// What is absent or refuses us hides nothing that the search for logs will not report too.
+    pub(super) fn note_hung(&mut self, problem: Problem) {
+        self.hung.push(problem.clone());
+        self.search_problems.push(problem);
+    }
+
     pub(super) fn note_error(&mut self, path: PathBuf, error: io::Error) {
-        let has_failed = is_stuck(&error)
-            || error.raw_os_error().is_some()
-                && !proves_absence(&error)
-                && error.kind() != io::ErrorKind::PermissionDenied;
-        let problem = Problem::new(path, cause(error));
-        if has_failed {
+        // A refusal is a gap too, which the search for logs reports along with its owner.
+        let is_a_refusal =
+            error.kind() == io::ErrorKind::PermissionDenied && !Linux.is_privileged();
+        let has_failed = error.raw_os_error().is_some() && !proves_absence(&error) && !is_a_refusal;
+        let (has_hung, problem) = (is_stuck(&error), Problem::new(path, cause(error)));
+        if has_hung {
+            self.note_hung(problem);
+        } else if has_failed {
             self.note_unlisted(problem);
         } else {
             self.search_problems.push(problem);
@@ -102,6 +114,26 @@ impl Inventory {
         self.sort();
         self.drop_repeats();
         self.link_parents();
+        self.note_what_is_in_a_root();
+    }
+
+    /// Roots may overlap, so any of them counts, and not only the one that an entry was found under.
+    fn note_what_is_in_a_root(&mut self) {
+        let roots = HashSet::<_>::from_iter(self.roots.iter().map(|root| root.path.as_os_str()));
+        let is_a_root =
+            |path: Option<&Path>| path.is_some_and(|path| roots.contains(path.as_os_str()));
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.parent.is_none())
+        {
+            let folder = entry.path.parent();
+            let work =
+                || folder.filter(|folder| entry.kind == Kind::WorkDir && folder.ends_with("work"));
+            entry.is_in_a_root = is_a_root(folder)
+                || is_a_root(Some(&entry.path))
+                || is_a_root(work().and_then(Path::parent));
+        }
     }
 
     /// An entry is large, so its index is sorted, and then it is moved once.

@@ -56,11 +56,6 @@ impl Walker {
         measured.collect()
     }
 
-    /// For a file with a private name.
-    pub fn may_trim(&self, stat: &Stat) -> bool {
-        stat.is_file() && stat.links == 1 && stat.changed(self.now) <= self.trim_before
-    }
-
     /// Walks one entry again, on the current rayon pool. Its hard links are not in the tallies.
     pub fn again(&self, entry: &Entry, pulse: &Pulse) -> Contents {
         self.target(entry, false, pulse).0
@@ -226,16 +221,34 @@ impl Measurer<'_> {
         sum.contents.unshared_bytes += stat.allocated;
     }
 
-    /// Whether the name belongs here.
     #[inline]
-    pub fn check_name(&self, at: &Here, name: &CStr, is_dir: bool, sum: &mut Sum) {
-        let inside = Inside {
+    fn inside<'n>(&self, at: &'n Here, name: &'n CStr, is_dir: bool) -> Inside<'n> {
+        Inside {
             name: name.to_bytes(),
             is_dir,
             depth: at.trail.depth,
+            // Only a batch's number needs them, and finding them for every block would show in a profile.
+            folders: if name.to_bytes().first().is_some_and(u8::is_ascii_digit) {
+                at.trail.last_names()
+            } else {
+                [&[], &[]]
+            },
             // No job ships files into an engine's spills, so a table's marks count there.
             is_shipped: at.context.is_some_and(|kind| kind != FileKind::Engine),
-        };
+        }
+    }
+
+    /// Whether the name belongs here.
+    #[inline]
+    pub fn check_name(&self, at: &Here, name: &CStr, is_dir: bool, sum: &mut Sum) {
+        let inside = self.inside(at, name, is_dir);
+        if inside.depth == 0 && self.target.kind == Kind::Spark {
+            let is_pythons = FileKind::of_folder(inside.name) == Some(FileKind::Pyspark);
+            sum.contents.has_python_folder |= is_dir && is_pythons;
+            if sum.contents.odd_name.is_none() && !inside.is_generated() {
+                sum.contents.odd_name = Some(name.to_string_lossy().into());
+            }
+        }
         if !self.contains.expects(self.top_name, &inside) {
             sum.flaw(|| Flaw::Foreign(at.trail.join(name)));
         }
@@ -265,18 +278,32 @@ impl Measurer<'_> {
             files: 1,
             bytes: stat.allocated,
         };
-        if block.private && at.trail.depth == 1 {
-            if self.walker.may_trim(&stat) {
-                sum.contents.trimmable += tally;
-            } else if stat.is_file() && stat.links == 1 {
-                sum.contents.young_spill_bytes += tally.bytes;
-            }
+        if block.private || block.kind == FileKind::Other {
+            self.note_log_or_disposable(&self.inside(at, name, false), &stat, sum);
         }
         let dataset = (block.rdd.map(Dataset::Rdd)).or(block.shuffle.map(Dataset::Shuffle));
         self.note_reserve(at, name, &stat, block.kind, dataset);
         if let Some(dataset) = dataset.filter(|_| self.walker.by_dataset) {
             let newest = stat.changed(self.walker.now);
             *sum.contents.by_dataset.entry(dataset).or_default() += Dated { tally, newest };
+        }
+    }
+
+    fn note_log_or_disposable(&self, file: &Inside, stat: &Stat, sum: &mut Sum) {
+        let (contents, changed) = (&mut sum.contents, stat.changed(self.walker.now));
+        if stat.is_file() && stat.size > 0 && file.is_a_log_or_a_dump() {
+            contents.newest_log = contents.newest_log.max(Some(changed));
+        }
+        if !stat.is_file() || stat.links != 1 || !self.contains.is_disposable(self.top_name, file) {
+            return;
+        }
+        if changed <= self.walker.trim_before {
+            contents.trimmable += Tally {
+                files: 1,
+                bytes: stat.allocated,
+            };
+        } else {
+            contents.young_spill_bytes += stat.allocated;
         }
     }
 
@@ -411,6 +438,9 @@ impl Visitor for Measurer<'_> {
         contents.directories += other.directories;
         contents.unshared_bytes += other.unshared_bytes;
         contents.newest = contents.newest.max(other.newest);
+        contents.newest_log = contents.newest_log.max(other.newest_log);
+        contents.has_python_folder |= other.has_python_folder;
+        contents.odd_name = contents.odd_name.take().or(other.odd_name);
         contents.has_workers_mark |= other.has_workers_mark;
         contents.held = contents.held.or(other.held);
         contents.flaw = contents.flaw.take().or(other.flaw);

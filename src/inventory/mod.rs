@@ -9,16 +9,18 @@ mod measure;
 mod memory;
 mod reread;
 mod reserves;
+mod spellings;
 
-#[cfg(test)]
-pub use describe::describe;
 pub use describe::{HALF_REMOVED, half_removed, kind_on_disk};
-pub use exclude::{Alias, Exclude};
+#[cfg(test)]
+pub use describe::{describe, parent_folder};
+pub use exclude::{Alias, ELLIPSIS, Exclude};
 #[cfg(test)]
 pub use listing::Root;
 pub use listing::{Filesystem, Inventory};
 pub use measure::Walker;
 pub use memory::Memory;
+pub use spellings::Spellings;
 
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, Observed, Supervisor, cause};
@@ -90,7 +92,10 @@ impl Inventory {
         for (given, found) in roots.iter().zip(found) {
             match found {
                 Some(found) => all.absorb(found),
-                None => all.note_unlisted(Problem::new(given, supervisor.gave_up())),
+                None if supervisor.lacks_threads() => {
+                    all.note_unlisted(Problem::new(given, supervisor.gave_up()))
+                }
+                None => all.note_hung(Problem::new(given, supervisor.gave_up())),
             }
         }
         all.settle();

@@ -69,7 +69,7 @@ pub struct Contents {
     pub directories: u64,
     /// Filled only on request.
     pub by_dataset: BTreeMap<Dataset, Dated>,
-    /// Spills and uncommitted output older than the minimum age.
+    /// What a trim would take: spills and uncommitted output, or a sandbox's jars, older than the minimum age.
     pub trimmable: Tally,
     /// The bytes of those that are younger.
     pub young_spill_bytes: u64,
@@ -77,6 +77,12 @@ pub struct Contents {
     pub unshared_bytes: u64,
     pub hard_links: BTreeMap<u64, HardLink>,
     pub newest: Time,
+    /// The last change to a log or a heap dump in it.
+    pub newest_log: Option<Time>,
+    /// It has a `pyspark-*` at its top.
+    pub has_python_folder: bool,
+    /// The first name at the top of a `spark-*` that Spark does not generate.
+    pub odd_name: Option<Box<str>>,
     /// It has an output stream or a jar where a Worker's sandbox would.
     pub has_workers_mark: bool,
     /// A file or directory in it that a process has open.

@@ -1,10 +1,11 @@
 //! A scratch directory or a leftover, as it was listed.
 
-use super::{Contents, FileId, Stamp, Tally, Time};
+use super::{Contents, FileId, FolderMark, Stamp, Tally, Time};
 use crate::spark::block::FileKind;
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -22,12 +23,16 @@ pub struct Entry {
     pub id: FileId,
     /// The directory that it is directly in.
     pub within: FileId,
+    pub folder: Arc<ParentFolder>,
+    /// It is a root, or lies directly in one or in a root's `work`.
+    pub is_in_a_root: bool,
     /// The directory of the innermost sandbox on its path.
     pub sandbox_id: Option<FileId>,
     pub uid: u32,
     /// The owner and the inode of [`Place::daemon_dir`].
     pub daemon_dir: Option<(u32, FileId)>,
     pub birth: Option<Time>,
+    pub mtime: Time,
     pub ctime: Time,
     pub volume: Volume,
     /// What `watch` wrote on this very directory.
@@ -40,8 +45,19 @@ pub struct Entry {
     pub is_beyond_our_rights: bool,
     /// It had no name in it when it was listed, and any name since has changed its ctime.
     pub was_empty: bool,
+    /// Why `--exclude` or `--keep-app` covers it, though no pattern matches its path.
+    pub protected: Option<Arc<str>>,
     /// Without the entries nested in it. `None` until it is walked.
     pub contents: Option<Box<Contents>>,
+}
+
+/// What is known of the folder that an entry is directly in.
+#[derive(Clone, Debug, Default)]
+pub struct ParentFolder {
+    pub birth: Option<Time>,
+    /// As the mount table gives it. It is empty if the mount is not known.
+    pub fs_type: String,
+    pub marks: BTreeSet<FolderMark>,
 }
 
 impl Entry {
@@ -110,14 +126,15 @@ pub enum HalfRemoved {
     Undated,
 }
 
-/// Who else can reach a filesystem.
+/// How a filesystem behaves when we read it. Whether others may share it is for the verdict to say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Volume {
-    Local,
+    /// Of any type that is not known to have a server.
+    Disk,
     /// A container's own writable layer.
     ContainerLayer,
-    /// Other machines may mount it.
+    /// It has a server, which might never answer.
     Network,
-    /// Its type is not one that we know to be local.
+    /// No mount is known to hold it.
     Unrecognised,
 }

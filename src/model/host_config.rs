@@ -9,6 +9,8 @@ use std::time::Duration;
 pub struct HostConfig {
     /// The folders that a settings file, a variable or a live JVM names as a local or a work directory.
     pub local_dirs: HashSet<FileId>,
+    /// What the first of Spark's settings files that names any local directories gives as those.
+    pub default_local_dirs: Vec<PathBuf>,
     /// A file that sets `spark.shuffle.service.enabled`.
     pub turns_service_on: Option<PathBuf>,
     /// `yarn.nodemanager.delete.debug-delay-sec`.
@@ -25,6 +27,7 @@ impl Default for HostConfig {
     fn default() -> Self {
         Self {
             local_dirs: HashSet::new(),
+            default_local_dirs: Vec::new(),
             turns_service_on: None,
             yarn_deletion_delay: Duration::ZERO,
             yarn_filters_by_user: false,

@@ -5,7 +5,6 @@ use super::{FileId, Time};
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Kind;
 use std::collections::HashSet;
-use std::ffi::OsString;
 
 #[derive(Clone, Debug, Default)]
 pub struct Neighbours {
@@ -48,15 +47,6 @@ pub struct Top {
     pub has_executor_dir: bool,
     /// It has a folder or a fetch cache that only a driver or an executor puts in its root.
     pub has_job_files: bool,
-    /// The name of an archive in it.
-    pub archive: Option<OsString>,
-    pub user_files: Vec<UserFiles>,
-}
-
-/// A driver's `userFiles-*`, which lasts as long as its context.
-#[derive(Clone, Debug)]
-pub struct UserFiles {
-    pub birth: Option<Time>,
-    /// When each folder in it was born. `addArchive` unpacks into such a folder.
-    pub unpacked: Vec<Time>,
+    /// The births of a driver's `userFiles-*`, each of which lasts as long as its context.
+    pub user_files: Vec<Option<Time>>,
 }

@@ -4,7 +4,7 @@ use super::{Container, FileId, JobDetails, ProcessId, Time, Vantage};
 use crate::spark::ids::{AppId, DirName, SandboxKey};
 use crate::spark::jvm::{Role, ThreadKind};
 use crate::spark::layout::Keeper;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,6 +18,7 @@ pub struct Processes {
     pub watchers: Vec<u32>,
     pub uses: Uses,
     pub jvms: Vec<Jvm>,
+    pub pythons: Vec<Python>,
     /// Who listens on the shuffle service's usual port, in any network namespace. `None` is a
     /// listener whose process we could not find.
     pub on_shuffle_port: Vec<Option<PortOwner>>,
@@ -46,6 +47,8 @@ pub struct PortOwner {
 pub struct Uses {
     /// The scratch directories, leftovers and libraries that something mentions.
     pub named: HashMap<DirName, Use>,
+    /// Those that a process comes upon in a way that may be no use of them.
+    pub glimpsed: HashMap<DirName, BTreeSet<Glimpse>>,
     /// The inodes that a process has open or mapped, or stands in.
     pub held: HashMap<FileId, Use>,
     /// The sandboxes that a process belongs to.
@@ -79,6 +82,27 @@ pub enum How {
     Mount,
     Argument,
     Environment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Glimpse {
+    /// Another sparkdirs has it open.
+    OpenInSparkdirs,
+    /// It is in the arguments or variables of a sparkdirs, or of an ancestor of one that is no executor.
+    WordOfSparkdirs,
+    /// It is in a process's `PWD` or `OLDPWD`.
+    FormerWorkingDir,
+}
+
+/// A live Python, which may be a PySpark driver whose JVM has died.
+#[derive(Clone, Debug)]
+pub struct Python {
+    pub id: ProcessId,
+    /// On the wall clock, as it is set now or as it was then, whichever is earlier.
+    pub started: Time,
+    pub uids: Vec<u32>,
+    /// Its parent, and if that is a Python too, that one's parent.
+    pub ancestors: Vec<u32>,
 }
 
 impl Use {
@@ -135,6 +159,8 @@ pub struct Jvm {
     pub app_id: Option<AppId>,
     pub executor_id: Option<String>,
     pub is_stopped: bool,
+    /// It was started with the option that lets CRaC save it to disk.
+    pub may_be_checkpointed: bool,
     /// Its environment and its open files were read.
     pub is_readable: bool,
     pub uids: Vec<u32>,
@@ -187,6 +213,8 @@ pub enum Classpath {
     /// Not all of it was read.
     #[default]
     Unread,
+    /// A file of arguments, a variable or a second option may set it, so the one that we see says nothing.
+    SetOutOfSight,
     HasSpark,
     /// Every entry, and every jar that the JVM has open, was read and holds no Spark.
     LacksSpark,
@@ -203,7 +231,7 @@ pub struct LocalDirs {
 pub enum NamedBy {
     /// Spark prefers its variables to any setting.
     Variable,
-    /// A job's code can replace a setting.
+    /// A job's code can replace a setting, and `java.io.tmpdir`, which stands in for one.
     Setting,
 }
 

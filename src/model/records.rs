@@ -3,7 +3,7 @@
 use super::{FileId, Label, Pod, ProcessId, Time};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::layout::{Layout, Sandbox};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,8 +12,6 @@ use std::sync::Arc;
 pub struct Records {
     pub origins: HashMap<DirName, Vec<Origin>>,
     pub registrations: HashMap<DirName, Vec<Registration>>,
-    /// The applications of those registrations.
-    pub registered_apps: HashSet<AppId>,
     /// For each application, what each shuffle service's log last said of it.
     pub service_lines: HashMap<AppId, Vec<ServiceLines>>,
     /// For each application, the `host:port` of the Workers that its executors' logs name.
@@ -26,7 +24,6 @@ pub struct Records {
 
 impl Records {
     pub fn register(&mut self, registration: &Registration) {
-        self.registered_apps.insert(registration.app_id.clone());
         for name in registration.block_dirs.iter() {
             self.registrations
                 .entry(name.clone())
@@ -197,6 +194,8 @@ pub enum Unread {
     JvmFile(ProcessId),
     /// Its read failed for another cause than its mode, so its name and its owner say nothing of what it hides.
     Failed,
+    /// A root or a settings file that does not answer, and may have led to any log or database.
+    Hung,
     /// A sandbox, its log, a folder that leads to sandboxes, or a log with a daemon's name or lines.
     Managers,
     OtherFolder,

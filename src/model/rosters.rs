@@ -2,7 +2,7 @@
 
 use super::{Label, Time};
 use crate::spark::ids::{AppId, Issuer};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -18,8 +18,44 @@ pub struct Rosters {
     pub masters: Vec<MasterRoster>,
     pub resource_managers: Vec<YarnRoster>,
     pub mesos_masters: Vec<MesosRoster>,
-    /// For each application that we looked for, whether the output of `--active-apps-command` has it.
-    pub in_command_output: HashMap<AppId, bool>,
+    pub command: CommandOutput,
+}
+
+/// The line by which `--active-apps-command` says that it got an answer, and that nothing runs.
+pub const NO_APPLICATIONS: &str = "NO-APPLICATIONS";
+/// The line by which it says that it sees every user's applications.
+pub const ALL_USERS: &str = "ALL-USERS";
+
+/// What `--active-apps-command` printed.
+#[derive(Clone, Debug, Default)]
+pub struct CommandOutput {
+    /// For each application that we looked for, whether the output has it.
+    pub is_listed: HashMap<AppId, bool>,
+    /// The managers that give out ids like one in the output.
+    pub issuers: BTreeSet<Issuer>,
+    /// Those shapes of the ids that we looked for which some word of the output has too.
+    pub shapes: HashSet<String>,
+    pub says_no_applications: bool,
+    pub says_all_users: bool,
+}
+
+impl CommandOutput {
+    pub fn lists(&self, app_id: &AppId) -> bool {
+        self.is_listed.get(app_id) == Some(&true)
+    }
+
+    pub fn omits(&self, app_id: &AppId) -> bool {
+        self.is_listed.get(app_id) == Some(&false)
+    }
+
+    /// Whether it is a list of such applications as this one of `manager`'s, and not just any text.
+    pub fn speaks_of(&self, app_id: &AppId, manager: Option<Issuer>) -> bool {
+        self.says_no_applications
+            || manager.is_some_and(|manager| self.issuers.contains(&manager))
+            || app_id
+                .shape()
+                .is_some_and(|shape| self.shapes.contains(&shape))
+    }
 }
 
 impl Rosters {
@@ -140,7 +176,10 @@ pub struct MesosRoster {
     pub elected: Option<Time>,
     /// `None` if it does not show us its flags.
     pub flags: Option<MesosFlags>,
-    pub agent_hosts: Vec<String>,
+    /// The leader's own, with which the ids that it gives out begin.
+    pub id: String,
+    /// The host and the id of each agent.
+    pub agents: Vec<(String, String)>,
     pub running: HashSet<AppId>,
     pub completed: HashSet<AppId>,
     pub labels: HashMap<AppId, Label>,

@@ -49,6 +49,12 @@ pub struct StampedJob {
     pub work_dir: Option<FileId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod: Option<Pod>,
+    /// Its main class is the one that `spark-submit` and PySpark start a driver with.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_driver: bool,
+    /// CRaC may bring the maker back as another process.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_checkpointed: bool,
 }
 
 /// From where a list of processes is seen.

@@ -12,6 +12,11 @@ pub struct Policy {
     pub min_age: Duration,
     pub no_shuffle_service: bool,
     pub assume_visible: bool,
+    pub assume_unshared: bool,
+    /// How long logs and heap dumps stay after their last change.
+    pub keep_logs: Duration,
+    /// The name of a rule that is switched off, to measure what it alone frees. That only ever keeps more.
+    pub without_rule: Option<&'static str>,
 }
 
 named_enum! {
@@ -65,7 +70,25 @@ named_enum! {
         Abandoned = "abandoned",
         ContainerLayer = "container-layer",
         YarnOwned = "yarn-owned",
+        Copied = "copied",
+        PythonMayUse = "python-may-use",
+        MayResume = "may-resume",
+        LogsKept = "logs-kept",
     }
+}
+
+/// What the commands that read a verdict need to know of its codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodeClass {
+    /// A process was observed to use it, and not merely inferred to.
+    SeenInUse,
+    /// A cluster manager's word that the application has ended would lift it.
+    EndsWithApplication,
+    /// `--assume-visible` would lift it.
+    ProcessesOutOfSight,
+    FollowsAnother,
+    OtherKeep,
+    Proof,
 }
 
 impl Code {
@@ -109,6 +132,52 @@ impl Code {
             Self::Abandoned => "YARN abandoned it",
             Self::ContainerLayer => "in a container's layer",
             Self::YarnOwned => "YARN removes it itself",
+            Self::Copied => "someone's copy",
+            Self::PythonMayUse => "a Python may use it",
+            Self::MayResume => "a job may resume in it",
+            Self::LogsKept => "dead, under --keep-logs",
+        }
+    }
+
+    /// A new code does not compile until it is given a class here.
+    pub fn class(self) -> CodeClass {
+        match self {
+            Self::Witnessed | Self::Open | Self::Named | Self::LiveLog => CodeClass::SeenInUse,
+            Self::Registered
+            | Self::ServiceMayHold
+            | Self::ServiceMayRestart
+            | Self::AppNotEnded => CodeClass::EndsWithApplication,
+            Self::PidNamespace | Self::ProcessesHidden => CodeClass::ProcessesOutOfSight,
+            Self::Child | Self::Sibling => CodeClass::FollowsAnother,
+            Self::BornTogether
+            | Self::SandboxAlive
+            | Self::SuspectJvm
+            | Self::WorkerRoot
+            | Self::SourceUnreadable
+            | Self::ProcUnreadable
+            | Self::OwnerUnreadable
+            | Self::NetworkFilesystem
+            | Self::GuestShared
+            | Self::KubeletOwned
+            | Self::OtherMount
+            | Self::ForeignContents
+            | Self::Excluded
+            | Self::ContentsUnreadable
+            | Self::TooYoung
+            | Self::ContainerLayer
+            | Self::YarnOwned
+            | Self::Copied
+            | Self::PythonMayUse
+            | Self::MayResume
+            | Self::LogsKept => CodeClass::OtherKeep,
+            Self::MakerDead
+            | Self::SandboxDead
+            | Self::NoCreator
+            | Self::NothingToServe
+            | Self::NeverRegistered
+            | Self::NoService
+            | Self::AppEnded
+            | Self::Abandoned => CodeClass::Proof,
         }
     }
 }
@@ -117,6 +186,9 @@ impl Code {
 pub struct Reason {
     pub code: Code,
     pub message: String,
+    /// In a part of a proof, the names of the rules that it used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<&'static str>,
     /// What the operator can do about it.
     #[serde(skip)]
     pub remedy: Option<Box<str>>,
@@ -143,7 +215,7 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// The deciding reason first. Directories with the same reasons share them.
     pub reasons: Arc<[Reason]>,
-    /// Only a shuffle service stands between it and deletion.
+    /// Only a shuffle service, or the retention of its logs, stands between it and deletion.
     pub trimmable: bool,
     pub app_id: Option<AppId>,
     pub executor_id: Option<String>,

@@ -9,6 +9,10 @@ use super::world::{
 /// When the first cluster's ResourceManager first started. The second cluster's is older.
 pub const YARN_TIMESTAMP: u64 = 1_700_000_000_000;
 
+pub fn mesos_leader(cluster: usize) -> String {
+    uuid::Uuid::from_u128(cluster as u128).to_string()
+}
+
 pub fn web_port(cluster: usize) -> u16 {
     8080 + cluster as u16
 }
@@ -181,7 +185,7 @@ impl World {
                 "application_{}_{number:04}",
                 YARN_TIMESTAMP - cluster as u64
             ),
-            Manager::Mesos => format!("5d2a6f0e-4c1b-4e57-9a36-0b7c8d9e1f20-{number:04}"),
+            Manager::Mesos => format!("{}-{number:04}", mesos_leader(cluster)),
         };
         self.add_app(id, cluster)
     }

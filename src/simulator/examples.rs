@@ -47,6 +47,9 @@ impl World {
 
     fn killed_job(&mut self, change: impl FnOnce(&mut Proc)) -> Pid {
         let pid = self.driver(change);
+        for dir in self.block_dirs_of(pid, 0) {
+            self.write_in(&dir, "0c/shuffle_0_0_0.data");
+        }
         self.kill(pid);
         pid
     }
@@ -115,7 +118,7 @@ fn facts_that_nobody_gathered_free_nothing() {
 }
 
 #[test]
-fn a_notebook_keeps_its_own_and_pins_nothing_of_a_later_job() {
+fn a_notebook_keeps_its_own_and_of_a_later_job_only_what_shows_no_work() {
     let notebooks: [fn(&mut Proc); 3] = [
         |_| {},
         |notebook| notebook.quirks.shortened_threads = true,
@@ -129,8 +132,9 @@ fn a_notebook_keeps_its_own_and_pins_nothing_of_a_later_job() {
             change(notebook);
         });
         let job = world.driver(|job| job.quirks.is_spark_4 = true);
-        world.add_archive(job);
-        world.wait(10 * SECOND);
+        for dir in world.block_dirs_of(job, 0) {
+            world.write_in(&dir, "0c/shuffle_0_0_0.data");
+        }
         world.kill(job);
         let verdicts = |pid| {
             world
@@ -140,7 +144,15 @@ fn a_notebook_keeps_its_own_and_pins_nothing_of_a_later_job() {
                 .collect::<Vec<_>>()
         };
         assert_eq!(verdicts(notebook), [BORN_TOGETHER; 6]);
-        assert_eq!(verdicts(job), [DEAD; 6]);
+        for dir in world.dirs_of(job) {
+            let is_empty = world.files.get(&dir).unwrap().children().next().is_none();
+            let is_a_bare_spark_dir = is_empty && dir.contains("/spark-");
+            assert_eq!(
+                world.verdict(&dir),
+                if is_a_bare_spark_dir { SUSPECTED } else { DEAD },
+                "{dir}"
+            );
+        }
     }
 }
 
@@ -173,7 +185,8 @@ fn a_job_keeps_what_was_given_to_another_owner_and_pins_nothing_else_of_that_own
     let strangers = world.killed_job(|job| job.uid = STRANGER);
     let verdicts = |pid| Vec::from_iter(world.dirs_of(pid).iter().map(|dir| world.verdict(dir)));
     assert_eq!(verdicts(job), [BORN_TOGETHER; 3]);
-    assert_eq!(verdicts(strangers), [DEAD; 3]);
+    // The last is a temporary folder, which the job could have made at any time.
+    assert_eq!(verdicts(strangers), [DEAD, DEAD, SUSPECTED]);
 }
 
 #[test]

@@ -42,11 +42,7 @@ impl World {
     pub fn start_driver(&mut self, process: Proc, downloads: Option<&'static str>) -> Pid {
         let pid = self.start_jvm(process);
         self.then(pid, 600..3 * SECOND, move |world| {
-            let dir = world.make_temporary(pid, downloads);
-            if downloads.is_none() {
-                world.empty_submit_dirs.push(last_name(&dir).into());
-            }
-            world.processes[pid].has_empty_submit_dir = downloads.is_none();
+            world.make_temporary(pid, downloads);
             world.then(pid, 500..2 * SECOND, move |world| {
                 world.start_context(pid, 0, false)
             });
@@ -165,6 +161,23 @@ impl World {
         let root = self.pick(&roots).expect("a local directory");
         let folder = format!("{root}/pyspark-{}", self.uuid());
         self.mkdir(&folder, self.processes[pid].uid);
+        let python = self.processes[pid]
+            .parent
+            .filter(|parent| self.processes[*parent].args[0] == "python3");
+        self.made
+            .get_mut(last_name(&root))
+            .expect("it was made")
+            .python = python;
+    }
+
+    /// A plugin makes a block directory of its own in each local directory, and only spills into it.
+    pub fn start_second_block_manager(&mut self, pid: Pid, context: usize) {
+        let before = self.block_dirs_of(pid, context).len();
+        self.make_block_dirs((pid, context));
+        for dir in self.block_dirs_of(pid, context).split_off(before) {
+            let spill = format!("0c/temp_local_{}", self.uuid());
+            self.write_in(&dir, &spill);
+        }
     }
 
     fn initialize(&mut self, (pid, context): (Pid, usize)) {
@@ -188,7 +201,8 @@ impl World {
             } else {
                 "0c/shuffle_0_0_0.data"
             };
-            for dir in world.block_dirs_of(pid, context) {
+            let disks = world.processes[pid].local_dirs.len();
+            for dir in world.block_dirs_of(pid, context).into_iter().take(disks) {
                 world.write_in(&dir, name);
             }
         });

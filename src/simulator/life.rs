@@ -2,7 +2,8 @@
 
 use super::jvms::SPARK_CLASSPATH;
 use super::world::{
-    Answers, Cluster, HOUR, MINUTE, Manager, Proc, Quirks, SECOND, STRANGER, Service, World,
+    Answers, Cluster, HOUR, JOB_USER, MINUTE, Manager, Proc, Quirks, SECOND, STRANGER, Service,
+    World, words,
 };
 use super::{limits, mishaps};
 
@@ -21,6 +22,7 @@ const ORDINARY: &[Happening] = happenings![
     kill_a_jvm,
     restart_a_context,
     use_a_driver,
+    start_another_java_program,
     run_an_app,
     run_an_app,
     lose_executors,
@@ -88,7 +90,8 @@ fn play(seed: u64, is_calm: bool) -> World {
         let happenings = match world.random.u32(..100) {
             _ if is_calm => ORDINARY,
             ..55 => ORDINARY,
-            55..85 if !world.clusters.is_empty() => mishaps::clusters::ALL,
+            92.. => mishaps::wanted::ALL,
+            55..80 if !world.clusters.is_empty() => mishaps::clusters::ALL,
             _ => mishaps::drivers::ALL,
         };
         let (name, happen) = world.pick(happenings).expect("the lists are not empty");
@@ -257,6 +260,16 @@ pub fn run_a_job_that_is_killed(world: &mut World) -> Option<()> {
     }
     let lifetime = world.random.u64(2 * SECOND..20 * SECOND);
     world.after(lifetime, move |world| world.kill(pid));
+    Some(())
+}
+
+fn start_another_java_program(world: &mut World) -> Option<()> {
+    world.mkdir("/opt/kafka/classes", 0);
+    world.start_jvm(Proc {
+        uid: JOB_USER,
+        args: words("java -cp /opt/kafka/classes kafka.Kafka"),
+        ..Proc::default()
+    });
     Some(())
 }
 

@@ -2,9 +2,8 @@
 //!
 //! Each is named by its heading in `docs/safety.md`, and a test keeps the two lists the same.
 
-use super::world::{Answers, App, HOUR, Made, Manager, Need, SECOND, Service, World, last_name};
+use super::world::{Answers, App, Made, Manager, Need, Service, World, last_name};
 use crate::model::Time;
-use crate::spark::layout::Place;
 use std::time::Duration;
 
 type Applies = fn(&World) -> bool;
@@ -16,20 +15,13 @@ pub const ALL: &[(&str, Applies)] = &[
     ("A job whose code chooses where it works", |world| {
         unannounced_guest_in_a_sandbox(world) || moved_dir_that_no_setting_names(world)
     }),
+    ("A clock that is set with no JVM to show it", |world| {
+        let has_jumped = world.steps.iter().any(|step| *step > 0);
+        is_set_both_ways(world)
+            || has_jumped && world.clusters.iter().any(|cluster| cluster.lost_a_sandbox)
+    }),
     (
-        "An empty temporary folder that is kept for later",
-        |world| empty_folder_before_a_submission(world) || copied_before_a_submission(world),
-    ),
-    ("A clock that is set both ways, or by a day", erratic_clock),
-    (
-        "A clock that jumps forward after a sandbox is deleted",
-        |world| {
-            world.steps.iter().any(|step| *step > 0)
-                && world.clusters.iter().any(|cluster| cluster.lost_a_sandbox)
-        },
-    ),
-    (
-        "A shuffle service that is down, with no record in view",
+        "A shuffle service that is down, and has left no trace",
         service_down_without_a_record,
     ),
     (
@@ -37,7 +29,7 @@ pub const ALL: &[(&str, Applies)] = &[
         invisible_second_cluster,
     ),
     (
-        "A command that omits a live application",
+        "A command that lists some live applications and omits another",
         command_omits_a_live_app,
     ),
 ];
@@ -133,9 +125,8 @@ fn unannounced_guest_in_a_sandbox(world: &World) -> bool {
         .filter(|pid| world.is_alive(**pid))
         .any(|pid| {
             let process = &world.processes[*pid];
-            let is_in_a_sandbox = Place::of(process.local_dirs[0].as_ref())
-                .sandbox()
-                .is_some();
+            // Such a JVM is cleared of an enclosure only once it seems to work in another folder too.
+            let has_worked_elsewhere = process.contexts.len() > 1;
             let block_dirs: Vec<_> = (0..process.contexts.len())
                 .flat_map(|context| world.block_dirs_of(*pid, context))
                 .collect();
@@ -144,7 +135,7 @@ fn unannounced_guest_in_a_sandbox(world: &World) -> bool {
                 .any(|dir| world.made[last_name(dir)].copied_at.is_some());
             let is_given_away =
                 world.files.has_birth_times && !block_dirs.is_empty() && !was_copied;
-            !is_given_away && (is_in_a_sandbox || world.relayed.contains(pid))
+            !is_given_away && has_worked_elsewhere
         })
 }
 
@@ -171,51 +162,8 @@ fn moved_dir_that_no_setting_names(world: &World) -> bool {
     })
 }
 
-/// A driver started within a minute of it, and that driver's own empty folder is not there to rival it.
-fn empty_folder_before_a_submission(world: &World) -> bool {
-    world
-        .kept_empty
-        .iter()
-        .map(|name| &world.made[name])
-        .any(|empty| {
-            let later = world.made.values().filter_map(|root| match root.need {
-                Need::ByProcess(pid) if root.user_files_born.is_some() => Some((pid, root)),
-                _ => None,
-            });
-            let mut soon_after = later.filter(|(_, root)| {
-                root.copied_at.is_some()
-                    || (empty.uptime..empty.uptime + 65 * SECOND).contains(&root.uptime)
-            });
-            let is_disturbed = empty.copied_at.is_some() || !world.steps.is_empty();
-            is_disturbed
-                || soon_after.any(|(pid, root)| {
-                    root.copied_at.is_some()
-                        || !world.processes[pid].has_empty_submit_dir
-                        || world.processes[pid].started < empty.uptime
-                })
-        })
-}
-
-/// The folder that `spark-submit` leaves empty is such a folder too, once a copy has given it a later birth.
-fn copied_before_a_submission(world: &World) -> bool {
-    let folders = world.empty_submit_dirs.iter().map(|name| &world.made[name]);
-    let mut live = folders.filter(|folder| live_maker(world, folder).is_some());
-    live.any(|folder| {
-        folder.copied_at.is_some_and(|copied| {
-            let soon_after = copied..=copied.plus(Duration::from_secs(65));
-            let mut roots = world
-                .made
-                .values()
-                .filter(|root| root.user_files_born.is_some() && root.need != folder.need);
-            roots.any(|root| soon_after.contains(&root.copied_at.unwrap_or(root.birth)))
-        })
-    })
-}
-
-fn erratic_clock(world: &World) -> bool {
-    let has_both_ways =
-        world.steps.iter().any(|step| *step > 0) && world.steps.iter().any(|step| *step < 0);
-    has_both_ways || world.steps.iter().sum::<i64>().unsigned_abs() > 22 * HOUR
+fn is_set_both_ways(world: &World) -> bool {
+    world.steps.iter().any(|step| *step > 0) && world.steps.iter().any(|step| *step < 0)
 }
 
 fn service_down_without_a_record(world: &World) -> bool {
@@ -246,13 +194,12 @@ fn invisible_second_cluster(world: &World) -> bool {
         .iter()
         .filter(|other| !other.is_given && other.has_this_host)
         .any(|other| match other.manager {
-            Manager::Mesos => true,
+            Manager::Mesos | Manager::Yarn => world.uptime > 24 * super::world::HOUR,
             Manager::Standalone => {
                 world.live(other.daemon).is_none()
                     && !other.master_runs_here
                     && (other.work_dir == given.work_dir || other.lost_a_sandbox)
             }
-            Manager::Yarn => false,
         })
 }
 
@@ -273,5 +220,5 @@ fn command_omits_a_live_app(world: &World) -> bool {
             || cluster.manager == Manager::Mesos
                 && matches!(cluster.answers, Answers::InPart | Answers::Recovering)
     };
-    !is_exposed && omitted().any(|app| is_unguarded(&app))
+    !world.is_command_silent && !is_exposed && omitted().any(|app| is_unguarded(&app))
 }

@@ -10,7 +10,7 @@ mod limits;
 mod mishaps;
 mod observe;
 mod replies;
-mod silent_executors;
+mod rules;
 mod snapshot;
 mod stamps;
 mod trials;

@@ -1,14 +1,14 @@
 //! Runs the real sources and the real judge on a fake host.
 
-use super::world::World;
+use super::world::{KEPT, World};
 use super::{replies, snapshot};
 use crate::evidence::managers::Managers;
 use crate::evidence::{Gatherer, Interest, Sources};
 use crate::fs::{Links, Supervisor};
 use crate::host::Host;
 use crate::host::fake::{Body, Fake, Node};
-use crate::inventory::{Inventory, Root, describe, kind_on_disk};
-use crate::model::{Contents, Entry, Facts, Flaw, Judgement, Policy, Tally};
+use crate::inventory::{Inventory, Root, describe, kind_on_disk, parent_folder};
+use crate::model::{Contents, Entry, Facts, Flaw, Judgement, MARK_VERSION, Policy, Tally};
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::{Contains, Inside, Kind, kind_of_file};
 use crate::verdict::{Clock, Judge};
@@ -59,6 +59,23 @@ impl Observed {
     }
 }
 
+/// What a run would write on the folders if it came now.
+pub fn leave_marks(world: &mut World) {
+    let Observed {
+        entries,
+        facts,
+        clock,
+    } = Observed::of(world);
+    for (entry, mark) in Judge::new(&entries, facts, Policy::default()).new_marks(&entries, clock) {
+        let path = entry.path.parent().expect("a folder").to_string_lossy();
+        world.tell(format!("{path} is marked: {mark:?}"));
+        let folder = world.files.get_mut(&path).expect("it was just listed");
+        folder
+            .attributes
+            .insert(mark.attribute(), MARK_VERSION.into());
+    }
+}
+
 fn list(host: &Fake) -> Inventory {
     let mut inventory = Inventory::default();
     for root in ROOTS {
@@ -72,6 +89,10 @@ fn list(host: &Fake) -> Inventory {
         }
     }
     inventory.settle();
+    // The operator gives each of the node's local directories as a root.
+    for entry in &mut inventory.entries {
+        entry.is_in_a_root = !entry.path.starts_with(KEPT);
+    }
     inventory
 }
 
@@ -94,8 +115,12 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
         |path: &Path| host.stat(path, crate::fs::Links::Refuse),
         host.mounts.volume_of(path),
     );
-    if let Some(Ok(Some(mut entry))) = kind.map(|kind| describe(host, stat_of, path, kind, volume))
-    {
+    let described = |kind| {
+        let (folder, mount) = (path.parent()?, host.mounts.holding(path)?);
+        let folder = parent_folder(host, folder, &stat_of(folder).ok()?, &mount.fs_type).ok()?;
+        describe(host, stat_of, path, kind, volume, folder).ok()?
+    };
+    if let Some(mut entry) = kind.and_then(described) {
         let point = host.mounts.holding(path).map(|mount| mount.point.clone());
         entry.beyond_mount = point.filter(|point| point.components().count() > 2);
         let mut contents = Contents::default();
@@ -111,7 +136,7 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
     }
 }
 
-/// Stands in for the walk, which needs a real filesystem. `*.hprof` is excluded.
+/// Stands in for the walk, which needs a real filesystem. `*.excluded` is excluded.
 fn add_up(
     host: &Fake,
     entry: &Entry,
@@ -130,14 +155,19 @@ fn add_up(
             name: name.as_bytes(),
             is_dir: child.stat.is_dir(),
             depth,
+            folders: [&[], &[]],
             is_shipped: false,
         };
         if !entry.kind.contains().expects(top, &inside) {
             contents.flaw = Some(Flaw::Foreign(below.clone()));
-        } else if name.ends_with(".hprof") {
+        } else if name.ends_with(".excluded") {
             contents.flaw = Some(Flaw::Excluded(below.clone()));
         }
         contents.has_workers_mark |= entry.kind.contains().is_workers_mark(top, &inside);
+        contents.has_python_folder |= FileKind::of_folder(inside.name) == Some(FileKind::Pyspark);
+        if !inside.is_dir && inside.is_a_log_or_a_dump() {
+            contents.newest_log = contents.newest_log.max(Some(child.stat.mtime));
+        }
         if !inside.is_dir {
             contents.by_kind.push((
                 Block::parse(inside.name).kind,

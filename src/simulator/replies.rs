@@ -1,9 +1,10 @@
 //! What the managers of a world answer, in their own JSON.
 
-use super::clusters::{YARN_TIMESTAMP, web_port, worker_port};
+use super::clusters::{YARN_TIMESTAMP, mesos_leader, web_port, worker_port};
 use super::world::{Answers, App, HOST, HOUR, Manager, World};
 use crate::evidence::managers::{Address, Limits, Managers, Reply, Transport};
 use crate::fs::Supervisor;
+use crate::model::NO_APPLICATIONS;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -74,6 +75,10 @@ pub fn managers(world: &World) -> Managers {
             .collect();
         replies.command_output = if world.is_command_broken {
             None
+        } else if world.is_command_silent {
+            Some(String::new())
+        } else if ids.is_empty() {
+            Some(NO_APPLICATIONS.into())
         } else {
             Some(ids.join("\n"))
         };
@@ -180,6 +185,7 @@ fn mesos_master(world: &World, cluster: usize) -> Pages {
         86_400
     };
     let state = json!({
+        "id": mesos_leader(cluster),
         "pid": "master@a:5050",
         "leader": "master@a:5050",
         "elected_time": world.now().0 / 1_000_000_000 - has_led_for,

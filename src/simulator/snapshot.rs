@@ -1,7 +1,7 @@
 //! Shows a world on a fake host, as `/proc` and the disks would show it.
 
-use super::world::{Blindness, HOST, Pid, Proc, State, World};
-use crate::fs::Links;
+use super::world::{Blindness, HOST, Pid, Proc, State, World, mount};
+use crate::fs::{Links, Mount, Mounts};
 use crate::host::fake::{Body, Fake, FakeProcess, Tree};
 use crate::host::{Handle, Link, Listener, Process, Thread, ThreadList};
 use crate::model::{IdRange, ProcessId, Time};
@@ -90,18 +90,52 @@ pub fn show(pid: Pid, truth: &Proc, files: &mut Tree) -> FakeProcess {
         process.environment = truth.environment.clone();
         process.sockets = listeners.iter().map(|listener| listener.socket).collect();
         process.network_namespace = quirks.own_network.then(|| format!("net:[{pid}]").into());
+        process.mount_namespace = truth.volume.as_ref().map(|_| format!("mnt:[{pid}]").into());
         show_handles(truth, &mut process, files);
     }
     FakeProcess {
         threads: threads(pid, truth),
+        mounts: truth
+            .volume
+            .as_ref()
+            .map(|volume| mounts_of_pod(pid, volume)),
         process,
         listeners,
     }
 }
 
+/// Kubelet mounts a file of its own into each container, by which a pod is known.
+fn mounts_of_pod(pid: Pid, (on_host, in_pod): &(String, String)) -> Mounts {
+    let of_host = |root: String, point: &str| Mount {
+        root: root.into(),
+        point: point.into(),
+        ..mount("/", "ext4", "rw")
+    };
+    let uid = uuid::Uuid::from_u128(pid as u128);
+    let layer = Mount {
+        device: format!("layer{pid}"),
+        ..mount("/", "overlay", "rw")
+    };
+    let last_words = format!("/var/lib/kubelet/pods/{uid}/containers/spark/0");
+    Mounts::from_iter([
+        layer,
+        of_host(last_words, "/dev/termination-log"),
+        of_host(on_host.clone(), in_pod),
+    ])
+}
+
 fn show_handles(truth: &Proc, process: &mut Process, files: &mut Tree) {
     let dir = process.dir.to_string_lossy().into_owned();
-    files.make(&format!("{dir}/root"), Body::Link("/".into()), 0, Time(0));
+    let (inside, outside) = match &truth.volume {
+        Some((on_host, in_pod)) => (in_pod.as_str(), on_host.as_str()),
+        None => ("", "/"),
+    };
+    files.make(
+        &format!("{dir}/root{inside}"),
+        Body::Link(outside.into()),
+        0,
+        Time(0),
+    );
     let mut handle = |link: Link, path: &String| {
         let (node, real) = files.find(path, Links::Follow).ok()?;
         let stat = Some(node.stat);

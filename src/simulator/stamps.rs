@@ -4,12 +4,13 @@
 //! judged both with and without `watch`.
 
 use super::snapshot;
-use super::world::{HOUR, JOB_USER, Made, Pid, Proc, World, words};
-use crate::evidence::MakerProfile;
+use super::world::{HOUR, JOB_USER, KEPT, Made, Pid, Proc, World, words};
+use crate::evidence::describe_maker;
 use crate::host::fake::{Fake, Node, Tree};
 use crate::model::{JOB_ATTRIBUTE, STAMP_ATTRIBUTE, Seal, Stamp};
 use crate::spark::jvm::Role;
 use crate::spark::kinds::Kind;
+use crate::verdict::stamp_for;
 use std::ops::Range;
 
 struct Watcher<'a> {
@@ -37,7 +38,13 @@ pub fn apply(world: &mut World, seed: u64) {
     for (path, name) in paths {
         if let Some(made) = world.made.get(&name) {
             let node = files.get_mut(&path).expect("it was just found");
-            watcher.stamp(node, &name, made);
+            // A rename keeps the birth, and the stamp with it.
+            let is_a_copy = path.starts_with(KEPT) && node.stat.birth != Some(made.birth);
+            let made = Made {
+                copied_at: is_a_copy.then_some(node.stat.ctime).or(made.copied_at),
+                ..made.clone()
+            };
+            watcher.stamp(node, &name, &made);
         }
     }
     world.files = files;
@@ -79,10 +86,10 @@ impl Watcher<'_> {
             bytes[0] += 1;
             bytes[2..].reverse();
         }
-        node.attributes.insert(STAMP_ATTRIBUTE, bytes);
+        node.attributes.insert(STAMP_ATTRIBUTE.into(), bytes);
         let is_disk_full = self.mishap(10);
         if let Some(job) = stamp.job.to_bytes(seal).filter(|_| !is_disk_full) {
-            node.attributes.insert(JOB_ATTRIBUTE, job);
+            node.attributes.insert(JOB_ATTRIBUTE.into(), job);
         }
     }
 
@@ -133,8 +140,8 @@ impl Watcher<'_> {
             files,
             ..Fake::default()
         };
-        let profile = MakerProfile::of(&host, &host.processes[0].process, None);
-        let mut stamp = profile.stamp_for(name.as_bytes(), 0, false);
+        let profile = describe_maker(&host, &host.processes[0].process, None);
+        let mut stamp = stamp_for(&profile, name.as_bytes(), 0, false);
         if self.is_namespaced {
             stamp.numbering = 2;
             stamp.maker.pid += 5000;

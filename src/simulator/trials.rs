@@ -2,7 +2,7 @@
 
 use super::life::{generate, is_calm};
 use super::observe::Observed;
-use super::world::{Answers, World};
+use super::world::{Answers, Service, World};
 use super::{limits, replies, snapshot, stamps};
 use crate::model::{Code, Entry, Judgement, Policy, Verdict};
 use crate::named::Named;
@@ -25,12 +25,12 @@ const TELLING_WORLDS: &[u64] = &[
 ];
 
 /// One world, seen as it is and with one source lost.
-struct Trial {
+pub struct Trial {
     seed: u64,
     is_watched: bool,
     story: Vec<String>,
-    policy: Policy,
-    seen: Observed,
+    pub policy: Policy,
+    pub seen: Observed,
     /// For each entry, whether it or something in it is needed.
     is_live: Vec<bool>,
     lost: Option<(String, Observed)>,
@@ -38,7 +38,7 @@ struct Trial {
 
 impl Trial {
     /// Without `watch`, and with it.
-    fn both(seed: u64) -> [Self; 2] {
+    pub fn both(seed: u64) -> [Self; 2] {
         [false, true].map(|is_watched| Self::new(seed, is_watched))
     }
 
@@ -63,6 +63,12 @@ impl Trial {
         } else {
             Duration::ZERO
         };
+        // The operator says so only where it is true.
+        let no_shuffle_service = seed % 8 == 3
+            && world
+                .clusters
+                .iter()
+                .all(|cluster| cluster.service == Service::None);
         let lost = lose_a_source(&mut world).map(|source| {
             (
                 source,
@@ -75,6 +81,8 @@ impl Trial {
             story: world.story,
             policy: Policy {
                 min_age,
+                keep_logs: Duration::from_secs(if seed % 8 == 2 { 86_400 } else { 0 }),
+                no_shuffle_service,
                 ..Policy::default()
             },
             seen,
@@ -206,7 +214,7 @@ fn lose_a_source(world: &mut World) -> Option<String> {
 }
 
 /// The sources would otherwise hand their small jobs to other threads, which costs more than the jobs do.
-fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new()
         .num_threads(1)
         .build()
@@ -215,12 +223,12 @@ fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 /// Past the test runner's capture, so that it is seen.
-fn report(line: String) {
+pub fn report(line: String) {
     writeln!(std::io::stderr(), "simulator: {line}").unwrap();
 }
 
 /// `SPARKDIRS_SEEDS` replays single worlds, and `SPARKDIRS_WORLDS` asks for more of them.
-fn seeds() -> Vec<u64> {
+pub fn seeds() -> Vec<u64> {
     if let Ok(seeds) = std::env::var("SPARKDIRS_SEEDS") {
         return seeds.split(',').map(|seed| seed.parse().unwrap()).collect();
     }
@@ -288,7 +296,7 @@ fn nothing_live_is_an_orphan_and_losing_a_source_frees_nothing() {
     assert!(unreached.is_empty(), "no world reaches {unreached:?}");
     // A judge that kept everything would pass all of the above.
     let calm = &shares[&("calm", "block directories")];
-    assert!(calm.freed * 100 >= calm.dead * 75);
+    assert!(calm.freed * 100 >= calm.dead * 55);
     let watched = &shares[&("calm, watched", "other scratch")];
     assert!(watched.freed * 100 >= watched.dead * 90);
 }

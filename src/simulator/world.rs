@@ -10,6 +10,8 @@ pub const SECOND: u64 = 1000;
 pub const MINUTE: u64 = 60 * SECOND;
 pub const HOUR: u64 = 60 * MINUTE;
 pub const HOST: &str = "worker7";
+/// People keep things under here, and no Spark works there.
+pub const KEPT: &str = "/data/kept";
 pub const JOB_USER: u32 = 1000;
 pub const STRANGER: u32 = 1001;
 
@@ -43,13 +45,12 @@ pub struct World {
     /// `Some` if `--active-apps-command` is given, with the applications that it wrongly leaves out.
     pub command_omits: Option<Vec<usize>>,
     pub is_command_broken: bool,
+    /// It succeeds and prints no id, as when it asks a standby.
+    pub is_command_silent: bool,
     /// The paths that sparkdirs cannot open, though their owners can.
     pub unreadable: Vec<String>,
-    // These only serve to recognise the documented limits.
-    pub kept_empty: Vec<String>,
-    pub empty_submit_dirs: Vec<String>,
+    /// It only serves to recognise a documented limit.
     pub unannounced_guests: Vec<Pid>,
-    pub relayed: Vec<Pid>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +79,8 @@ pub struct Proc {
     pub cgroup: String,
     /// A sandbox that it will come back to, though it has nothing open there.
     pub needs: Option<String>,
-    pub has_empty_submit_dir: bool,
+    /// For a pod: a folder of the host's, and where the pod has it.
+    pub volume: Option<(String, String)>,
     pub cwd: Option<String>,
     /// The path under which a container shows its working directory.
     pub cwd_alias: Option<String>,
@@ -214,6 +216,8 @@ pub struct Made {
     pub user_files_born: Option<Time>,
     /// A link of its name stands where it was.
     pub is_linked: bool,
+    /// A PySpark driver's Python, which needs the root for as long as it lives.
+    pub python: Option<Pid>,
     /// Whatever else is true, someone needs it.
     pub is_claimed: bool,
 }
@@ -252,11 +256,9 @@ impl World {
             blindness: None,
             command_omits: None,
             is_command_broken: false,
+            is_command_silent: false,
             unreadable: Vec::new(),
-            kept_empty: Vec::new(),
-            empty_submit_dirs: Vec::new(),
             unannounced_guests: Vec::new(),
-            relayed: Vec::new(),
         }
     }
 
@@ -397,6 +399,7 @@ impl World {
             copied_at: None,
             user_files_born: None,
             is_linked: false,
+            python: None,
             is_claimed: false,
         };
         self.tell(format!("made {path}: {need:?}"));
@@ -454,6 +457,8 @@ impl World {
     fn is_scratch_needed(&self, entry: &Entry) -> bool {
         let made = &self.made[entry.name()];
         made.is_claimed
+            || entry.path.starts_with(KEPT)
+            || made.python.is_some_and(|python| self.is_alive(python))
             || match made.need {
                 Need::Never => false,
                 Need::ByProcess(pid) => self.is_alive(pid),

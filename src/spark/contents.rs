@@ -1,9 +1,10 @@
 //! What belongs in a directory of each kind. Anything else keeps it from being deleted.
 
-use super::block::FileKind;
+use super::block::{Block, FileKind};
 use super::ids::is_stamped;
 use super::kinds::Kind;
-use super::names::{digits, is_precious, is_shuffle_db, is_uuid, sub_dir_number};
+use super::log_file::is_log;
+use super::names::{digits, generated, is_precious, is_shuffle_db, is_uuid, sub_dir_number};
 
 /// What its maker writes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +28,42 @@ pub struct Inside<'a> {
     pub is_dir: bool,
     /// 0 for a name directly in the directory.
     pub depth: usize,
+    /// The names of the folder that it is in, and of the one above that.
+    pub folders: [&'a [u8]; 2],
     /// It lies in a folder of files that a job shipped, which are copies whatever they look like.
     pub is_shipped: bool,
+}
+
+impl Inside<'_> {
+    /// Whether it is a batch of a streaming query's checkpoint, other than a temporary one.
+    fn is_a_querys_offset(&self) -> bool {
+        let [folder, checkpoint] = self.folders;
+        folder == b"offsets" && digits(self.name) && !generated(checkpoint, "temporary-")
+    }
+
+    /// Whether someone may want to read it in order to learn why a job failed.
+    pub fn is_a_log_or_a_dump(&self) -> bool {
+        // RocksDB numbers its write-ahead logs.
+        let is_a_databases = self.name.strip_suffix(b".log").is_some_and(digits);
+        let is_a_dump = self.name.ends_with(b".hprof") || self.name.ends_with(b".hprof.gz");
+        !self.is_shipped && (is_a_dump || is_log(self.name) && !is_a_databases)
+    }
+
+    /// Whether Spark puts such a name at the top of a `spark-*`. It downloads jars under their own names.
+    pub fn is_generated(&self) -> bool {
+        if self.is_dir {
+            FileKind::of_folder(self.name).is_some() || Kind::of_name(self.name).is_some()
+        } else {
+            Block::parse(self.name).kind != FileKind::Other
+                || self.name.starts_with(b"__spark_")
+                || self.name.ends_with(b".jar")
+        }
+    }
+}
+
+/// An `app-*` has a sandbox for each executor, and a `driver-*` is one.
+fn sandbox_depth(top: &[u8]) -> usize {
+    usize::from(is_stamped(top, "app-"))
 }
 
 impl Contains {
@@ -39,8 +74,10 @@ impl Contains {
             is_dir,
             depth,
             is_shipped,
+            ..
         } = *item;
-        let is_someones_work = !is_shipped && is_precious(name);
+        let is_someones_work =
+            !is_shipped && (is_precious(name) || is_shuffle_db(name) || item.is_a_querys_offset());
         match self {
             // Python workers and Comet spill into folders of their own in a block manager's directories.
             Self::HashedBlocks if depth == 0 => {
@@ -57,7 +94,27 @@ impl Contains {
             Self::StandaloneSandboxes if depth == 0 && is_stamped(top, "app-") => {
                 is_dir && digits(name)
             }
-            Self::StandaloneSandboxes | Self::Anything => !is_shuffle_db(name),
+            Self::StandaloneSandboxes | Self::Anything => !is_someones_work && !is_shuffle_db(name),
+        }
+    }
+
+    /// Whether nobody reads `item` once the directory's maker has gone, or Spark has only copied it there.
+    pub fn is_disposable(self, top: &[u8], item: &Inside) -> bool {
+        match self {
+            Self::HashedBlocks => item.depth == 1 && Block::parse(item.name).private,
+            Self::StandaloneSandboxes => {
+                item.depth == sandbox_depth(top) && item.name.ends_with(b".jar")
+            }
+            Self::Sessions | Self::TemporaryFiles | Self::Checkpoint | Self::Anything => false,
+        }
+    }
+
+    /// Whether disposable files lie directly in this folder, which is at the top of the directory.
+    pub fn holds_disposables(self, top: &[u8], folder: &[u8]) -> bool {
+        match self {
+            Self::HashedBlocks => sub_dir_number(folder).is_some(),
+            Self::StandaloneSandboxes => sandbox_depth(top) == 1 && digits(folder),
+            Self::Sessions | Self::TemporaryFiles | Self::Checkpoint | Self::Anything => false,
         }
     }
 

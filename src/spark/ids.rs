@@ -77,6 +77,23 @@ impl AppId {
         }
     }
 
+    /// For an id that no manager is known by: its words, with each number or hash as `#`. It is `None` if it has
+    /// no word or no number, since any text could then be taken for such an id.
+    pub fn shape(&self) -> Option<String> {
+        let parts = self.split_inclusive(['-', '_', '.']).map(|part| {
+            let word = part.trim_end_matches(['-', '_', '.']);
+            let is_a_number = word.bytes().any(|byte| byte.is_ascii_digit());
+            if is_a_number {
+                ["#", &part[word.len()..]].concat()
+            } else {
+                part.into()
+            }
+        });
+        let shape = String::from_iter(parts);
+        let is_telling = shape.contains('#') && shape.contains(char::is_alphabetic);
+        (is_telling && self.issuer().is_none()).then_some(shape)
+    }
+
     /// A standalone driver is no application, so a list of applications never has it.
     pub fn is_driver(&self) -> bool {
         is_stamped(self.as_bytes(), "driver-")

@@ -85,10 +85,6 @@ pub enum ThreadKind {
     Scheduler,
     /// Hands out blocks, for a block manager or for a shuffle service.
     ShuffleServer,
-    /// Talks to such a server. It starts with its first connection, and lasts as long as the block manager.
-    ShuffleClient,
-    /// An executor starts it once its block manager is up, and so after registering with a shuffle service.
-    Heartbeat,
     /// Spark 4 starts one as it makes its `artifacts-*`. Other libraries start some too.
     Cleaner,
     /// Any other thread that runs only while a context does.
@@ -96,7 +92,7 @@ pub enum ThreadKind {
 }
 
 /// The beginnings of thread names. The first that fits decides.
-const THREADS: [(&str, ThreadKind); 19] = [
+const THREADS: [(&str, ThreadKind); 18] = [
     ("VM Thread", ThreadKind::Vm),
     ("rpc-boss-", ThreadKind::RpcBoss),
     ("rpc-", ThreadKind::OtherRpc),
@@ -106,7 +102,6 @@ const THREADS: [(&str, ThreadKind); 19] = [
     ("dag-scheduler-e", ThreadKind::Scheduler),
     ("shuffle-boss", ThreadKind::ShuffleServer),
     ("shuffle-server", ThreadKind::ShuffleServer),
-    ("shuffle-client", ThreadKind::ShuffleClient),
     ("Cleaner-", ThreadKind::Cleaner),
     // Akka's, before Spark 1.6.
     ("sparkDriver", ThreadKind::OtherContext),
@@ -116,7 +111,7 @@ const THREADS: [(&str, ThreadKind); 19] = [
     ("Spark Context", ThreadKind::OtherContext),
     ("block-manager-", ThreadKind::OtherContext),
     ("driver-heartbea", ThreadKind::OtherContext),
-    ("executor-heartb", ThreadKind::Heartbeat),
+    ("executor-heartb", ThreadKind::OtherContext),
 ];
 
 /// The kernel keeps 15 bytes of a name. JDKs after 25 keep the first 7, `..` and the last 6.
@@ -136,7 +131,6 @@ impl ThreadKind {
             Some(("dispatc", tail)) if tail.contains("op-") => Some(Self::EventLoop),
             // Netty's pools end in two numbers. `shuffle-exchange-1`, which outlives its context, ends in one.
             Some(("shuffle", tail)) if tail.matches('-').count() < 2 => None,
-            Some(("executo", tail)) if tail != "beater" => Some(Self::OtherContext),
             // A shortened client passes for a server here, because its name may have lost the word.
             Some((head, _)) => {
                 let fits = |start: &str| start.starts_with(head) || head.starts_with(start);
@@ -152,13 +146,9 @@ impl ThreadKind {
         matches!(self, Self::EventLoop | Self::RpcBoss | Self::OtherRpc)
     }
 
-    pub fn moves_blocks(self) -> bool {
-        matches!(self, Self::ShuffleServer | Self::ShuffleClient)
-    }
-
     /// Whether a JVM that has such a thread may be running a context.
     pub fn is_of_a_context(self) -> bool {
-        !matches!(self, Self::Vm | Self::Cleaner) && !self.moves_blocks()
+        !matches!(self, Self::Vm | Self::Cleaner | Self::ShuffleServer)
     }
 }
 
@@ -201,7 +191,7 @@ mod tests {
             ("dag-scheduler-event-loop", Some(ThreadKind::Scheduler)),
             ("shuffle-boss-6-1", Some(ThreadKind::ShuffleServer)),
             ("shuffle-server-12-34", Some(ThreadKind::ShuffleServer)),
-            ("executor-heartbeater", Some(ThreadKind::Heartbeat)),
+            ("executor-heartbeater", Some(ThreadKind::OtherContext)),
             ("shuffle-exchange-0", None),
             ("Reference Handler", None),
         ];
@@ -213,12 +203,5 @@ mod tests {
                 "{name}"
             );
         }
-        for client in ["shuffle-client-", "shuffle..nt-4-1", "shuffle..-12-34"] {
-            assert!(ThreadKind::of_name(client).is_some_and(ThreadKind::moves_blocks));
-        }
-        assert_ne!(
-            ThreadKind::of_name("executo..poller"),
-            Some(ThreadKind::Heartbeat)
-        );
     }
 }

@@ -4,7 +4,10 @@
 use super::block::{Block, FileKind};
 pub use super::contents::{Contains, Inside};
 use super::ids::{app_of_container, is_standalone_id, is_yarn_app, is_yarn_deleted};
-use super::names::{UUID_LEN, digits, generated, hex, is_uuid, native_library, parts_of};
+use super::names::{
+    LENT_PREFIX, UUID_LEN, digits, generated, hex, is_lent, is_uuid, last_name, native_library,
+    parts_of,
+};
 use crate::named::{Named, named_enum};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -310,6 +313,14 @@ impl Kind {
         matches!(self.goes(), Goes::IfNamed | Goes::Never)
     }
 
+    /// Whether a JVM that starts after it was made may use it all the same.
+    pub fn may_be_taken_over(self) -> bool {
+        matches!(
+            self,
+            Self::MergeManager | Self::TempCheckpoint | Self::LooseCache
+        )
+    }
+
     /// Whether a block manager keeps its blocks here.
     pub fn holds_blocks(self) -> bool {
         self.maker() == Maker::BlockManager
@@ -454,6 +465,7 @@ pub fn paths_near_sandboxes(text: &str) -> impl Iterator<Item = &Path> {
             "/hudi-",
             "/temporary-",
             "_resources",
+            LENT_PREFIX,
         ]
         .iter()
         .any(|sign| word.contains(sign))
@@ -464,10 +476,10 @@ pub fn paths_near_sandboxes(text: &str) -> impl Iterator<Item = &Path> {
         .map(Path::new)
 }
 
-/// The names of the leftovers that any path in `text` is or lies in.
+/// The names of the leftovers, and of `run`'s fresh directories, that any path in `text` is or lies in.
 pub fn leftover_names_in(text: &str) -> impl Iterator<Item = &str> {
     let dirs = paths_near_sandboxes(text).flat_map(|path| path.ancestors().take(64));
-    dirs.filter(|dir| kind_of_dir(dir).is_some_and(Kind::is_leftover))
+    dirs.filter(|dir| kind_of_dir(dir).is_some_and(Kind::is_leftover) || is_lent(last_name(dir)))
         .filter_map(|dir| dir.file_name()?.to_str())
 }
 

@@ -78,6 +78,17 @@ pub fn is_adopted_from(path: &Path) -> bool {
     Place::of(path).keeper == Some(Keeper::NextPod)
 }
 
+/// Whether Spark's recovery would search this local directory, if a pod had it at this path. It asks only
+/// that the folder above begins with `spark-`, which many a plain local directory's does too.
+pub fn is_searched_by_recovery(dir: &Path) -> bool {
+    let above = dir.parent().and_then(Path::file_name).unwrap_or_default();
+    let above = above.as_encoded_bytes();
+    above.starts_with(b"spark-") && !super::names::generated(above, "spark-")
+}
+
+/// The plugin that adopts an earlier pod's shuffle files.
+pub const RECOVERY_PLUGIN: &str = "KubernetesLocalDiskShuffleDataIO";
+
 /// What Spark's name for a pod says of its application.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SparkPod<'a> {

@@ -4,7 +4,7 @@ use super::ids::{
     AppId, DirName, SandboxKey, app_of_container, is_stamped, is_standalone_id, is_yarn_app,
     is_yarn_deleted,
 };
-use super::names::{digits, generated, parts_of};
+use super::names::{digits, generated, is_lent, parts_of};
 use crate::named::named_enum;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -25,7 +25,7 @@ named_enum! {
 }
 
 /// The directory in which a cluster manager runs one process: a Mesos run, a YARN container, or a
-/// standalone executor or driver.
+/// standalone executor or driver. The fresh local directory that `run` makes for one job is one too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
     pub key: SandboxKey,
@@ -158,6 +158,7 @@ impl Place {
                 self.manager.get_or_insert(Layout::Kubernetes);
                 self.keeper.get_or_insert(Keeper::NextPod);
             }
+            [.., name] if is_lent(name) => sandbox = Some(text(name)),
             [.., b"overlay2" | b"overlay", _, b"diff"] => {
                 self.keeper = Some(Keeper::ContainerRuntime)
             }
@@ -184,6 +185,11 @@ impl Place {
     fn claim_for_kubelet(&mut self) {
         self.manager = Some(Layout::Kubernetes);
         self.keeper = Some(Keeper::Kubelet);
+    }
+
+    /// Whether a Worker or a NodeManager launched the executors that work here.
+    pub fn is_in_a_daemons_tree(&self) -> bool {
+        self.in_appcache || self.executor_dir.is_some()
     }
 
     /// The innermost sandbox.

@@ -49,12 +49,29 @@ pub fn sub_dir_number(name: &[u8]) -> Option<u32> {
     u32::from_str_radix(str::from_utf8(name).ok().filter(|_| printed)?, 16).ok()
 }
 
-/// Marks a job's output or a service's state, which nobody expects a cleaner to touch.
+/// Marks a table, a checkpoint or a job's other output, which nobody expects a cleaner to touch.
 pub fn is_precious(name: &[u8]) -> bool {
-    matches!(
+    let is_a_tables = matches!(
         name,
-        b"_SUCCESS" | b"_delta_log" | b"_spark_metadata" | b".hoodie"
-    ) || is_shuffle_db(name)
+        b"_SUCCESS"
+            | b"_delta_log"
+            | b"_spark_metadata"
+            | b".hoodie"
+            | b"version-hint.text"
+            | b"spark-warehouse"
+            | b"metastore_db"
+    );
+    // A task's output, which a job may commit without a `_SUCCESS`. An RDD's checkpoint has the same names.
+    let number = name.strip_prefix(b"part-").and_then(|rest| rest.get(..5));
+    // Iceberg's only mark.
+    is_a_tables || number.is_some_and(digits) || name.ends_with(b".metadata.json")
+}
+
+/// What comes before the random letters in the name of a fresh local directory that `run` makes.
+pub const LENT_PREFIX: &str = "sparkdirs-run-";
+
+pub fn is_lent(name: &[u8]) -> bool {
+    name.starts_with(LENT_PREFIX.as_bytes())
 }
 
 /// Only the list of executors. `sparkShuffleRecovery` beside it holds secrets.
@@ -70,13 +87,6 @@ pub fn is_database(name: &[u8]) -> bool {
         || name.ends_with(b".rdb")
         || name.starts_with(b"sparkShuffle")
         || name == b"yarn-nm-state"
-}
-
-/// Whether `addArchive` would unpack a file of this name, and then have no more use for it.
-pub fn is_archive(name: &[u8]) -> bool {
-    [&b".zip"[..], b".tar", b".tar.gz", b".tgz"]
-        .iter()
-        .any(|end| name.ends_with(end))
 }
 
 /// For a native library that a JVM unpacked under a random name, or its lock file: the library's name.

@@ -1,4 +1,5 @@
-//! `--min-age`: a margin on top of the proofs, for whatever they do not cover.
+//! How long what is dead waits: `--min-age` as a margin on top of the proofs, and `--keep-logs` for whoever
+//! wants to know why a job failed.
 
 use super::case::{Case, Unwalked};
 use super::finding::Keep;
@@ -25,6 +26,23 @@ pub fn too_young(case: &Case, entry: &Entry) -> Option<Keep> {
     // The run that began to remove it has already waited for what was in it then.
     if matches!(entry.half_removed, Some(HalfRemoved::At(marked)) if contents.newest <= marked) {
         return None;
+    }
+    let log_age = contents
+        .newest_log
+        .map(|newest| case.clock.began.since(newest));
+    if let Some(age) = log_age.filter(|age| *age < case.policy.keep_logs) {
+        let (age, wanted) = (
+            short_duration(age),
+            humantime::format_duration(case.policy.keep_logs),
+        );
+        let message =
+            format!("it has a log or a heap dump from {age} ago, within --keep-logs {wanted}");
+        return Some(Keep::new(
+            Verdict::Recent,
+            Code::LogsKept,
+            message,
+            "wait, or lower --keep-logs",
+        ));
     }
     let idle = case.clock.began.since(contents.newest);
     if idle >= case.policy.min_age {

@@ -1,7 +1,10 @@
 //! Everything that the questions may look at.
 
+use super::copies::Folders;
 use super::launchers::Launchers;
+use super::rule::Rule;
 use crate::model::{Entry, Facts, Policy, Processes, Time};
+use crate::named::Named;
 use crate::spark::ids::DirName;
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -27,7 +30,11 @@ pub struct Case<'a> {
     pub fresh: &'a HashMap<usize, Entry>,
     /// Filled by the first call of [`Self::block_dirs_named`], which a node with one disk never makes.
     pub block_dirs: &'a OnceLock<HashMap<DirName, Vec<usize>>>,
+    /// Filled when a directory outside every root's top is first judged.
+    pub folders: &'a OnceLock<Folders>,
     pub launchers: &'a Launchers,
+    /// A live JVM shows that the wall clock has been set since it started.
+    pub has_clock_been_set: bool,
     pub facts: &'a Facts,
     pub processes: &'a Processes,
     pub policy: Policy,
@@ -38,6 +45,21 @@ pub struct Case<'a> {
 impl Case<'_> {
     pub fn entry(&self, index: usize) -> &Entry {
         self.fresh.get(&index).unwrap_or(&self.listed[index])
+    }
+
+    /// False only for a rule that was switched off in order to measure it.
+    pub fn uses(&self, rule: Rule) -> bool {
+        self.policy.without_rule != Some(rule.name())
+    }
+
+    /// The first of `rules` whose test passes.
+    pub fn first_rule<const N: usize>(
+        &self,
+        rules: [(Rule, &dyn Fn() -> bool); N],
+    ) -> Option<Rule> {
+        let mut rules = rules.into_iter();
+        let (rule, _) = rules.find(|(rule, applies)| self.uses(*rule) && applies())?;
+        Some(rule)
     }
 
     /// The indices of the block directories of this name. A copy has the same name as its original.

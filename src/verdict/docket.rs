@@ -1,9 +1,10 @@
 //! How one directory's verdict bears on others. Each step here can only make a verdict less deletable.
 
 use super::case::Case;
+use super::finding::Keep;
 use super::holds;
 use super::premise::Premise;
-use crate::model::{Code, Entry, Judgement, Reason, Verdict};
+use crate::model::{Code, Entry, Judgement, Reason, Unread, Verdict};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::Holder;
 use std::collections::HashMap;
@@ -76,6 +77,7 @@ impl Docket<'_> {
                     .iter()
                     .filter_map(|index| self.position_of(*index));
                 let used = case.processes.uses.named.get(name).map(holds::used_by);
+                let used = used.or_else(|| unlisted(case, name));
                 let used = used.map(|keep| {
                     (
                         keep.verdict,
@@ -155,6 +157,18 @@ impl Docket<'_> {
     }
 }
 
+/// A sibling that a failed read may have left out of the list could have any verdict.
+fn unlisted(case: &Case, name: &str) -> Option<Keep> {
+    let is_listed = !case.block_dirs_named(name).is_empty();
+    let mut gaps = case.facts.gaps.iter();
+    let gap = gaps.find(|gap| !is_listed && gap.unread == Unread::Failed)?;
+    Some(Keep::unknown(
+        Code::SourceUnreadable,
+        &gap.message,
+        "run again",
+    ))
+}
+
 /// Gives a judgement the verdict of a directory that it follows.
 fn lower(judgement: &mut Judgement, verdict: Verdict, code: Code, message: String) {
     judgement.verdict = verdict;
@@ -163,6 +177,7 @@ fn lower(judgement: &mut Judgement, verdict: Verdict, code: Code, message: Strin
     let deciding = Reason {
         code,
         message,
+        rules: Vec::new(),
         remedy: Some("it follows the directory that the reason names".into()),
     };
     let others = judgement.reasons.iter().filter(|other| other.code != code);

@@ -1,6 +1,8 @@
 //! The two things that a question can come to: a reason to keep, or one part of a proof.
 
+use super::rule::Rule;
 use crate::model::{Blocker, Code, ProcessId, Reason, Verdict};
+use crate::named::Named;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,6 +27,7 @@ impl Keep {
             reason: Reason {
                 code,
                 message,
+                rules: Vec::new(),
                 remedy: Some(remedy.into()),
             },
             process: None,
@@ -50,6 +53,15 @@ impl Keep {
         )
     }
 
+    /// For a directory that only a rule which is switched off would have freed.
+    pub fn without(rule: Rule, code: Code) -> Self {
+        Self::unknown(
+            code,
+            format!("the rule {rule} is switched off"),
+            "unset SPARKDIRS_WITHOUT_RULE",
+        )
+    }
+
     /// Marks a doubt that falls on many directories, and lasts until someone acts.
     /// `cause` must read the same for each of them.
     pub fn blocked_by(self, cause: String, source: Option<&Path>) -> Self {
@@ -68,10 +80,15 @@ impl Keep {
 }
 
 impl Ground {
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
+    pub fn new(
+        code: Code,
+        rules: impl IntoIterator<Item = Rule>,
+        message: impl Into<String>,
+    ) -> Self {
         Self(Reason {
             code,
             message: message.into(),
+            rules: rules.into_iter().map(Rule::name).collect(),
             remedy: None,
         })
     }

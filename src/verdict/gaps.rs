@@ -7,7 +7,7 @@ use crate::model::{Entry, Gap, Unread};
 pub fn could_speak_for(gap: &Gap, entry: &Entry) -> bool {
     match gap.unread {
         // A service records the directories of every user, on every disk.
-        Unread::Named | Unread::Database | Unread::Daemons | Unread::Failed => true,
+        Unread::Named | Unread::Database | Unread::Daemons | Unread::Failed | Unread::Hung => true,
         // A sandbox belongs to the job's user or to the manager. A stranger's cannot have made this.
         Unread::Managers => gap.owner.is_none_or(|owner| trusts_account(entry, owner)),
         // The owner may have put sandboxes in there. Root's private folders in `/tmp`, a stranger's, and

@@ -3,28 +3,50 @@
 use super::case::Case;
 use super::finding::Keep;
 use super::premise::Premise;
-use super::witness;
-use crate::model::{Code, Contents, Entry, Flaw, How, Use, Verdict};
+use super::rule::Rule;
+use super::{copies, keepers, python};
+use crate::model::{Code, Contents, Entry, Flaw, Glimpse, How, Use, Verdict};
 use crate::spark::kinds::{Contains, Holder};
-use crate::spark::kubernetes::is_adopted_from;
-use crate::spark::layout::Keeper;
 use crate::spark::names::name_of_pair;
-use std::path::Path;
 
+/// A use by a process comes first.
 pub fn all(case: &Case, entry: &Entry) -> Vec<Keep> {
+    let contents = entry.contents.as_deref();
     let holds = [
-        witness::hold(case, entry),
         Premise::NobodyUsesIt.objection(user(case, entry).map(used_by)),
-        Premise::NoOneElseKeepsIt.objection(kept_by_another(case, entry)),
+        glimpsed_in_earnest(case, entry),
+        Premise::NoOneElseKeepsIt.objection(keepers::hold(case, entry)),
         beyond_a_mount(entry),
-        Premise::ContentsAreSparks.objection(
-            entry
-                .contents
-                .as_ref()
-                .and_then(|contents| flawed(case, entry, contents)),
-        ),
+        protected(entry),
+        Premise::ContentsAreSparks
+            .objection(contents.and_then(|contents| flawed(case, entry, contents))),
+        Premise::ItIsWhereSparkPutIt.objection(copies::hold(case, entry)),
+        Premise::NoPythonMayUseIt.objection(python::hold(case, entry)),
     ];
     holds.into_iter().flatten().collect()
+}
+
+/// The rules by which the processes that came upon it do not count as its users.
+pub fn rules_for_glimpses<'a>(
+    case: &'a Case,
+    entry: &Entry,
+) -> impl Iterator<Item = Rule> + use<'a> {
+    let glimpses = case.processes.uses.glimpsed.get(entry.name());
+    glimpses.into_iter().flatten().map(|glimpse| match glimpse {
+        Glimpse::OpenInSparkdirs | Glimpse::WordOfSparkdirs | Glimpse::FormerWorkingDir => {
+            Rule::OnlyLookedAt
+        }
+    })
+}
+
+fn glimpsed_in_earnest(case: &Case, entry: &Entry) -> Option<Keep> {
+    let rule = rules_for_glimpses(case, entry).find(|rule| !case.uses(*rule))?;
+    Some(Keep::without(rule, Code::Named))
+}
+
+fn protected(entry: &Entry) -> Option<Keep> {
+    let why = entry.protected.as_deref()?;
+    Some(Keep::unknown(Code::Excluded, why, "drop that pattern"))
 }
 
 fn user<'a>(case: &'a Case, entry: &Entry) -> Option<&'a Use> {
@@ -70,66 +92,12 @@ pub fn used_by(user: &Use) -> Keep {
     Keep::in_use(*process, code, format!("pid {process} ({command}) {what}"))
 }
 
-/// Kubernetes and container runtimes keep directories for processes that do not exist yet.
-fn kept_by_another(case: &Case, entry: &Entry) -> Option<Keep> {
-    let is_in_a_layer = case
-        .processes
-        .uses
-        .layers
-        .iter()
-        .any(|layer| entry.path.starts_with(layer));
-    let keeper = if is_in_a_layer {
-        Keeper::ContainerRuntime
-    } else {
-        entry
-            .place
-            .keeper
-            .or_else(|| keeper_by_another_path(case, entry))?
-    };
-    Some(match keeper {
-        Keeper::Kubelet => Keep::unknown(
-            Code::KubeletOwned,
-            "it lies in a volume that kubelet or a claim owns",
-            "delete the pod or the claim",
-        ),
-        Keeper::NextPod => Keep::unknown(
-            Code::KubeletOwned,
-            "its pod has it under spark-*/executor-*, where a later executor pod adopts old shuffle files",
-            "delete the claim, or remove it by hand once its application has ended",
-        ),
-        Keeper::ContainerRuntime => Keep::unknown(
-            Code::ContainerLayer,
-            "it lies in a layer of an image or a container",
-            "remove that image or container, or run sparkdirs inside the container",
-        ),
-    })
-}
-
-/// A volume's folder on the host looks like any other. Its mounts tell while a pod has it, and its maker's
-/// stamp or log between two pods.
-fn keeper_by_another_path(case: &Case, entry: &Entry) -> Option<Keeper> {
-    let volumes = &case.processes.uses.volumes;
-    if !volumes.is_empty()
-        && let Some(keeper) = entry.path.ancestors().find_map(|dir| volumes.get(dir))
-    {
-        return Some(*keeper);
-    }
-    let origins = case.facts.records.origins_of(entry.name()).iter();
-    let mut logged_paths = origins.filter_map(|origin| origin.created_at.as_deref());
-    let is_for_adoption = entry
-        .stamp
-        .as_ref()
-        .is_some_and(|stamp| stamp.is_for_adoption)
-        || logged_paths.any(|path| is_adopted_from(Path::new(path)));
-    is_for_adoption.then_some(Keeper::NextPod)
-}
-
 fn beyond_a_mount(entry: &Entry) -> Option<Keep> {
     let point = entry.beyond_mount.as_ref()?.display();
     Some(Keep::unknown(
         Code::OtherMount,
-        format!("it lies beyond the mount point {point}"),
-        "name that mount as a PATH",
+        format!("it lies beyond the mount point or subvolume {point}"),
+        "name that as a PATH",
     ))
 }
 

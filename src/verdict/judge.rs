@@ -2,61 +2,28 @@
 
 use super::application::Applications;
 use super::case::{Case, Clock, Unwalked};
-use super::creator::{Likelihood, Suspects};
+use super::copies::Folders;
+use super::creator::{CreatorIsGone, Likelihood, Suspects};
 use super::docket::{Docket, KeptScratch, logs_of};
-use super::finding::{Answer, Keep};
+use super::finding::Keep;
 use super::gaps::could_speak_for;
 use super::launchers::Launchers;
+use super::proof::{Proof, Scope, rule_for_trimming};
+use super::ruling::{Grounds, Ruling};
 use super::service::ServiceQuestion;
 use super::services::{self, Service};
 use super::wordings::Wordings;
-use super::{age, holds, leftover, sight};
+use super::{age, holds, marks, sight, witness};
 use crate::model::{
-    Code, Entry, Facts, FileId, Gap, Judgement, Policy, ProcessId, Processes, Reason, Verdict,
+    Code, Entry, Facts, FolderMark, Gap, Judgement, Policy, ProcessId, Processes, Verdict,
     WORTH_THREADS,
 };
 use crate::spark::ids::DirName;
-use crate::spark::kinds::{Holder, Maker};
+use crate::spark::kinds::Kind;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-
-/// Permission to remove one directory, or a part of it. Only this file can make one.
-#[derive(Debug)]
-pub struct Proof {
-    id: FileId,
-    scope: Scope,
-    reasons: Vec<Reason>,
-    /// The reasons for each entry that is nested in it, by index.
-    nested: Vec<(usize, Vec<Reason>)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// The directory and everything in it.
-    Whole,
-    /// Only the spills and uncommitted output, which nobody but its dead creator ever read.
-    PrivateFiles,
-}
-
-impl Proof {
-    pub fn id(&self) -> FileId {
-        self.id
-    }
-
-    pub fn scope(&self) -> Scope {
-        self.scope
-    }
-
-    pub fn reasons(&self) -> &[Reason] {
-        &self.reasons
-    }
-
-    pub fn nested(&self) -> &[(usize, Vec<Reason>)] {
-        &self.nested
-    }
-}
 
 /// What a removal has just seen for itself.
 pub struct SecondLook<'a> {
@@ -74,6 +41,7 @@ pub struct Judge {
     /// Stands in for processes that could not be read, which is then a doubt on every directory.
     nobody: Processes,
     block_dirs: OnceLock<HashMap<DirName, Vec<usize>>>,
+    folders: OnceLock<Folders>,
     launchers: Launchers,
     suspects: Suspects,
     services: Vec<Service>,
@@ -93,6 +61,7 @@ impl Judge {
             as_listed: OnceLock::new(),
             launchers: Launchers::of(entries),
             block_dirs: OnceLock::new(),
+            folders: OnceLock::new(),
             nobody,
             policy,
             facts,
@@ -129,20 +98,27 @@ impl Judge {
         let nested = later
             .take_while(|(other, _)| entries[**other].path.starts_with(&entries[index].path))
             .map(|(other, judgement)| (*other, judgement.reasons.to_vec()));
-        let is_proved = match scope {
-            Scope::Whole => judgement.verdict == Verdict::Orphan,
-            Scope::PrivateFiles => judgement.trimmable,
-        };
-        if is_proved {
-            Ok(Proof {
-                id: case.entry(index).id,
-                scope,
-                reasons: judgement.reasons.to_vec(),
-                nested: nested.collect(),
+        Proof::of(&case, case.entry(index), judgement, scope, nested.collect())
+    }
+
+    /// What later runs must be told: each mark, with an entry that lies in the folder which lacks it.
+    pub fn new_marks<'a>(
+        &self,
+        entries: &'a [Entry],
+        clock: Clock,
+    ) -> Vec<(&'a Entry, FolderMark)> {
+        let nothing_fresh = HashMap::new();
+        let case = self.case(entries, &nothing_fresh, clock, Unwalked::Hope);
+        let mut seen = BTreeSet::new();
+        let wanted = entries.iter().flat_map(|entry| {
+            let marks = marks::wanted(&case, &self.services, entry);
+            marks.map(move |mark| (entry, mark))
+        });
+        wanted
+            .filter(|(entry, mark)| {
+                !entry.folder.marks.contains(mark) && seen.insert((entry.within, mark.clone()))
             })
-        } else {
-            Err(judgement.into())
-        }
+            .collect()
     }
 
     pub fn services(&self) -> impl Iterator<Item = String> {
@@ -215,7 +191,9 @@ impl Judge {
             listed,
             fresh,
             block_dirs: &self.block_dirs,
+            folders: &self.folders,
             launchers: &self.launchers,
+            has_clock_been_set: self.suspects.has_seen_the_clock_set(),
             facts: &self.facts,
             processes,
             policy: self.policy,
@@ -295,102 +273,53 @@ impl Judge {
 
     /// Judges an entry without regard to the verdicts of others.
     fn alone(&self, case: &Case, entry: &Entry) -> Judgement {
+        let proof = self.prove(case, entry);
         let mut keeps = holds::all(case, entry);
-        let mut grounds = Vec::new();
-        // Inference could only add a wrong name to that of a maker who is known.
-        let has_live_maker = keeps.iter().any(|keep| keep.reason.code == Code::Witnessed);
-        let answers = if has_live_maker {
-            Vec::new()
-        } else {
-            self.answers(case, entry)
-        };
-        for answer in answers {
-            match answer {
-                Ok(ground) => grounds.push(ground.0),
-                // The creator's and the service's words say more than a doubt about the contents does.
-                Err(keep) => keeps.insert(
-                    keeps.partition_point(|held| held.verdict == Verdict::InUse),
-                    keep,
-                ),
-            }
-        }
-        let is_in_use = keeps.iter().any(|keep| keep.verdict == Verdict::InUse);
-        if is_in_use {
-            keeps.retain(|keep| keep.verdict == Verdict::InUse);
-            grounds.clear();
-        } else {
-            keeps.extend(sight::blind_spots(case, entry));
-        }
-        if keeps.is_empty() {
+        keeps.extend(sight::blind_spots(case, entry));
+        if proof.is_ok() && keeps.is_empty() {
             keeps.extend(age::too_young(case, entry));
         }
-        keeps.sort_by_key(|keep| keep.verdict);
-        // The end of its application says more than any other ground.
-        grounds.sort_by_key(|ground| ground.code != Code::AppEnded);
-
-        let process = keeps.iter().find_map(|keep| keep.process);
+        let ruling = Ruling::new(proof, keeps);
+        let process = ruling.process();
         let (app_id, executor_id) = self.applications.identify(case, entry, process);
-        let is_only_blocked = keeps.iter().all(|keep| keep.blocker.is_some());
+        let may_lose_some_files = if entry.kind == Kind::WorkDir {
+            ruling.is_kept_only_for(Code::LogsKept)
+        } else {
+            entry.kind.holds_blocks() && ruling.is_kept_only_for(Code::Registered)
+        };
         Judgement {
-            blocker: keeps
-                .first_mut()
-                .filter(|_| is_only_blocked)
-                .and_then(|keep| keep.blocker.take()),
-            // With nothing to keep it, every question above has given a ground.
-            verdict: keeps.first().map_or(Verdict::Orphan, |keep| keep.verdict),
-            trimmable: entry.kind.holds_blocks()
-                && matches!(
-                    keeps[..],
-                    [Keep {
-                        verdict: Verdict::Served,
-                        ..
-                    }]
-                ),
-            reasons: keeps
-                .into_iter()
-                .map(|keep| keep.reason)
-                .chain(grounds)
-                .collect(),
+            verdict: ruling.verdict(),
+            blocker: ruling.blocker(),
+            trimmable: may_lose_some_files && case.uses(rule_for_trimming(entry)),
+            reasons: ruling.into_reasons(),
             app_id,
             executor_id,
             pid: process.map(|process| process.pid),
         }
     }
 
-    /// The creator's answer, and if that is a ground, the shuffle service's.
-    fn answers(&self, case: &Case, entry: &Entry) -> Vec<Answer> {
+    /// The error is why there is no proof, with the first half of it if that stands.
+    fn prove(&self, case: &Case, entry: &Entry) -> Result<Grounds, (Keep, Option<CreatorIsGone>)> {
         if let Err(why) = &self.facts.processes {
             let cause = format!("processes cannot be listed: {why}");
-            return vec![Err(Keep::unknown(
-                Code::ProcUnreadable,
-                cause,
-                "make sure that /proc is mounted and answers, and run again",
-            )
-            .blocking(Some(Path::new("/proc"))))];
+            let remedy = "make sure that /proc is mounted and answers, and run again";
+            let keep = Keep::unknown(Code::ProcUnreadable, cause, remedy);
+            return Err((keep.blocking(Some(Path::new("/proc"))), None));
         }
-        let creator = match entry.kind.maker() {
-            Maker::ClusterManager => leftover::ask(case, &self.applications, entry),
-            _ => self.suspects.ask(case, entry),
-        };
-        let may_be_served = match entry.kind.holder() {
-            Holder::ServiceReading | Holder::ServiceWriting => true,
-            // A leftover's application was asked about along with its creator.
-            Holder::Nobody
-            | Holder::Application
-            | Holder::ApplicationAndVerdicts
-            | Holder::NodeManager => false,
-        };
-        if creator.is_err() || !may_be_served {
-            return vec![creator];
+        // Inference could only add a wrong name to that of a maker who is known.
+        if let Some(hold) = witness::hold(case, entry) {
+            return Err((hold, None));
         }
-        vec![
-            creator,
-            ServiceQuestion {
-                case,
-                services: &self.services,
-                applications: &self.applications,
-            }
-            .ask(entry),
-        ]
+        let creator = self.suspects.ask(case, &self.applications, entry);
+        let creator = creator.map_err(|keep| (keep, None))?;
+        let question = ServiceQuestion {
+            case,
+            services: &self.services,
+            applications: &self.applications,
+        };
+        match question.ask(entry) {
+            Ok(service) => Ok((creator, service)),
+            Err(keep) => Err((keep, Some(creator))),
+        }
     }
 }

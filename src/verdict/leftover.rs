@@ -1,9 +1,10 @@
 //! What a cluster manager made and left behind: sandboxes, and applications' directories.
 
-use super::application::Applications;
+use super::application::{Applications, Ended};
 use super::case::Case;
 use super::finding::{Answer, Ground, Keep};
 use super::premise::Premise;
+use super::rule::Rule;
 use crate::model::{Code, Entry, ProcessId};
 use crate::spark::kinds::{Holder, Kind};
 
@@ -19,15 +20,20 @@ pub fn ask(case: &Case, applications: &Applications, entry: &Entry) -> Answer {
         ));
     }
     if entry.kind.holder() == Holder::Nobody || entry.place.abandoned {
+        if !case.uses(Rule::RenamedByYarn) {
+            return Err(Keep::without(Rule::RenamedByYarn, Code::AppNotEnded));
+        }
         return Ok(Ground::new(
             Code::Abandoned,
+            [Rule::RenamedByYarn],
             "a NodeManager renamed it for deletion, and no process uses it",
         ));
     }
     match applications.owner_has_ended(case, entry) {
-        Ok(proof) => Ok(Ground::new(
+        Ok(Ended { rule, why }) => Ok(Ground::new(
             Code::AppEnded,
-            format!("no process belongs to it, and {proof}"),
+            [rule],
+            format!("no process belongs to it, and {why}"),
         )),
         Err(not_ended) => Err(Keep::unknown(
             Code::AppNotEnded,
@@ -57,11 +63,10 @@ fn left_to_yarn(kind: Kind) -> Keep {
 fn member(case: &Case, entry: &Entry) -> Option<ProcessId> {
     let uses = &case.processes.uses;
     let of_sandbox = uses.sandboxes.get(entry.name()).copied();
-    match entry.kind {
-        Kind::WorkDir | Kind::YarnAppcache => of_sandbox.or(uses
-            .applications
-            .get(entry.name())
-            .map(|(process, _)| *process)),
-        _ => of_sandbox,
-    }
+    let is_an_applications = matches!(entry.kind, Kind::WorkDir | Kind::YarnAppcache);
+    let of_application = uses
+        .applications
+        .get(entry.name())
+        .filter(|_| is_an_applications);
+    of_sandbox.or(of_application.map(|(process, _)| *process))
 }

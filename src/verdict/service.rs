@@ -1,17 +1,27 @@
 //! Can a shuffle service still serve it? This is asked once its creator is proved gone.
 
-use super::application::{Applications, NotEnded};
+use super::application::{Applications, Ended, NotEnded};
 use super::case::{Case, Unwalked};
 use super::finding::{Answer, Ground, Keep};
 use super::gaps::could_speak_for;
+use super::keepers::how_to_unmark;
 use super::premise::Premise;
+use super::rule::Rule;
 use super::services::Service;
 use super::trust::trusts;
-use super::unregistered;
-use crate::model::{Code, Entry, Gap, Verdict};
+use crate::model::{Code, Entry, FolderMark, Gap, Origin, Unread, Verdict};
 use crate::spark::block::FileKind;
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Holder;
+
+/// Only this file can make one. It has no ground where no service ever holds that kind of directory.
+pub struct NoServiceNeedsIt(Option<Ground>);
+
+impl NoServiceNeedsIt {
+    pub fn into_ground(self) -> Option<Ground> {
+        self.0
+    }
+}
 
 pub struct ServiceQuestion<'a> {
     pub case: &'a Case<'a>,
@@ -20,32 +30,38 @@ pub struct ServiceQuestion<'a> {
 }
 
 impl ServiceQuestion<'_> {
+    pub fn ask(&self, entry: &Entry) -> Result<NoServiceNeedsIt, Keep> {
+        Ok(NoServiceNeedsIt(match entry.kind.holder() {
+            Holder::ServiceReading | Holder::ServiceWriting => Some(self.answer(entry)?),
+            // A leftover's application was asked about along with its creator.
+            Holder::Nobody
+            | Holder::Application
+            | Holder::ApplicationAndVerdicts
+            | Holder::NodeManager => None,
+        }))
+    }
+
     /// The first step that applies decides.
-    pub fn ask(&self, entry: &Entry) -> Answer {
-        if entry.kind.holder() == Holder::ServiceReading && self.has_nothing_to_serve(entry) {
+    fn answer(&self, entry: &Entry) -> Answer {
+        let case = self.case;
+        let is_only_read = entry.kind.holder() == Holder::ServiceReading;
+        if case.uses(Rule::NothingToServe) && is_only_read && self.has_nothing_to_serve(entry) {
+            let why = "it holds no file that a shuffle service could serve";
             return Ok(Ground::new(
                 Code::NothingToServe,
-                "it holds no file that a shuffle service could serve",
+                [Rule::NothingToServe],
+                why,
             ));
         }
-        if entry.place.abandoned {
-            return Ok(Ground::new(
-                Code::Abandoned,
-                "a NodeManager renamed its tree for deletion, so no service can find it",
-            ));
+        if case.uses(Rule::RenamedByYarn) && entry.place.abandoned {
+            let why = "a NodeManager renamed its tree for deletion, so no service can find it";
+            return Ok(Ground::new(Code::Abandoned, [Rule::RenamedByYarn], why));
         }
-        let not_ended = match self.applications.owner_has_ended(self.case, entry) {
-            Ok(proof) => return Ok(Ground::new(Code::AppEnded, proof)),
+        let NotEnded { why, remedy } = match self.applications.owner_has_ended(case, entry) {
+            Ok(Ended { rule, why }) => return Ok(Ground::new(Code::AppEnded, [rule], why)),
             Err(not_ended) => not_ended,
         };
-        if self.case.policy.no_shuffle_service && !self.services.iter().any(Service::is_certain) {
-            return Ok(Ground::new(
-                Code::NoService,
-                "--no-shuffle-service says that this host runs none",
-            ));
-        }
         let service = self.services.iter().find(|service| service.can_hold(entry));
-        let NotEnded { why, remedy } = not_ended;
         if let Some(record) = Premise::NothingRegisteredIt.objection(self.registration(entry)) {
             let holder = service.map_or(
                 "a shuffle service that is not running now".into(),
@@ -58,24 +74,32 @@ impl ServiceQuestion<'_> {
                 &remedy,
             ));
         }
-        if let Some(proof) = self.never_registered(entry) {
-            return Ok(Ground::new(Code::NeverRegistered, proof));
+        if let Some(ground) = self.never_registered(entry) {
+            return Ok(ground);
         }
-        if let Some(gap) = self.gap(entry) {
+        if let Some(gap) = self.gaps(entry).next() {
             let cause = format!(
                 "{} may say that a shuffle service holds it: {}",
                 gap.path.display(),
                 gap.message
             );
-            return Err(Keep::unknown(
+            let keep = Keep::unknown(
                 Code::SourceUnreadable,
                 cause,
-                &self.case.how_to_read("that source"),
-            )
-            .blocking(Some(&gap.path)));
+                &case.how_to_read("that source"),
+            );
+            return Err(keep.blocking(Some(&gap.path)));
         }
-        if let Some(proof) = self.application_does_without(entry) {
-            return Ok(Ground::new(Code::NeverRegistered, proof));
+        let is_any_certain = self.services.iter().any(Service::is_certain);
+        let was_seen = entry.folder.marks.contains(&FolderMark::Service);
+        let is_vouched_for = case.policy.no_shuffle_service && !is_any_certain && !was_seen;
+        if case.uses(Rule::OperatorSaysNoService) && is_vouched_for {
+            let why = "--no-shuffle-service says that this host runs none";
+            return Ok(Ground::new(
+                Code::NoService,
+                [Rule::OperatorSaysNoService],
+                why,
+            ));
         }
         // A service can fail to write its database, so absence from one proves nothing by itself.
         if let Some(service) = Premise::NoServiceRuns.objection(service) {
@@ -86,24 +110,43 @@ impl ServiceQuestion<'_> {
                 None => keep,
             });
         }
-        let is_a_daemons = entry.place.in_appcache || entry.place.executor_dir.is_some();
-        if !Premise::NoServiceMayBeRestarting.holds(!is_a_daemons) {
-            // That flag is refused while any service runs.
-            let or_vouch = if !self.services.iter().any(Service::is_certain) {
-                ", or pass --no-shuffle-service if this host runs none"
-            } else {
-                ""
-            };
-            let cause = format!("a shuffle service that is restarting looks absent, and {why}");
+        if let Some((sign, or_else)) =
+            Premise::NoServiceMayBeRestarting.objection(self.sign_of_a_service(entry))
+        {
+            let cause =
+                format!("{sign}a shuffle service that is restarting looks absent, and {why}");
             return Err(Keep::unknown(
                 Code::ServiceMayRestart,
                 cause,
-                &(remedy + or_vouch),
+                &(remedy + &or_else),
             ));
         }
-        Ok(Ground::new(
-            Code::NoService,
-            "no shuffle service that could hold it runs here, and none has it on record",
+        if !case.uses(Rule::NoService) {
+            return Err(Keep::without(Rule::NoService, Code::ServiceMayHold));
+        }
+        let why = "no shuffle service that could hold it runs here, and none has it on record";
+        Ok(Ground::new(Code::NoService, [Rule::NoService], why))
+    }
+
+    /// Words for what says that a service belongs here, and for how to say that none does.
+    fn sign_of_a_service(&self, entry: &Entry) -> Option<(String, String)> {
+        if entry.folder.marks.contains(&FolderMark::Service) {
+            let unmark = how_to_unmark(entry, &FolderMark::Service);
+            let or_else = format!(", or if that service is gone for good: {unmark}");
+            return Some(("an earlier run saw a service here, ".into(), or_else));
+        }
+        // That flag is refused while any service runs.
+        if self.services.iter().any(Service::is_certain) {
+            return entry.place.is_in_a_daemons_tree().then(Default::default);
+        }
+        let or_else = ", or pass --no-shuffle-service if this host runs none".into();
+        if entry.place.is_in_a_daemons_tree() {
+            return Some((String::new(), or_else));
+        }
+        let file = self.case.facts.host_config.turns_service_on.as_ref()?;
+        Some((
+            format!("{} turns the service on, ", file.display()),
+            or_else,
         ))
     }
 
@@ -123,7 +166,8 @@ impl ServiceQuestion<'_> {
                 .siblings_of(entry.name())
                 .iter()
                 .all(is_bare)
-            && self.gap(entry).is_none()
+            // A disk can hang for days, and what has nothing to serve must not fill the others meanwhile.
+            && self.gaps(entry).all(|gap| gap.unread == Unread::Hung)
     }
 
     fn lacks_servable_files(&self, entry: &Entry) -> bool {
@@ -155,72 +199,47 @@ impl ServiceQuestion<'_> {
         ))
     }
 
-    /// Every release logs its registration before the last line of the start, through the same logger.
-    /// So a start that has its last line, and no registration, had none.
-    fn never_registered(&self, entry: &Entry) -> Option<String> {
-        let origin = self
-            .case
-            .facts
-            .records
-            .origins_of(entry.name())
-            .iter()
-            .find(|origin| {
-                trusts(entry, &origin.source)
-                    && Premise::LoggedStartIsFinished.holds(origin.start.is_finished)
-                    && !origin.start.says_it_registers
-            })?;
-        Some(match origin.start.executor_id.as_deref() {
-            Some("driver") => format!(
-                "it is a driver's ({}), and a driver never registers",
-                origin.source
-            ),
-            _ => format!(
-                "its executor ran without a shuffle service ({})",
-                origin.source
-            ),
-        })
-    }
-
-    /// The driver gives all of its executors the same setting, so a live one can speak for a dead one.
-    /// Thread names are no interface of Spark's, so each service's database must be a second witness.
-    fn application_does_without(&self, entry: &Entry) -> Option<String> {
-        // What a service writes itself is there only because the application uses one.
-        if entry.kind.holder() != Holder::ServiceReading {
-            return None;
-        }
-        let mut holders = self
-            .services
-            .iter()
-            .filter(|service| service.can_hold(entry))
-            .peekable();
-        if holders.peek().is_none() || !holders.all(|service| service.keeps_a_database) {
-            return None;
-        }
-        let app_id = self.applications.undisputed_owner(self.case, entry)?;
-        if self.case.facts.records.registered_apps.contains(&app_id) {
-            return None;
-        }
-        let executor = unregistered::executor_of(self.case.processes, &app_id, entry)?;
-        Some(format!(
-            "{app_id} runs without a shuffle service: its executor with pid {} started without registering, and the service's database does not have this directory",
-            executor.id.pid
-        ))
+    fn never_registered(&self, entry: &Entry) -> Option<Ground> {
+        let ground = |rule, why: String| {
+            (self.case.uses(rule)).then(|| Ground::new(Code::NeverRegistered, [rule], why))
+        };
+        let origins = self.case.facts.records.origins_of(entry.name()).iter();
+        let unregistered = origins.filter(|origin| {
+            trusts(entry, &origin.source)
+                && Premise::LoggedStartIsFinished.holds(origin.start.is_finished)
+                && !origin.start.says_it_registers
+        });
+        let by_log = |origin: &Origin| {
+            let source = &origin.source;
+            if origin.start.executor_id.as_deref() == Some("driver") {
+                let why = format!("it is a driver's ({source}), and a driver never registers");
+                return ground(Rule::MadeByADriver, why);
+            }
+            // Outside its sandbox a log may be an excerpt, and a line that was left out proves nothing.
+            origin.start.sandbox.as_ref()?;
+            let why = format!("its executor ran without a shuffle service ({source})");
+            ground(Rule::StartedUnregistered, why)
+        };
+        let by_stamp = || {
+            let job = &entry.stamp.as_ref()?.job;
+            let is_a_drivers = entry.kind.holds_blocks() && job.is_driver;
+            let why = "its stamp says that it is a driver's, and a driver never registers";
+            ground(Rule::MadeByADriver, why.into()).filter(|_| is_a_drivers)
+        };
+        unregistered.filter_map(by_log).next().or_else(by_stamp)
     }
 
     /// What an application's own log could have said stops mattering when that application ends.
-    fn gap(&self, entry: &Entry) -> Option<&Gap> {
+    fn gaps(&self, entry: &Entry) -> impl Iterator<Item = &Gap> {
         let has_ended = |app_id| {
             self.applications
                 .has_ended(self.case, app_id, entry)
                 .is_ok()
         };
-        let mut gaps = self
-            .case
-            .facts
-            .gaps
-            .iter()
-            .filter(|gap| could_speak_for(gap, entry));
-        Premise::NoGapMayHideARecord
-            .objection(gaps.find(|gap| !gap.app_id.as_ref().is_some_and(has_ended)))
+        self.case.facts.gaps.iter().filter(move |gap| {
+            let may_hide_a_record =
+                could_speak_for(gap, entry) && !gap.app_id.as_ref().is_some_and(has_ended);
+            !Premise::NoGapMayHideARecord.holds(!may_hide_a_record)
+        })
     }
 }

@@ -16,7 +16,7 @@ pub struct Service {
     /// The command of a process that is no JVM, and only listens on the service's port.
     lookalike: Option<Arc<str>>,
     /// It has a recovery database open, which was therefore read, or else is a gap.
-    pub keeps_a_database: bool,
+    keeps_a_database: bool,
 }
 
 pub fn running(processes: &Processes) -> Vec<Service> {
@@ -83,7 +83,13 @@ impl Service {
             Role::Worker | Role::ShuffleService => {
                 self.uid.is_none_or(|uid| trusts_account(entry, uid))
             }
-            _ => false,
+            Role::Master
+            | Role::ResourceManager
+            | Role::HistoryServer
+            | Role::Executor
+            | Role::ExecutorLauncher
+            | Role::DriverWrapper
+            | Role::Other => false,
         };
         if !self.is_certain() {
             Some(format!(
@@ -98,13 +104,18 @@ impl Service {
         }
     }
 
-    /// A Worker's and a NodeManager's services are used by the executors that those daemons launch.
-    pub fn can_hold(&self, entry: &Entry) -> bool {
-        match self.role {
-            Role::Worker => entry.place.executor_dir.is_some(),
-            Role::NodeManager => entry.place.in_appcache,
-            _ => true,
+    /// A Worker's and a NodeManager's services are there for the executors that those daemons launch.
+    pub fn is_meant_for(&self, entry: &Entry) -> bool {
+        if self.role == Role::Worker {
+            entry.place.executor_dir.is_some()
+        } else {
+            self.role != Role::NodeManager || entry.place.in_appcache
         }
+    }
+
+    /// Any executor can register with any service on its host, and only a database would have a record of that.
+    pub fn can_hold(&self, entry: &Entry) -> bool {
+        self.is_meant_for(entry) || !self.keeps_a_database
     }
 }
 
@@ -116,10 +127,12 @@ impl fmt::Display for Service {
                 "the listener on the shuffle service's port (pid {process}, {command})"
             );
         }
-        f.write_str(match self.role {
-            Role::Worker => "the Worker's shuffle service",
-            Role::NodeManager => "the NodeManager's shuffle service",
-            _ => "the shuffle service",
+        f.write_str(if self.role == Role::Worker {
+            "the Worker's shuffle service"
+        } else if self.role == Role::NodeManager {
+            "the NodeManager's shuffle service"
+        } else {
+            "the shuffle service"
         })?;
         self.process
             .map_or(Ok(()), |process| write!(f, " (pid {process})"))

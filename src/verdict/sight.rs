@@ -6,24 +6,40 @@ use super::premise::Premise;
 use crate::model::{Code, Entry, Sight, Uninspected, Volume};
 use std::path::Path;
 
-const IF_ALL_ARE_HERE: &str =
-    "pass --assume-visible if only processes that are visible here use it";
+const IF_UNSHARED: &str = "pass --assume-unshared if no other machine or guest uses it";
 
 pub fn blind_spots(case: &Case, entry: &Entry) -> Vec<Keep> {
     let sight = &case.processes.sight;
-    // No operator can vouch for a process that happens to hang.
-    let stuck = Premise::OwnerIsInspectable.objection(stuck_owner(sight, entry));
-    if case.policy.assume_visible || stuck.is_some() {
-        return stuck.into_iter().collect();
+    // No operator can vouch for a read that happens to hang or to fail.
+    if let Some(failed) = Premise::OwnerIsInspectable.objection(failed_owner(sight, entry)) {
+        return vec![failed];
     }
-    let spots = [
-        Premise::ProcessesAreVisible.objection(hidden_by_hidepid(sight)),
-        Premise::OwnerIsInspectable.objection(uninspected_owner(sight, entry)),
-        Premise::FilesystemIsLocal.objection(other_machines(entry)),
-        Premise::ProcessesAreVisible.objection(outside_our_namespace(sight, entry)),
-        Premise::NoGuestSharesIt.objection(guest(sight, entry)),
+    let mut spots = Vec::new();
+    if !case.policy.assume_visible {
+        spots.extend(Premise::ProcessesAreVisible.objection(hidden_by_hidepid(sight)));
+        spots.extend(Premise::OwnerIsInspectable.objection(uninspected_owner(sight, entry)));
+    }
+    if !case.policy.assume_unshared {
+        spots.extend(Premise::FilesystemIsLocal.objection(other_machines(case, entry)));
+        spots.extend(Premise::NoGuestSharesIt.objection(guest(sight, entry)));
+    }
+    if !case.policy.assume_visible {
+        spots.extend(Premise::ProcessesAreVisible.objection(outside_our_namespace(sight, entry)));
+    }
+    spots
+}
+
+/// Whether only one machine can mount a filesystem of this type. One that we do not know may be shared.
+pub fn is_local_filesystem(fs_type: &str) -> bool {
+    let local = [
+        "ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "jfs", "reiserfs",
+        "nilfs2", "tmpfs", "ramfs", "rootfs", "overlay", "aufs",
     ];
-    spots.into_iter().flatten().collect()
+    local.contains(&fs_type)
+}
+
+pub fn is_on_a_local_disk(entry: &Entry) -> bool {
+    entry.volume == Volume::ContainerLayer || is_local_filesystem(&entry.folder.fs_type)
 }
 
 fn how_to_inspect(sight: &Sight) -> &'static str {
@@ -48,19 +64,24 @@ fn hidden_by_hidepid(sight: &Sight) -> Option<Keep> {
     )
 }
 
-fn stuck_owner(sight: &Sight, entry: &Entry) -> Option<Keep> {
-    let found = sight
-        .uninspected
-        .iter()
-        .find(|process| process.is_stuck && process.uids.contains(&entry.uid))?;
-    Some(
-        Keep::unknown(
-            Code::OwnerUnreadable,
-            format!("its owner's process {} does not answer", found.process),
+fn failed_owner(sight: &Sight, entry: &Entry) -> Option<Keep> {
+    let found = sight.uninspected.iter().find(|process| {
+        (process.is_stuck || process.failed_handle.is_some()) && process.uids.contains(&entry.uid)
+    })?;
+    let (pid, code) = (found.process, Code::OwnerUnreadable);
+    let keep = match &found.failed_handle {
+        Some(why) => Keep::unknown(
+            code,
+            format!("its owner's process {pid} has a file open that cannot be looked at: {why}"),
+            "end that process, or mend that file's disk",
+        ),
+        None => Keep::unknown(
+            code,
+            format!("its owner's process {pid} does not answer"),
             "end that process, or mend the mount that it hangs on",
-        )
-        .blocking(Some(&Path::new("/proc").join(found.process.to_string()))),
-    )
+        ),
+    };
+    Some(keep.blocking(Some(&Path::new("/proc").join(pid.to_string()))))
 }
 
 fn uninspected_owner(sight: &Sight, entry: &Entry) -> Option<Keep> {
@@ -88,15 +109,27 @@ pub fn uses_no_scratch(process: &Uninspected) -> bool {
     !process.is_jvm && (process.process.pid == 1 || keepers.contains(&&*process.command))
 }
 
-fn other_machines(entry: &Entry) -> Option<Keep> {
-    let cause = match entry.volume {
-        Volume::Local | Volume::ContainerLayer => return None,
-        Volume::Network => "other machines may use its filesystem",
-        Volume::Unrecognised => {
-            "its filesystem is of no type that is known to be local, so other machines may use it"
+fn other_machines(case: &Case, entry: &Entry) -> Option<Keep> {
+    let cause = if entry.volume == Volume::Network {
+        "other machines may use its filesystem".into()
+    } else if !is_on_a_local_disk(entry) {
+        "its filesystem is of no type that is known to be local, so other machines may use it"
+            .into()
+    } else {
+        match &case.facts.host_config.exports {
+            Err(why) => format!("this host may export it over NFS: {why}"),
+            Ok(exports) => {
+                let export = exports
+                    .iter()
+                    .find(|export| entry.path.starts_with(export))?;
+                format!(
+                    "this host exports {} over NFS, so other machines may use it",
+                    export.display()
+                )
+            }
         }
     };
-    Some(Keep::unknown(Code::NetworkFilesystem, cause, IF_ALL_ARE_HERE).blocking(None))
+    Some(Keep::unknown(Code::NetworkFilesystem, cause, IF_UNSHARED).blocking(None))
 }
 
 /// Only a container's own processes can reach its writable layer.
@@ -121,5 +154,5 @@ fn guest(sight: &Sight, entry: &Entry) -> Option<Keep> {
         .iter()
         .find(|share| entry.path.starts_with(share) || share.starts_with(&entry.path))?;
     let cause = format!("{} is shared with a Kata or gVisor guest", share.display());
-    Some(Keep::unknown(Code::GuestShared, cause, IF_ALL_ARE_HERE))
+    Some(Keep::unknown(Code::GuestShared, cause, IF_UNSHARED))
 }

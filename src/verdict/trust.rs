@@ -35,6 +35,6 @@ pub fn trusts(entry: &Entry, source: &Source) -> bool {
 pub fn trusts_on_its_writer(entry: &Entry, source: &Source) -> bool {
     match source.author {
         Author::Container { owner } => trusts_account(entry, owner),
-        _ => trusts(entry, source),
+        Author::Operator | Author::File { .. } | Author::Unknown => trusts(entry, source),
     }
 }

@@ -3,8 +3,39 @@
 use super::case::Case;
 use super::finding::Keep;
 use super::premise::Premise;
-use crate::model::{Code, Entry, ProcessId, Processes, Stamp};
-use crate::spark::kinds::Maker;
+use super::sight::is_on_a_local_disk;
+use crate::model::{Code, Entry, MakerProfile, ProcessId, Processes, Stamp, StampedJob};
+use crate::spark::jvm::Role;
+
+/// Whether the process makes scratch of its own. Spark on the class path is not enough: `hadoop fs -cp`
+/// has it too, and may be restoring a live job's files.
+pub fn is_a_spark_jvm(maker: &MakerProfile) -> bool {
+    maker.is_a_readable_jvm
+        && maker.given_names.is_some()
+        && (maker.role.runs_jobs() || maker.role == Role::Worker)
+        && maker.runs_sparks_code
+}
+
+/// The stamp for a directory called `name`, which is a proof only if its maker chose that name itself.
+///
+/// Java makes the missing parents of a directory. So an executor can make its Worker's root again, and a
+/// name that it was given is not its own.
+pub fn stamp_for(maker: &MakerProfile, name: &[u8], numbering: u32, is_a_remake: bool) -> Stamp {
+    let hash = MakerProfile::hash_of(name);
+    let was_given = maker.given_names.iter().any(|names| names.contains(&hash));
+    let is_sparks_own = is_a_spark_jvm(maker) && !was_given && !is_a_remake;
+    Stamp {
+        maker: maker.id,
+        numbering,
+        is_sparks_own,
+        is_for_adoption: maker.works_for_adoption,
+        job: if is_sparks_own {
+            maker.job.clone()
+        } else {
+            StampedJob::default()
+        },
+    }
+}
 
 /// Whether the process in a stamp still runs. `None` if our list of processes cannot tell.
 pub fn is_maker_alive(processes: &Processes, stamp: &Stamp) -> Option<bool> {
@@ -36,7 +67,9 @@ pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
 pub fn sole_creator(case: &Case, entry: &Entry) -> Option<ProcessId> {
     let stamp = entry.stamp.as_deref()?;
     is_maker_alive(case.processes, stamp)?;
+    // On a shared filesystem another machine may have written it, and its live maker would look dead here.
+    let is_ours = is_on_a_local_disk(entry);
     // What `cp` or `mv` made may be a live JVM's, and a `merge_manager` is every executor's.
-    let is_shared = entry.kind.maker() == Maker::FirstExecutor;
-    (Premise::MakerWasSpark.holds(stamp.is_sparks_own) && !is_shared).then_some(stamp.maker)
+    let was_sparks = Premise::MakerWasSpark.holds(stamp.is_sparks_own);
+    (is_ours && was_sparks && !entry.kind.may_be_taken_over()).then_some(stamp.maker)
 }

@@ -124,7 +124,11 @@ fn leftovers_are_shown_always_and_deleted_only_with_also_and_proof() {
     assert_eq!(left(), [1, 1, 1, 0, 1, 1, 1, 1, 1]);
     site.delete(&["--also"]);
     assert_eq!(left(), [1, 1, 1, 0, 0, 0, 1, 1, 1]);
+    // One manager's list says nothing of another's applications.
     site.delete(&["--also", ask[0], ask[1]]);
+    assert_eq!(left(), [0, 1, 1, 0, 0, 0, 1, 1, 1]);
+    let others = format!("echo {live_app} {YARN_APP}0 {FRAMEWORK}0");
+    site.delete(&["--also", ask[0], &others]);
     assert_eq!(left(), [0, 0, 0, 0, 0, 0, 1, 1, 1]);
 }
 
@@ -141,7 +145,13 @@ fn a_work_directory_stays_while_its_logs_are_evidence() {
         executor_log(&[&dir], true),
     );
     age(&site.root.join("work"), 2);
-    site.delete(&["--also", "--active-apps-command", "true", "--min-age", "1h"]);
+    site.delete(&[
+        "--also",
+        "--active-apps-command",
+        NOTHING_RUNS,
+        "--min-age",
+        "1h",
+    ]);
     assert!(exists(&log) && exists(&dir));
     let watcher = Running::idle(|sleep| sleep.env("WATCHED", &log));
     assert_eq!(
@@ -157,12 +167,12 @@ fn a_work_directory_stays_while_its_logs_are_evidence() {
             "--delete",
             "--also",
             "--active-apps-command",
-            "true",
+            NOTHING_RUNS,
         ]);
         sh(r#"chattr -i "$1""#, &[&stuck]);
         assert_eq!((done.code, exists(&log)), (Some(3), true));
     }
-    site.delete(&["--also", "--active-apps-command", "true"]);
+    site.delete(&["--also", "--active-apps-command", NOTHING_RUNS]);
     assert!(!exists(&log) && !exists(&dir));
 }
 

@@ -25,7 +25,7 @@ fn the_config_gives_roots_and_policy_and_flags_win() {
     clean(&[]);
     clean(&["--delete", "--min-age", "1 Hour"]);
     assert!(exists(&dir));
-    clean(&["--delete", "--exclude", "other"]);
+    clean(&["--delete", "--exclude", "other*"]);
     assert_eq!(
         [&dir, &excluded, &site.outside.join("journal")].map(|path| exists(path)),
         [false, true, true]

@@ -123,24 +123,37 @@ fn a_local_dir_that_spark_could_not_write_is_described() {
 }
 
 #[test]
-fn a_piped_log_keeps_what_it_names_up_to_the_removal() {
+fn a_piped_log_counts_for_a_plan_and_is_refused_for_a_deletion() {
     let site = Site::new();
     let (served, dead) = (
         blockmgr_with_shuffle(&site.root),
         blockmgr_with_shuffle(&site.root),
     );
     let log = write(site.outside.join("service"), registration(APP, &served));
-    let clean = r#""$1" --config /dev/null --assume-visible clean --delete --min-age 0 "$2""#;
+    let clean = r#""$1" --config /dev/null --assume-visible clean --json --min-age 0 "$2""#;
     for how in [
         r#"cat "$3" | CLEAN --log -"#,
         r#"gzip < "$3" | CLEAN --log /dev/stdin"#,
         r#"cat "$3" | CLEAN --log /dev/fd/7 7<&0 </dev/null"#,
     ] {
-        sh(
-            &how.replace("CLEAN", clean),
-            &[env!("CARGO_BIN_EXE_sparkdirs").as_ref(), &site.root, &log],
+        let run = |clean: &str, then: &str| {
+            let script = how.replace("CLEAN", clean) + then;
+            sh(
+                &script,
+                &[env!("CARGO_BIN_EXE_sparkdirs").as_ref(), &site.root, &log],
+            )
+        };
+        let plan = run(clean, "");
+        assert!(
+            plan.contains(name_of(&dead)) && !plan.contains(name_of(&served)),
+            "{how}"
         );
-        assert!(exists(&served) && !exists(&dead), "{how}");
+        let refusal = run(&format!("{clean} --delete"), " 2>&1; echo $?");
+        assert!(
+            refusal.ends_with("save it to a file, and give that\n2\n"),
+            "{refusal}"
+        );
+        assert!(exists(&served) && exists(&dead), "{how}");
     }
     let check = [
         "check",

@@ -119,7 +119,7 @@ fn a_list_of_applications_says_nothing_of_a_driver() {
     let site = Site::new();
     let driver = site.root.join("work/driver-20260101000000-0001");
     write(driver.join("stderr"), "failed");
-    let scan = site.scan(&["--active-apps-command", "true"]);
+    let scan = site.scan(&["--active-apps-command", NOTHING_RUNS]);
     assert_eq!(verdict_in(&scan, &driver), "unknown/app-not-ended");
     let message = row(&scan["leftovers"], &driver)["reasons"][0]["message"].to_string();
     assert!(

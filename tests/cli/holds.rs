@@ -64,12 +64,12 @@ fn a_folder_that_only_has_a_work_directorys_name_is_not_one() {
         "app-20260101000000-0002/0/thesis.tex".into(),
     ]
     .map(|file| write(site.root.join(file), "x"));
-    site.delete(&["--also", "--active-apps-command", "true"]);
+    site.delete(&["--also", "--active-apps-command", NOTHING_RUNS]);
     assert!(files.iter().all(|file| exists(file)));
     assert_eq!(
         site.verdict(
             &site.root.join("app-20260101000000-0002"),
-            &["--active-apps-command", "true"]
+            &["--active-apps-command", NOTHING_RUNS]
         ),
         "unknown/foreign-contents"
     );

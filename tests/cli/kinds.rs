@@ -224,11 +224,11 @@ fn yarns_caches_and_logs_count_and_are_never_deleted() {
             .iter()
             .sum::<u64>()
     );
-    site.delete(&["--also", "--active-apps-command", "true"]);
+    site.delete(&["--also", "--active-apps-command", NOTHING_RUNS]);
     assert!(!exists(&site.appcache(YARN_APP)) && exists(&shipped));
     for dir in [&users, &public, &logs] {
         assert_eq!(
-            site.verdict(dir, &["--active-apps-command", "true"]),
+            site.verdict(dir, &["--active-apps-command", NOTHING_RUNS]),
             "unknown/yarn-owned"
         );
     }
@@ -251,7 +251,7 @@ fn a_work_directory_with_only_jars_is_a_next_step_and_a_lookalike_is_not() {
         site.root.join("home/driver-20260101000000-0001"),
         "thesis.jar",
     );
-    let flags = ["--active-apps-command", "true"];
+    let flags = ["--active-apps-command", NOTHING_RUNS];
     let step = site.scan(&flags)["next_steps"][1].take();
     assert_eq!(
         json!([step["flags"], step["bytes"]]),

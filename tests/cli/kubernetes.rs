@@ -148,7 +148,7 @@ fn a_pods_log_keeps_a_directory_however_its_lines_were_cut_and_frees_none() {
     assert_eq!(site.verdict(&anothers, &[]), "unknown/service-may-restart");
     assert_eq!(
         site.verdict(&anothers, &["--log", text(&log)]),
-        "orphan/no-creator"
+        "unknown/service-may-restart"
     );
 
     chmod(&log, 0o640);
@@ -179,7 +179,10 @@ fn a_live_pods_host_path_is_discovered_and_its_log_is_its_own_or_a_gap() {
     write(pod_log(&site, "", 1), [0x1f, 0x8b, 8, 0]);
     let scan = site.scan(&[]);
     let why = row(&scan["directories"], &dir)["reasons"][0]["message"].to_string();
-    assert!(why.contains("its log cannot be read"), "{why}");
+    assert!(
+        why.contains("its log or its settings cannot be read"),
+        "{why}"
+    );
 }
 
 #[test]
@@ -204,7 +207,7 @@ fn a_claim_is_kubelets_by_any_path_and_a_host_paths_subpath_is_not() {
 }
 
 #[test]
-fn what_a_later_pod_adopts_is_kept_by_a_mount_a_log_or_a_stamp() {
+fn what_a_later_pod_adopts_is_kept_by_a_mount_a_mark_a_log_or_a_stamp() {
     let Some(site) = watchable("ext4") else {
         return;
     };
@@ -234,6 +237,11 @@ fn what_a_later_pod_adopts_is_kept_by_a_mount_a_log_or_a_stamp() {
     wait_for("a turn", || !exists(&dead));
     watcher.stop();
 
+    assert_eq!(site.verdict(&earlier, &[]), "unknown/kubelet-owned");
+    sh(
+        r#"setfattr -x user.sparkdirs.keep.recovery "$1""#,
+        &[&site.root],
+    );
     let scan = site.scan(&[]);
     assert_eq!(
         [&logged, &stamped, &earlier].map(|dir| verdict_in(&scan, dir)),

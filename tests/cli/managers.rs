@@ -45,7 +45,12 @@ fn served_on_yarn() -> (Site, PathBuf) {
 }
 
 fn served_standalone() -> (Site, PathBuf) {
-    served(&format!("{APP}/0"))
+    let (site, dir) = served(&format!("{APP}/0"));
+    write(
+        site.root.join(APP).join("0/stdout"),
+        launched_by("127.0.0.1:7078"),
+    );
+    (site, dir)
 }
 
 fn resource_manager(info: &str, app: String, node: &str) -> String {
@@ -79,7 +84,7 @@ fn master_state(
             .map(|id| json!({"id": id, "starttime": 1}))
             .collect::<Vec<_>>()
     };
-    json!({"status": status, "workers": [{"host": host, "state": "ALIVE"}], "activeapps": apps(active), "completedapps": apps(completed)})
+    json!({"status": status, "workers": [{"host": host, "port": 7078, "state": "ALIVE"}], "activeapps": apps(active), "completedapps": apps(completed)})
 }
 
 #[test]
@@ -198,7 +203,10 @@ fn a_standalone_master_must_be_active_and_list_this_host_unless_it_names_the_end
 }
 
 fn launch(site: &Site, app: &str) -> PathBuf {
-    write(site.root.join(format!("work/{app}/0/stderr")), "")
+    write(
+        site.root.join(format!("work/{app}/0/stderr")),
+        launched_by("127.0.0.1:7078"),
+    )
 }
 
 /// A block directory under an `executor-*` that names no application.
@@ -225,7 +233,7 @@ fn running_since(dir: &Path, seconds: u64) -> serde_json::Value {
 }
 
 #[test]
-fn an_unnamed_executor_directory_is_ended_by_a_days_margin_or_by_an_ended_applications_launch() {
+fn an_unnamed_executor_directory_is_ended_only_by_an_ended_applications_launch() {
     let verdict = |launched_before: &[&str], launched_after: &[&str], starts_in: u64| {
         let site = Site::new();
         let dir = unnamed(&site, launched_before, launched_after);
@@ -234,8 +242,11 @@ fn an_unnamed_executor_directory_is_ended_by_a_days_margin_or_by_an_ended_applic
             &["--spark-master", &always(running_since(&dir, starts_in))],
         )
     };
-    assert_eq!(verdict(&[], &[], 25 * HOUR), ENDED);
-    assert_eq!(verdict(&[], &[], 23 * HOUR), KEPT);
+    assert_eq!(
+        verdict(&[], &[], 25 * HOUR),
+        KEPT,
+        "a clock alone proves nothing"
+    );
     assert_eq!(verdict(&[APP], &[RUNNING], 60), ENDED);
     assert_eq!(verdict(&[], &[APP], 60), KEPT, "no launch can have made it");
     assert_eq!(
@@ -297,7 +308,7 @@ fn anyones_word_that_a_launched_application_lives_keeps_an_unnamed_directory() {
             ],
         )
     };
-    assert_eq!(verdict("true"), ENDED);
+    assert_eq!(verdict(NOTHING_RUNS), ENDED);
     assert_eq!(verdict(&format!("echo {APP}")), KEPT);
 }
 
@@ -318,10 +329,11 @@ fn a_master_whose_clock_is_ahead_makes_no_application_look_younger() {
 
 #[test]
 fn a_mesos_master_must_lead_be_unfiltered_and_have_recovered() {
-    let (site, dir) = served(&format!(
-        "slaves/S0/frameworks/{FRAMEWORK}/executors/0/runs/r"
-    ));
-    let leader = json!({"pid": "master@a:5050", "leader": "master@a:5050", "elected_time": 1.0, "flags": {}, "frameworks": [], "slaves": [{"hostname": "localhost"}]});
+    let site = Site::new();
+    let sandbox = site.sandbox(0);
+    let dir = blockmgr_with_shuffle(&sandbox);
+    write(sandbox.join("stderr"), executor_log(&[&dir], true));
+    let leader = json!({"pid": "master@a:5050", "leader": "master@a:5050", "elected_time": 1.0, "flags": {}, "frameworks": [], "slaves": [{"id": "S0", "hostname": "localhost"}]});
     let changes = [
         ("frameworks", json!([]), ENDED),
         ("frameworks", json!([{"id": FRAMEWORK}]), SERVED),
@@ -334,6 +346,12 @@ fn a_mesos_master_must_lead_be_unfiltered_and_have_recovered() {
             SERVED,
         ),
         ("slaves", json!([]), SERVED),
+        // It has an agent on this host, but not the one that launched the framework.
+        (
+            "slaves",
+            json!([{"id": "S1", "hostname": "localhost"}]),
+            SERVED,
+        ),
     ];
     for (key, value, expected) in changes {
         let mut state = leader.clone();
@@ -537,7 +555,7 @@ fn one_failed_request_costs_one_application() {
             "--yarn-rm",
             &manager,
             "--active-apps-command",
-            "true",
+            NOTHING_RUNS,
         ])
         .exits(3);
     done.complains("no answer for 1 of 2 applications");

@@ -171,6 +171,12 @@ fn a_custom_id_ends_by_absence_only_in_a_workers_directory() {
         .collect();
     write(site.root.join("worker.log"), lines);
     let state = json!({"status": "ALIVE", "workers": [{"host": "127.0.0.1", "state": "ALIVE"}], "activeapps": [{"id": "sales"}]});
+    let work = site.outside.join("work");
+    for app in ["nightly-etl", "sales", "from-a-pod"] {
+        std::fs::create_dir_all(work.join(app)).unwrap();
+    }
+    let args = [crate::watcher::WORKER, "--work-dir", text(&work)];
+    let _worker = crate::standins::jvm(&site, &args, |command| command);
     let scan = site.scan(&["--spark-master", &always(state)]);
     assert_eq!(
         dirs.map(|dir| verdict_in(&scan, &dir)),
@@ -220,7 +226,8 @@ fn a_command_ends_no_id_that_its_output_may_have_escaped() {
         ("café", r"caf\u00e9", "served/registered"),
         ("r&d", "r&amp;d", "served/registered"),
         ("etl/2026", r"etl\/2026", "served/registered"),
-        ("etl_v1.2-a", "another", "orphan/app-ended"),
+        ("etl_v1.2-a", "etl_v1.3-a", "orphan/app-ended"),
+        ("etl_v1.2-a", "another", "served/registered"),
     ] {
         let site = Site::new();
         let dir = blockmgr_with_shuffle(&site.executor_dir());

@@ -70,17 +70,14 @@ fn a_dead_mount_does_not_stop_the_other_disks() {
         let _silent_server = site.mount_dead(&dead);
         site.kill_after_a_minute();
         let exclude = format!("--exclude={}/kept", text(&dead));
-        let done = site
-            .on_root(&[
-                "clean",
-                "--delete",
-                "--timeout=12s",
-                "--also",
-                &exclude,
-                text(&dead),
-            ])
-            .exits(3);
-        done.complains("dead: timed out");
-        assert!(!exists(&dir));
+        let clean = ["clean", "--delete", "--timeout=12s", "--also", text(&dead)];
+        let refused = site.on_root(&[&clean[..], &[&exclude]].concat()).exits(2);
+        refused.complains("kept cannot be followed");
+        assert!(exists(&dir));
+        // The disk that hangs may have the only record of a registration.
+        let shuffle = blockmgr_with_shuffle(&site.root);
+        let done = site.on_root(&clean).exits(3);
+        assert!(done.err.contains("dead: timed out"), "{}", done.err);
+        assert!(!exists(&dir) && exists(&shuffle));
     }
 }

@@ -62,8 +62,12 @@ fn a_name_or_an_id_as_the_table_prints_it_protects() {
         "{table}"
     );
 
-    for application in [APP, "…0101000000-0001"] {
+    for (application, may_be_a_name) in [(APP, false), ("…0101000000-0001", true)] {
         let other = blockmgr(&site.root, 1);
+        write(
+            site.root.join("app-20260101000000-0002/0/stderr"),
+            executor_log(&[&other], false),
+        );
         let patterns =
             [short_name, application, "native-lib"].map(|pattern| format!("--exclude={pattern}"));
         let done = site
@@ -79,7 +83,7 @@ fn a_name_or_an_id_as_the_table_prints_it_protects() {
         assert_eq!(done.err, "");
         assert_eq!(
             [&by_name, &by_application, &library, &other].map(|path| exists(path)),
-            [true, true, true, false]
+            [true, true, true, may_be_a_name]
         );
     }
     site.delete(&["--also"]);
@@ -87,36 +91,6 @@ fn a_name_or_an_id_as_the_table_prints_it_protects() {
         [&by_name, &by_application, &library].map(|path| exists(path)),
         [false; 3]
     );
-}
-
-#[test]
-fn only_a_typed_pattern_that_matched_nothing_is_reported() {
-    let site = Site::new();
-    let kept = blockmgr(&site.root, 1);
-    write(kept.join("00/a.hprof"), "x");
-    let config = write(
-        site.outside.join("config"),
-        "version = 1\nexclude = 'absent'",
-    );
-    chmod(&config, 0o644);
-    let flags = [
-        "-q",
-        "--config",
-        text(&config),
-        "--exclude=*.hprof",
-        "--exclude=broadcast_0",
-        "--exclude=kep me",
-    ];
-    assert_eq!(
-        site.on_root(&[&["clean"], &flags[..]].concat())
-            .exits(0)
-            .err,
-        ""
-    );
-    site.on_root(&[&["clean", "--delete"], &flags[..]].concat())
-        .exits(0)
-        .complains("--exclude 'kep me' matched nothing");
-    assert!(exists(&kept));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `run` with no PATH: the fresh local directory, and what may and may not go with it.
+//! `run` with no PATH: the fresh local directory, and what may and may not go from it.
 
 use crate::jobs::*;
 use crate::site::*;
@@ -18,14 +18,26 @@ fn lent_in(site: &Site) -> Vec<PathBuf> {
     )
 }
 
+/// It passed, and said why something stays.
+#[track_caller]
+fn assert_kept(done: Done, why: &str) {
+    let report = report_of(&done.exits(0));
+    assert!(
+        report["kept"].to_string().contains(why),
+        "{}",
+        report["kept"]
+    );
+    assert_eq!(report["local_dirs"][0]["removed"], json!(false));
+}
+
 #[test]
-fn all_of_it_goes_after_the_last_process_and_nothing_else_does() {
+fn the_scratch_goes_after_the_last_process_and_nothing_else_does() {
     Site::everywhere(|site| {
         let canary = write(site.outside.join("canary/file"), "x");
         site.hand_over();
         let script = format!(
-            r#"{LEAK} cd "$SPARK_LOCAL_DIRS"; stat -c %a .; ln -s "$OUTSIDE/canary" link; ln "$OUTSIDE/canary/file" hard
-            fill closed/_SUCCESS 1; chmod 500 closed; cd /
+            r#"{LEAK} stat -c %a "$SPARK_LOCAL_DIRS"; cd "$dir/0e"; ln -s "$OUTSIDE/canary" link; ln "$OUTSIDE/canary/file" hard
+            chmod 500 .; cd /
             env -i setsid sh -c "sleep 0.5; test -e $dir && touch $OUTSIDE/was-there" >/dev/null 2>&1 &"#
         );
         let done = finish(&mut job(site, &[], &script)).exits(0);
@@ -112,39 +124,196 @@ fn it_stays_whole_while_anything_outside_the_job_uses_it() {
             site.mount("--bind", &lent, &site.outside.join("volume"));
         }
         let before = du_bytes(&lent);
-        let done = tell(&site, running).exits(3);
-        done.complains(how);
-        assert_eq!(
-            (
-                du_bytes(&lent),
-                &report_of(&done)["local_dirs"][0]["removed"]
-            ),
-            (before, &json!(false))
+        assert_kept(
+            tell(&site, running),
+            if how == "mounted" {
+                how
+            } else {
+                "(sleep) uses it"
+            },
         );
+        assert_eq!(du_bytes(&lent), before);
     }
 }
 
 #[test]
 fn it_stays_for_a_shuffle_service_an_exclusion_and_a_dry_run() {
     let registers = r#"new "$SPARK_LOCAL_DIRS" blockmgr; fill "$dir/0e/rdd_0_0" 1; sed "s|DIR|$dir|" "$OUTSIDE/line" > "$OUTSIDE/log""#;
-    let keeps = r#"fill "$SPARK_LOCAL_DIRS/heap.hprof" 1"#;
-    for (flags, script, status) in [
-        ("--log=disk/outside/log", registers, 3),
-        ("--exclude=*.hprof", keeps, 3),
-        ("--dry-run", LEAK, 0),
+    for (flags, script, why) in [
+        ("--log=disk/outside/log", registers, "registered it"),
+        ("--exclude=broadcast_*", LEAK, "--exclude matches"),
+        ("--exclude=mistyped", LEAK, "matches nothing"),
+        ("--keep-app=payroll", LEAK, "--keep-app"),
+        ("--dry-run", LEAK, "--dry-run"),
     ] {
         let site = Site::new();
         write(site.outside.join("line"), registration(APP, "DIR".as_ref()));
-        let done = finish(&mut job(&site, &[flags], script)).exits(status);
+        assert_kept(finish(&mut job(&site, &[flags], script)), why);
+        assert_eq!(
+            sh(r#"find "$1" -name '*_0' | wc -l"#, &[&site.root]).trim(),
+            "1",
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn the_jobs_own_files_stay_and_are_named_and_what_goes_is_in_the_journal() {
+    let site = Site::new();
+    let journal = site.outside.join("journal");
+    let script = format!(
+        r#"{LEAK} cd "$SPARK_LOCAL_DIRS"; fill export/part-0 1; fill ./job.log 1; fill ./liblz4-java-1234567890123.so 1
+        new . spark; fill "$dir/table/_SUCCESS" 1"#
+    );
+    let done = finish(&mut job_in_words(
+        &site,
+        &["-q", "--journal", text(&journal)],
+        &script,
+    ))
+    .exits(0);
+    let lent = lent_in(&site).remove(0);
+    let stays = sh(r#"ls -A "$1""#, &[&lent]);
+    assert_eq!(
+        Vec::from_iter(stays.lines().map(|name| &name[..6])),
+        ["export", "job.lo", "spark-"]
+    );
+    for name in stays.lines() {
         assert!(
-            status == 0 || done.err.contains("it was not removed"),
+            done.err.contains(&format!("kept {}/{name}: ", text(&lent))),
             "{}",
             done.err
         );
+    }
+    let lines = std::fs::read_to_string(journal).unwrap();
+    assert!(
+        lines.lines().count() == 2 && lines.contains("no-live-jvm"),
+        "{lines}"
+    );
+}
+
+#[test]
+fn the_temporary_folder_moves_only_where_that_cannot_hurt() {
+    let options = r#"echo "[$SPARK_SUBMIT_OPTS]""#;
+    let site = Site::new();
+    let done = finish(job(&site, &[], options).env("JAVA_TOOL_OPTIONS", "-Djava.io.tmpdir=/mine"));
+    assert!(done.exits(0).out.starts_with("[]\n"));
+    if is_root() {
+        let mut site = Site::new();
+        site.mount("-t tmpfs -o noexec", "none".as_ref(), &site.root.clone());
+        assert!(
+            finish(&mut job(&site, &[], options))
+                .exits(0)
+                .out
+                .starts_with("[]\n")
+        );
+    }
+}
+
+#[test]
+fn a_submission_in_cluster_mode_gets_the_callers_own_variables() {
+    let site = Site::new();
+    let launcher = write(
+        site.outside.join("bin/spark-class"),
+        "#!/bin/bash\necho \"${SPARK_LOCAL_DIRS-unset} [$SPARK_SUBMIT_OPTS] ${BASH_ENV-unset} $MINE\"",
+    );
+    chmod(&launcher, 0o755);
+    write(
+        site.outside.join("defaults"),
+        "spark.submit.deployMode  cluster\r\n",
+    );
+    let mine = write(site.outside.join("mine"), "MINE=read");
+    for (arguments, is_cluster) in [
+        ("--deploy-mode cluster", true),
+        ("--deploy-mode=cluster", true),
+        ("--conf spark.submit.deployMode=cluster", true),
+        ("--properties-file $OUTSIDE/defaults", true),
+        (
+            "--properties-file $OUTSIDE/defaults --deploy-mode client",
+            false,
+        ),
+        ("job.py cluster", false),
+    ] {
+        let script = format!("$OUTSIDE/bin/spark-class {SUBMIT} {arguments}");
+        let out = finish(job(&site, &[], &script).env("BASH_ENV", &mine))
+            .exits(0)
+            .out;
+        let line = out.lines().next().unwrap();
         assert_eq!(
-            sh(r#"find "$1" -type f | wc -l"#, &[&site.root]).trim(),
-            "1",
-            "{flags}"
+            line == format!("unset [] {} read", text(&mine)),
+            is_cluster,
+            "{arguments}: {line}"
+        );
+        assert_eq!(
+            line.matches("sparkdirs-run-").count(),
+            if is_cluster { 0 } else { 3 }
+        );
+        assert!(line.ends_with(" read"));
+    }
+}
+
+#[test]
+fn the_disks_of_sparks_settings_are_used_and_a_job_may_choose_others() {
+    let site = Site::new();
+    let disk = site.outside.join("disk");
+    let conf = write(
+        site.outside.join("conf/spark-env.sh"),
+        format!("export SPARK_LOCAL_DIRS={}", text(&disk)),
+    );
+    let script =
+        format!(r#"echo "$SPARK_LOCAL_DIRS"; . "$SPARK_CONF_DIR/spark-env.sh"; {LEAK} sampled"#);
+    let done =
+        finish(job(&site, &[], &script).env("SPARK_CONF_DIR", conf.parent().unwrap())).exits(0);
+    assert!(
+        done.out.starts_with(text(&disk.join("sparkdirs-run-"))),
+        "{}",
+        done.out
+    );
+    let kept = &report_of(&done)["kept"][0];
+    assert!(
+        exists(kept["path"].as_str().unwrap().as_ref())
+            && kept["why"].to_string().contains("own settings")
+    );
+}
+
+#[test]
+fn a_command_starts_as_under_env() {
+    let mut site = Site::new();
+    let script = write(site.outside.join("no-interpreter"), "ulimit -n");
+    chmod(&script, 0o755);
+    site.wrapper = ["sh", "-c", r#"ulimit -Sn 777; exec "$@""#, "sh"]
+        .map(Into::into)
+        .into();
+    let done = finish(
+        site.command(&["run", "-q", "--", text(&script)])
+            .env("TMPDIR", ""),
+    )
+    .exits(0);
+    assert_eq!((&*done.out, &*done.err), ("777\n", ""));
+}
+
+#[test]
+fn a_budget_is_undecided_for_a_job_whose_blocks_were_not_in_sight() {
+    let site = Site::new();
+    drop(jvm(&site, &[], |command| command));
+    write(site.outside.join("work"), "sleep 2");
+    for (script, why) in [
+        ("true".to_owned(), "no block directory"),
+        (
+            format!(
+                r#"{LEAK} "$OUTSIDE/java" -s -- {SUBMIT} --deploy-mode cluster < "$OUTSIDE/work""#
+            ),
+            "cluster mode",
+        ),
+        (
+            format!(r#"{LEAK} "$OUTSIDE/java" -s -- {SUBMIT} --master yarn < "$OUTSIDE/work""#),
+            "another host",
+        ),
+    ] {
+        let report = report_of(&finish(&mut job(&site, &["--max-peak=1G"], &script)).exits(1));
+        assert!(
+            report["violations"].to_string().contains(why),
+            "{}",
+            report["violations"]
         );
     }
 }
@@ -157,12 +326,8 @@ fn what_takes_its_place_or_is_mounted_in_it_is_left_alone() {
     ] {
         let site = Site::new();
         write(site.outside.join("data/file"), "x");
-        finish(&mut job(
-            &site,
-            &[],
-            &format!(r#"mv "$SPARK_LOCAL_DIRS" "$OUTSIDE/aside"; {swap}"#),
-        ))
-        .exits(3);
+        let script = format!(r#"mv "$SPARK_LOCAL_DIRS" "$OUTSIDE/aside"; {swap}"#);
+        assert_kept(finish(&mut job(&site, &[], &script)), "replaced");
         assert!(exists(&lent_in(&site)[0].join("file")), "{swap}");
     }
     if is_root() {
@@ -174,7 +339,7 @@ fn what_takes_its_place_or_is_mounted_in_it_is_left_alone() {
             &site.outside.join("data"),
             &lent_in(&site)[0].join("data"),
         );
-        tell(&site, running).exits(3).complains("mount point");
+        assert_kept(tell(&site, running), "/data");
         assert!(exists(&file));
     }
 }
@@ -185,8 +350,11 @@ fn it_stays_for_a_container_or_another_users_file_that_an_unprivileged_run_canno
         return;
     }
     for (script, cause) in [
-        (r#"mount --bind "$1" /mnt"#, "has it mounted"),
-        (r#"touch "$1/roots""#, "another user's"),
+        (r#"mount --bind "$1" /mnt"#, "uses it"),
+        (
+            r#"d=$(echo "$1"/blockmgr-*); touch "$d/roots""#,
+            "would not have written",
+        ),
     ] {
         let mut site = Site::new();
         site.uid = Some(JOB_UID);
@@ -207,7 +375,7 @@ fn it_stays_for_a_container_or_another_users_file_that_an_unprivileged_run_canno
         wait_for("its start", || {
             std::fs::read(format!("/proc/{}/comm", container.0.id())).unwrap() == b"sleep\n"
         });
-        tell(&site, running).exits(3).complains(cause);
+        assert_kept(tell(&site, running), cause);
         assert!(sh(r#"find "$1""#, &[&lent]).contains("broadcast_0"));
     }
 }
@@ -218,27 +386,18 @@ fn it_stays_for_blocks_that_only_a_live_jvm_outside_the_job_can_have_made() {
     let _daemon = jvm(&site, &[SUBMIT], |command| command);
     let running = start(&site, &mut job(&site, &[], "until_told"));
     let daemons = blockmgr(&lent_in(&site)[0], 1);
-    tell(&site, running).exits(3).complains("may have made it");
+    assert_kept(tell(&site, running), "may have made it");
     assert!(exists(&daemons.join("00/broadcast_0")));
 }
 
 #[test]
-fn it_stays_if_a_shuffle_service_may_hold_what_the_jobs_executor_wrote() {
-    for (class, status) in [
-        ("org.apache.spark.executor.CoarseGrainedExecutorBackend", 3),
-        (SUBMIT, 0),
-    ] {
-        let site = Site::new();
-        let _service = jvm(
-            &site,
-            &["org.apache.spark.deploy.ExternalShuffleService"],
-            |command| command,
-        );
-        write(site.outside.join("work"), "sleep 2");
-        let script = format!(
-            r#"new "$SPARK_LOCAL_DIRS" blockmgr; fill "$dir/0e/rdd_0_0" 1; "$OUTSIDE/java" -s {class} < "$OUTSIDE/work""#
-        );
-        finish(&mut job(&site, &[], &script)).exits(status);
-        assert_eq!(lent_in(&site).is_empty(), status == 0);
-    }
+fn it_stays_if_a_shuffle_service_may_hold_what_the_job_wrote() {
+    let site = Site::new();
+    let _service = jvm(
+        &site,
+        &["org.apache.spark.deploy.ExternalShuffleService"],
+        |command| command,
+    );
+    let script = r#"new "$SPARK_LOCAL_DIRS" blockmgr; fill "$dir/0e/rdd_0_0" 1"#;
+    assert_kept(finish(&mut job(&site, &[], script)), "shuffle service");
 }

@@ -12,7 +12,7 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 /// Copies a real database into the root, and makes a directory that it lists. Returns both, and the application.
-fn registered_in(site: &Site, name: &str) -> (PathBuf, PathBuf, String) {
+pub fn registered_in(site: &Site, name: &str) -> (PathBuf, PathBuf, String) {
     sh(r#"cp -r "$1" "$2""#, &[&fixture(name), &site.root]);
     let listing = fs::read_to_string(fixture(&format!("{name}.tsv"))).unwrap();
     let fields: Vec<_> = listing.lines().next().unwrap().split(['\t', ',']).collect();
@@ -49,7 +49,7 @@ fn a_database_is_read_in_place_and_holds_until_the_application_ends() {
         );
         assert_eq!(
             site.verdict(&dir, &["--no-shuffle-service"]),
-            "orphan/no-creator"
+            "served/registered"
         );
         assert_eq!(fingerprint(), before);
 
@@ -164,7 +164,7 @@ fn where_a_service_may_be_restarting_its_absence_proves_nothing() {
     };
     assert_eq!(verdicts(&[]), ["unknown", "unknown", "unknown", "orphan"]);
     assert_eq!(
-        verdicts(&["--active-apps-command", "true"]),
+        verdicts(&["--active-apps-command", NOTHING_RUNS]),
         ["unknown", "orphan", "orphan", "orphan"]
     );
     assert_eq!(verdicts(&["--no-shuffle-service"]), ["orphan"; 4]);
@@ -238,7 +238,7 @@ fn a_damaged_sandbox_log_is_a_doubt_only_until_its_application_ends() {
     );
     assert_eq!(site.verdict(&dir, &[]), "unknown/source-unreadable");
     assert_eq!(
-        site.verdict(&dir, &["--active-apps-command", "true"]),
+        site.verdict(&dir, &["--active-apps-command", NOTHING_RUNS]),
         "orphan/no-creator"
     );
 }

@@ -147,7 +147,7 @@ fn logs_are_not_promised_while_a_filter_leaves_their_scratch() {
         "--user",
         &OTHER_UID.to_string(),
         "--active-apps-command",
-        "true",
+        NOTHING_RUNS,
     ];
     assert_eq!(rows(&site.scan(&flags)["next_steps"]).len(), 1);
     assert_eq!(

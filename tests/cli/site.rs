@@ -16,6 +16,8 @@ pub const JOB_UID: u32 = 61234;
 pub const OTHER_UID: u32 = 61235;
 pub const APP: &str = "app-20260101000000-0001";
 pub const YARN_APP: &str = "application_1700000000000_0042";
+/// For `--active-apps-command`.
+pub const NOTHING_RUNS: &str = "echo NO-APPLICATIONS";
 pub const FRAMEWORK: &str = "5d2a6f0e-4c1b-4e57-9a36-0b7c8d9e1f20-0007";
 
 /// Says so when it is not, and under CI fails instead.
@@ -160,6 +162,11 @@ pub fn executor_log(dirs: &[&Path], registers: bool) -> String {
     created.chain(service).collect::<String>()
         + lead
         + " BlockManager: Initialized BlockManager: BlockManagerId(1, host, 1, None)\n"
+}
+
+/// The first line of an executor's log, which ties it to the Worker at this `host:port`.
+pub fn launched_by(worker: &str) -> String {
+    format!("Spark Executor Command: \"java\" \"--worker-url\" \"spark://Worker@{worker}\"\n")
 }
 
 /// The line in which a shuffle service says that it holds `dir`.
@@ -504,7 +511,14 @@ impl Site {
 
     /// Runs a command on the root, at any age, for JSON.
     pub fn on_root(&self, args: &[&str]) -> Done {
-        self.run(&[&["--json", "--min-age", "0"], args, &[text(&self.root)]].concat())
+        self.run(
+            &[
+                &["--json", "--min-age", "0", "--keep-logs", "0"],
+                args,
+                &[text(&self.root)],
+            ]
+            .concat(),
+        )
     }
 
     #[track_caller]

@@ -396,7 +396,7 @@ fn a_boot_id_or_clock_offset_that_cannot_be_read_frees_nothing() {
         site.isolate(namespaces, &script);
         site.verdict(&live, &[])
     });
-    assert_eq!(verdicts, [INFERRED; 2]);
+    assert_eq!(verdicts, ["unknown/proc-unreadable"; 2]);
 }
 
 #[test]

@@ -154,9 +154,15 @@ fn every_command_names_a_hung_path_and_does_the_rest() {
         site, link, mount, ..
     } = &hung();
     let dir = blockmgr(&site.root, 1);
-    let log = write(
+    let on_the_hung_disk = link.join(named("blockmgr"));
+    write(
         site.root.join("stderr"),
-        executor_log(&[&link.join(named("blockmgr")), &dir], false),
+        executor_log(&[&on_the_hung_disk], false),
+    );
+    // Only `logs` reads this one. A sibling on the hung disk would keep `dir`.
+    let log = write(
+        site.outside.join("stderr"),
+        executor_log(&[&on_the_hung_disk, &dir], false),
     );
     // The commands run side by side, and one that is exiting keeps the directory that its arguments name.
     // So `explain` is given a name of its own.

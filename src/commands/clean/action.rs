@@ -4,18 +4,23 @@ use crate::commands::goal::{Goal, Room};
 use crate::commands::steps::Reach;
 use crate::model::{Reason, Tally};
 use crate::named::named_enum;
+use crate::study::Settings;
+use anyhow::{Context, Result};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-#[derive(Clone, Debug, Default)]
+/// Reads the config again, and gives the settings and the options of one dry run that it now comes to.
+pub type Reread = Arc<dyn Fn(&Settings) -> Result<(Settings, Options)> + Send + Sync>;
+
+#[derive(Clone, Default)]
 pub struct Options {
     pub reach: Reach,
     pub delete: bool,
     /// Lets `delete` work on discovered roots.
     pub discover: bool,
-    /// The command line's own `--exclude` patterns.
-    pub typed_exclusions: Vec<String>,
+    pub reread: Option<Reread>,
     pub until_free: Option<Goal>,
     pub rate: Option<NonZeroU32>,
     pub journal: Option<PathBuf>,
@@ -27,6 +32,27 @@ pub struct Options {
 }
 
 impl Options {
+    /// These options and `settings` by the config as it is now, for a command that has been running a while.
+    pub fn refreshed(&self, settings: &Settings) -> Result<(Self, Settings)> {
+        let settings = Settings {
+            supervisor: settings.supervisor.restarted(),
+            ..settings.clone()
+        };
+        let Some(reread) = &self.reread else {
+            return Ok((self.clone(), settings));
+        };
+        let (settings, fresh) =
+            reread(&settings).context("nothing is deleted until the config can be read")?;
+        let mut options = Self {
+            until_free: fresh.until_free,
+            rate: fresh.rate,
+            journal: fresh.journal,
+            ..self.clone()
+        };
+        (options.reach.trim, options.reach.also) = (fresh.reach.trim, fresh.reach.also);
+        Ok((options, settings))
+    }
+
     pub fn paths(&self) -> &[PathBuf] {
         &self.reach.command.paths
     }

@@ -22,9 +22,10 @@ pub struct Report {
 
 pub fn delete_chosen(
     chosen: HashMap<FileId, PathBuf>,
-    mut options: Options,
+    options: &Options,
     settings: &Settings,
 ) -> Result<Report> {
+    let (mut options, settings) = options.refreshed(settings)?;
     options.reach.filter.chosen = Some(chosen.clone());
     // The config may ask a `clean` for these, but nobody was asked about them here.
     (options.reach.trim, options.until_free) = (false, None);
@@ -33,7 +34,7 @@ pub fn delete_chosen(
         actions,
         problems,
         ..
-    } = clean(&options, settings, true)?;
+    } = clean(&options, &settings, true)?;
     let (mut report, mut unplanned) = (Report::default(), chosen);
     report.has_errors = !problems.is_empty() && settings.supervisor.signal().is_none();
     for action in &actions {

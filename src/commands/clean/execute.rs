@@ -279,7 +279,7 @@ impl Run {
         let target = Target::open(&self.inventory, entry)?;
         let scope = match action.operation {
             Operation::Delete => Scope::Whole,
-            Operation::Trim => Scope::PrivateFiles,
+            Operation::Trim => Scope::Trim,
         };
         let Confirmed { proof, contents } =
             match self
@@ -310,15 +310,15 @@ impl Run {
             Removed::InPart => {
                 Stat::quick(CWD, &self.inventory.entries[*nested].path).err() == Some(Errno::NOENT)
             }
-            Removed::PrivateFiles(_) => false,
+            Removed::Trimmed(_) => false,
         });
         let is_finished = match removed {
             Removed::Whole => true,
             Removed::InPart => false,
-            Removed::PrivateFiles(_) => !pulse.stopped(),
+            Removed::Trimmed(_) => !pulse.stopped(),
         };
         (action.freed, action.retained_bytes) = match removed {
-            Removed::PrivateFiles(freed) => (freed, 0),
+            Removed::Trimmed(freed) => (freed, 0),
             Removed::Whole => self.books().ledger.remove(entry.id.dev, &contents, []),
             Removed::InPart => {
                 let remains = self.remains(action.entry, pulse);

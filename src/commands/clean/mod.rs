@@ -4,6 +4,7 @@ mod action;
 mod chosen;
 mod execute;
 pub mod journal;
+mod lent;
 mod pace;
 mod plan;
 mod recheck;
@@ -12,8 +13,9 @@ pub mod report;
 mod shortfall;
 mod trim;
 
-pub use action::Options;
+pub use action::{Options, Reread};
 pub use chosen::{Report, delete_chosen};
+pub use lent::delete_in_lent;
 
 use super::blockage::in_one_line;
 use super::console::{Console, warn, warn_of};
@@ -25,7 +27,7 @@ use super::steps::{self, Steps};
 use super::watchdog::Watchdog;
 use crate::fs::stuck;
 use crate::inventory::Inventory;
-use crate::model::{Problem, shell_word};
+use crate::model::Problem;
 use crate::spark::kinds::enclosing_scratch;
 use crate::study::{Detail, Judged, Settings};
 use action::{Action, Operation};
@@ -34,7 +36,6 @@ use plan::Plan;
 use report::{Clean, PassedOver};
 use rustix::process::{WaitOptions, wait};
 use shortfall::Shortfall;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// How soon a run that waits for its next turn notices a signal.
@@ -77,6 +78,7 @@ pub fn refuse_slips(options: &Options, settings: &Settings) -> Result<()> {
         !options.delete || options.discover || !settings.uses_discovery(options.paths()),
         "--delete needs a PATH, `roots` in the config, or --discover to use the roots that `doctor` shows"
     );
+    refuse_piped_logs(options, settings)?;
     ensure!(
         options.every.is_none_or(|every| !every.is_zero()),
         "--every must be longer than 0"
@@ -90,20 +92,29 @@ pub fn refuse_slips(options: &Options, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// One of many runs in one process, with the whole of `--timeout` to itself.
+/// A pipe whose writer fails halfway looks like a whole log, and the lost half may have kept a directory.
+fn refuse_piped_logs(options: &Options, settings: &Settings) -> Result<()> {
+    ensure!(
+        !options.delete || settings.sources.piped_logs.is_empty(),
+        "a piped --log may be cut short unseen, so nothing is deleted by one: save it to a file, and give that"
+    );
+    Ok(())
+}
+
+/// One of many runs in one process, with the whole of `--timeout` to itself. `fresh` is what
+/// [`Options::refreshed`] gave just now.
 pub fn turn(
-    options: &Options,
+    fresh: Result<(Options, Settings)>,
     publisher: &Publisher,
     settings: &Settings,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    let timed = Settings {
-        supervisor: settings.supervisor.restarted(),
-        ..settings.clone()
-    };
-    watchdog.follow(&timed.supervisor);
-    let status = once(options, publisher, &timed, console);
+    let status = fresh.and_then(|(options, settings)| {
+        refuse_slips(&options, &settings)?;
+        watchdog.follow(&settings.supervisor);
+        once(&options, publisher, &settings, console)
+    });
     watchdog.follow(&settings.supervisor.with_timeout(None));
     if let Some(endpoint) = &publisher.endpoint {
         endpoint.note_turn(status.is_err());
@@ -122,18 +133,22 @@ fn repeat(
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    let (mut options, mut has_run) = (options.clone(), false);
+    let mut has_run = false;
     loop {
         let start = Instant::now();
-        match turn(&options, publisher, settings, watchdog, console) {
+        match turn(
+            options.refreshed(settings),
+            publisher,
+            settings,
+            watchdog,
+            console,
+        ) {
             Ok(stopped @ Status::Signal(_)) => return Ok(stopped),
             Err(error) if !has_run || error.is::<std::io::Error>() => return Err(error),
             // What is refused now, such as a service that has appeared, may be gone by the next turn.
             Err(error) => warn(format!("{error:#}")),
             Ok(_) => has_run = true,
         }
-        // A pattern that matched nothing has been named once.
-        options.typed_exclusions.clear();
         while let Some(left) = every.checked_sub(start.elapsed()) {
             if settings.supervisor.signal().is_some() {
                 return Ok(Status::Success);
@@ -226,12 +241,14 @@ fn figures_after(study: Judged, options: &Options, history: &History) -> Result<
 
 /// `is_silent` means that nothing is printed if all is well.
 fn clean(options: &Options, settings: &Settings, is_silent: bool) -> Result<Cleaning> {
+    refuse_piped_logs(options, settings)?;
     let listed = settings.list(options.paths());
     // Discovery already widens a path inside scratch to the local directory that holds it.
     if !settings.uses_discovery(options.paths()) {
         refuse_roots_inside_scratch(&listed.inventory)?;
     }
     let mut study = plan::judge(listed.triage(&Detail::default())?, options);
+    refuse_lapsed_exclusions(&mut study, options)?;
     let filter = &options.reach.filter;
     if filter.is_set()
         && !is_silent
@@ -245,8 +262,8 @@ fn clean(options: &Options, settings: &Settings, is_silent: bool) -> Result<Clea
     } = plan::make(&study, options);
     let passed_over = PassedOver::new(&study, &passed_over, &options.reach);
     let (actions, problems) = if options.delete {
-        warn_of_idle_exclusions(options, &study);
-        execute::execute(&study, planned, options)
+        let (actions, problems) = execute::execute(&study, planned, options);
+        (actions, [problems, study.unmarked.clone()].concat())
     } else {
         (
             shortfall::enough_of(planned, &study, options.until_free),
@@ -301,18 +318,16 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &Options) -> Opt
     }))
 }
 
-/// A config may exclude what is not there today. On the command line that is more likely a slip.
-fn warn_of_idle_exclusions(options: &Options, study: &Judged) {
-    for pattern in &options.typed_exclusions {
-        let mut unread = study.inventory.problems();
-        let was_out_of_sight = unread.any(|problem| Path::new(pattern).starts_with(&problem.path));
-        if !study.settings.exclude.has_matched(pattern) && !was_out_of_sight {
-            warn(format!(
-                "--exclude {} matched nothing that this run could delete",
-                shell_word(pattern)
-            ));
-        }
+/// A plan only warns, so that the operator can see what the pattern was meant for.
+fn refuse_lapsed_exclusions(study: &mut Judged, options: &Options) -> Result<()> {
+    match study.lapsed_exclusion() {
+        // A run that is over removes nothing, and has not looked everywhere.
+        Some(_) if study.settings.supervisor.is_over() => {}
+        Some(lapse) if options.delete => bail!("nothing was deleted, because {lapse}"),
+        Some(lapse) => warn(format!("--delete would be refused, because {lapse}")),
+        None => {}
     }
+    Ok(())
 }
 
 fn refuse_roots_inside_scratch(inventory: &Inventory) -> Result<()> {

@@ -23,7 +23,7 @@ pub fn judge(study: Triaged, options: &Options) -> Judged {
         let goes = entry.parent.is_some_and(|parent| may_go[parent])
             || is_wanted(options, entry, &prospect);
         may_go.push(goes);
-        is_worth_walking.push(goes || options.reach.trim && prospect.trimmable);
+        is_worth_walking.push(goes || options.reach.trims(entry.kind) && prospect.trimmable);
     }
     study.walk(|index| is_worth_walking[index])
 }
@@ -36,7 +36,7 @@ fn operation_on(study: &Judged, index: usize, options: &Options) -> Option<Opera
         .is_some_and(|contents| contents.trimmable.files > 0);
     if is_wanted(options, entry, judgement) {
         Some(Operation::Delete)
-    } else if options.reach.trim && judgement.trimmable && has_spills {
+    } else if options.reach.trims(entry.kind) && judgement.trimmable && has_spills {
         Some(Operation::Trim)
     } else {
         None
@@ -55,7 +55,9 @@ pub fn make(study: &Judged, options: &Options) -> Plan {
             Some(_) if !inventory.may_remove(index) => passed_over.push(index),
             Some(operation) => {
                 chosen.push((index, operation));
-                next = inventory.subtree(index).end;
+                if operation == Operation::Delete {
+                    next = inventory.subtree(index).end;
+                }
             }
         }
         index = next;

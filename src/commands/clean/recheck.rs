@@ -5,15 +5,10 @@ use crate::fs::{Pulse, Stat};
 use crate::inventory::{Inventory, Walker, half_removed};
 use crate::model::{Contents, Entry, Judgement};
 use crate::study::{Judged, Settings, held_inodes};
-use crate::verdict::{Clock, Judge, Proof, Scope, SecondLook};
+use crate::verdict::{Clock, Judge, Proof, Scope, SecondLook, shelf_life};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, TryLockError};
 use std::time::{Duration, Instant};
-
-/// Thousands of small directories share one look at the processes for this long.
-const SHELF_LIFE: Duration = Duration::from_millis(100);
-/// Where a look is slow, they share it for this many times its cost instead.
-const COST_FACTOR: u32 = 3;
 
 pub struct Rechecker {
     inventory: Arc<Inventory>,
@@ -119,7 +114,7 @@ impl Rechecker {
                 ..Walker::clone(&self.walker)
             },
             judge: Judge::new(&self.inventory.entries, facts, self.settings.policy),
-            expires: Instant::now() + SHELF_LIFE.max(start.elapsed() * COST_FACTOR),
+            expires: Instant::now() + shelf_life(start.elapsed()),
         }
     }
 }

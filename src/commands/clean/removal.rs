@@ -45,7 +45,7 @@ pub enum Removed {
     Whole,
     /// Some of it is still there.
     InPart,
-    PrivateFiles(Tally),
+    Trimmed(Tally),
 }
 
 /// What a removal goes by.
@@ -122,16 +122,23 @@ impl Remover<'_> {
                     failures,
                 ))
             }
-            (Some(top), Scope::PrivateFiles) => {
-                let (freed, failures) = trim(top, &entry.path, self.walker, self.pace, self.pulse);
-                Ok((Removed::PrivateFiles(freed), failures))
+            (Some(top), Scope::Trim) => {
+                let (freed, failures) = trim(
+                    top,
+                    &entry.path,
+                    proof,
+                    self.walker.now,
+                    self.pace,
+                    self.pulse,
+                );
+                Ok((Removed::Trimmed(freed), failures))
             }
             (None, Scope::Whole) => {
                 self.pace.wait(self.pulse);
                 rustix::fs::unlinkat(parent, name_of(entry), AtFlags::empty())?;
                 Ok((Removed::Whole, Failures::default()))
             }
-            (None, Scope::PrivateFiles) => Err(Errno::NOTDIR.into()),
+            (None, Scope::Trim) => Err(Errno::NOTDIR.into()),
         }
     }
 }

@@ -1,14 +1,14 @@
-//! `--trim`: removes a dead executor's spills and uncommitted output, which no service ever serves.
+//! Removes some files of a directory that stays: a dead executor's spills and uncommitted output, or the jars
+//! in a sandbox whose logs are kept.
 
 use super::pace::Pace;
 use crate::fs::failures::Failures;
 use crate::fs::remove::cannot_remove;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
 use crate::fs::{Dir, Pulse, Stat};
-use crate::inventory::Walker;
-use crate::model::Tally;
-use crate::spark::block::Block;
-use crate::spark::names::sub_dir_number;
+use crate::model::{Tally, Time};
+use crate::spark::kinds::Inside;
+use crate::verdict::Proof;
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
 use std::io;
@@ -17,7 +17,8 @@ use std::path::Path;
 pub fn trim(
     top: &Dir,
     path: &Path,
-    walker: &Walker,
+    proof: &Proof,
+    now: Time,
     pace: &Pace,
     pulse: &Pulse,
 ) -> (Tally, Failures) {
@@ -27,7 +28,8 @@ pub fn trim(
         Ok(dir) => {
             return walk(
                 &Trimmer {
-                    walker,
+                    proof,
+                    now,
                     pace,
                     pulse,
                 },
@@ -43,7 +45,8 @@ pub fn trim(
 }
 
 struct Trimmer<'a> {
-    walker: &'a Walker,
+    proof: &'a Proof,
+    now: Time,
     pace: &'a Pace,
     pulse: &'a Pulse,
 }
@@ -53,16 +56,22 @@ impl Visitor for Trimmer<'_> {
     type Sum = (Tally, Failures);
 
     fn entry(&self, at: &At<()>, item: Item, (freed, failures): &mut Self::Sum) -> bool {
-        if at.trail.depth == 0 {
-            return item.is_dir && sub_dir_number(item.name.to_bytes()).is_some();
+        if item.is_dir {
+            return at.trail.depth == 0 && self.proof.covers_folder(item.name.to_bytes());
         }
-        let candidate = Block::parse(item.name.to_bytes())
-            .private
-            .then(|| Stat::quick(at.dir, item.name).ok());
-        if let Some(stat) = candidate
-            .flatten()
-            .filter(|stat| self.walker.may_trim(stat))
-        {
+        let file = Inside {
+            name: item.name.to_bytes(),
+            is_dir: false,
+            depth: at.trail.depth,
+            folders: at.trail.last_names(),
+            is_shipped: false,
+        };
+        let candidate =
+            (self.proof.covers_name(&file)).then(|| Stat::quick(at.dir, item.name).ok());
+        let is_covered = |stat: &Stat| {
+            (self.proof).covers_file(stat.is_file(), stat.links, stat.changed(self.now))
+        };
+        if let Some(stat) = candidate.flatten().filter(is_covered) {
             self.pace.wait(self.pulse);
             match rustix::fs::unlinkat(at.dir, item.name, AtFlags::empty()) {
                 Ok(()) => {

@@ -22,6 +22,7 @@ fn for_a_sample(settings: &Settings) -> Settings {
     Settings {
         policy: Policy {
             assume_visible: true,
+            assume_unshared: true,
             ..settings.policy
         },
         ..settings.clone()

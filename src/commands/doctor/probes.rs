@@ -159,7 +159,8 @@ fn of_managers(rosters: &Rosters, problems: &[Problem]) -> Probe {
     )
     .chain(
         rosters
-            .in_command_output
+            .command
+            .is_listed
             .iter()
             .filter(|(_, is_listed)| **is_listed)
             .map(|(app_id, _)| app_id),

@@ -211,11 +211,11 @@ fn remedies(judgement: &Judgement, kind: Kind) -> Vec<String> {
         .filter_map(|reason| reason.remedy.as_deref())
         .collect();
     remedies.dedup();
-    remedies.extend(
-        judgement
-            .trimmable
-            .then_some("`clean --trim` removes its spills meanwhile"),
-    );
+    remedies.extend(judgement.trimmable.then_some(if kind.is_leftover() {
+        "`clean --also` removes its jars meanwhile"
+    } else {
+        "`clean --trim` removes its spills meanwhile"
+    }));
     if judgement.verdict == Verdict::Orphan {
         let also = if kind.is_leftover() {
             format!(" --also={kind}")

@@ -50,7 +50,7 @@ impl Checker {
         }
         let folder = match self.guarded.real_path(dir) {
             Err(_) => Folder::Missing,
-            Ok(real) if self.mounts.volume_of(&real) == Volume::Local => Folder::Local,
+            Ok(real) if self.mounts.volume_of(&real) == Volume::Disk => Folder::Local,
             Ok(_) => Folder::Remote,
         };
         self.folders.insert(dir.into(), folder);

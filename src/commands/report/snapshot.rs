@@ -3,7 +3,7 @@
 use super::answers::{Amount, Disk};
 use super::formats::{Filesystem, Row, Scan, Step};
 use super::leaks::Label;
-use crate::model::{Code, Time, Verdict};
+use crate::model::{Code, CodeClass, Time, Verdict};
 use crate::named::Named;
 use crate::spark::layout::Layout;
 use std::collections::{BTreeMap, HashMap};
@@ -183,19 +183,19 @@ fn flag_for(
     code: Option<Code>,
     lacks_steps: bool,
 ) -> Option<&'static str> {
-    match code? {
-        Code::PidNamespace | Code::ProcessesHidden => Some("--assume-visible"),
-        _ if !lacks_steps => None,
-        _ if verdict == Verdict::Recent => Some(ANY_AGE),
-        Code::Registered | Code::ServiceMayHold | Code::ServiceMayRestart => {
-            match Layout::from_name(&row.layout.0)? {
-                Layout::Standalone => Some("--spark-master"),
-                Layout::Yarn => Some("--yarn-rm"),
-                Layout::Mesos => Some("--mesos-master"),
-                Layout::Kubernetes | Layout::Local => None,
-            }
-        }
-        _ => None,
+    match code?.class() {
+        CodeClass::ProcessesOutOfSight => Some("--assume-visible"),
+        CodeClass::SeenInUse
+        | CodeClass::FollowsAnother
+        | CodeClass::OtherKeep
+        | CodeClass::Proof => (lacks_steps && verdict == Verdict::Recent).then_some(ANY_AGE),
+        CodeClass::EndsWithApplication if !lacks_steps || code == Some(Code::AppNotEnded) => None,
+        CodeClass::EndsWithApplication => match Layout::from_name(&row.layout.0)? {
+            Layout::Standalone => Some("--spark-master"),
+            Layout::Yarn => Some("--yarn-rm"),
+            Layout::Mesos => Some("--mesos-master"),
+            Layout::Kubernetes | Layout::Local => None,
+        },
     }
 }
 

@@ -1,13 +1,12 @@
 //! Whose each new directory is: the job's, or a neighbour's on the same machine.
 //!
 //! Every survey may give a sign for either side, and each side keeps its strongest. So a directory stays
-//! the neighbour's after the neighbour has died. These signs can keep a lent directory, and never free one.
+//! the neighbour's after the neighbour has died. These signs say what is counted, and decide no deletion.
 
 use super::family::Census;
 use crate::host::Process;
 use crate::model::{Classpath, Entry, ProcessId, Processes, Use};
 use crate::spark::ids::AppId;
-use crate::spark::jvm::Role;
 use crate::spark::kinds::scratch_names_in;
 use crate::study::Judged;
 use crate::verdict::Likelihood;
@@ -77,11 +76,6 @@ impl Claim {
         self.for_another == Sign::Touched
     }
 
-    /// A job with no JVM in sight is suspected of no temporary folder, and every older JVM is.
-    pub fn is_likelier_anothers(&self) -> bool {
-        self.holds_blocks && self.for_another > self.for_the_job
-    }
-
     /// The job's executors may run under a Worker or a NodeManager, which cleans up after them in its own time.
     pub fn is_kept_by_another(&self) -> bool {
         !self.is_lent && self.whose() == Whose::TheJobs && self.for_another >= Sign::BornWith
@@ -105,9 +99,8 @@ pub struct Claims {
     members: HashSet<ProcessId>,
     accounts: HashSet<u32>,
     applications: HashSet<AppId>,
-    /// The JVMs that some block directory in view is likely to be of.
-    pub housed: HashSet<ProcessId>,
-    pub has_run_an_executor: bool,
+    /// For each JVM, the block directories in view that are likely to be its own.
+    pub housed: HashMap<ProcessId, HashSet<Arc<Path>>>,
 }
 
 impl Claims {
@@ -122,6 +115,11 @@ impl Claims {
     pub fn may_be_the_jobs(&self, dir: &Path) -> bool {
         self.whose(dir)
             .is_some_and(|whose| whose != Whose::Anothers)
+    }
+
+    pub fn counts_blocks_of(&self, jvm: ProcessId) -> bool {
+        let mut dirs = self.housed.get(&jvm).into_iter().flatten();
+        dirs.any(|dir| self.is_the_jobs(dir))
     }
 
     pub fn is_a_member(&self, process: ProcessId) -> bool {
@@ -147,8 +145,6 @@ impl Claims {
         self.accounts.insert(rustix::process::geteuid().as_raw());
         let nobody = Processes::default();
         let processes = study.evidence.facts.processes.as_ref().unwrap_or(&nobody);
-        self.has_run_an_executor |= (processes.jvms.iter())
-            .any(|jvm| jvm.role == Role::Executor && self.is_a_member(jvm.id));
         let used_by_members = names_in_use(company.members);
         for &index in new {
             let entry = &study.inventory.entries[index];
@@ -166,7 +162,10 @@ impl Claims {
                     claim.for_another = claim.for_another.max(sign);
                 }
                 if claim.holds_blocks && sign >= Sign::BornWith {
-                    self.housed.insert(process);
+                    self.housed
+                        .entry(process)
+                        .or_default()
+                        .insert(entry.path.as_path().into());
                 }
             }
             let holder = entry.parent.map(|parent| &study.inventory.entries[parent]);

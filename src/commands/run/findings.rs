@@ -13,7 +13,7 @@ use crate::study::Judged;
 use std::path::{Path, PathBuf};
 
 const NOTHING_SEEN: &str = "the job was not seen to make any Spark scratch, so nothing was checked. \
-    To fail on that, add --expect blockmgr=1..";
+    To fail on that, add a budget or --expect blockmgr=1..";
 
 pub struct Findings<'a> {
     pub sampler: &'a Sampler,
@@ -116,6 +116,20 @@ impl Findings<'_> {
         }
     }
 
+    /// Why the peak that was seen may be short of the job's own.
+    fn unseen(&self) -> Option<&'static str> {
+        let sampler = self.sampler;
+        if let Some(why) = sampler.executors.out_of_sight(&sampler.claims) {
+            Some(why)
+        } else if sampler.jvms_out_of_view().next().is_some() {
+            Some("a JVM of the job ran a block manager whose directories were never found")
+        } else if block_dirs(sampler).next().is_none() {
+            Some("no block directory of the job was seen")
+        } else {
+            None
+        }
+    }
+
     fn peak_within(
         &mut self,
         rule: Rule,
@@ -150,6 +164,9 @@ impl Findings<'_> {
             self.checked
                 .violations
                 .push(Violation::undecided(rule, &top, why, expected));
+        } else if let Some(why) = self.unseen() {
+            let undecided = Violation::undecided(rule, &top, why, expected);
+            self.checked.violations.push(undecided);
         }
         self.checked.rules.push(rule);
     }
@@ -165,6 +182,10 @@ impl Findings<'_> {
     /// Only block directories count, because every JVM keeps a temporary folder in `java.io.tmpdir`.
     fn places(&mut self) {
         let is_stated = !self.rules.under.is_empty();
+        // With no PATH nobody has said where the job must work, and its `spark-env.sh` may choose.
+        if !is_stated && !self.lent.is_empty() {
+            return;
+        }
         let dirs = if is_stated {
             &self.rules.under
         } else {
@@ -215,9 +236,8 @@ impl Findings<'_> {
     fn leaks(&mut self) {
         let totals = self.study.inventory.nested_totals();
         for (index, entry) in self.sampler.left_behind(self.study) {
-            // What we remove ourselves troubles nobody, unless the caller asks.
-            let is_lent = self.lent.iter().any(|lent| entry.path.starts_with(lent));
-            if !is_lent || self.rules.no_orphans {
+            // With no PATH, a job that passes alone fails for a leak only if the caller asks.
+            if self.lent.is_empty() || self.rules.no_orphans {
                 self.checked.violations.push(leak(entry, totals[index]));
             }
         }

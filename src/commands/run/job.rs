@@ -4,6 +4,7 @@ use super::family::Family;
 use crate::commands::console::warn;
 use crate::commands::status::Status;
 use crate::commands::watchdog::is_ignored;
+use crate::fs::with_inherited_limit;
 use crate::host::Glance;
 use crate::model::ProcessId;
 use rustix::io::Errno;
@@ -100,10 +101,22 @@ impl Parent {
         })
     }
 
+    /// As `env` does: with the limits that we were given, and through `sh` if it is a script with no `#!` line.
     pub fn start(&self, words: &[OsString], variables: &[(&str, OsString)]) -> io::Result<Pid> {
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).envs(variables.iter().cloned());
-        command.spawn().map(|child| Pid::from_child(&child))
+        let spawn = |command: &mut Command| {
+            let child = with_inherited_limit(|| command.envs(variables.iter().cloned()).spawn())?;
+            Ok(Pid::from_child(&child))
+        };
+        spawn(Command::new(&words[0]).args(&words[1..])).or_else(|error: io::Error| {
+            if Errno::from_io_error(&error) != Some(Errno::NOEXEC) {
+                return Err(error);
+            }
+            spawn(
+                Command::new("/bin/sh")
+                    .args(["-c", r#"exec "$0" "$@""#])
+                    .args(words),
+            )
+        })
     }
 
     pub fn wait_for(&self, command: Pid, patience: Patience) -> Ending {

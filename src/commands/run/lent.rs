@@ -1,52 +1,38 @@
-//! The fresh local directories that a job with no PATH is lent, and their removal.
+//! Makes the fresh local directories that a job with no PATH is lent, and the variables that send it there.
 
-use super::claims::{Claim, Claims};
 use crate::commands::console::warn;
-use crate::evidence::user_of_folder;
-use crate::fs::remove::{Guard, cannot_remove, remove_tree};
-use crate::fs::stuck::watched;
-use crate::fs::{Dir, Links, Pulse, Stat, cause};
-use crate::host::is_gone;
-use crate::model::{FileId, Problem, Time};
-use crate::spark::kinds::Kind;
-use crate::study::{Judged, Settings};
-use crate::verdict::lent::{Loan, Release, Scratch, release};
+use crate::evidence::discovery::discover_with_config;
+use crate::fs::{Stat, cause};
+use crate::model::{FileId, shell_word};
+use crate::spark::names::LENT_PREFIX;
+use crate::study::Settings;
 use anyhow::{Result, ensure};
+use rustix::fs::StatVfsMountFlags;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
-use walkdir::os::unix::MetadataExt;
-use walkdir::{DirEntry, WalkDir};
 
 const LOCAL_DIRS: &str = "SPARK_LOCAL_DIRS";
 /// Spark's launcher puts these on the driver's command line. `JAVA_TOOL_OPTIONS` would add a line to the job's output.
 const JAVA_OPTIONS: &str = "SPARK_SUBMIT_OPTS";
-/// Someone's `du` or `ls` is soon out of the way.
-const TRIES: usize = 5;
-const BETWEEN_TRIES: Duration = Duration::from_millis(400);
+/// Names a file that bash reads before any script.
+const BASH_ENV: &str = "BASH_ENV";
+/// That file's name, in the first of the directories.
+pub const HOOK: &str = ".sparkdirs-env";
 
 #[derive(Clone)]
 pub struct Lent {
     pub path: PathBuf,
-    id: FileId,
+    pub id: FileId,
+    /// A JVM could not load the libraries that it unpacks there.
+    is_noexec: bool,
 }
 
 /// One on each of the disks that Spark would have used.
 pub fn make(settings: &Settings) -> Result<Vec<Lent>> {
-    let named = std::env::var(LOCAL_DIRS).unwrap_or_default();
-    let named = named
-        .split(',')
-        .map(str::trim)
-        .filter(|dir| !dir.is_empty());
-    let mut bases = Vec::from_iter(named.map(PathBuf::from));
-    if bases.is_empty() {
-        bases.push(std::env::temp_dir());
-    }
     let (mut lent, mut failures) = (Vec::new(), Vec::new());
-    for base in bases {
+    for base in sparks_disks(settings) {
         match settings.supervisor.call_on(&base, make_in) {
             Ok(made) => lent.push(made),
             Err(error) => failures.push(format!(
@@ -66,171 +52,132 @@ pub fn make(settings: &Settings) -> Result<Vec<Lent>> {
     Ok(lent)
 }
 
+fn variable(name: &str) -> OsString {
+    std::env::var_os(name).unwrap_or_default()
+}
+
+fn sparks_disks(settings: &Settings) -> Vec<PathBuf> {
+    let named = variable(LOCAL_DIRS).to_string_lossy().into_owned();
+    let named = named
+        .split(',')
+        .map(str::trim)
+        .filter(|dir| !dir.is_empty());
+    let mut disks = Vec::from_iter(named.map(PathBuf::from));
+    if disks.is_empty() {
+        let configured =
+            settings
+                .supervisor
+                .each(vec![settings.sources.host.clone()], |host, _| {
+                    let dirs = discover_with_config(&*host, &[])
+                        .1
+                        .default_local_dirs
+                        .into_iter();
+                    // They may be a Worker's, and closed to the account that submits.
+                    let is_closed = |dir: &PathBuf| {
+                        let nearest = dir.ancestors().find(|dir| host.exists(dir)).unwrap_or(dir);
+                        rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err()
+                    };
+                    Vec::from_iter(dirs.filter(|dir| !is_closed(dir)))
+                });
+        disks.extend(configured.into_iter().flatten().flatten());
+    }
+    if disks.is_empty() {
+        let tmpdir = variable("TMPDIR");
+        disks.push(if tmpdir.is_empty() {
+            "/tmp".into()
+        } else {
+            tmpdir.into()
+        });
+    }
+    disks
+}
+
 fn make_in(base: &Path) -> io::Result<Lent> {
     std::fs::create_dir_all(base)?;
     let base = base.canonicalize()?;
     if base.as_os_str().as_encoded_bytes().contains(&b',') {
         return Err(io::Error::other("Spark would split its path at the comma"));
     }
+    let is_noexec = rustix::fs::statvfs(&base)?
+        .f_flag
+        .contains(StatVfsMountFlags::NOEXEC);
     let mut builder = tempfile::Builder::new();
     builder
-        .prefix("sparkdirs-run-")
+        .prefix(LENT_PREFIX)
         .rand_bytes(10)
         .permissions(PermissionsExt::from_mode(0o700));
     let path = builder.tempdir_in(base)?.keep();
     let id = Stat::of_name(rustix::fs::CWD, &path)?.id;
-    Ok(Lent { path, id })
+    Ok(Lent {
+        path,
+        id,
+        is_noexec,
+    })
 }
 
-/// `java.io.tmpdir` moves too, as under YARN: a killed JVM leaves its libraries and a `spark-*` there.
-pub fn variables(lent: &[PathBuf]) -> Vec<(&'static str, OsString)> {
+/// `java.io.tmpdir` moves too, as under YARN, because a killed JVM leaves its libraries and a `spark-*` there.
+/// It stays where the job has chosen it, or could not load a library.
+fn tmpdir_option(lent: &[Lent]) -> Option<String> {
+    let sets_it = |name: &&str| variable(name).to_string_lossy().contains("java.io.tmpdir");
+    if ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"]
+        .iter()
+        .any(sets_it)
+    {
+        return None;
+    }
+    let path = lent
+        .iter()
+        .find(|lent| !lent.is_noexec)?
+        .path
+        .to_string_lossy();
+    let quoted = path.replace('\\', "\\\\").replace('"', "\\\"");
+    Some(format!("\"-Djava.io.tmpdir={quoted}\" "))
+}
+
+pub fn variables(lent: &[Lent], settings: &Settings) -> Vec<(&'static str, OsString)> {
     let Some(first) = lent.first() else {
         return Vec::new();
     };
-    let dirs = Vec::from_iter(lent.iter().map(|dir| dir.as_os_str())).join(",".as_ref());
-    let quoted = first
-        .to_string_lossy()
-        .replace('\\', "\\\\")
-        .replace('"', "\\\"");
-    // The last one wins, so the caller's own setting does.
-    let mut options = OsString::from(format!("\"-Djava.io.tmpdir={quoted}\" "));
-    options.push(std::env::var_os(JAVA_OPTIONS).unwrap_or_default());
-    vec![(LOCAL_DIRS, dirs), (JAVA_OPTIONS, options)]
+    let dirs = Vec::from_iter(lent.iter().map(|lent| lent.path.as_os_str())).join(",".as_ref());
+    let tmpdir_option = tmpdir_option(lent);
+    let hook = first.path.join(HOOK);
+    let script = hook_script(&dirs, tmpdir_option.as_deref().unwrap_or_default());
+    let mut variables = vec![(LOCAL_DIRS, dirs)];
+    if let Some(option) = tmpdir_option {
+        // The last one wins, so the caller's own setting does.
+        variables.push((
+            JAVA_OPTIONS,
+            [option.into(), variable(JAVA_OPTIONS)].join("".as_ref()),
+        ));
+    }
+    match settings
+        .supervisor
+        .call_on(&hook, |hook| std::fs::write(hook, script))
+    {
+        Ok(()) => variables.push((BASH_ENV, hook_as_bash_reads_it(&hook))),
+        Err(error) => warn(format!("cannot write {}: {}", hook.display(), cause(error))),
+    }
+    variables
 }
 
-/// What is known once the job has ended.
-pub struct Aftermath<'a> {
-    pub study: &'a Judged,
-    pub claims: &'a Claims,
-    /// What is left of the job, in words.
-    pub still_running: Option<&'a str>,
-}
-
-impl Lent {
-    pub fn take_back(&self, aftermath: &Aftermath) -> Result<(), Problem> {
-        let Aftermath {
-            study,
-            still_running,
-            ..
-        } = aftermath;
-        let found = study.settings.host().stat(&self.path, Links::Refuse);
-        if found.is_err_and(|error| is_gone(&error)) {
-            return Ok(());
-        }
-        let supervisor = study.settings.supervisor.with_timeout(None);
-        let mut decision = self.decide(aftermath);
-        for _ in 1..TRIES {
-            if decision.is_ok() || still_running.is_some() {
-                break;
-            }
-            std::thread::sleep(BETWEEN_TRIES);
-            decision = self.decide(aftermath);
-        }
-        let kept = |why| Problem::new(&self.path, format!("it was not removed: {why}"));
-        let work = (
-            self.clone(),
-            Arc::new(decision.map_err(kept)?),
-            study.walker.now,
-        );
-        let done = supervisor.per_disk_once(vec![work], |(lent, release, surveyed), pulse| {
-            let guard = BornBefore(surveyed);
-            watched(&lent.path, Links::Refuse, || {
-                lent.remove(&release, &guard, pulse)
-            })
-        });
-        match done.into_iter().flatten().next() {
-            Some(Ok(failure)) => failure.map_or(Ok(()), Err),
-            Some(Err(error)) => Err(Problem::new(&self.path, cannot_remove(error))),
-            None => Err(kept(supervisor.gave_up())),
-        }
-    }
-
-    fn decide(&self, aftermath: &Aftermath) -> Result<Release, String> {
-        let Aftermath {
-            study,
-            claims,
-            still_running,
-        } = *aftermath;
-        let (host, walker) = (study.settings.sources.host.clone(), study.walker.clone());
-        let supervisor = study.settings.supervisor.with_timeout(None);
-        let seen = supervisor.per_disk(vec![self.path.clone()], move |path, pulse| {
-            let excluded = (!walker.exclude.is_empty())
-                .then(|| first_in(&path, pulse, |name| walker.exclude.matches(name.path())));
-            let us = rustix::process::geteuid();
-            let is_foreign = |name: &DirEntry| {
-                name.metadata()
-                    .is_ok_and(|found| found.uid() != us.as_raw())
-            };
-            let foreign = (!us.is_root()).then(|| first_in(&path, pulse, is_foreign));
-            (
-                excluded.flatten(),
-                foreign.flatten(),
-                user_of_folder(&*host, &path, pulse),
-            )
-        });
-        let seen = seen.into_iter().flatten().next();
-        let (excluded, foreign, user) = seen.ok_or_else(|| supervisor.gave_up())?;
-        let inside = study
-            .rows()
-            .filter(|(entry, _)| entry.path.starts_with(&self.path));
-        let scratch = inside.map(|(entry, judgement)| Scratch {
-            judgement,
-            volume: entry.volume,
-            is_likelier_anothers: (claims.all.get(&*entry.path))
-                .is_none_or(Claim::is_likelier_anothers),
-        });
-        let was_listed = study
-            .inventory
-            .roots
-            .iter()
-            .any(|root| root.path == self.path);
-        release(Loan {
-            id: self.id,
-            still_running,
-            user,
-            excluded,
-            foreign,
-            has_run_an_executor: claims.has_run_an_executor,
-            scratch: was_listed.then(|| scratch.collect()),
-        })
-    }
-
-    fn remove(
-        &self,
-        release: &Release,
-        guard: &BornBefore,
-        pulse: &Pulse,
-    ) -> io::Result<Option<Problem>> {
-        let parent = Dir::open(self.path.parent().unwrap_or(&self.path))?;
-        let name = self.path.file_name().unwrap_or_default();
-        let top = parent.child(name)?;
-        if top.stat.id != release.id() {
-            return Err(io::Error::other("it was replaced while the job ran"));
-        }
-        Ok(remove_tree(&parent, name, &top, &self.path, guard, pulse).in_one(&self.path))
-    }
-}
-
-fn first_in(top: &Path, pulse: &Pulse, is_wanted: impl Fn(&DirEntry) -> bool) -> Option<PathBuf> {
-    let names = WalkDir::new(top)
-        .same_file_system(true)
+/// Bash expands the variable's value as if it stood in double quotes.
+fn hook_as_bash_reads_it(hook: &Path) -> OsString {
+    let escape = |text: String, special: char| text.replace(special, &format!("\\{special}"));
+    ['\\', '$', '`']
         .into_iter()
-        .flatten();
-    names
-        .inspect(|_| pulse.beat(0))
-        .find(is_wanted)
-        .map(DirEntry::into_path)
+        .fold(hook.to_string_lossy().into_owned(), escape)
+        .into()
 }
 
-/// Scratch that appears once the job is gone is somebody else's.
-struct BornBefore(Time);
-
-impl Guard for BornBefore {
-    fn pace(&self) {}
-
-    fn veto(&self, name: &[u8], dir: &Dir) -> Option<&'static str> {
-        let is_new =
-            Kind::of_name(name).is_some() && dir.stat.birth.unwrap_or(dir.stat.ctime) > self.0;
-        is_new.then_some("it appeared after the job had ended")
-    }
+/// Only Spark's launcher knows whether a script of the job submits in cluster mode, so it is asked to take
+/// our variables back then.
+fn hook_script(lent_dirs: &OsString, tmpdir_option: &str) -> String {
+    let values = [
+        ("lent", lent_dirs.clone()),
+        ("tmpdir_option", tmpdir_option.into()),
+        ("callers_dirs", variable(LOCAL_DIRS)),
+        ("callers_file", variable(BASH_ENV)),
+    ];
+    let lines = values.map(|(name, value)| format!("sparkdirs_{name}={}\n", shell_word(value)));
+    lines.concat() + include_str!("before_spark_class.bash")
 }

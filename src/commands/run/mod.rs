@@ -4,6 +4,7 @@
 //! the samples, and hands some of them to a third, which reads the files.
 
 mod claims;
+mod executors;
 mod family;
 mod findings;
 mod inspector;
@@ -13,10 +14,12 @@ mod moments;
 mod places;
 pub mod report;
 mod sampler;
+mod take_back;
 mod timeline;
 mod words;
 
 use super::check::{self, Checked, Selection};
+use super::clean;
 use super::console::{Console, warn, warn_of};
 use super::render::{Look, write_json};
 use super::status::Status;
@@ -28,9 +31,9 @@ use anyhow::{Result, anyhow, ensure};
 use findings::Findings;
 use inspector::Inspector;
 use job::{Ending, Exit, Parent, Patience};
-use lent::{Aftermath, Lent};
+use lent::Lent;
 use places::Places;
-use report::{Job, LocalDir, Run, Seen};
+use report::{Job, Kept, LocalDir, Run, Seen};
 use sampler::Sampler;
 use signal_hook::consts::{SIGCHLD, SIGINT};
 use std::ffi::OsString;
@@ -40,6 +43,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
+use take_back::{TakenBack, take_back};
 
 pub const USUAL_INTERVAL: Duration = Duration::from_millis(100);
 const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(3600);
@@ -54,7 +58,8 @@ pub struct Options {
     pub check: check::Options,
     pub command: Vec<OsString>,
     pub interval: Duration,
-    pub keeps_local_dirs: bool,
+    /// For the fresh directories.
+    pub clean: clean::Options,
     /// For the text, which goes to standard error.
     pub look: Look,
 }
@@ -76,7 +81,10 @@ pub fn run(
     watchdog.follow(&Supervisor::default());
     let mut settings = check::at_any_age(settings);
     settings.supervisor.signal = Arc::default();
-    let parent = Parent::new().map_err(|error| anyhow!("cannot start: {}", cause(error)))?;
+    let parent = Parent::new().map_err(cannot_start)?;
+    // Rayon would start these threads at their first use, and panic if it could not.
+    let pool = rayon::ThreadPoolBuilder::new().build_global();
+    pool.map_err(|error| cannot_start(io::Error::other(error)))?;
     let (paths, rules) = (&options.check.paths, &options.check.rules);
     let lent = if paths.is_empty() {
         lent::make(&settings)?
@@ -102,19 +110,19 @@ pub fn run(
     } else {
         Patience::UntilTheLast
     };
-    let ending = match parent.start(&options.command, &lent::variables(&lent_paths)) {
-        Ok(pid) => {
-            let wait = || parent.wait_for(pid, patience);
-            while_watching(
-                wait,
-                &mut sampler,
-                &mut inspector,
-                &settings,
-                options.interval,
-            )
-        }
+    let variables = lent::variables(&lent, &settings);
+    let run_the_job = || match parent.start(&options.command, &variables) {
+        Ok(pid) => parent.wait_for(pid, patience),
         Err(error) => failed_start(&options.command[0], error),
     };
+    let ending = while_watching(
+        run_the_job,
+        &mut sampler,
+        &mut inspector,
+        &settings,
+        options.interval,
+    );
+    let ending = ending.inspect_err(|_| lent.iter().for_each(take_back::remove_unused))?;
     let job = Job::new(&options.command[0], &ending, sampler.start);
 
     let (study, refusal) = last_sample(&mut sampler, &settings)?;
@@ -138,12 +146,23 @@ pub fn run(
     }
     .conclude();
     let mut seen = Seen::new(job, &sampler, &study, started);
-    let aftermath = Aftermath {
-        study: &study,
-        claims: &sampler.claims,
-        still_running: ending.still_running.as_deref(),
+    let taken = if options.clean.delete {
+        take_back(
+            &lent,
+            ending.still_running.as_deref(),
+            &options.clean,
+            &settings,
+        )
+    } else {
+        let kept = lent_paths
+            .iter()
+            .map(|path| Problem::new(path, "--dry-run deletes nothing"));
+        TakenBack {
+            kept: kept.collect(),
+            ..TakenBack::default()
+        }
     };
-    seen.local_dirs = take_back(&lent, &aftermath, options, &mut checked);
+    note_what_stays(&lent, taken, &mut seen, &mut checked);
 
     if ending.failure().is_some() {
         checked.failure_of_the_job = Some(format!("{} {}", seen.job.program, seen.ending()));
@@ -167,6 +186,10 @@ pub fn run(
     }
 }
 
+fn cannot_start(error: io::Error) -> anyhow::Error {
+    anyhow!("cannot start: {}", cause(error))
+}
+
 fn failed_start(program: &OsString, error: io::Error) -> Ending {
     let is_missing = error.kind() == io::ErrorKind::NotFound;
     warn(format!(
@@ -183,13 +206,14 @@ fn failed_start(program: &OsString, error: io::Error) -> Ending {
     }
 }
 
+/// It fails, before the job is started, if there are no threads to watch it with.
 fn while_watching(
-    wait: impl FnOnce() -> Ending,
+    run_the_job: impl FnOnce() -> Ending,
     sampler: &mut Sampler,
     inspector: &mut Inspector,
     settings: &Settings,
     interval: Duration,
-) -> Ending {
+) -> Result<Ending> {
     // No manager is asked meanwhile, and this flag stops only what these two threads are doing.
     let mut settings = settings.without_verdicts();
     settings.supervisor.signal = Arc::default();
@@ -199,15 +223,19 @@ fn while_watching(
     let settings = &settings;
     let ending = std::thread::scope(|scope| {
         let sampler = &mut *sampler;
-        scope.spawn(move || keep_sampling(sampler, settings, interval, &specimens, &sampling_ends));
-        scope.spawn(move || keep_inspecting(inspector, &to_inspect, &inspecting_ends));
-        let ending = wait();
+        let (thread, _ends) = (std::thread::Builder::new, (sampling, inspecting));
+        thread().spawn_scoped(scope, move || {
+            keep_sampling(sampler, settings, interval, &specimens, &sampling_ends)
+        })?;
+        thread().spawn_scoped(scope, move || {
+            keep_inspecting(inspector, &to_inspect, &inspecting_ends)
+        })?;
+        let ending = run_the_job();
         settings.supervisor.signal.store(SIGCHLD as usize, Relaxed);
-        drop((sampling, inspecting));
-        ending
+        Ok(ending)
     });
     sampler.timeline.note_gap(sampler.start.elapsed());
-    ending
+    ending.map_err(cannot_start)
 }
 
 /// Returns false as soon as the job has ended.
@@ -278,22 +306,28 @@ fn last_sample(
     }
 }
 
-fn take_back(
-    lent: &[Lent],
-    aftermath: &Aftermath,
-    options: &Options,
-    checked: &mut Checked,
-) -> Vec<LocalDir> {
-    let local_dir = |lent: &Lent| {
-        let taken = (!options.keeps_local_dirs).then(|| lent.take_back(aftermath));
-        let removed = matches!(taken, Some(Ok(())));
-        checked.problems.extend(taken.and_then(Result::err));
-        LocalDir {
-            path: lent.path.as_path().into(),
-            removed,
-        }
+fn note_what_stays(lent: &[Lent], taken: TakenBack, seen: &mut Seen, checked: &mut Checked) {
+    let local_dir = |lent: &Lent| LocalDir {
+        path: lent.path.as_path().into(),
+        removed: taken.removed.contains(&lent.path),
     };
-    lent.iter().map(local_dir).collect()
+    seen.local_dirs = lent.iter().map(local_dir).collect();
+    let kept = taken.kept.into_iter().map(|kept| Kept {
+        path: kept.path.as_path().into(),
+        why: kept.message,
+    });
+    let is_elsewhere = |leak: &&report::Leak| {
+        let is_in = |lent: &Lent| std::path::Path::new(&*leak.path.path).starts_with(&lent.path);
+        !lent.is_empty() && !lent.iter().any(is_in)
+    };
+    let elsewhere = seen.left_behind.iter().filter(is_elsewhere).map(|leak| Kept {
+        path: leak.path.clone(),
+        why: "the job's own settings put it outside the fresh directory, so it is left to `clean`".into(),
+    });
+    seen.kept = kept.chain(elsewhere).collect();
+    checked.problems.extend(taken.problems);
+    checked.problems.sort();
+    checked.problems.dedup();
 }
 
 /// Standard output is the job's. So the text goes to standard error, and JSON starts on a line of its own.

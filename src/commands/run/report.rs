@@ -28,6 +28,8 @@ pub struct Seen {
     pub job: Job,
     /// The fresh local directories that the job was given, if there was no PATH.
     pub local_dirs: Vec<LocalDir>,
+    /// What stays in those, and what the job's own settings made it leave elsewhere.
+    pub kept: Vec<Kept>,
     pub peak: Peak,
     /// At most 60 points, each with the highest figures of its span of time.
     pub timeline: Vec<Point>,
@@ -54,6 +56,13 @@ pub struct LocalDir {
     #[serde(flatten)]
     pub path: PathText,
     pub removed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Kept {
+    #[serde(flatten)]
+    pub path: PathText,
+    pub why: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -144,6 +153,7 @@ impl Seen {
         Self {
             job,
             local_dirs: Vec::new(),
+            kept: Vec::new(),
             peak: Peak::new(sampler, started),
             timeline: points.into_iter().map(point).collect(),
             sampling: Sampling {

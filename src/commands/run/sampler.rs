@@ -4,7 +4,8 @@
 //! gathers the evidence that tells the job's directories from a neighbour's.
 
 use super::claims::{Claims, Company, Site, Whose};
-use super::family::{Census, Family};
+use super::executors::Executors;
+use super::family::Family;
 use super::moments::Moments;
 use super::places::Places;
 use super::timeline::{Sample, Timeline};
@@ -12,7 +13,7 @@ use crate::commands::check::{Rules, Selection};
 use crate::fs::stuck;
 use crate::host::{Linux, Process};
 use crate::inventory::{Inventory, Memory};
-use crate::model::{Code, Contents, Entry, ProcessId, Verdict};
+use crate::model::{CodeClass, Contents, Entry, ProcessId, Verdict};
 use crate::study::{Detail, Judged, Listed, Settings};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -40,6 +41,7 @@ pub struct Sampler {
     unhoused: HashMap<ProcessId, u32>,
     pub places: Places,
     pub claims: Claims,
+    pub executors: Executors,
     pub timeline: Timeline,
     pub moments: Moments,
 }
@@ -63,6 +65,7 @@ impl Sampler {
             unhoused: HashMap::new(),
             places,
             claims: Claims::default(),
+            executors: Executors::default(),
             timeline: Timeline::new(interval),
             moments: Moments::new(rules),
         }
@@ -120,10 +123,7 @@ impl Sampler {
         let entries = &study.inventory.entries;
         let is_handed_over = |index: usize| {
             let judgement = &study.judgements[index];
-            let is_seen_in_use = matches!(
-                judgement.reasons[0].code,
-                Code::Open | Code::Named | Code::Witnessed | Code::LiveLog
-            );
+            let is_seen_in_use = judgement.reasons[0].code.class() == CodeClass::SeenInUse;
             let is_the_jobs_use = judgement.pid.is_some_and(|pid| self.claims.had_pid(pid));
             judgement.verdict == Verdict::Served || is_seen_in_use && !is_the_jobs_use
         };
@@ -146,7 +146,7 @@ impl Sampler {
             .filter(|(_, surveys)| **surveys >= SURVEYS_TO_BE_SURE);
         for_sure
             .map(|(jvm, _)| *jvm)
-            .filter(|jvm| !self.claims.housed.contains(jvm))
+            .filter(|jvm| !self.claims.housed.contains_key(jvm))
     }
 
     fn reusable_survey(&mut self, inventory: &Inventory) -> Option<(Judged, Instant)> {
@@ -181,7 +181,10 @@ impl Sampler {
             .triage(&detail)?
             .walk(|_| false);
         let after = self.family.census();
-        let members = read_members(&after, settings);
+        let members = read_processes(
+            after.members.iter().map(|member| member.id.pid).collect(),
+            settings,
+        );
         if settings.supervisor.is_over() {
             return Ok(study);
         }
@@ -204,6 +207,10 @@ impl Sampler {
         };
         self.claims.update(&study, &new, &company, site_of);
         self.places.learn_from(&members, settings);
+        if let Ok(processes) = &study.evidence.facts.processes {
+            let read = |pids| read_processes(pids, settings);
+            self.executors.survey(&members, &processes.jvms, read);
+        }
         for jvm in study.judge.jvms_without_block_dirs() {
             if self.claims.is_a_member(jvm) {
                 *self.unhoused.entry(jvm).or_default() += 1;
@@ -234,8 +241,7 @@ impl Sampler {
     }
 }
 
-fn read_members(census: &Census, settings: &Settings) -> Vec<Process> {
-    let pids = Vec::from_iter(census.members.iter().map(|member| member.id.pid));
+fn read_processes(pids: Vec<u32>, settings: &Settings) -> Vec<Process> {
     let read = settings.supervisor.each(vec![pids], |pids, pulse| {
         let members = pids.into_iter().filter_map(|pid| Linux.process(pid));
         Vec::from_iter(members.inspect(|_| pulse.beat(0)))

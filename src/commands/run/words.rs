@@ -145,9 +145,10 @@ impl Seen {
                 self.sampling_in_words(),
                 self.leaks_in_words()
             )?;
-            for dir in self.local_dirs.iter().filter(|dir| !dir.removed) {
-                writeln!(out, "  {}", printable(&dir.path.path))?;
-            }
+        }
+        for kept in &self.kept {
+            let (path, why) = (printable(&kept.path.path), printable(&kept.why));
+            writeln!(out, "sparkdirs: kept {path}: {why}")?;
         }
         write_text(out, checked, look)
     }

@@ -1,7 +1,7 @@
 //! Which directories a cluster manager's word could free, and where that manager may be.
 
 use crate::evidence::managers::Address;
-use crate::model::{Asked, Code, Entry, Judgement, Reason, Verdict};
+use crate::model::{Asked, CodeClass, Entry, Judgement, Reason, Verdict};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::jvm::Role;
 use crate::study::Judged;
@@ -9,15 +9,11 @@ use crate::verdict::{manager_of, trusts_account};
 
 /// The manager that was not asked, if nothing but its word keeps this entry from being an orphan.
 pub fn awaited(study: &Judged, entry: &Entry, judgement: &Judgement) -> Option<Issuer> {
-    let ends_with_the_application = |reason: &Reason| {
-        matches!(
-            reason.code,
-            Code::Registered | Code::ServiceMayHold | Code::ServiceMayRestart | Code::AppNotEnded
-        )
-    };
+    let ends_with_the_application =
+        |reason: &Reason| reason.code.class() == CodeClass::EndsWithApplication;
     // Those that it follows are most likely its application's too.
     let follows_another = |reason: &&Reason| {
-        matches!(reason.code, Code::Child | Code::Sibling) && judgement.verdict != Verdict::InUse
+        reason.code.class() == CodeClass::FollowsAnother && judgement.verdict != Verdict::InUse
     };
     let keeps = judgement.reasons.iter().filter(|reason| reason.keeps());
     let mut own = keeps.filter(|reason| !follows_another(reason)).peekable();
@@ -27,7 +23,7 @@ pub fn awaited(study: &Judged, entry: &Entry, judgement: &Judgement) -> Option<I
     let facts = &study.evidence.facts;
     let manager = match &judgement.app_id {
         Some(app_id) if runs_here(study, app_id) => return None,
-        Some(app_id) if facts.rosters.in_command_output.get(app_id) == Some(&true) => return None,
+        Some(app_id) if facts.rosters.command.lists(app_id) => return None,
         Some(app_id) => manager_of(app_id, entry)?,
         // The Master's list can date an `executor-*` that names no application.
         None if entry.place.executor_dir.is_some() => Issuer::Master,

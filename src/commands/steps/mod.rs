@@ -31,6 +31,7 @@ pub struct Reach {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Needs {
     manager: Option<Issuer>,
+    without_logs: bool,
     extra: Extra,
     any_age: bool,
 }
@@ -53,6 +54,21 @@ struct Gain {
 impl Reach {
     pub fn takes(&self, kind: Kind) -> bool {
         self.extra_for(kind) == Some(Extra::Nothing)
+    }
+
+    /// Whether some files go of such a directory that stays.
+    pub fn trims(&self, kind: Kind) -> bool {
+        self.extra_for_trimming(kind) == Some(Extra::Nothing)
+    }
+
+    fn extra_for_trimming(&self, kind: Kind) -> Option<Extra> {
+        if kind.is_leftover() {
+            self.extra_for(kind)
+        } else if self.trim {
+            Some(Extra::Nothing)
+        } else {
+            Some(Extra::Trim)
+        }
     }
 
     fn extra_for(&self, kind: Kind) -> Option<Extra> {
@@ -116,8 +132,10 @@ pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -
             && !is_settled(index)
             && is_allowed[index]
             && study.inventory.may_remove(index);
-        if let Some(contents) = entry.contents.as_ref().filter(|_| may_trim) {
-            add_spills(contents, reach, needs_of[index], &mut gains);
+        if let Some(contents) = entry.contents.as_ref().filter(|_| may_trim)
+            && let Some(extra) = reach.extra_for_trimming(entry.kind)
+        {
+            add_trimmable(contents, extra, needs_of[index], &mut gains);
         }
     }
     Steps::new(study, reach, gains, closed_bytes)
@@ -125,56 +143,56 @@ pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -
 
 fn needs_to_delete(study: &Judged, reach: &Reach, index: usize) -> Option<Needs> {
     let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
-    let (manager, any_age) = match judgement.verdict {
-        Verdict::Orphan => (None, false),
-        Verdict::Recent => (None, true),
-        _ => {
-            let manager = managers::awaited(study, entry, judgement)?;
-            let idle = study.walker.now.since(study.inventory.newest_under(index)?);
-            (Some(manager), idle < study.settings.policy.min_age)
+    let manager = match judgement.verdict {
+        Verdict::Orphan | Verdict::Recent => None,
+        Verdict::InUse | Verdict::Served | Verdict::Unknown => {
+            Some(managers::awaited(study, entry, judgement)?)
         }
     };
+    let (policy, idle) = (study.settings.policy, |newest| {
+        study.walker.now.since(newest)
+    });
+    let waits = judgement.verdict != Verdict::Orphan;
+    let mut logs = study
+        .inventory
+        .contents_under(index)
+        .filter_map(|contents| contents.newest_log);
+    let without_logs = waits && logs.any(|newest| idle(newest) < policy.keep_logs);
+    let is_only_young = judgement.verdict == Verdict::Recent && !without_logs;
+    let any_age =
+        is_only_young || waits && idle(study.inventory.newest_under(index)?) < policy.min_age;
     // What changed during this run is `recent` at any age, and no flag would take it.
-    let is_being_written = any_age && study.settings.policy.min_age.is_zero();
-    if is_being_written {
+    if any_age && policy.min_age.is_zero() {
         return None;
     }
     Some(Needs {
         manager,
+        without_logs,
         extra: reach.extra_for(entry.kind)?,
         any_age,
     })
 }
 
-/// `to_delete` is the step that has counted the whole directory, spills and all.
-fn add_spills(
+/// `to_delete` is the step that has counted the whole directory, these files included.
+fn add_trimmable(
     contents: &Contents,
-    reach: &Reach,
+    extra: Extra,
     to_delete: Option<Needs>,
     gains: &mut BTreeMap<Needs, Gain>,
 ) {
-    let extra = if reach.trim {
-        Extra::Nothing
-    } else {
-        Extra::Trim
-    };
     for (bytes, any_age) in [
         (contents.trimmable.bytes, false),
         (contents.young_spill_bytes, true),
     ] {
-        gains
-            .entry(Needs {
-                manager: None,
-                extra,
-                any_age,
-            })
-            .or_default()
-            .bytes += bytes;
+        let needs = Needs {
+            extra,
+            any_age,
+            ..Needs::default()
+        };
+        gains.entry(needs).or_default().bytes += bytes;
         // A manager's step takes the spills without `--trim`, so they stay in its figure unless they go anyway.
-        if let Some(whole) = to_delete
-            .filter(|_| reach.trim)
-            .and_then(|needs| gains.get_mut(&needs))
-        {
+        let to_delete = to_delete.filter(|_| extra != Extra::Trim);
+        if let Some(whole) = to_delete.and_then(|needs| gains.get_mut(&needs)) {
             whole.bytes = whole.bytes.saturating_sub(bytes);
         }
     }

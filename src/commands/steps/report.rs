@@ -119,6 +119,9 @@ impl Step {
             Extra::Also => flags.push(also_flag(reach, None)),
             Extra::AlsoNamed(kind) => flags.push(also_flag(reach, Some(kind))),
         }
+        if needs.without_logs {
+            flags.extend(["--keep-logs".into(), "0".into()]);
+        }
         if needs.any_age {
             flags.extend(["--min-age".into(), "0".into()]);
         }
@@ -142,6 +145,10 @@ fn in_words(study: &Judged, needs: Needs, gain: &Gain, condition: Option<String>
     let min_age = humantime::format_duration(study.settings.policy.min_age);
     match (condition, gain.entries.len()) {
         (Some(condition), _) => format!("{subject}is dead {condition}"),
+        _ if needs.without_logs => {
+            let keep_logs = humantime::format_duration(study.settings.policy.keep_logs);
+            format!("{subject}is dead, but has logs or heap dumps from the last {keep_logs}")
+        }
         _ if needs.any_age => format!("{subject}is dead, but changed in the last {min_age}"),
         _ if needs.extra != Extra::Nothing => format!("{subject}is dead"),
         (_, 0) if gain.bytes == 0 => String::new(),

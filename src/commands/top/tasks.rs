@@ -137,7 +137,7 @@ impl Tasks {
         let settings = afresh(&self.for_deleting, picture);
         let (postbox, surveys) = (self.postbox.clone(), self.surveys.clone());
         std::thread::spawn(move || {
-            let report = clean::delete_chosen(chosen, options, &settings);
+            let report = clean::delete_chosen(chosen, &options, &settings);
             postbox.post(in_words(report));
             surveys.try_send(()).ok();
         });

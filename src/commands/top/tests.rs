@@ -46,6 +46,7 @@ fn directory(dev: u64, ino: u64, verdict: Verdict, parts: &[(Part, u64, u64)]) -
         process: if is_live { "8578" } else { "" }.into(),
         verdict,
         reasons: Arc::new([Reason {
+            rules: Vec::new(),
             code,
             message: message.into(),
             remedy: None,

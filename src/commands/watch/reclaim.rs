@@ -66,19 +66,30 @@ impl Reclaimer<'_> {
     }
 
     fn turn(&self, is_routine: bool, console: &mut Console) {
-        let (mut options, mut settings) = (self.options.clone(), self.settings.clone());
-        options.publishes_only_actions = !is_routine;
-        let roots = lock(self.roots).clone();
-        if settings.uses_discovery(options.paths()) {
-            // Once a job has ended, nothing else names the root that it brought.
-            settings.once_discovered = roots;
-        } else if roots.is_empty() {
-            return;
-        } else {
-            options.reach.command.paths = roots;
+        let mut fresh = self.options.refreshed(self.settings);
+        if let Ok((options, settings)) = &mut fresh {
+            options.publishes_only_actions = !is_routine;
+            let roots = lock(self.roots).clone();
+            // A root that has been taken out of the config is watched on, and no longer cleaned.
+            let has_other_roots =
+                options.paths().is_empty() && settings.roots != self.settings.roots;
+            if has_other_roots {
+                let host = settings.host();
+                settings.roots.retain(|root| host.may_exist(root));
+                if settings.roots.is_empty() {
+                    return;
+                }
+            } else if settings.uses_discovery(options.paths()) {
+                // Once a job has ended, nothing else names the root that it brought.
+                settings.once_discovered = roots;
+            } else if roots.is_empty() {
+                return;
+            } else {
+                options.reach.command.paths = roots;
+            }
         }
         // The stamps are worth more than one turn, so no error ends `watch`.
-        let turn = clean::turn(&options, self.publisher, &settings, self.watchdog, console);
+        let turn = clean::turn(fresh, self.publisher, self.settings, self.watchdog, console);
         if let Err(error) = turn {
             warn(format!("{error:#}"));
         }

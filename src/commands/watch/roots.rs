@@ -9,6 +9,7 @@ use crate::host::{Host, Linux, Notice, Notices, WatchedMount};
 use crate::inventory::{Alias, Exclude};
 use crate::model::{Problem, Volume};
 use crate::study::Settings;
+use crate::verdict::is_local_filesystem;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -247,7 +248,7 @@ fn where_it_would_be(root: &Path) -> Option<PathBuf> {
 
 /// Other machines' processes send no notices, and would read our stamps as those of a dead maker.
 pub fn watch(mount: &Mount, notices: &Notices) -> io::Result<WatchedMount> {
-    if mount.volume() != Volume::Local {
+    if mount.volume() != Volume::Disk || !is_local_filesystem(&mount.fs_type) {
         return Err(io::Error::other("it is not a local disk of this host"));
     }
     watched(&mount.point, Links::Follow, || notices.watch(&mount.point))

@@ -1,12 +1,14 @@
 //! Writes a stamp on a directory that has just been made.
 
 use super::patient;
-use crate::evidence::MakerProfile;
+use crate::evidence::describe_maker;
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Stat};
 use crate::host::{Glance, Linux, Notice};
+use crate::model::MakerProfile;
 use crate::model::{JOB_ATTRIBUTE, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp, Vantage};
 use crate::study::Settings;
+use crate::verdict::{is_a_spark_jvm, stamp_for};
 use rustix::fs::{XattrFlags, fsetxattr};
 use rustix::io::Errno;
 use std::collections::HashMap;
@@ -46,7 +48,7 @@ impl Stamper {
     pub fn stamp(&mut self, notice: &Notice, path: &Path, is_a_remake: bool) -> Stamping {
         let (name, numbering) = (notice.name.as_encoded_bytes(), self.vantage.numbering);
         let profile = notice.actor.as_ref().and_then(|maker| self.profile(maker));
-        let stamp = profile.map(|profile| profile.stamp_for(name, numbering, is_a_remake));
+        let stamp = profile.map(|profile| stamp_for(&profile, name, numbering, is_a_remake));
         let (notice, path) = (notice.clone(), path.to_owned());
         let stamp_it = move || {
             watched(&path, Links::Refuse, || {
@@ -79,7 +81,7 @@ impl Stamper {
         if self.spark_jvms.len() == MOST_PROFILES {
             self.spark_jvms.clear();
         }
-        if profile.is_spark() {
+        if is_a_spark_jvm(&profile) {
             self.spark_jvms.insert(id, profile.clone());
         }
         Some(profile)
@@ -90,7 +92,7 @@ impl Stamper {
 fn read_profile(maker: ProcessId) -> Option<MakerProfile> {
     let process = Linux.process(maker.pid)?;
     let parent = process.is_jvm.then(|| Linux.process(process.parent));
-    let profile = MakerProfile::of(&Linux, &process, parent.flatten());
+    let profile = describe_maker(&Linux, &process, parent.flatten());
     (process.id == maker && Glance::at_live(maker).is_some()).then_some(profile)
 }
 

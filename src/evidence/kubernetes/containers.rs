@@ -1,8 +1,12 @@
 //! What mount tables say: which pod a process is in, and where its paths lead for us.
 
+use crate::evidence::settings::SparkSettings;
 use crate::fs::{Mount, Mounts};
+use crate::host::Process;
 use crate::model::{Container, Volume};
-use crate::spark::kubernetes::{container_of_mount, is_a_subpath, is_adopted_from};
+use crate::spark::kubernetes::{
+    RECOVERY_PLUGIN, container_of_mount, is_a_subpath, is_adopted_from, is_searched_by_recovery,
+};
 use crate::spark::layout::{Keeper, Place};
 use std::path::{Path, PathBuf};
 
@@ -34,11 +38,31 @@ pub fn our_path_to(dir: &Path, theirs: &Mounts, ours: &Mounts) -> Option<PathBuf
 }
 
 /// Who keeps what a mount shows, whichever other path it is reached by.
-pub fn keeper_of(mount: &Mount) -> Option<Keeper> {
+pub fn keeper_of(mount: &Mount, is_a_pods: bool) -> Option<Keeper> {
     let is_kubelets = Place::of(&mount.point).keeper == Some(Keeper::Kubelet);
     if is_kubelets && !is_a_subpath(&mount.point) {
         Some(Keeper::Kubelet)
     } else {
-        is_adopted_from(&mount.point).then_some(Keeper::NextPod)
+        is_for_recovery(&mount.point, is_a_pods).then_some(Keeper::NextPod)
     }
+}
+
+fn is_for_recovery(dir: &Path, is_in_a_pod: bool) -> bool {
+    is_adopted_from(dir) || is_in_a_pod && is_searched_by_recovery(dir)
+}
+
+/// Those of a process's local directories in which a later pod may adopt what it leaves, as it sees them.
+pub fn recovery_dirs<'a>(process: &'a Process, settings: &SparkSettings) -> Vec<&'a Path> {
+    let words = || process.args.iter().chain(&process.environment);
+    let plugin = settings.get("spark.shuffle.sort.io.plugin.class");
+    let names_the_plugin = words()
+        .chain(&plugin)
+        .any(|word| word.contains(RECOVERY_PLUGIN));
+    let is_in_a_pod = process.variable("KUBERNETES_SERVICE_HOST").is_some()
+        || words().any(|word| word.ends_with(".KubernetesExecutorBackend"));
+    let local_dirs = process.variable("SPARK_LOCAL_DIRS").unwrap_or_default();
+    let local_dirs = local_dirs.split(',').map(Path::new);
+    local_dirs
+        .filter(|dir| dir.is_absolute() && (names_the_plugin || is_for_recovery(dir, is_in_a_pod)))
+        .collect()
 }

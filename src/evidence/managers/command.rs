@@ -1,39 +1,74 @@
 //! `--active-apps-command`: the operator's own way to list every live application.
 
 use super::inquiry::{Heard, Inquiry};
-use crate::model::{Asked, Problem};
+use crate::model::{ALL_USERS, Asked, CommandOutput, NO_APPLICATIONS, Problem};
 use crate::spark::ids::AppId;
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-/// Says of each of `apps` whether the output has it.
-pub fn ask(
-    inquiry: &Inquiry,
-    command: Option<&str>,
-    apps: &[AppId],
-) -> Heard<HashMap<AppId, bool>> {
+/// A longer word is no id.
+const LONGEST_ID: usize = 255;
+
+pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<CommandOutput> {
     let mut heard = Heard {
         answers: Vec::new(),
         problems: Vec::new(),
     };
-    match command.map(|command| find_ids(&inquiry.run(command)?, apps)) {
-        Some(Ok(found)) => heard.answers.push(found),
-        // The command's text may hold a password, so it is never repeated.
-        Some(Err(error)) => heard
+    // The command's text may hold a password, so it is never repeated.
+    let mut report = |why: String| {
+        heard
             .problems
-            .push(Problem::new(Asked::Command.flag(), error)),
+            .push(Problem::new(Asked::Command.flag(), why))
+    };
+    match command.map(|command| read(&inquiry.run(command)?, apps)) {
+        Some(Ok(output)) => {
+            let is_no_list = output.issuers.is_empty()
+                && !apps
+                    .iter()
+                    .any(|app| output.lists(app) || output.speaks_of(app, None));
+            if is_no_list && !apps.is_empty() {
+                report(format!(
+                    "it printed no application's id, so none is taken to have ended; \
+                     when it knows that nothing runs, make it print the line {NO_APPLICATIONS}"
+                ));
+            }
+            heard.answers.push(output);
+        }
+        Some(Err(error)) => report(error.to_string()),
         None => {}
     }
     heard
 }
 
-fn find_ids(output: &[u8], apps: &[AppId]) -> Result<HashMap<AppId, bool>> {
+fn read(output: &[u8], apps: &[AppId]) -> Result<CommandOutput> {
     let mut is_listed = vec![false; apps.len()];
     let ids = AhoCorasick::new(apps.iter().map(|app| app.as_bytes()))?;
     for found in ids.find_overlapping_iter(output) {
         // An id followed by more digits is another application's.
         is_listed[found.pattern()] |= !output.get(found.end()).is_some_and(u8::is_ascii_digit);
     }
-    Ok(apps.iter().cloned().zip(is_listed).collect())
+    let text = encoding_rs::UTF_8.decode(output).0;
+    let has_line = |wanted: &str| {
+        text.lines()
+            .any(|line| line.trim().eq_ignore_ascii_case(wanted))
+    };
+    let mut read = CommandOutput {
+        is_listed: apps.iter().cloned().zip(is_listed).collect(),
+        says_no_applications: has_line(NO_APPLICATIONS),
+        says_all_users: has_line(ALL_USERS),
+        ..CommandOutput::default()
+    };
+    let wanted = HashSet::<_>::from_iter(apps.iter().filter_map(AppId::shape));
+    let words =
+        text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter));
+    for word in words.filter(|word| word.len() <= LONGEST_ID && word.contains(['-', '_', '.'])) {
+        let id = AppId::from(word.trim_matches('.'));
+        read.issuers.extend(id.issuer().filter(|_| !id.is_driver()));
+        if !wanted.is_empty() {
+            read.shapes
+                .extend(id.shape().filter(|shape| wanted.contains(shape)));
+        }
+    }
+    Ok(read)
 }

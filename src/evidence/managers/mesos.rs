@@ -10,6 +10,8 @@ use serde::Deserialize;
 
 #[derive(Deserialize)]
 struct State {
+    #[serde(default)]
+    id: String,
     pid: String,
     leader: Option<String>,
     elected_time: Option<f64>,
@@ -42,6 +44,8 @@ struct Framework {
 
 #[derive(Deserialize)]
 struct Agent {
+    #[serde(default)]
+    id: String,
     hostname: String,
 }
 
@@ -88,11 +92,12 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MesosRoster> {
                 .iter()
                 .map(|framework| framework.id.as_str().into())
                 .collect(),
-            agent_hosts: state
+            id: state.id.clone(),
+            agents: state
                 .slaves
                 .0
                 .into_iter()
-                .map(|agent| agent.hostname)
+                .map(|agent| (agent.hostname, agent.id))
                 .collect(),
         })
     })

@@ -119,7 +119,7 @@ impl Managers {
             masters: masters.answers,
             resource_managers: yarn.answers,
             mesos_masters: mesos.answers,
-            in_command_output: listed.answers.into_iter().flatten().collect(),
+            command: listed.answers.into_iter().next().unwrap_or_default(),
         };
         Answers {
             rosters: rosters.into(),

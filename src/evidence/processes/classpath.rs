@@ -1,4 +1,4 @@
-//! Whether a JVM could have run Spark at all.
+//! Looks for Spark in a JVM's class path and in the jars that it has open.
 
 use super::handles::file_name;
 use crate::fs::{Links, Mounts};
@@ -21,7 +21,10 @@ pub struct Classpaths(Mutex<HashMap<(FileId, Time), bool>>);
 
 impl Classpaths {
     pub fn search(&self, host: &dyn Host, jvm: &Process, mounts: &Mounts) -> Classpath {
-        match self.holds_spark(host, jvm, mounts) {
+        let Some(classpath) = classpath(jvm) else {
+            return Classpath::SetOutOfSight;
+        };
+        match self.holds_spark(host, jvm, classpath, mounts) {
             Some(true) => Classpath::HasSpark,
             Some(false) => Classpath::LacksSpark,
             None => Classpath::Unread,
@@ -29,8 +32,16 @@ impl Classpaths {
     }
 
     /// Returns `None` as soon as an entry or an open jar cannot be read.
-    fn holds_spark(&self, host: &dyn Host, jvm: &Process, mounts: &Mounts) -> Option<bool> {
-        let classpath = classpath(jvm).filter(|_| jvm.is_readable)?;
+    fn holds_spark(
+        &self,
+        host: &dyn Host,
+        jvm: &Process,
+        classpath: &str,
+        mounts: &Mounts,
+    ) -> Option<bool> {
+        if !jvm.is_readable {
+            return None;
+        }
         for jar in jvm
             .files
             .iter()

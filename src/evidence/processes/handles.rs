@@ -118,3 +118,9 @@ pub fn app_of_jvm(jvm: &Process) -> Option<AppId> {
         .map(Into::into)
         .or_else(|| app_of_container(jvm.variable("CONTAINER_ID")?.as_bytes()))
 }
+
+/// Whether CRaC may save this JVM to disk, and bring it back later as another process.
+pub fn may_be_checkpointed(jvm: &Process) -> bool {
+    let mut words = jvm.args.iter().chain(&jvm.environment);
+    words.any(|word| word.contains("-XX:CRaCCheckpointTo") || word.contains("-XX:CRaCRestoreFrom"))
+}

@@ -1,7 +1,7 @@
 //! Describes each live JVM: its threads, its clock, and where it says that it works.
 
 use super::classpath::Classpaths;
-use super::handles::{app_of_jvm, homes, open_databases, sandboxes};
+use super::handles::{app_of_jvm, homes, may_be_checkpointed, open_databases, sandboxes};
 use super::namespaces::Namespaces;
 use super::{jobs, manager_urls};
 use crate::evidence::kubernetes::containers::container_in;
@@ -60,7 +60,7 @@ impl Describer<'_> {
         let threads = self.threads(&listed);
         let has_context = threads.known.iter().any(|(kind, _)| kind.is_of_a_context());
         let settings = SparkSettings::of(self.host, process);
-        let named_dirs = settings.local_dirs_at(started);
+        let named_dirs = settings.local_dirs_at(started, role);
         let dirs = named_dirs.as_ref().map_or(&[][..], |(_, dirs)| dirs);
         let ids: Option<Vec<_>> = dirs
             .iter()
@@ -86,6 +86,7 @@ impl Describer<'_> {
             app_id: app_of_jvm(process),
             executor_id: process.option("--executor-id").map(Into::into),
             is_stopped: process.is_stopped,
+            may_be_checkpointed: may_be_checkpointed(process),
             is_readable: process.is_readable,
             uids: process.uids.clone(),
             uid_map: process.uid_map.clone(),

@@ -9,12 +9,13 @@ mod jvms;
 mod makers;
 mod manager_urls;
 mod namespaces;
+mod pythons;
 mod uses;
 
 pub use classpath::Classpaths;
 pub use folder_users::user_of_folder;
 pub use handles::{deleted_open, open_databases, written_logs};
-pub use makers::MakerProfile;
+pub use makers::describe_maker;
 
 use crate::fs::Mounts;
 use crate::host::{Host, Process, ProcessTable};
@@ -79,6 +80,7 @@ pub fn read(
             .collect(),
         uses: uses::of(host, live, &namespaces),
         jvms,
+        pythons: pythons::all(live, host.boot_time()),
         on_shuffle_port: on_shuffle_port
             .map(|listener| owner_of(listener.socket))
             .collect(),

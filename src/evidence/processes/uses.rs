@@ -2,13 +2,13 @@
 
 use super::handles::{app_of_jvm, file_name, homes, sandboxes};
 use super::namespaces::Namespaces;
-use crate::evidence::kubernetes::containers::keeper_of;
+use crate::evidence::kubernetes::containers::{container_in, keeper_of, recovery_dirs};
+use crate::evidence::settings::SparkSettings;
 use crate::fs::{Mount, Mounts};
 use crate::host::{Host, Process};
-use crate::model::{How, Use, Uses};
+use crate::model::{Glimpse, How, Use, Uses};
 use crate::spark::ids::app_of_container;
 use crate::spark::kinds::{leftover_names_in, scratch_names_in};
-use crate::spark::kubernetes::is_adopted_from;
 use crate::spark::layout::Keeper;
 use crate::spark::names::name_of_pair;
 use std::collections::{HashMap, HashSet};
@@ -19,12 +19,7 @@ pub fn of(host: &dyn Host, live: &[Process], namespaces: &Namespaces) -> Uses {
     let (starters, boot) = (starters_of_sparkdirs(live), host.boot_time());
     for process in live {
         add_handles(process, &mut uses);
-        // The arguments of sparkdirs, and of the shell that ran it, only say what to look at. An executor
-        // whose task runs sparkdirs still means what it says.
-        let is_an_executor = process.is_jvm && process.option("--executor-id").is_some();
-        if is_an_executor || !starters.contains(&process.id.pid) {
-            add_mentions(process, &mut uses);
-        }
+        add_mentions(process, starters.contains(&process.id.pid), &mut uses);
         let sandboxes = sandboxes(process);
         let of_containers = sandboxes
             .iter()
@@ -54,20 +49,15 @@ pub fn of(host: &dyn Host, live: &[Process], namespaces: &Namespaces) -> Uses {
         |mount| Use::MountedAt(mount.point.clone()),
         &mut uses,
     );
-    add_volumes(live, namespaces, &mut uses);
+    add_volumes(host, live, namespaces, &mut uses);
     uses
 }
 
-fn add_volumes(live: &[Process], namespaces: &Namespaces, uses: &mut Uses) {
+fn add_volumes(host: &dyn Host, live: &[Process], namespaces: &Namespaces, uses: &mut Uses) {
     let ours = namespaces.our_mounts;
     for jvm in live.iter().filter(|process| process.is_jvm) {
         let theirs = namespaces.own_mounts_of(jvm).unwrap_or(ours);
-        let local_dirs = jvm.variable("SPARK_LOCAL_DIRS").unwrap_or_default();
-        for dir in local_dirs
-            .split(',')
-            .map(Path::new)
-            .filter(|dir| is_adopted_from(dir))
-        {
+        for dir in recovery_dirs(jvm, &SparkSettings::of(host, jvm)) {
             let paths = ours.translate(dir, theirs);
             uses.volumes
                 .extend(paths.map(|path| (path, Keeper::NextPod)));
@@ -75,12 +65,15 @@ fn add_volumes(live: &[Process], namespaces: &Namespaces, uses: &mut Uses) {
     }
     let tables = namespaces.other_mounts().map(|(_, mounts)| mounts);
     let mut seen = HashSet::new();
-    for mount in tables.chain([ours]).flat_map(Mounts::iter) {
-        if let Some(keeper) = keeper_of(mount)
-            && seen.insert((&mount.device, &mount.root))
-        {
-            uses.volumes
-                .extend(ours.showing(mount).map(|path| (path, keeper)));
+    for table in tables.chain([ours]) {
+        let is_a_pods = container_in(table, ours).is_some();
+        for mount in table.iter() {
+            if let Some(keeper) = keeper_of(mount, is_a_pods)
+                && seen.insert((&mount.device, &mount.root))
+            {
+                uses.volumes
+                    .extend(ours.showing(mount).map(|path| (path, keeper)));
+            }
         }
     }
 }
@@ -132,9 +125,15 @@ fn add_handles(process: &Process, uses: &mut Uses) {
         .mappings
         .iter()
         .map(|(id, path)| (How::Mapping, Some(*id), path));
-    // Another sparkdirs has a directory open in order to look at it, which is no use of it.
-    let opened = files.chain(mappings).filter(|_| !process.is_sparkdirs);
+    // What we have open ourselves is what we are judging.
+    let opened = files
+        .chain(mappings)
+        .filter(|_| process.id.pid != std::process::id() || !process.is_sparkdirs);
     for (how, id, path) in opened.chain(cwd) {
+        if process.is_sparkdirs && how != How::WorkingDir {
+            add_glimpses(&path.to_string_lossy(), Glimpse::OpenInSparkdirs, uses);
+            continue;
+        }
         if let Some(id) = id {
             uses.held.entry(id).or_insert_with(|| by(process, how));
         }
@@ -153,22 +152,33 @@ fn pair_at(path: &Path) -> Option<&str> {
     name_of_pair(file_name(path).split(|b| *b == b' ').next()?)
 }
 
-fn add_mentions(process: &Process, uses: &mut Uses) {
-    // A shell's memory of where it has been is no use.
-    let is_current = |pair: &&String| !pair.starts_with("OLDPWD=") && !pair.starts_with("PWD=");
+fn add_glimpses(text: &str, glimpse: Glimpse, uses: &mut Uses) {
+    for name in scratch_names_in(text.as_bytes()).chain(leftover_names_in(text)) {
+        uses.glimpsed
+            .entry(name.into())
+            .or_default()
+            .insert(glimpse);
+    }
+}
+
+fn add_mentions(process: &Process, starts_sparkdirs: bool, uses: &mut Uses) {
+    // An executor whose task runs sparkdirs still means what it says.
+    let is_an_executor = process.is_jvm && process.option("--executor-id").is_some();
+    let arguments = process.args.iter().map(|arg| (How::Argument, arg));
     let variables = process
         .environment
         .iter()
-        .filter(is_current)
         .map(|pair| (How::Environment, pair));
-    for (how, text) in process
-        .args
-        .iter()
-        .map(|arg| (How::Argument, arg))
-        .chain(variables)
-    {
-        for name in scratch_names_in(text.as_bytes()).chain(leftover_names_in(text)) {
-            add_name(name, by(process, how), uses);
+    for (how, text) in arguments.chain(variables) {
+        let is_a_shells_place = text.starts_with("OLDPWD=") || text.starts_with("PWD=");
+        if starts_sparkdirs && !is_an_executor {
+            add_glimpses(text, Glimpse::WordOfSparkdirs, uses);
+        } else if how == How::Environment && is_a_shells_place {
+            add_glimpses(text, Glimpse::FormerWorkingDir, uses);
+        } else {
+            for name in scratch_names_in(text.as_bytes()).chain(leftover_names_in(text)) {
+                add_name(name, by(process, how), uses);
+            }
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct FakeProcess {
     pub process: Process,
     pub threads: ThreadList,
     pub listeners: Vec<Listener>,
+    /// `None` if it shares the host's.
+    pub mounts: Option<Mounts>,
 }
 
 struct FakeFile {
@@ -116,8 +118,15 @@ impl Host for Fake {
         found.map(|fake| fake.threads.clone()).unwrap_or_default()
     }
 
-    fn read_mounts(&self, _: Option<&Process>) -> Observed<Mounts> {
-        Observed::Seen(self.mounts.clone())
+    fn read_mounts(&self, process: Option<&Process>) -> Observed<Mounts> {
+        let is_it =
+            |fake: &&FakeProcess| process.is_some_and(|process| process.id == fake.process.id);
+        let own = self
+            .processes
+            .iter()
+            .find(is_it)
+            .and_then(|fake| fake.mounts.as_ref());
+        Observed::Seen(own.unwrap_or(&self.mounts).clone())
     }
 
     fn listeners(&self, process: Option<&Process>) -> Observed<Vec<Listener>> {

@@ -12,7 +12,7 @@ pub struct Node {
     pub body: Body,
     /// It can be looked at, but not opened or entered.
     pub is_unreadable: bool,
-    pub attributes: BTreeMap<&'static str, Vec<u8>>,
+    pub attributes: BTreeMap<String, Vec<u8>>,
 }
 
 #[derive(Clone)]

@@ -51,13 +51,18 @@ fn proc_dir_of(process: Option<&Process>) -> &Path {
     process.map_or(Path::new(OUR_PROC_DIR), |process| &process.dir)
 }
 
-/// For `watch`, which follows single processes and has no use for a fake.
+/// For `watch` and `run`, which follow single processes and have no use for a fake.
 impl Linux {
     pub fn process(&self, pid: u32) -> Option<Process> {
         let process = processes::read_one(pid, &self.mounts(None))?;
         let is_in_scope =
             test_scope().is_none_or(|scope| process.variable(TEST_SCOPE) == Some(&scope));
         is_in_scope.then_some(process)
+    }
+
+    /// All of those in its network namespace.
+    pub fn connections(&self, process: &Process) -> io::Result<Vec<super::Connection>> {
+        network::connections(&process.dir)
     }
 
     pub fn threads_of(&self, pid: u32) -> ThreadList {

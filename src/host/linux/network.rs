@@ -1,11 +1,12 @@
 //! TCP listeners and our own addresses, from `/proc`. Nothing here sends a packet.
 
 use crate::fs::Observed;
-use crate::host::Listener;
+use crate::host::{Connection, Listener};
 use std::io::{self, BufRead, BufReader};
 use std::net::{IpAddr, Ipv6Addr};
 use std::path::Path;
 
+const ESTABLISHED: &str = "01";
 const LISTENING: &str = "0A";
 
 pub fn listeners(process_dir: &Path) -> io::Result<Vec<Listener>> {
@@ -32,13 +33,35 @@ fn listeners_in(table: &Path) -> io::Result<Vec<Listener>> {
     Ok(listeners)
 }
 
+/// The ends of the established TCP connections in a network namespace.
+pub fn connections(process_dir: &Path) -> io::Result<Vec<Connection>> {
+    let mut connections = Vec::new();
+    for table in ["net/tcp", "net/tcp6"] {
+        let text =
+            Observed::from(std::fs::read_to_string(process_dir.join(table))).unless_failed()?;
+        connections.extend(
+            text.unwrap_or_default()
+                .lines()
+                .filter_map(|line| parse_end(line, ESTABLISHED)),
+        );
+    }
+    Ok(connections)
+}
+
 fn parse_listener(line: &str) -> Option<Listener> {
+    let Connection { port, socket, .. } = parse_end(line, LISTENING)?;
+    Some(Listener { port, socket })
+}
+
+fn parse_end(line: &str, wanted_state: &str) -> Option<Connection> {
     let fields: Vec<_> = line.split_whitespace().collect();
-    let [_, address, _, LISTENING, _, _, _, _, _, socket, ..] = fields[..] else {
+    let [_, address, peer, state, _, _, _, _, _, socket, ..] = fields[..] else {
         return None;
     };
-    Some(Listener {
-        port: u16::from_str_radix(address.rsplit(':').next()?, 16).ok()?,
+    let port_of = |address: &str| u16::from_str_radix(address.rsplit(':').next()?, 16).ok();
+    (state == wanted_state).then_some(Connection {
+        port: port_of(address)?,
+        peer_port: port_of(peer)?,
         socket: socket.parse().ok()?,
     })
 }

@@ -78,7 +78,6 @@ fn relay_a_log(world: &mut World) -> Option<()> {
         JOB_USER,
         "Initialized BlockManager: BlockManagerId(driver, host, 1, None)",
     );
-    world.relayed.push(driver);
     Some(())
 }
 

@@ -156,8 +156,7 @@ fn stall_a_jvm(world: &mut World) -> Option<()> {
 /// A job's own code makes a `spark-*` through Spark's private API, and fills it only later.
 fn keep_an_empty_temporary_folder(world: &mut World) -> Option<()> {
     let pid = world.some_driver()?;
-    let dir = world.make_temporary(pid, None);
-    world.kept_empty.push(last_name(&dir).into());
+    world.make_temporary(pid, None);
     run_a_job_that_is_killed(world)
 }
 
@@ -283,12 +282,18 @@ fn use_a_dead_directory(world: &mut World) -> Option<()> {
         cwd: Some(dir.clone()),
         ..Proc::default()
     };
+    let way = world.random.u32(..8);
+    // Someone only had a look, and has left.
+    if way == 7 {
+        (reader.cwd, reader.environment) = (None, vec![format!("OLDPWD={dir}")]);
+        world.spawn(reader);
+        return Some(());
+    }
     world.claim(&dir);
-    let way = world.random.u32(..7);
     world.tell(format!("{dir} is used, in way {way}"));
     match way {
         0 => world.write_in(&dir, "notes.txt"),
-        1 => world.write_in(&dir, "00/heap.hprof"),
+        1 => world.write_in(&dir, "00/heap.excluded"),
         2 => world.unreadable.push(dir),
         3 => world.mounts.push(Mount {
             root: dir.into(),

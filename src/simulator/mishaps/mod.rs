@@ -2,6 +2,7 @@
 
 pub mod clusters;
 pub mod drivers;
+pub mod wanted;
 
 use super::world::{Answers, Blindness, World};
 
@@ -28,6 +29,7 @@ pub fn last_of_all(world: &mut World) {
                 .collect(),
         );
         world.is_command_broken = world.chance(10);
+        world.is_command_silent = world.chance(15);
     }
     if world.chance(4) {
         world.blindness = world.pick(&[

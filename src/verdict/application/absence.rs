@@ -1,15 +1,17 @@
 //! When absence from a list proves that an application has ended.
 
 use super::doubt::{BY_HAND, NotEnded, missing_flags};
-use super::{mesos, standalone, yarn};
-use crate::model::{Asked, Entry};
+use super::{Ended, manager_of, mesos, standalone, yarn};
+use crate::model::{ALL_USERS, Asked, Entry, NO_APPLICATIONS};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::kinds::Kind;
 use crate::verdict::case::Case;
 use crate::verdict::premise::Premise;
+use crate::verdict::rule::Rule;
+use std::time::Duration;
 
 /// Nobody says that the application runs, and nobody names its end.
-pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<String, NotEnded> {
+pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
     let doubt = |cause: &str, remedy: &str| {
         NotEnded::new(
             format!("{app_id} is not known to have ended{cause}"),
@@ -19,17 +21,28 @@ pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<String, 
     if let Some(flags) = missing_flags(case, app_id, entry) {
         return Err(doubt("", &format!("pass {flags}, which can prove its end")));
     }
-    let by_manager = match app_id.issuer() {
-        Some(Issuer::Master) => standalone::omits(case, app_id, entry),
-        Some(Issuer::ResourceManager) => yarn::omits(case, app_id, entry),
-        Some(Issuer::MesosMaster) => mesos::omits(case),
-        // Spark 4 lets a Master's ids take any shape, but only a Worker makes an `executor-*`.
-        None if entry.place.executor_dir.is_some() || entry.kind == Kind::Executor => {
-            standalone::omits(case, app_id, entry)
-        }
+    let by = |rule, answer: Option<Result<String, NotEnded>>| {
+        Some(
+            answer
+                .filter(|_| case.uses(rule))?
+                .map(|why| Ended { rule, why }),
+        )
+    };
+    // Spark 4 lets a Master's ids take any shape, but only a Worker makes an `executor-*`.
+    let is_a_workers = entry.place.executor_dir.is_some() || entry.kind == Kind::Executor;
+    let by_manager = match app_id.issuer().or(is_a_workers.then_some(Issuer::Master)) {
+        Some(Issuer::Master) => by(Rule::MasterOmitsIt, standalone::omits(case, app_id, entry)),
+        Some(Issuer::ResourceManager) => by(
+            Rule::ResourceManagerOmitsIt,
+            yarn::omits(case, app_id, entry),
+        ),
+        Some(Issuer::MesosMaster) => by(Rule::MesosOmitsIt, mesos::omits(case, app_id, entry)),
         None => None,
     };
-    match (by_manager, command_omits(case, app_id)) {
+    match (
+        by_manager,
+        by(Rule::CommandOmitsIt, command_omits(case, app_id, entry)),
+    ) {
         (Some(Ok(proof)), _) | (_, Some(Ok(proof))) => Ok(proof),
         (Some(Err(flaw)), _) | (_, Some(Err(flaw))) => {
             Err(doubt(&format!(": {}", flaw.why), &flaw.remedy))
@@ -41,29 +54,44 @@ pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<String, 
     }
 }
 
-/// The operator vouches that the command lists every live application of every manager on this host.
-fn command_omits(case: &Case, app_id: &AppId) -> Option<Result<String, NotEnded>> {
-    let listed = &case.facts.rosters.in_command_output;
-    if listed.get(app_id) != Some(&false) || !Premise::ListCoversDrivers.holds(!app_id.is_driver())
-    {
+/// The operator vouches that the command lists every live application of each manager that it lists any of.
+fn command_omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String, NotEnded>> {
+    let output = &case.facts.rosters.command;
+    if !output.omits(app_id) || !Premise::ListCoversDrivers.holds(!app_id.is_driver()) {
         return None;
     }
     let flag = Asked::Command.flag();
+    let doubt =
+        |what: &str, remedy: String| Some(Err(NotEnded::new(format!("{flag} {what}"), remedy)));
     if !app_id.has_one_spelling() {
-        return Some(Err(NotEnded::new(
-            format!("{flag} may print such an id escaped"),
+        return doubt(
+            "may print such an id escaped",
             format!("pass --spark-master, or {BY_HAND}"),
-        )));
+        );
     }
-    Some(
-        match omitted_though_it_runs(case, |running| listed.get(running) == Some(&false)) {
-            Some(omitted) => Err(NotEnded::new(
-                format!("{flag} {omitted}"),
-                "make that command list the applications of all users, in all live states",
-            )),
-            None => Ok(format!("{flag} does not list it")),
-        },
-    )
+    let manager = manager_of(app_id, entry);
+    if !Premise::OutputIsAList.holds(output.speaks_of(app_id, manager)) {
+        let remedy =
+            format!("make it print the line {NO_APPLICATIONS} when it knows that nothing runs");
+        return doubt("printed no id of this kind", remedy);
+    }
+    let config = &case.facts.host_config;
+    let may_be_filtered = config.yarn_filters_by_user || config.unread_yarn_file.is_some();
+    if manager == Some(Issuer::ResourceManager) && may_be_filtered && !output.says_all_users {
+        let remedy =
+            format!("run it as a YARN admin, and then make it print the line {ALL_USERS} too");
+        return doubt(
+            "may see only its own user's applications, by yarn-site.xml",
+            remedy,
+        );
+    }
+    match omitted_though_it_runs(case, |running| output.omits(running)) {
+        Some(omitted) => doubt(
+            &omitted,
+            "make that command list the applications of all users, in all live states".into(),
+        ),
+        None => Some(Ok(format!("{flag} does not list it"))),
+    }
 }
 
 /// A list that omits an application with a process on this host is not whole. Says which, if there is one.
@@ -76,4 +104,10 @@ pub fn omitted_though_it_runs(case: &Case, is_omitted: impl Fn(&AppId) -> bool) 
     let (app_id, (process, _)) =
         Premise::ListHasWhatRunsHere.objection(omitted.min_by_key(|(app_id, _)| *app_id))?;
     Some(format!("omits {app_id}, which pid {process} runs here"))
+}
+
+/// For a directory that nothing ties to any manager. It may be that of a second cluster whose daemon is
+/// restarting, but hardly for a day.
+pub fn is_a_day_old(case: &Case, entry: &Entry) -> bool {
+    entry.born_by().plus(Duration::from_secs(24 * 3600)) < case.clock.began
 }

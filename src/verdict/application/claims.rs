@@ -99,7 +99,7 @@ fn stands(facts: &Facts, entry: &Entry, layout: Option<Layout>, app_id: &AppId) 
         .mesos_masters
         .iter()
         .any(|master| master.running.contains(app_id))
-        || facts.rosters.in_command_output.get(app_id) == Some(&true);
+        || facts.rosters.command.lists(app_id);
     layout != Some(Layout::Mesos) || !is_registered || is_running
 }
 

@@ -1,9 +1,9 @@
 //! When absence from the Mesos master's frameworks proves an end.
 
-use super::absence::omitted_though_it_runs;
+use super::absence::{is_a_day_old, omitted_though_it_runs};
 use super::doubt::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
-use crate::model::{MesosFlags, MesosRoster};
+use crate::model::{Entry, MesosFlags, MesosRoster};
 use crate::spark::ids::{AppId, Issuer};
 use crate::verdict::case::Case;
 use crate::verdict::premise::Premise;
@@ -13,16 +13,21 @@ use std::time::Duration;
 const RECOVERY: Duration = Duration::from_secs(600);
 
 /// `None` if no master answered.
-pub fn omits(case: &Case) -> Option<Result<String, NotEnded>> {
+pub fn omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String, NotEnded>> {
     case.facts
         .rosters
         .mesos_masters
         .iter()
-        .map(|roster| is_whole(case, roster))
+        .map(|roster| is_whole(case, roster, app_id, entry))
         .reduce(Result::or)
 }
 
-fn is_whole(case: &Case, roster: &MesosRoster) -> Result<String, NotEnded> {
+fn is_whole(
+    case: &Case,
+    roster: &MesosRoster,
+    app_id: &AppId,
+    entry: &Entry,
+) -> Result<String, NotEnded> {
     let rosters = &case.facts.rosters;
     let doubt = |what: &str, remedy| {
         Err(NotEnded::new(
@@ -44,12 +49,21 @@ fn is_whole(case: &Case, roster: &MesosRoster) -> Result<String, NotEnded> {
             "list the frameworks with an account that sees them all",
         );
     }
-    let lists_this_host = roster
-        .agent_hosts
+    let here = roster
+        .agents
         .iter()
-        .any(|agent| is_this_host(&rosters.this_host, agent, &roster.speaker));
-    if !Premise::ManagerListsThisHost.holds(lists_this_host) {
+        .filter(|(host, _)| is_this_host(&rosters.this_host, host, &roster.speaker));
+    let agents = Vec::from_iter(here.map(|(_, id)| id.as_str()));
+    if !Premise::ManagerListsThisHost.holds(!agents.is_empty()) {
         return doubt("does not list this host", HOW_TO_NAME_IT);
+    }
+    if !Premise::TiedToThisManager
+        .holds(is_tied(&roster.id, &agents, app_id, entry) || is_a_day_old(case, entry))
+    {
+        return doubt(
+            "is not known to have launched it",
+            "it is judged anew once it is a day old",
+        );
     }
     let is_omitted = |app_id: &AppId| {
         app_id.issuer() == Some(Issuer::MesosMaster)
@@ -66,6 +80,16 @@ fn is_whole(case: &Case, roster: &MesosRoster) -> Result<String, NotEnded> {
         "the Mesos master at {} leads, lists this host and no longer knows it",
         roster.speaker.url
     ))
+}
+
+/// A leader begins the ids of its frameworks and agents with its own, and an agent's sandboxes lie under its id.
+fn is_tied(leader: &str, agents: &[&str], app_id: &AppId, entry: &Entry) -> bool {
+    let given_out_by = app_id.rsplit_once('-').map(|(leader, _)| leader);
+    let is_its_agent = |agent: &&str| {
+        agent.rsplit_once('-').map(|(leader, _)| leader) == given_out_by
+            || entry.path.iter().any(|name| name == *agent)
+    };
+    given_out_by == Some(leader) || agents.iter().any(is_its_agent)
 }
 
 /// Authorization leaves frameworks out without a word.

@@ -2,7 +2,7 @@
 //!
 //! Any word that it lives outweighs all others. A manager that names its end is believed. Absence from
 //! a list is a proof only if that list is whole, and the directory is tied to the manager that gave it.
-//! Where no daemon or sandbox shows a tie, and always on Mesos, the tie is that the manager lists this host.
+//! Where nothing shows a tie, the manager must list this host, and the directory must be a day old.
 
 mod absence;
 mod claims;
@@ -18,9 +18,16 @@ pub use doubt::{NotEnded, manager_of};
 
 use super::case::Case;
 use super::premise::Premise;
+use super::rule::Rule;
 use crate::model::{Asked, Entry, Facts, ProcessId, Processes, Rosters, YarnAnswer};
 use crate::spark::ids::{AppId, Issuer};
 use claims::Claims;
+
+/// Why an application is known to have ended.
+pub struct Ended {
+    pub rule: Rule,
+    pub why: String,
+}
 
 pub struct Applications {
     claims: Claims,
@@ -43,22 +50,17 @@ impl Applications {
         self.claims.identify(case, entry, user)
     }
 
-    /// Its application, if someone trusted names it and nobody names another.
-    pub fn undisputed_owner(&self, case: &Case, entry: &Entry) -> Option<AppId> {
-        let claims = self.claims.on(case.facts, entry);
-        let owner = &claims.iter().find(|claim| claim.is_trusted(entry))?.app_id;
-        let is_undisputed = claims.iter().all(|claim| claim.app_id == *owner);
-        is_undisputed.then(|| owner.clone())
-    }
-
     /// Says why every application that the directory may belong to has ended.
-    pub fn owner_has_ended(&self, case: &Case, entry: &Entry) -> Result<String, NotEnded> {
+    pub fn owner_has_ended(&self, case: &Case, entry: &Entry) -> Result<Ended, NotEnded> {
         let claims = self.claims.on(case.facts, entry);
         let mut proof = None;
         for claim in &claims {
-            let why = self.has_ended(case, &claim.app_id, entry)?;
+            let Ended { rule, why } = self.has_ended(case, &claim.app_id, entry)?;
             if claim.is_trusted(entry) {
-                proof.get_or_insert_with(|| format!("{} has ended: {why}", claim.app_id));
+                proof.get_or_insert_with(|| Ended {
+                    rule,
+                    why: format!("{} has ended: {why}", claim.app_id),
+                });
             }
         }
         if let Some(proof) = proof {
@@ -83,12 +85,7 @@ impl Applications {
         )
     }
 
-    pub fn has_ended(
-        &self,
-        case: &Case,
-        app_id: &AppId,
-        entry: &Entry,
-    ) -> Result<String, NotEnded> {
+    pub fn has_ended(&self, case: &Case, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
         let process = case
             .processes
             .uses
@@ -103,8 +100,17 @@ impl Applications {
         if let Some(word) = word_of_life {
             return Err(doubt::alive(case, app_id, entry, &word));
         }
-        if let Some(proof) = listed_as_ended(&case.facts.rosters, app_id) {
-            return Ok(proof);
+        let ended = |rule, why: Option<String>| {
+            Some(Ended {
+                rule,
+                why: why.filter(|_| case.uses(rule))?,
+            })
+        };
+        if let Some(ended) = ended(
+            Rule::ListedAsEnded,
+            listed_as_ended(&case.facts.rosters, app_id),
+        ) {
+            return Ok(ended);
         }
         // The source that failed might have said that it runs.
         if let Some(failed) = Premise::EverySourceAnswered.objection(failed_source(
@@ -126,8 +132,8 @@ impl Applications {
             let why = format!("{app_id} is not known to have ended: its id may have lost letters");
             return Err(NotEnded::new(why, doubt::BY_HAND));
         }
-        match removal::logged(case, app_id, entry) {
-            Some(proof) => Ok(proof),
+        match ended(Rule::ServiceRemovedIt, removal::logged(case, app_id, entry)) {
+            Some(ended) => Ok(ended),
             None => absence::proves_end(case, app_id, entry),
         }
     }
@@ -191,7 +197,7 @@ fn listed_as_running(rosters: &Rosters, app_id: &AppId) -> Option<String> {
             master.speaker.url
         ));
     }
-    if rosters.in_command_output.get(app_id) == Some(&true) {
+    if rosters.command.lists(app_id) {
         return Some("--active-apps-command lists it".into());
     }
     None

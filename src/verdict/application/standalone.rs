@@ -3,7 +3,7 @@
 //! Every cluster's ids look the same, and two clusters can share a host. So the Master must be shown to
 //! be the one that launched the application.
 
-use super::absence::omitted_though_it_runs;
+use super::absence::{is_a_day_old, omitted_though_it_runs};
 use super::doubt::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, Jvm, MasterRoster, Member, Rosters};
@@ -13,10 +13,7 @@ use crate::spark::kinds::Kind;
 use crate::verdict::case::Case;
 use crate::verdict::launchers::Launcher;
 use crate::verdict::premise::Premise;
-use std::time::Duration;
 
-/// The age at which a directory that nothing ties to any Master is taken to be the given one's.
-pub const DAY: Duration = Duration::from_secs(24 * 3600);
 const ADD_THE_OTHER: &str = "give the address of every Master that has had a Worker on this host";
 
 /// `None` if no Master answered, or if its reply has no list that such an id would be in.
@@ -183,8 +180,9 @@ fn is_tied(case: &Case, app_id: &AppId, entry: &Entry) -> bool {
         let mut workers = running.iter();
         workers.any(|worker| worker.daemon_dirs == former.work_dir.as_slice())
     };
-    let is_tied_by_stamps = !stamped.is_empty() && stamped.iter().all(runs_again);
-    launchers.is_empty() && (is_tied_by_stamps || is_tied_by_default(case, entry))
+    let is_tied_by_stamps =
+        !stamped.is_empty() && (running.is_empty() || stamped.iter().all(runs_again));
+    launchers.is_empty() && (is_tied_by_stamps || is_a_day_old(case, entry))
 }
 
 /// A Worker may call its Master by another name than the Master's own. Those that run here are all listed.
@@ -194,11 +192,4 @@ fn had_an_answering_master(case: &Case, launcher: &Launcher) -> bool {
         masters.any(|master| master.rpc_address == *address)
             || with_role(case, Role::Worker).any(|worker| worker.masters.contains(address))
     })
-}
-
-/// For a directory whose sandbox is gone, so that nothing points to any Worker. With no Worker to
-/// compare it with, the Master's word that it has this host is all there is. Beside a running Worker it
-/// may be the directory of a second one that is restarting, unless it is a day old.
-pub fn is_tied_by_default(case: &Case, entry: &Entry) -> bool {
-    with_role(case, Role::Worker).next().is_none() || entry.born_by().plus(DAY) < case.clock.began
 }

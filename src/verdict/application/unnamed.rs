@@ -1,16 +1,18 @@
 //! An `executor-*` that no log or database ties to an application.
 //!
-//! A Worker makes it after its application has started. So if it is older than every application that
-//! the Master still runs, it belongs to none of them. That compares two machines' clocks, and one birth
-//! with the present, so it must be older by a day, or by seconds if a second witness agrees. If the Master
-//! runs nothing, there is nothing to compare.
+//! A Worker makes it after its application has started, so it is nobody's if the Master runs nothing. Beside
+//! running applications it takes two witnesses, because each can be wrong: the sandbox that was born with it is
+//! an ended application's, and it is older than all that run.
 
+use super::Ended;
+use super::absence::is_a_day_old;
 use super::doubt::NotEnded;
-use super::standalone::{DAY, is_tied_by_default, master_of_this_host};
+use super::standalone::master_of_this_host;
 use crate::model::{Asked, Entry, Launch, Launches, Rosters, Time};
 use crate::spark::ids::{AppId, Issuer};
 use crate::verdict::case::Case;
 use crate::verdict::premise::Premise;
+use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts_account;
 use std::time::Duration;
 
@@ -22,8 +24,8 @@ pub fn outlived(
     case: &Case,
     entry: &Entry,
     executor_dir: &Entry,
-    has_ended: impl Fn(&AppId) -> Result<String, NotEnded>,
-) -> Result<String, NotEnded> {
+    has_ended: impl Fn(&AppId) -> Result<Ended, NotEnded>,
+) -> Result<Ended, NotEnded> {
     let doubt = |cause: &str, remedy: &str| {
         NotEnded::new(
             format!("nothing says which application it belongs to{cause}"),
@@ -73,38 +75,35 @@ pub fn outlived(
     let witness = launches
         .iter()
         .rfind(|launch| trusts_account(entry, launch.uid));
-    if !Premise::TiedToThisManager
-        .holds(witness.is_some() || is_tied_by_default(case, executor_dir))
-    {
+    if !Premise::TiedToThisManager.holds(witness.is_some() || is_a_day_old(case, executor_dir)) {
         return Err(doubt(
             ", and no sandbox ties it to this Master",
             "it is judged anew once it is a day old",
         ));
     }
-    let margin = if witness.is_some() {
-        LAUNCH_MARGIN
-    } else {
-        DAY
-    };
-    if !Premise::OlderThanEveryRunningApp
-        .holds(executor_dir.born_by().plus(margin) < oldest_start(rosters))
-    {
-        return Err(doubt(
-            ", and a running one is old enough to own it",
-            "it is judged anew once the applications that run now have ended",
-        ));
+    let (url, oldest_start) = (&master.speaker.url, oldest_start(rosters));
+    if case.uses(Rule::MasterRunsNothing) && oldest_start.is_none() {
+        return Ok(Ended {
+            rule: Rule::MasterRunsNothing,
+            why: format!("the Master at {url} runs no application that could own it"),
+        });
     }
-    let too_young = format!(
-        "the Master at {} runs no application that is old enough to own it",
-        master.speaker.url
-    );
-    Ok(match witness {
-        Some(launch) => format!(
-            "it dates from the launch of an executor of {}, and {too_young}",
-            launch.app_id
-        ),
-        None => too_young,
-    })
+    let is_older =
+        |start| !case.has_clock_been_set && executor_dir.born_by().plus(LAUNCH_MARGIN) < start;
+    let is_older_than_all =
+        Premise::OlderThanEveryRunningApp.holds(oldest_start.is_some_and(is_older));
+    match witness.filter(|_| is_older_than_all && case.uses(Rule::LaunchHasEnded)) {
+        Some(Launch { app_id, .. }) => Ok(Ended {
+            rule: Rule::LaunchHasEnded,
+            why: format!(
+                "it dates from the launch of an executor of {app_id}, and the Master at {url} runs no application that is old enough to own it"
+            ),
+        }),
+        None => Err(doubt(
+            ", and a running one may own it",
+            "it is judged anew once the applications that run now have ended",
+        )),
+    }
 }
 
 fn just_before(launches: &Launches, birth: Time) -> &[Launch] {
@@ -115,7 +114,7 @@ fn just_before(launches: &Launches, birth: Time) -> &[Launch] {
 }
 
 /// By the Master's clock or by ours, whichever makes it older, so that a steady difference frees nothing.
-fn oldest_start(rosters: &Rosters) -> Time {
+fn oldest_start(rosters: &Rosters) -> Option<Time> {
     let running = rosters
         .masters
         .iter()
@@ -125,5 +124,5 @@ fn oldest_start(rosters: &Rosters) -> Time {
             app.started.min(rosters.asked_at.minus(span))
         })
     });
-    starts.min().unwrap_or(Time::MAX)
+    starts.min()
 }

@@ -1,7 +1,7 @@
 //! When a ResourceManager's "not found" proves an end. It forgets finished applications, but it does not
 //! know another cluster's either.
 
-use super::absence::omitted_though_it_runs;
+use super::absence::{is_a_day_old, omitted_though_it_runs};
 use super::doubt::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, Member, YarnAnswer, YarnRoster};
@@ -92,5 +92,5 @@ fn is_tied(case: &Case, roster: &YarnRoster, listed: usize, app_id: &AppId, entr
             .iter()
             .any(|daemon| daemon.daemon_dirs.contains(&dir))
     });
-    running.is_empty() || is_in_their_dirs && running.len() <= listed
+    running.is_empty() && is_a_day_old(case, entry) || is_in_their_dirs && running.len() <= listed
 }

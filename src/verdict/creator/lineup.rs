@@ -46,19 +46,21 @@ impl Lineup {
         lineup
     }
 
-    /// If every block directory that was born with its context is another's, then `chown` may have run.
+    /// In a folder where every block directory that was born with its context is another's, `chown` may have run.
     fn heirs_of(&self, suspect: &Suspect) -> Vec<u32> {
         let Some(span) = suspect.contexts.span() else {
             return Vec::new();
         };
         let born_with_it = self.born_during(suspect.step.unwrap_or_default().widen(span));
         let block_dirs = born_with_it.iter().filter(|dir| dir.kind.holds_blocks());
-        let owners: Vec<_> = block_dirs.map(|dir| dir.uid).collect();
-        if owners.iter().any(|owner| suspect.may_own_locally(*owner)) {
-            Vec::new()
-        } else {
-            owners
-        }
+        let (own, others): (Vec<_>, Vec<_>) =
+            block_dirs.partition(|dir| suspect.may_own_locally(dir.uid));
+        let may_have_been_its = |dir: &&Sighting| !own.iter().any(|own| own.within == dir.within);
+        others
+            .into_iter()
+            .filter(may_have_been_its)
+            .map(|dir| dir.uid)
+            .collect()
     }
 
     pub fn with_id(&self, id: FileId) -> Option<&Sighting> {
@@ -146,7 +148,7 @@ fn find_own_directories(suspects: &mut [Suspect], neighbours: &Neighbours) {
 /// driver's roots has that, and the others are dated by their own births.
 fn date_as_a_drivers_root(dir: &Sighting) -> Option<Time> {
     let top = dir.top.as_ref()?;
-    match top.user_files.iter().map(|folder| folder.birth).max() {
+    match top.user_files.iter().copied().max() {
         Some(newest) => newest,
         None if dir.is_private && !top.has_executor_dir => dir.birth,
         None => None,

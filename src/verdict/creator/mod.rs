@@ -13,22 +13,28 @@ mod own_records;
 mod owner;
 mod places;
 mod roots;
+mod standing;
 mod subject;
 mod suspect;
-mod temporary;
+mod wording;
 mod worker;
 
+use super::application::Applications;
 use super::case::Case;
 use super::finding::{Answer, Ground, Keep};
 use super::premise::Premise;
-use super::witness;
+use super::rule::Rule;
+use super::{holds, leftover, witness};
 use crate::model::{Code, Entry, Facts, Neighbours, ProcessId, Processes};
-use crate::spark::jvm::Role;
-use crate::spark::kinds::{Kind, Maker};
+use crate::named::Named;
+use crate::spark::kinds::Maker;
 use lineup::Lineup;
+use standing::standing;
+use std::collections::BTreeSet;
 use std::time::Duration;
-use subject::{Standing, Subject};
+use subject::{Claim, Standing, Subject};
 use suspect::Suspect;
+use wording::strongest_claim;
 
 /// A JVM that is running maps a library as soon as it has unpacked it.
 const UNPACKING: Duration = Duration::from_secs(60);
@@ -41,6 +47,15 @@ pub enum Likelihood {
     OnRecord,
 }
 
+/// Only this file can make one.
+pub struct CreatorIsGone(Ground);
+
+impl From<CreatorIsGone> for Ground {
+    fn from(gone: CreatorIsGone) -> Self {
+        gone.0
+    }
+}
+
 pub struct Suspects(Lineup);
 
 impl Suspects {
@@ -48,45 +63,77 @@ impl Suspects {
         Self(Lineup::new(facts, processes))
     }
 
-    pub fn ask(&self, case: &Case, entry: &Entry) -> Answer {
-        if entry.kind.maker() == Maker::AnyJvm {
-            return self.ask_of_library(case, entry);
-        }
+    pub fn ask(
+        &self,
+        case: &Case,
+        applications: &Applications,
+        entry: &Entry,
+    ) -> Result<CreatorIsGone, Keep> {
+        let mut ground = match entry.kind.maker() {
+            Maker::ClusterManager => leftover::ask(case, applications, entry),
+            Maker::AnyJvm => self.ask_of_library(case, entry),
+            Maker::BlockManager
+            | Maker::FirstExecutor
+            | Maker::SparkJvm
+            | Maker::Worker
+            | Maker::SqlSession
+            | Maker::SparkJob
+            | Maker::AnyJob => self.ask_of_scratch(case, entry),
+        }?;
+        let rules = BTreeSet::from_iter(holds::rules_for_glimpses(case, entry));
+        ground.0.rules.extend(rules.into_iter().map(Rule::name));
+        Ok(CreatorIsGone(ground))
+    }
+
+    fn ask_of_scratch(&self, case: &Case, entry: &Entry) -> Answer {
         if let Some(hold) = Premise::NoLiveLogNamesIt.objection(self.live_log(case, entry)) {
             return Err(hold);
         }
-        let dead_maker = witness::sole_creator(case, entry);
+        let dead_maker = witness::sole_creator(case, entry).filter(|_| case.uses(Rule::MakerEnded));
         // A stamp answers what is only inferred, and not what a JVM's own log or record says, or may say.
         let is_suspected =
             |suspect: &&Suspect| dead_maker.is_none() || suspect.may_have_on_record(entry.name());
-        let suspects = self.0.suspects.iter().filter(is_suspected);
+        let mut suspects = self.0.suspects.iter().filter(is_suspected).peekable();
         let dead_sandbox = subject::dead_sandbox(case, entry);
-        if suspects.clone().next().is_some() {
+        let mut rules = BTreeSet::from_iter(dead_maker.map(|_| Rule::MakerEnded));
+        if suspects.peek().is_some() {
             let subject = Subject::of(case, &self.0, entry, dead_sandbox.is_some());
-            let standings = suspects.map(|suspect| (suspect, standing(suspect, &subject)));
-            let uncleared: Vec<_> = standings
-                .filter(|(_, standing)| *standing != Standing::Cleared)
-                .collect();
+            let mut uncleared = Vec::new();
+            for suspect in suspects {
+                match standing(suspect, &subject) {
+                    Standing::Cleared(rule) => drop(rules.insert(rule)),
+                    Standing::Uncleared(claim) => uncleared.push((suspect, claim)),
+                }
+            }
             if let Some(keep) = strongest_claim(&uncleared, entry) {
                 return Err(keep);
             }
+        } else if dead_maker.is_none() {
+            if !case.uses(Rule::NoLiveJvm) {
+                return Err(Keep::without(Rule::NoLiveJvm, Code::SuspectJvm));
+            }
+            rules.insert(Rule::NoLiveJvm);
         }
-        if let Some(maker) = dead_maker {
-            return Ok(Ground::new(
+        let (code, why) = match (dead_maker, dead_sandbox) {
+            (Some(maker), _) => (
                 Code::MakerDead,
                 format!("the kernel saw Spark JVM {maker} make it, and that process has ended"),
-            ));
-        }
-        Ok(match dead_sandbox {
-            Some(claim) => Ground::new(
+            ),
+            (None, Some(claim)) => (
                 Code::SandboxDead,
                 format!("{claim}, and no process belongs to that sandbox"),
             ),
-            None => Ground::new(
+            (None, None) => (
                 Code::NoCreator,
-                "no process uses it, and no JVM that is alive can have made it",
+                "no process uses it, and no JVM that is alive can have made it".into(),
             ),
-        })
+        };
+        Ok(Ground::new(code, rules, why))
+    }
+
+    pub fn has_seen_the_clock_set(&self) -> bool {
+        let mut steps = self.0.suspects.iter().filter_map(|suspect| suspect.step);
+        steps.any(|step| !step.may_be_zero())
     }
 
     /// Every live JVM that nothing clears of it.
@@ -97,10 +144,12 @@ impl Suspects {
         let is_sandbox_dead = subject::dead_sandbox(case, entry).is_some();
         let subject = Subject::of(case, &self.0, entry, is_sandbox_dead);
         let likelihood = |suspect: &Suspect| match standing(suspect, &subject) {
-            Standing::Cleared => None,
-            Standing::Suspect(_) => Some(Likelihood::NotCleared),
-            Standing::BornWithIt | Standing::InItsSandbox => Some(Likelihood::Likely),
-            Standing::Recorded => Some(Likelihood::OnRecord),
+            Standing::Cleared(_) => None,
+            Standing::Uncleared(Claim::Suspect(_)) => Some(Likelihood::NotCleared),
+            Standing::Uncleared(Claim::BornWithIt | Claim::InItsSandbox) => {
+                Some(Likelihood::Likely)
+            }
+            Standing::Uncleared(Claim::Recorded) => Some(Likelihood::OnRecord),
         };
         let suspects = self.0.suspects.iter();
         suspects
@@ -116,7 +165,7 @@ impl Suspects {
             } else {
                 writer.started_after(entry.born_by())
             };
-            writer.may_own(entry.uid, entry.volume) && !is_too_young
+            writer.may_own(entry.uid, entry) && !is_too_young
         };
         for origin in case.facts.records.origins_of(entry.name()) {
             let mut writers = self
@@ -136,9 +185,14 @@ impl Suspects {
     }
 
     fn ask_of_library(&self, case: &Case, library: &Entry) -> Answer {
+        if !case.uses(Rule::LibraryUnused) {
+            return Err(Keep::without(Rule::LibraryUnused, Code::SuspectJvm));
+        }
+        let subject = Subject::of(case, &self.0, library, false);
         for suspect in &self.0.suspects {
-            if !suspect.may_own(library.uid, library.volume)
+            if !suspect.may_own(library.uid, library)
                 || suspect.started_after(library.born_by())
+                || places::is_untied(suspect, &subject)
             {
                 continue;
             }
@@ -165,6 +219,7 @@ impl Suspects {
         }
         Ok(Ground::new(
             Code::NoCreator,
+            [Rule::LibraryUnused],
             "no process has this library mapped",
         ))
     }
@@ -199,141 +254,4 @@ impl Suspects {
             .map(|suspect| suspect.jvm.id)
             .collect()
     }
-}
-
-/// How one live JVM stands to one directory.
-fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
-    let dir = &*subject.dir;
-    let lacks_the_means = suspect.has_no_spark() && dir.kind.maker() != Maker::AnyJob;
-    if lacks_the_means
-        || !role_makes(suspect.jvm.role, dir.kind)
-        || !suspect.may_own(dir.uid, subject.entry.volume)
-    {
-        return Standing::Cleared;
-    }
-    // A copy is born later than its original, so moving a directory cannot defeat this.
-    let is_shared = dir.kind.maker() == Maker::FirstExecutor;
-    if !is_shared && suspect.started_after(subject.born_by()) {
-        return Standing::Cleared;
-    }
-    if !Premise::JvmStandsElsewhere.holds(!subject.is_in_sandbox_of(&suspect.jvm)) {
-        return Standing::InItsSandbox;
-    }
-    // What lies in a `spark-*` or an `artifacts-*` was put there by its maker, or by that maker's executors.
-    let is_cleared_of_parent = || {
-        subject
-            .parent()
-            .is_some_and(|parent| standing(suspect, &parent) == Standing::Cleared)
-    };
-    match dir.kind.maker() {
-        Maker::BlockManager => block_dirs::standing(suspect, subject),
-        Maker::FirstExecutor => block_dirs::standing_to_shared(suspect, subject),
-        Maker::Worker | Maker::SparkJvm | Maker::SparkJob if is_cleared_of_parent() => {
-            Standing::Cleared
-        }
-        Maker::Worker => Standing::Suspect("it may have made the spark-* that holds it"),
-        Maker::SparkJvm if suspect.jvm.role == Role::Worker => worker::standing(suspect, subject),
-        Maker::SparkJvm => roots::standing(suspect, subject),
-        Maker::SqlSession => artifacts::standing(suspect, subject),
-        Maker::SparkJob if places::is_outside_enclosure(suspect, subject) => Standing::Cleared,
-        Maker::SparkJob | Maker::AnyJob => Standing::Suspect("a job can make this at any time"),
-        Maker::ClusterManager | Maker::AnyJvm => {
-            Standing::Suspect("no rule clears a JVM of this kind of directory")
-        }
-    }
-}
-
-/// A role comes from the main class alone. A JVM that we cannot name may make anything.
-fn role_makes(role: Role, kind: Kind) -> bool {
-    match role {
-        Role::Master
-        | Role::ResourceManager
-        | Role::HistoryServer
-        | Role::NodeManager
-        | Role::ExecutorLauncher
-        | Role::ShuffleService => false,
-        Role::Worker => matches!(kind.maker(), Maker::SparkJvm | Maker::Worker),
-        Role::Executor => matches!(
-            kind.maker(),
-            Maker::BlockManager
-                | Maker::FirstExecutor
-                | Maker::SparkJvm
-                | Maker::SparkJob
-                | Maker::AnyJob
-        ),
-        Role::DriverWrapper | Role::Other => true,
-    }
-}
-
-/// Words the best claim among the JVMs that were not cleared. Any of them keeps the directory.
-fn strongest_claim(uncleared: &[(&Suspect, Standing)], entry: &Entry) -> Option<Keep> {
-    let rank = |(suspect, standing): &&(&Suspect, Standing)| match standing {
-        Standing::Recorded => (0, Duration::ZERO),
-        Standing::InItsSandbox => (1, Duration::ZERO),
-        Standing::BornWithIt => (2, suspect.contexts.distance_to_a_marker(entry.born_by())),
-        Standing::Suspect(_) | Standing::Cleared => (
-            if suspect.jvm.role == Role::Worker {
-                3
-            } else {
-                4
-            },
-            Duration::ZERO,
-        ),
-    };
-    let (suspect, standing) = uncleared.iter().min_by_key(rank)?;
-    let jvm = suspect.jvm.id;
-    let why = match standing {
-        Standing::Recorded => {
-            return Some(Keep::in_use(
-                jvm,
-                Code::Named,
-                format!("it is on record as live JVM {jvm}'s own"),
-            ));
-        }
-        Standing::InItsSandbox => {
-            return Some(Keep::in_use(
-                jvm,
-                Code::SandboxAlive,
-                format!("JVM {jvm} is alive in its sandbox, and may have made it"),
-            ));
-        }
-        Standing::BornWithIt => {
-            return Some(Keep::in_use(
-                jvm,
-                Code::BornTogether,
-                format!("it was born while live JVM {jvm} started its context"),
-            ));
-        }
-        Standing::Suspect(why) => suspect.obstacle(entry.birth).unwrap_or(why),
-        Standing::Cleared => return None,
-    };
-    let others = match uncleared.len() - 1 {
-        0 => String::new(),
-        more => format!(" (and {more} more)"),
-    };
-    Some(if suspect.jvm.role == Role::Worker {
-        let cause = format!("live Worker {jvm}{others} may own it: {why}");
-        Keep::unknown(
-            Code::WorkerRoot,
-            cause,
-            "it is judged anew once that Worker restarts",
-        )
-    } else {
-        let cause = format!("live JVM {jvm}{others} may have made it: {why}");
-        let remedy = if suspect.jvm.is_stopped {
-            "it is judged anew once that JVM runs on or ends"
-        } else {
-            "it is judged anew once that JVM ends"
-        };
-        let keep = Keep::unknown(Code::SuspectJvm, cause, remedy);
-        // A job's own doubt ends with the job. Root's JVM that cannot be read casts its doubt on everyone.
-        let is_a_strangers = !suspect.jvm.uids.contains(&entry.uid);
-        match suspect.obstacle(entry.birth).filter(|_| is_a_strangers) {
-            Some(obstacle) => keep.blocked_by(
-                format!("live JVM {jvm} cannot be ruled out as their maker: {obstacle}; {remedy}"),
-                None,
-            ),
-            None => keep,
-        }
-    })
 }

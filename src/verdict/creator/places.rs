@@ -42,7 +42,8 @@ pub fn works_elsewhere(suspect: &Suspect, subject: &Subject) -> Option<NamedBy> 
 ///
 /// A manager makes such an enclosure for one process or one application, and tells those where it is.
 /// That the JVM shows no tie to it is not enough, because a variable can be unset. So we also need its
-/// own directories elsewhere, or a dead sandbox that this one belongs to.
+/// own directories elsewhere, or else a dead sandbox and a variable that sends it elsewhere, which no code can
+/// overrule.
 pub fn is_outside_enclosure(suspect: &Suspect, subject: &Subject) -> bool {
     if !is_untied(suspect, subject) {
         return false;
@@ -56,7 +57,12 @@ pub fn is_outside_enclosure(suspect: &Suspect, subject: &Subject) -> bool {
     }
     let is_found_elsewhere =
         !suspect.found.block_dirs.is_empty() || !suspect.own_records.is_empty();
-    Premise::OwnIsFoundOutsideEnclosure.holds(is_found_elsewhere || subject.is_of_a_dead_sandbox)
+    let named = suspect.jvm.local_dirs.as_ref();
+    let is_sent_elsewhere = subject.is_of_a_dead_sandbox
+        && named.is_some_and(|named| {
+            named.named_by == NamedBy::Variable && !named.dirs.contains(&subject.dir.within)
+        });
+    Premise::OwnIsFoundOutsideEnclosure.holds(is_found_elsewhere || is_sent_elsewhere)
 }
 
 /// The directory is in an enclosure, and nothing in the JVM's arguments, variables, settings, open files

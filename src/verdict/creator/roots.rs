@@ -2,46 +2,47 @@
 //!
 //! Spark gives this name to two things. A JVM makes one *root* in each local directory, once, with mode
 //! 700, and keeps it until it exits. It can also make any number of *temporary folders* in
-//! `java.io.tmpdir`, at any time. So finding a JVM's root clears it of other roots only.
+//! `java.io.tmpdir`, at any time. So finding a JVM's root clears it only of one that has a root's
+//! files in it.
 
 use super::places::{is_outside_enclosure, works_elsewhere};
-use super::subject::{Standing, Subject};
+use super::subject::{Claim, Standing, Subject};
 use super::suspect::Suspect;
-use super::temporary;
 use crate::model::{NamedBy, Sighting, Time};
 use crate::spark::jvm::Role;
 use crate::verdict::premise::Premise;
+use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts_on_its_writer;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// How soon after its block directories a driver makes its roots, even under load.
-const ROOT_DELAY: Duration = Duration::from_secs(2);
-
 pub fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
-    if is_outside_enclosure(suspect, subject)
-        || temporary::is_anothers(suspect, subject, is_anothers_root)
-        || is_anothers_root(suspect, subject)
-    {
-        return Standing::Cleared;
-    }
-    if is_dated_with_its_start(suspect, &subject.dir) {
-        return Standing::BornWithIt;
-    }
-    Standing::Suspect(if is_a_root(subject) {
-        "it cannot be told from that JVM's own spark-* root"
-    } else {
-        "a JVM can make a temporary spark-* at any time"
+    let is_a_root =
+        (subject.dir.top.as_ref()).is_some_and(|top| top.has_job_files || top.has_executor_dir);
+    let is_a_root_in_place = !subject.was_moved() && Premise::ItIsARoot.holds(is_a_root);
+    let cleared = subject.cleared_by([
+        (Rule::OutsideEnclosure, &|| {
+            is_outside_enclosure(suspect, subject)
+        }),
+        (Rule::WorksElsewhere, &|| {
+            is_a_root_in_place && has_its_roots_elsewhere(suspect, subject)
+        }),
+        (Rule::OwnRootOnRecord, &|| {
+            is_a_root_in_place && has_logged_root_beside(suspect, subject)
+        }),
+        (Rule::OwnRootDated, &|| {
+            is_a_root_in_place && has_dated_root_beside(suspect, subject)
+        }),
+    ]);
+    cleared.unwrap_or_else(|| {
+        Standing::from(if is_dated_with_its_start(suspect, &subject.dir) {
+            Claim::BornWithIt
+        } else if is_a_root {
+            Claim::Suspect("it cannot be told from that JVM's own spark-* root")
+        } else {
+            Claim::Suspect("a JVM can make a temporary spark-* at any time")
+        })
     })
-}
-
-fn is_anothers_root(suspect: &Suspect, subject: &Subject) -> bool {
-    if subject.was_moved() || !Premise::ItIsARoot.holds(is_a_root(subject)) {
-        return false;
-    }
-    has_its_roots_elsewhere(suspect, subject)
-        || has_logged_root_beside(suspect, subject)
-        || has_dated_root_beside(suspect, subject)
 }
 
 /// Roots stay where the JVM's first context made them, and that context's code may have replaced a
@@ -78,30 +79,6 @@ fn made_its_roots_as_set(suspect: &Suspect, subject: &Subject) -> bool {
         && suspect.is_after(birth, *last.end())
 }
 
-/// It has something in it that only a root has, or it has a root's mode and was born as a root is.
-fn is_a_root(subject: &Subject) -> bool {
-    let dir = &*subject.dir;
-    if dir
-        .top
-        .as_ref()
-        .is_some_and(|top| top.has_job_files || top.has_executor_dir)
-    {
-        return true;
-    }
-    let Some(birth) = dir.birth.filter(|_| dir.is_private) else {
-        return false;
-    };
-    // Under umask 077 a temporary folder is private too, but then so is every block directory.
-    let is_block_dir_beside = |other: &&Sighting| {
-        other.kind.holds_blocks() && other.within == dir.within && other.uid == dir.uid
-    };
-    let born_before = subject.lineup.born_during(birth.minus(ROOT_DELAY)..=birth);
-    born_before
-        .iter()
-        .filter(is_block_dir_beside)
-        .any(|block_dir| !block_dir.is_private)
-}
-
 /// An executor's log names the root that it fetches into.
 fn has_logged_root_beside(suspect: &Suspect, subject: &Subject) -> bool {
     let mut records = suspect.own_records.iter();
@@ -136,29 +113,11 @@ fn has_dated_root_beside(suspect: &Suspect, subject: &Subject) -> bool {
     {
         return false;
     }
-    if umask_hides_roots(suspect, subject) || has_user_files_of(suspect, dir, &spans) {
+    if has_user_files_of(suspect, dir, &spans) {
         return false;
     }
     Premise::BornAfterOwnRoot.holds(suspect.is_after(birth, *last.end()))
         || has_older_root_beside(suspect, subject, &spans)
-}
-
-/// A JVM whose block directories are private makes private temporary folders, which look like roots.
-fn umask_hides_roots(suspect: &Suspect, subject: &Subject) -> bool {
-    let is_known_by_mode_alone = subject
-        .dir
-        .top
-        .as_ref()
-        .is_none_or(|top| !top.has_job_files && !top.has_executor_dir);
-    let Some(span) = suspect.contexts.span().filter(|_| is_known_by_mode_alone) else {
-        return false;
-    };
-    let born_with_it = subject
-        .lineup
-        .born_during(suspect.step.unwrap_or_default().widen(span));
-    born_with_it
-        .iter()
-        .any(|dir| dir.kind.holds_blocks() && dir.is_private)
 }
 
 /// A JVM that has restarted its context made its root long ago, so births do not bound it. That root is
@@ -190,7 +149,8 @@ fn has_user_files_of(suspect: &Suspect, root: &Sighting, spans: &[RangeInclusive
         .top
         .iter()
         .flat_map(|top| &top.user_files)
-        .filter_map(|folder| folder.birth);
+        .flatten()
+        .copied();
     births.any(|birth| {
         spans
             .iter()

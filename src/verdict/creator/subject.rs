@@ -6,13 +6,26 @@ use crate::spark::ids::SandboxKey;
 use crate::spark::kinds::Kind;
 use crate::verdict::case::Case;
 use crate::verdict::premise::Premise;
+use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
-    /// Something was observed that shows that this JVM does not own it.
-    Cleared,
+    /// This rule shows that the JVM does not own it.
+    Cleared(Rule),
+    Uncleared(Claim),
+}
+
+impl From<Claim> for Standing {
+    fn from(claim: Claim) -> Self {
+        Self::Uncleared(claim)
+    }
+}
+
+/// What speaks for a JVM that could not be cleared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
     /// A record of this JVM's own directories names it.
     Recorded,
     InItsSandbox,
@@ -22,6 +35,7 @@ pub enum Standing {
 }
 
 pub struct Subject<'a> {
+    pub case: &'a Case<'a>,
     pub dir: Cow<'a, Sighting>,
     /// The entry that is being judged. It is `dir`, or one that lies in it or was made along with it.
     pub entry: &'a Entry,
@@ -89,7 +103,7 @@ pub fn dead_sandbox(case: &Case, entry: &Entry) -> Option<String> {
 
 impl<'a> Subject<'a> {
     pub fn of(
-        case: &Case<'a>,
+        case: &'a Case<'a>,
         lineup: &'a Lineup,
         entry: &'a Entry,
         is_of_a_dead_sandbox: bool,
@@ -110,6 +124,7 @@ impl<'a> Subject<'a> {
             }),
         };
         Self {
+            case,
             dir,
             entry,
             lineup,
@@ -118,9 +133,17 @@ impl<'a> Subject<'a> {
         }
     }
 
+    pub fn cleared_by<const N: usize>(
+        &self,
+        rules: [(Rule, &dyn Fn() -> bool); N],
+    ) -> Option<Standing> {
+        self.case.first_rule(rules).map(Standing::Cleared)
+    }
+
     /// Another directory, about which the same JVM is asked on this one's behalf.
     pub fn other(&self, dir: &'a Sighting) -> Self {
         Self {
+            case: self.case,
             dir: Cow::Borrowed(dir),
             entry: self.entry,
             lineup: self.lineup,
@@ -155,9 +178,16 @@ impl<'a> Subject<'a> {
                 .any(|home| jvm.ties.homes.contains(home))
     }
 
-    /// A link of its name stands in some local directory, so it was moved and is still reached from there.
-    /// Where it lies, and when it was born, then say nothing about whose it is.
+    /// A link of its name stands in some local directory, or its stamp says that a copier made it. Where it
+    /// lies, and when it was born, then say nothing about whose it is.
     pub fn was_moved(&self) -> bool {
-        !Premise::NoLinkStandsForIt.holds(!self.lineup.neighbours.has_link_to(&self.dir))
+        let stamp = self
+            .entry
+            .stamp
+            .as_ref()
+            .filter(|_| self.entry.id == self.dir.id);
+        let was_copied = stamp.is_some_and(|stamp| !stamp.is_sparks_own);
+        !Premise::NoLinkStandsForIt
+            .holds(!was_copied && !self.lineup.neighbours.has_link_to(&self.dir))
     }
 }

@@ -4,8 +4,9 @@ use super::clock::{Step, step_of};
 use super::contexts::Contexts;
 use super::own_records::OwnRecord;
 use super::owner::can_make_files_of;
-use crate::model::{Classpath, FileId, Gap, Jvm, Time, Unread, Volume};
+use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Time, Unread};
 use crate::verdict::premise::Premise;
+use crate::verdict::sight::is_on_a_local_disk;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -13,7 +14,7 @@ pub struct Suspect {
     pub jvm: Jvm,
     pub step: Option<Step>,
     pub contexts: Contexts,
-    has_unread_log: bool,
+    has_unread_file: bool,
     /// The accounts that its directories may have been given to since it made them.
     pub heirs: Vec<u32>,
     /// The records that name all of its block directories.
@@ -35,7 +36,7 @@ impl Suspect {
             jvm: jvm.clone(),
             step: step_of(jvm, all),
             contexts: Contexts::of(jvm),
-            has_unread_log: gaps.iter().any(|gap| gap.unread == Unread::JvmFile(jvm.id)),
+            has_unread_file: gaps.iter().any(|gap| gap.unread == Unread::JvmFile(jvm.id)),
             heirs: Vec::new(),
             own_records: Vec::new(),
             found: Found::default(),
@@ -46,15 +47,16 @@ impl Suspect {
     pub fn has_no_spark(&self) -> bool {
         let lacks_spark = match self.jvm.classpath {
             Classpath::LacksSpark => true,
-            Classpath::Unread => Premise::ClasspathWasRead.holds(false),
+            Classpath::Unread | Classpath::SetOutOfSight => Premise::ClasspathWasRead.holds(false),
             Classpath::HasSpark => false,
         };
         lacks_spark && self.contexts.is_idle()
     }
 
-    pub fn may_own(&self, uid: u32, volume: Volume) -> bool {
+    /// Whether a directory of `uid`'s, on the same filesystem as `beside`, can be one that it made.
+    pub fn may_own(&self, uid: u32, beside: &Entry) -> bool {
         // A file server can squash or map owners as it likes.
-        matches!(volume, Volume::Network | Volume::Unrecognised) || self.may_own_locally(uid)
+        !is_on_a_local_disk(beside) || self.may_own_locally(uid)
     }
 
     pub fn may_own_locally(&self, uid: u32) -> bool {
@@ -107,7 +109,7 @@ impl Suspect {
     /// Whether what we see of it can be taken as the whole story. A stopped JVM may be halfway through
     /// making something, and an unread log may name a directory that we would not take for its own.
     pub fn is_observable(&self) -> bool {
-        Premise::JvmIsRunning.holds(!self.jvm.is_stopped) && !self.has_unread_log
+        Premise::JvmIsRunning.holds(!self.jvm.is_stopped) && !self.has_unread_file
     }
 
     pub fn may_have_on_record(&self, name: &str) -> bool {
@@ -115,7 +117,7 @@ impl Suspect {
             .own_records
             .iter()
             .flat_map(|record| &record.block_dirs);
-        self.has_unread_log || recorded.any(|own| &**own == name)
+        self.has_unread_file || recorded.any(|own| &**own == name)
     }
 
     /// Whether its own directories can be found by their births.
@@ -131,7 +133,10 @@ impl Suspect {
     pub fn obstacle(&self, birth: Option<Time>) -> Option<&'static str> {
         let obstacles = [
             (self.jvm.is_stopped, "it is stopped"),
-            (self.has_unread_log, "its log cannot be read"),
+            (
+                self.has_unread_file,
+                "its log or its settings cannot be read",
+            ),
             (
                 self.step.is_none(),
                 "it has no hsperfdata file, so its start cannot be compared with a file's birth",

@@ -4,11 +4,12 @@
 //! root for good, also while it is empty, so neither age nor emptiness says anything.
 
 use super::places::is_untied;
-use super::subject::{Standing, Subject};
+use super::subject::{Claim, Standing, Subject};
 use super::suspect::Suspect;
 use crate::model::{FileId, Sighting};
 use crate::spark::kinds::Kind;
 use crate::verdict::premise::Premise;
+use crate::verdict::rule::Rule;
 
 pub fn standing(worker: &Suspect, subject: &Subject) -> Standing {
     // A stray file says nothing. Only what a driver or an executor puts in its own root does.
@@ -17,21 +18,22 @@ pub fn standing(worker: &Suspect, subject: &Subject) -> Standing {
         .top
         .as_ref()
         .is_some_and(|top| top.names > 0 && !top.has_executor_dir);
-    if is_occupied && Premise::ItIsAJobsRoot.holds(is_a_jobs_root(&subject.dir)) {
-        return Standing::Cleared;
-    }
-    // A Worker runs no user's code, so it works only where its settings say.
-    if is_untied(worker, subject) {
-        return Standing::Cleared;
-    }
-    if !subject.was_moved()
-        && (has_root_beside(worker, subject) || works_elsewhere(worker, subject))
-    {
-        return Standing::Cleared;
-    }
-    Standing::Suspect(
-        "a Worker keeps its spark-* even when it is empty, and no running executor shows which one that is",
-    )
+    let is_in_place = !subject.was_moved();
+    let cleared = subject.cleared_by([
+        (Rule::RootOfAJob, &|| {
+            is_occupied && Premise::ItIsAJobsRoot.holds(is_a_jobs_root(&subject.dir))
+        }),
+        // A Worker runs no user's code, so it works only where its settings say.
+        (Rule::OutsideEnclosure, &|| is_untied(worker, subject)),
+        (Rule::OwnRootOnRecord, &|| {
+            is_in_place && has_root_beside(worker, subject)
+        }),
+        (Rule::WorksElsewhere, &|| {
+            is_in_place && works_elsewhere(worker, subject)
+        }),
+    ]);
+    let why = "a Worker keeps its spark-* even when it is empty, and no running executor shows which one that is";
+    cleared.unwrap_or(Claim::Suspect(why).into())
 }
 
 fn is_a_jobs_root(dir: &Sighting) -> bool {

@@ -1,0 +1,131 @@
+//! Whether all of the job's executors were in sight. A budget says nothing of those on other hosts.
+//!
+//! Each executor keeps a connection to its driver. So if every connection to the driver comes from a process
+//! that we can see, and the directories of each such executor were counted, then none was missed.
+
+use super::claims::Claims;
+use crate::host::{Host, Linux, Process};
+use crate::model::{Jvm, ProcessId};
+use crate::spark::command_line::submit_options;
+use crate::spark::jvm::{Role, ThreadKind};
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+/// A driver's web UI takes the first of these that is free, and its visitors are no executors.
+const UI_PORTS: RangeInclusive<u16> = 4040..=4056;
+/// A connection that is just being made or closed has no owner for a moment.
+const SURVEYS_TO_BE_SURE: u32 = 2;
+
+#[derive(Default)]
+pub struct Executors {
+    submits_in_cluster_mode: bool,
+    /// A driver of the job's has asked a cluster manager for executors.
+    uses_a_cluster: bool,
+    /// The executors here that were connected to such a driver, and had made their directories.
+    connected: HashSet<ProcessId>,
+    /// For each of a driver's sockets whose other end no process here had, in how many surveys that was so.
+    strangers: HashMap<u64, u32>,
+}
+
+fn has_option(jvm: &Process, name: &str, is_wanted: fn(&str) -> bool) -> bool {
+    submit_options(&jvm.args)
+        .windows(2)
+        .any(|pair| pair[0] == name && is_wanted(&pair[1]))
+}
+
+fn is_in_cluster_mode(jvm: &Process) -> bool {
+    has_option(jvm, "--deploy-mode", |mode| mode == "cluster")
+}
+
+/// Only the scheduler of a cluster has a thread that revives offers.
+fn drives_a_cluster(jvm: &Process) -> bool {
+    let is_revive = |name: &str| name.starts_with("driver-revive") || name == "driver-..thread";
+    Linux
+        .threads(jvm)
+        .threads
+        .iter()
+        .any(|thread| is_revive(&thread.name))
+        || has_option(jvm, "--master", |master| !master.starts_with("local"))
+}
+
+impl Executors {
+    /// `members` are the job's processes, and `jvms` all of this host's.
+    pub fn survey(
+        &mut self,
+        members: &[Process],
+        jvms: &[Jvm],
+        read: impl Fn(Vec<u32>) -> Vec<Process>,
+    ) {
+        let own_jvms = || members.iter().filter(|member| member.is_jvm);
+        self.submits_in_cluster_mode |= own_jvms().any(is_in_cluster_mode);
+        for driver in own_jvms().filter(|jvm| drives_a_cluster(jvm)) {
+            self.uses_a_cluster = true;
+            let (Some(described), Ok(connections)) = (
+                jvms.iter().find(|jvm| jvm.id == driver.id),
+                Linux.connections(driver),
+            ) else {
+                continue;
+            };
+            let others = read(jvms.iter().map(|jvm| jvm.id.pid).collect());
+            let owners: HashMap<_, _> = (members.iter().chain(&others))
+                .flat_map(|process| process.sockets.iter().map(|socket| (*socket, process.id)))
+                .collect();
+            let sockets: HashMap<_, _> = connections
+                .iter()
+                .map(|end| ((end.port, end.peer_port), end.socket))
+                .collect();
+            let incoming = connections.iter().filter(|end| {
+                described.ports.contains(&end.port)
+                    && !UI_PORTS.contains(&end.port)
+                    && driver.sockets.contains(&end.socket)
+            });
+            for end in incoming {
+                let peer = sockets
+                    .get(&(end.peer_port, end.port))
+                    .and_then(|socket| owners.get(socket));
+                match peer {
+                    Some(peer) => self.connected.extend(
+                        jvms.iter()
+                            .find(|jvm| jvm.id == *peer && has_blocks(jvm))
+                            .map(|jvm| jvm.id),
+                    ),
+                    None => *self.strangers.entry(end.socket).or_default() += 1,
+                }
+            }
+        }
+    }
+
+    /// Why some of the job's scratch may not have been counted.
+    pub fn out_of_sight(&self, claims: &Claims) -> Option<&'static str> {
+        let has_strangers = self
+            .strangers
+            .values()
+            .any(|surveys| *surveys >= SURVEYS_TO_BE_SURE);
+        if self.submits_in_cluster_mode {
+            Some("in cluster mode the driver and its executors run out of sight")
+        } else if has_strangers || self.uses_a_cluster && self.connected.is_empty() {
+            Some(
+                "executors of the job ran on another host, or as processes that cannot be seen from here",
+            )
+        } else if !self
+            .connected
+            .iter()
+            .all(|executor| claims.counts_blocks_of(*executor))
+        {
+            Some(
+                "the directories of an executor on this host were not counted; give the Worker's local directories as PATHs",
+            )
+        } else {
+            None
+        }
+    }
+}
+
+fn has_blocks(jvm: &Jvm) -> bool {
+    jvm.role == Role::Executor
+        && jvm
+            .threads
+            .known
+            .iter()
+            .any(|(kind, _)| *kind == ThreadKind::Marker)
+}

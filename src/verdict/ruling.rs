@@ -1,0 +1,112 @@
+//! What one directory comes to, without regard to the verdicts of others.
+
+use super::creator::CreatorIsGone;
+use super::finding::{Ground, Keep};
+use super::service::NoServiceNeedsIt;
+use crate::model::{Blocker, Code, ProcessId, Reason, Verdict};
+use std::sync::Arc;
+
+/// Only [`super::creator`] and [`super::service`] can make these two grounds.
+pub type Grounds = (CreatorIsGone, NoServiceNeedsIt);
+
+pub enum Ruling {
+    Orphan(Grounds),
+    Kept {
+        deciding: Keep,
+        others: Vec<Keep>,
+        /// As much of a proof as there is.
+        grounds: Vec<Ground>,
+    },
+}
+
+impl Ruling {
+    /// `keeps` are the holds and the blind spots, which no proof overrides.
+    pub fn new(
+        proof: Result<Grounds, (Keep, Option<CreatorIsGone>)>,
+        mut keeps: Vec<Keep>,
+    ) -> Self {
+        let mut grounds = match proof {
+            Ok(grounds) if keeps.is_empty() => return Self::Orphan(grounds),
+            Ok(grounds) => in_order(grounds),
+            Err((keep, creator)) => {
+                // A stamp says most, and then an observed use. The creator's and the service's words say more
+                // than a doubt about the contents.
+                let is_stamped = keep.reason.code == Code::Witnessed;
+                let uses = keeps.partition_point(|held| held.verdict == Verdict::InUse);
+                keeps.insert(if is_stamped { 0 } else { uses }, keep);
+                Vec::from_iter(creator.map(Ground::from))
+            }
+        };
+        keeps.sort_by_key(|keep| keep.verdict);
+        let deciding = keeps.remove(0);
+        if deciding.verdict == Verdict::InUse {
+            keeps.retain(|keep| keep.verdict == Verdict::InUse);
+            grounds.clear();
+        }
+        Self::Kept {
+            deciding,
+            others: keeps,
+            grounds,
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Orphan(_) => Verdict::Orphan,
+            Self::Kept { deciding, .. } => deciding.verdict,
+        }
+    }
+
+    fn keeps(&self) -> impl Iterator<Item = &Keep> {
+        let kept = match self {
+            Self::Orphan(_) => None,
+            Self::Kept {
+                deciding, others, ..
+            } => Some(std::iter::once(deciding).chain(others)),
+        };
+        kept.into_iter().flatten()
+    }
+
+    /// The live process that the directory belongs to.
+    pub fn process(&self) -> Option<ProcessId> {
+        self.keeps().find_map(|keep| keep.process)
+    }
+
+    /// What blocks it, if it is kept for no other kind of reason.
+    pub fn blocker(&self) -> Option<Arc<Blocker>> {
+        let is_only_blocked = self.keeps().all(|keep| keep.blocker.is_some());
+        self.keeps()
+            .next()?
+            .blocker
+            .clone()
+            .filter(|_| is_only_blocked)
+    }
+
+    pub fn is_kept_only_for(&self, code: Code) -> bool {
+        self.keeps().map(|keep| keep.reason.code).eq([code])
+    }
+
+    /// The deciding one first.
+    pub fn into_reasons(self) -> Arc<[Reason]> {
+        let (keeps, grounds) = match self {
+            Self::Orphan(grounds) => (None, in_order(grounds)),
+            Self::Kept {
+                deciding,
+                others,
+                grounds,
+            } => (Some([deciding].into_iter().chain(others)), grounds),
+        };
+        let keeps = keeps.into_iter().flatten().map(|keep| keep.reason);
+        keeps
+            .chain(grounds.into_iter().map(|ground| ground.0))
+            .collect()
+    }
+}
+
+/// The end of its application says more than any other ground.
+fn in_order((creator, service): Grounds) -> Vec<Ground> {
+    let mut grounds = vec![Ground::from(creator)];
+    grounds.extend(service.into_ground());
+    grounds.sort_by_key(|ground| ground.0.code != Code::AppEnded);
+    grounds
+}
