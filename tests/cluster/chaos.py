@@ -11,11 +11,11 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 from cleaners import CLEANERS, FIND_SECONDS, WATCH, by_find, by_sparkdirs, scratch
 from managers import MANAGERS, node_under
 from node import SPARK_3, SPARK_4, alive, wait_for
+from score import PROMPTLY, Score
 from watcher import Watcher
 from workload import NOTEBOOK, Workload
 
@@ -24,30 +24,13 @@ SECONDS_TO_FIND_A_VICTIM = 10
 WORTH_SCORING = 1 << 20
 
 
-@dataclass
-class Score:
-    kills: Counter = field(default_factory=Counter)
-    cleans: int = 0
-    # For each directory that was ever live, when it was last seen to be.
-    live_paths: dict = field(default_factory=dict)
-    lost: set = field(default_factory=set)
-    deleted: dict = field(default_factory=dict)
-    seconds_to_reclaim: list = field(default_factory=list)
-    dead_left: dict = field(default_factory=dict)
-    share_with_survivors: float = 0
-    share: float = 0
-
-    @property
-    def reclaimed_bytes(self):
-        return sum(size for path, size in self.deleted.items() if path not in self.lost)
-
-
 class Chaos:
-    def __init__(self, node, manager, seed, cleaner):
+    def __init__(self, node, manager, seed, cleaner, measures_rules=False):
         self.node, self.manager, self.random = node, manager, random.Random(seed)
         self.watcher = cleaner == WATCH and Watcher(node, "--delete", "--min-age", "0", *manager.flags)
         self.cleaner = (lambda *_: self.watcher.deleted()) if self.watcher else CLEANERS[cleaner]
-        self.work, self.score, self.sizes = Workload(node, manager, self.random), Score(), {}
+        self.work, self.score = Workload(node, manager, self.random), Score()
+        self.measures_rules = measures_rules
 
     def note_what_is_live(self):
         now, needed = time.monotonic(), self.work.needed()
@@ -57,14 +40,14 @@ class Chaos:
     def clean_once(self):
         score = self.score
         self.work.note_shuffles()
-        before, removed = scratch(self.node), set(self.cleaner(self.node, self.manager.flags))
+        before = scratch(self.node)
+        score.note_on_disk(before, time.monotonic())
+        if self.measures_rules:
+            self.measure_rules()
+        removed = set(self.cleaner(self.node, self.manager.flags))
         # `watch` may have removed a directory before this look, which then counts with its last known size.
-        self.sizes |= before
-        gone = {path: self.sizes.get(path, 0) for path in [*before, *removed] if removed & {path, *path.parents}}
-        for path in gone.keys() - score.deleted.keys():
-            if path in score.live_paths and path.name.startswith("blockmgr-"):
-                score.seconds_to_reclaim.append(time.monotonic() - score.live_paths[path])
-        score.deleted = gone | score.deleted
+        gone = [path for path in [*score.sizes, *removed] if path not in score.deleted and removed & {path, *path.parents}]
+        score.deleted |= dict.fromkeys(gone, time.monotonic())
         # What is needed after a clean was needed during it. A JVM that testifies late is caught on a later turn.
         lost = self.note_what_is_live() & score.deleted.keys()
         if self.is_sparkdirs():
@@ -72,6 +55,24 @@ class Chaos:
                 self.describe_loss(path)
         score.lost |= lost
         score.cleans += 1
+        if self.is_sparkdirs():
+            self.ask_why_late(before.keys() - score.deleted.keys())
+
+    def measure_rules(self):
+        """Each rule in an orphan's proof is switched off in turn. What then stays, only that rule frees."""
+        orphans = {path: row for path, row in self.node.scan(*self.manager.flags).items() if row["verdict"] == "orphan"}
+        rules_of = {path: {rule for reason in row["reasons"] for rule in reason["rules"]} for path, row in orphans.items()}
+        for rule in set().union(*rules_of.values()):
+            rows = self.node.scan(*self.manager.flags, env={"SPARKDIRS_WITHOUT_RULE": rule})
+            kept = {path for path in orphans.keys() & rows.keys() if rows[path]["verdict"] != "orphan"}
+            self.score.only_by_rule.setdefault(rule, set()).update(path for path in kept if rule in rules_of[path])
+
+    def ask_why_late(self, paths):
+        score, now = self.score, time.monotonic()
+        late = [path for path in paths - score.why_late.keys() if score.seconds_dead(path, now) > PROMPTLY - 2]
+        if late:
+            rows, jvms = self.node.scan(*self.manager.flags), self.node.jvms()
+            score.why_late |= {path: self.why_left(path, rows[path], jvms) for path in late if path in rows}
 
     def is_sparkdirs(self):
         return self.cleaner is by_sparkdirs or self.watcher
@@ -111,7 +112,8 @@ class Chaos:
             self.work.kill(self.random.choice(victims))
         return bool(victims)
 
-    def run(self, kills):
+    def run(self, kills, patience=PROMPTLY):
+        """`patience` is how long the last to die are given beside the survivors."""
         stop, lock = threading.Event(), threading.Lock()
 
         def keep_cleaning():
@@ -130,9 +132,12 @@ class Chaos:
                 if self.score.reclaimed_bytes < WORTH_SCORING:
                     self.work.start(self.manager.kinds[0], "info")
                 self.wait_until_idle()
-                self.score.share_with_survivors = self.reclaimed_share(lock)
+                time.sleep(patience)
+                with lock:
+                    self.clean_once()
+                    self.score.score_the_whole_run()
                 self.settle()
-                self.score.share = self.reclaimed_share(lock)
+                self.score.settled_share = self.reclaimed_share(lock)
             finally:
                 stop.set()
         # A cleaner that stopped early must fail the run, whatever stopped it.
@@ -155,12 +160,6 @@ class Chaos:
             self.clean_once()
             needed = self.work.needed()
             self.score.dead_left = {path: size for path, size in scratch(self.node).items() if path not in needed}
-            if self.is_sparkdirs():
-                rows = self.node.scan(*self.manager.flags)
-                why, jvms = Counter(), self.node.jvms()
-                for path, size in self.score.dead_left.items():
-                    why[self.why_left(path, rows[path], jvms) if path in rows else "gone since"] += size
-                print("dead bytes left, by reason:", dict(why))
             reclaimed = self.score.reclaimed_bytes
             return reclaimed / max(1, reclaimed + sum(self.score.dead_left.values()))
 
@@ -181,9 +180,10 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cleaner", choices=[*CLEANERS, WATCH], default="sparkdirs")
     parser.add_argument("--spark", choices=[SPARK_3, SPARK_4], default=SPARK_3)
+    parser.add_argument("--rules", action="store_true", help="also measure what only each rule frees")
     args = parser.parse_args()
     with node_under(args.manager, args.spark) as (node, manager):
-        chaos = Chaos(node, manager, args.seed, args.cleaner)
+        chaos = Chaos(node, manager, args.seed, args.cleaner, args.rules)
         score = chaos.run(args.kills)
         if watcher := chaos.watcher:
             stamped = Counter(line["stamped"] for line in watcher.lines("made"))
@@ -193,12 +193,16 @@ def main():
             print(f"warnings of a loss: {len(watcher.losses())}")
             print(*(line for line in watcher.log.read_text().splitlines() if "from under" in line), sep="\n")
     work = chaos.work
-    print(f"{args.cleaner} on {args.manager}, Spark {args.spark}: kills {dict(score.kills)}, {score.cleans} cleans")
+    print(f"{args.cleaner} on {args.manager}, Spark {args.spark}, seed {args.seed}")
+    print(f"kills {dict(score.kills)}, {score.cleans} cleans")
     print(f"{len(work.jobs)} jobs, {len(work.notebooks)} notebooks, {work.restarts} restarts, {work.pairs} pairs")
     print(f"live directories lost: {len(score.lost)} of {len(score.live_paths)}")
-    print(f"dead bytes reclaimed: {score.share_with_survivors:.1%} beside survivors, {score.share:.1%} once settled")
+    print(f"dead bytes reclaimed: {score.prompt_share:.1%} within {PROMPTLY} s, {score.settled_share:.1%} once settled")
+    print("late bytes, by reason:", dict(score.late_bytes.most_common()))
+    for rule, paths in sorted(score.only_by_rule.items()):
+        print(f"only {rule}: {score.bytes_of(paths)} bytes in {len(paths)} directories")
     print(f"{score.reclaimed_bytes} bytes reclaimed, {sum(score.dead_left.values())} left")
-    if len(times := score.seconds_to_reclaim) > 1:
+    if len(times := score.seconds_to_reclaim()) > 1:
         median, slow = statistics.median(times), statistics.quantiles(times, n=20, method="inclusive")[-1]
         print(f"from death to reclaim of {len(times)} block directories: median {median:.1f} s, 95% in {slow:.1f} s")
 

@@ -377,14 +377,14 @@ class Node:
             except FileNotFoundError:
                 pass
 
-    def sparkdirs(self, *args, status=0):
+    def sparkdirs(self, *args, status=0, env=None):
         command = [os.environ["SPARKDIRS"], "--json", "--config", "/dev/null", *map(str, args)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | (env or {}))
         assert done.returncode == status, done.stderr + done.stdout
         return json.loads(done.stdout) if done.stdout else done.stderr
 
-    def scan(self, *args, status=0):
-        rows = self.sparkdirs("scan", "--min-age", "0", *self.roots, *args, status=status)["directories"]
+    def scan(self, *args, status=0, env=None):
+        rows = self.sparkdirs("scan", "--min-age", "0", *self.roots, *args, status=status, env=env)["directories"]
         return {Path(row["path"]): row for row in rows}
 
     def verdicts(self, dirs, *args, status=0):

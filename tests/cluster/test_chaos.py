@@ -14,7 +14,7 @@ SHORT_RUNS = [
 @pytest.mark.parametrize(("manager", "cleaner", "version"), SHORT_RUNS)
 def test_a_short_chaos_run_loses_nothing_live_and_reclaims_the_dead(manager, cleaner, version):
     with node_under(manager, version) as (node, running):
-        score = Chaos(node, running, seed=1, cleaner=cleaner).run(kills=3)
+        score = Chaos(node, running, seed=1, cleaner=cleaner).run(kills=3, patience=0)
     assert score.live_paths and not score.lost
     assert score.reclaimed_bytes >= WORTH_SCORING
-    assert score.share >= 0.95, score.dead_left
+    assert score.settled_share >= 0.95, score.dead_left

@@ -1,6 +1,8 @@
 """A real ResourceManager and NodeManager, with Spark's YarnShuffleService."""
 
 import shutil
+import subprocess
+from functools import cache
 from pathlib import Path
 
 from node import CACHE, SPARK_3, get_json, spark_home, wait_for
@@ -12,6 +14,13 @@ ASK_RM = ("--yarn-rm", f"{RM}/?user.name=nobody")
 def is_active():
     info = get_json(f"{RM}/ws/v1/cluster/info").get("clusterInfo", {})
     return (info.get("haState"), info.get("state")) == ("ACTIVE", "STARTED")
+
+
+@cache
+def forgetful_executor():
+    classes, source = CACHE / "yarn-classes", Path(__file__).with_name("hadoop") / "ForgetfulExecutor.java"
+    subprocess.run(["javac", "-proc:none", "-cp", f"{CACHE}/yarn/*", "-d", classes, source], check=True)
+    return classes
 
 
 class Yarn:
@@ -30,7 +39,7 @@ class Yarn:
             "yarn.nodemanager.local-dirs": "${disks}/0, ${disks}/1",
             "yarn.nodemanager.log-dirs": node.mkdir("userlogs"),
             "yarn.nodemanager.recovery.enabled": "true",
-            "yarn.nodemanager.delete.debug-delay-sec": 86400,
+            "yarn.nodemanager.container-executor.class": "ForgetfulExecutor",
             "yarn.nodemanager.vmem-check-enabled": "false",
             "yarn.nodemanager.pmem-check-enabled": "false",
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
@@ -69,7 +78,7 @@ class Yarn:
             for jar in (spark_home(SPARK_3) / "jars").iterdir()
             if jar.name.startswith((*wanted, "commons-crypto", "scala-library"))
         ]
-        classpath = ":".join(map(str, [self.conf, *jars, f"{CACHE}/yarn/*"]))
+        classpath = ":".join(map(str, [self.conf, forgetful_executor(), *jars, f"{CACHE}/yarn/*"]))
         command += ["-cp", classpath, f"org.apache.hadoop.yarn.server.{main}"]
         return self.node.start(main.split(".")[0], command, {"JAVA_HOME": self.java_home})
 
