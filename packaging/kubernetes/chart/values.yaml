@@ -7,7 +7,7 @@ imagePullSecrets: []
 disks:
   - /mnt/spark
 
-# Off, it only logs what it would delete. Keep the folders of claims out of `disks`, or exclude them.
+# Off, it only logs what it would delete.
 delete: false
 # On, it runs `watch`, which names a dead pod's files after its log has gone, and reclaims as pods die.
 # That needs Linux 5.17, and adds CAP_SYS_ADMIN. Off, it runs `clean --every`.
