@@ -46,7 +46,9 @@ class Chaos:
             self.measure_rules()
         removed = set(self.cleaner(self.node, self.manager.flags))
         # `watch` may have removed a directory before this look, which then counts with its last known size.
-        gone = [path for path in [*score.sizes, *removed] if path not in score.deleted and removed & {path, *path.parents}]
+        gone = [
+            path for path in [*score.sizes, *removed] if path not in score.deleted and removed & {path, *path.parents}
+        ]
         score.deleted |= dict.fromkeys(gone, time.monotonic())
         # What is needed after a clean was needed during it. A JVM that testifies late is caught on a later turn.
         lost = self.note_what_is_live() & score.deleted.keys()
@@ -61,7 +63,9 @@ class Chaos:
     def measure_rules(self):
         """Each rule in an orphan's proof is switched off in turn. What then stays, only that rule frees."""
         orphans = {path: row for path, row in self.node.scan(*self.manager.flags).items() if row["verdict"] == "orphan"}
-        rules_of = {path: {rule for reason in row["reasons"] for rule in reason["rules"]} for path, row in orphans.items()}
+        rules_of = {
+            path: {rule for reason in row["reasons"] for rule in reason["rules"]} for path, row in orphans.items()
+        }
         for rule in set().union(*rules_of.values()):
             rows = self.node.scan(*self.manager.flags, env={"SPARKDIRS_WITHOUT_RULE": rule})
             kept = {path for path in orphans.keys() & rows.keys() if rows[path]["verdict"] != "orphan"}

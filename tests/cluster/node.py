@@ -30,6 +30,8 @@ QUICK_JVM = (
     " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 
+# As a setting's value, leaves Spark's default.
+UNSET = object()
 SERVICE = {"spark.shuffle.service.enabled": "true"}
 SERVE_RDDS = {"spark.shuffle.service.fetch.rdd.enabled": "true"}
 LEAVE_WHEN_IDLE = SERVICE | {
@@ -343,7 +345,9 @@ class Node:
             "spark.locality.wait": "0",
         } | (conf or {})
         # In a file, so that neither the arguments nor the environment give the directories away.
-        (control / "job.conf").write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+        (control / "job.conf").write_text(
+            "".join(f"{key} {value}\n" for key, value in settings.items() if value != UNSET)
+        )
         command = [self.home / "bin/spark-submit", "--master", master, "--properties-file", control / "job.conf"]
         # Kubernetes does not ship a jar, so its pods find this one where we do.
         jar = f"local://{jar}" if master.startswith("k8s:") else jar

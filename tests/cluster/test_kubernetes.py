@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from kubernetes import KUBELET_DIR, PAUSE_IMAGE, POD_LOGS
 from managers import TWINS
-from node import SPARK_3, SPARK_4, Node, alive, files_in, kill, wait_for
+from node import SPARK_3, SPARK_4, UNSET, Node, alive, files_in, kill, wait_for
 from pods import Pods
 from watcher import Watcher
 
@@ -73,6 +73,20 @@ def test_on_a_host_path_a_dead_twin_goes_and_a_pod_that_was_deleted_by_force_onl
         node.clean(keeping=[path for jvm in node.jvms() if alive(jvm.process) for path in jvm.dirs])
         assert survivor.is_gone_from_disk()
         app.assert_rereads(1)
+
+
+def test_a_client_mode_driver_pins_nothing_though_its_own_folder_is_no_root(cluster, node_3):
+    node = node_3
+    node.roots.remove(node.tmp)
+    with Pods(cluster, node) as pods:
+        app = pods.submit("quiet", pods.on_host_paths() | {"spark.local.dir": UNSET}, level="warn")
+        app.do("shuffle")
+        assert {path.parent for path in app.driver.block_dirs} == {node.tmp}
+        (executor,) = app.executors
+        kill(executor.process)
+        node.clean(keeping=app.driver.dirs)
+        assert executor.is_gone_from_disk(), node.scan()
+        assert app.do("read").startswith("1200 ")
 
 
 def test_a_quiet_pods_empty_dir_is_named_and_its_eviction_is_foreseen(cluster, node):

@@ -2,17 +2,26 @@
 
 import os
 import subprocess
+import time
 import zipfile
+from pathlib import Path
 
 from cleaners import scratch
-from node import USER, files_in, kill
+from node import USER, descendants, files_in, kill
 from notebook import Notebook
 
 SHUFFLE = "rows = spark.range(0, 1200, 1, 2).repartition(2); rows.collect()"
 REREAD = "answer = len(rows.collect())"
+# As the RAPIDS plugin does for its spills.
+SECOND_BLOCK_MANAGER = """
+import uuid
+package = spark._jvm.org.apache.spark
+second = package.storage.DiskBlockManager(package.SparkEnv.get().conf(), True, False)
+answer = second.getFile(f"temp_local_{uuid.uuid4()}").getPath()
+"""
 
 
-def test_all_of_a_killed_job_goes_beside_an_older_notebook(node):
+def test_all_but_the_temporary_folders_of_a_killed_job_go_beside_an_older_notebook(node):
     archive = node.dir / "environment.zip"
     with zipfile.ZipFile(archive, "w") as zipped:
         zipped.writestr("library.so", os.urandom(1 << 20))
@@ -26,9 +35,43 @@ def test_all_of_a_killed_job_goes_beside_an_older_notebook(node):
     assert {path.name.split("-")[0] for path in dead} >= {"blockmgr", "spark"}
 
     node.clean(keeping=live)
-    left = {path: row["reasons"][0]["message"] for path, row in node.scan().items() if path in dead}
-    assert not left
+    # The notebook can make a temporary folder at any time, so only a stamp could show that these are not its own.
+    left = {(path.parent, row["reasons"][0]["code"]) for path, row in node.scan().items() if path in dead}
+    assert left == {(node.tmp, "suspect-jvm")}
     assert notebook.run(REREAD) == 1200
+    notebook.kill()
+    node.clean()
+    assert not scratch(node)
+
+
+def test_a_plugins_second_block_manager_keeps_its_spills(node):
+    notebook = Notebook(node, "notebook")
+    time.sleep(2)
+    spill = Path(notebook.run(SECOND_BLOCK_MANAGER))
+    spill.write_bytes(b"spill")
+    job = Notebook(node, "job")
+    job.run(SHUFFLE)
+    dead = [path for path in job.block_dirs if any(path.glob("*/shuffle_*"))]
+    job.kill()
+
+    node.clean(keeping=[spill.parent.parent])
+    assert dead and not any(path.exists() for path in dead)
+
+
+def test_a_python_that_outlives_its_jvm_keeps_what_it_shipped(node):
+    module = node.dir / "shipped.py"
+    module.write_text("VALUE = 42")
+    notebook = Notebook(node, "notebook")
+    notebook.run(f"spark.sparkContext.addPyFile('{module}'); {SHUFFLE}")
+    blocks = notebook.block_dirs
+    kill(*descendants(notebook.process.pid))
+
+    node.clean()
+    assert not any(path.exists() for path in blocks)
+    assert notebook.run("import shipped; answer = shipped.VALUE") == 42
+    notebook.kill()
+    node.clean()
+    assert not scratch(node)
 
 
 def test_a_new_session_and_a_missing_perf_data_file_pin_nothing(node_3):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from junitparser import JUnitXml
-from node import MASTER, PROJECT, QUICK_JVM, SPARK_3, SPARK_4, Node, descendants, kill, wait_for
+from node import MASTER, PROJECT, QUICK_JVM, SPARK_3, SPARK_4, Node, descendants, job_jar, kill, wait_for
 
 MIB = 1 << 20
 JOB = """
@@ -151,3 +151,22 @@ def test_the_executors_that_a_worker_runs_for_the_job_count(node_3):
     job.ends_with(1)
     assert broken_rules(job.report()) == {"max-peak"}
     assert job.report()["peak"]["shuffles"][0]["bytes"] >= shuffled * 0.9 > 16 * MIB
+
+
+def test_in_cluster_mode_the_driver_is_not_sent_to_the_fresh_directory(node_3):
+    node = node_3
+    node.master()
+    node.worker(level="warn")
+    control = node.mkdir("control/wrapped")
+    options = f"{QUICK_JVM} --add-opens=java.base/sun.nio.ch=ALL-UNNAMED"
+    submit = f"spark-submit --master {MASTER} --deploy-mode cluster --conf spark.master.rest.enabled=false"
+    submit += f" --conf spark.cores.max=1 --conf spark.local.dir={node.local_dirs}"
+    submit += f" --driver-java-options '{options}' --class Job {job_jar(node.version)} {control}"
+    job = Job(node, "job", f"exec sparkdirs run --json --max-peak 1G -- {submit}", 0)
+    job.ends_with(1)
+    (violation,) = job.report()["violations"]
+    assert violation["rule"] == "max-peak" and "cluster mode" in violation["message"]
+
+    wait_for((control / "0.answer").exists, "the driver")
+    assert not list(node.tmp.glob("sparkdirs-run-*"))
+    assert any(node.disks[0].glob("blockmgr-*"))

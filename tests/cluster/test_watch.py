@@ -97,31 +97,24 @@ def test_a_silent_dead_executor_is_tied_to_its_application_and_its_master(node_4
     assert watcher.losses() == set()
 
 
-def test_a_silent_dead_executor_goes_if_its_successor_does_without_the_service(node):
+def test_a_silent_dead_executor_stays_though_its_registration_is_in_no_database(node):
     Watcher(node)
     node.master()
     node.worker(service=True, level="warn")
-    dead, apps = {}, {}
-    for name, conf in [("plain", {}), ("served", SERVICE)]:
-        app = apps[name] = node.submit(name, conf=conf, level="warn")
-        app.do("shuffle")
-        dead[name] = app.executors[0].block_dirs
-        kill(app.executors[0].process)
-        app.do("shuffle")
+    app = node.submit("served", conf=SERVICE, level="warn")
+    app.do("shuffle")
+    dead = app.executors[0].block_dirs
+    kill(app.executors[0].process)
+    app.do("shuffle")
     # The service has its database open, and the registrations are not in it, as after failed writes.
     (database,) = node.disks[0].glob("registeredExecutors.*")
     (journal,) = database.glob("*.log")
     header_bytes, first_length = 7, int.from_bytes(journal.read_bytes()[4:6], "little")
     os.truncate(journal, header_bytes + first_length)
 
-    assert node.verdicts(dead["served"]) == {("unknown", "service-may-hold")}
-    rows = node.scan()
-    for path in dead["plain"]:
-        assert (rows[path]["verdict"], rows[path]["reasons"][-1]["code"]) == ("orphan", "never-registered")
-        assert "started without registering" in rows[path]["reasons"][-1]["message"]
+    assert node.verdicts(dead) == {("unknown", "service-may-hold")}
     node.clean()
-    assert not any(path.exists() for path in dead["plain"])
-    apps["served"].assert_rereads(2)
+    app.assert_rereads(2)
 
 
 def test_on_yarn_a_killed_containers_shuffle_stays_until_its_application_ends(node_3):

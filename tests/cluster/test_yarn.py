@@ -49,7 +49,7 @@ def test_yarn(node_3):
     yarn.start_node_manager()
     wait_for(lambda: get_json(f"{RM}/ws/v1/cluster/apps/{finished.id}/state").get("state") == "FINISHED", "its end")
 
-    # What `delete.debug-delay-sec` leaves behind, beside a running application with no containers.
+    # What a NodeManager that fails to delete leaves behind, beside a running application with no containers.
     left = [path for disk in node.disks for path in disk.glob(f"usercache/*/appcache/{finished.id}")]
     assert len(left) == 2 and not container.is_gone_from_disk()
     node.mkdir("data/0/usercache/nobody/appcache/application_1700000000000_0001")
