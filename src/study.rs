@@ -6,14 +6,12 @@ use crate::evidence::{Evidence, Gatherer, Interest, Sources};
 use crate::fs::{Dir, Supervisor, cause, proves_absence, stuck, user_name};
 use crate::host::{Guarded, Host};
 use crate::inventory::{Exclude, Inventory, Memory, Walker};
-use crate::model::{
-    DeletedOpen, Entry, Facts, FileId, FolderMark, Judgement, MARK_VERSION, Policy, Problem,
-};
+use crate::model::{DeletedOpen, Entry, Facts, FileId, Judgement, MARK_VERSION, Policy, Problem};
 use crate::owners::Owners;
 use crate::protection::{self, Protection};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::{Keeper, Layout};
-use crate::verdict::{Clock, Judge};
+use crate::verdict::{Clock, Judge, is_the_only_protection};
 use anyhow::{Result, bail};
 use rustix::fs::{XattrFlags, fsetxattr};
 use std::path::PathBuf;
@@ -249,9 +247,8 @@ fn leave_marks(judge: &Judge, inventory: &Inventory, settings: &Settings) -> Vec
                 XattrFlags::empty(),
             )?)
         });
-        // A service is seen again in every run, and on disks that a user may clean but not mark.
         if let Err(error) = written
-            && mark != FolderMark::Service
+            && is_the_only_protection(entry, &mark)
             && !proves_absence(&error)
         {
             let (name, why) = (mark.attribute(), cause(error));
@@ -364,10 +361,10 @@ impl Judged {
         )
         .into();
         // Only the verdicts' evidence says whose an entry is.
-        let protected = self
-            .settings
-            .protection
-            .reasons(&self.inventory, &self.owners);
+        let protected =
+            self.settings
+                .protection
+                .reasons(&self.settings.exclude, &self.inventory, &self.owners);
         if !protected.is_empty() {
             let entries = &mut Arc::make_mut(&mut self.inventory).entries;
             for (index, why) in protected {

@@ -93,7 +93,10 @@ fn with_nearest_key(message: &str) -> String {
         .step_by(2)
         .min_by_key(distance)
         .unwrap_or_default();
-    if matches!(typed, "delete" | "discover" | "every" | "quiet" | "json") {
+    if matches!(
+        typed,
+        "delete" | "discover" | "dry-run" | "every" | "quiet" | "json" | "user" | "app"
+    ) {
         return format!("unknown key `{typed}`; --{typed} is for the command line only");
     }
     format!("unknown key `{typed}`; the nearest is `{nearest}`")

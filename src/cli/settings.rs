@@ -10,6 +10,7 @@ use crate::evidence::managers::{Address, Client, Managers, Network, Transport};
 use crate::fs::{Supervisor, cause};
 use crate::host::Linux;
 use crate::inventory::{Exclude, Spellings};
+use crate::model::NO_APPLICATIONS;
 use crate::model::{Policy, Span};
 use crate::named::Named;
 use crate::protection::{AppPattern, Exclusion, Protection};
@@ -213,6 +214,11 @@ fn managers(flags: &Shared, config: &Config, transport: Arc<dyn Transport>) -> R
             .is_none_or(|command| !command.trim().is_empty()),
         "--active-apps-command is empty"
     );
+    ensure!(
+        !command.as_deref().is_some_and(says_none_on_failure),
+        "--active-apps-command would print {NO_APPLICATIONS} whenever it fails; take out the `||`, \
+         and print that line only on the active manager's own word that it runs nothing"
+    );
     Ok(Managers {
         spark_masters: addresses("spark-master", &flags.spark_master, &config.spark_master)?,
         yarn_rms: addresses("yarn-rm", &flags.yarn_rm, &config.yarn_rm)?,
@@ -225,6 +231,14 @@ fn managers(flags: &Shared, config: &Config, transport: Arc<dyn Transport>) -> R
             .map_or(DEFAULT_MANAGER_TIMEOUT, |span| span.0),
         transport,
     })
+}
+
+/// As in `curl … | grep app- || echo NO-APPLICATIONS`, where a manager that is down looks idle.
+fn says_none_on_failure(command: &str) -> bool {
+    let fallbacks = command.split("||").skip(1);
+    fallbacks
+        .filter_map(|rest| rest.split([';', '&', '\n']).next())
+        .any(|fallback| fallback.to_uppercase().contains(NO_APPLICATIONS))
 }
 
 /// Each once, since one Master that is counted twice would seem to list twice its Workers.

@@ -270,6 +270,7 @@ impl Measurer<'_> {
         if let Some(kind) = at.context {
             self.file(&stat, *kind, sum);
             self.note_reserve(at, name, &stat, *kind, None);
+            self.note_log(&self.inside(at, name, false), &stat, sum);
             return;
         }
         let block = Block::parse(name.to_bytes());
@@ -279,7 +280,9 @@ impl Measurer<'_> {
             bytes: stat.allocated,
         };
         if block.private || block.kind == FileKind::Other {
-            self.note_log_or_disposable(&self.inside(at, name, false), &stat, sum);
+            let file = self.inside(at, name, false);
+            self.note_log(&file, &stat, sum);
+            self.note_disposable(&file, &stat, sum);
         }
         let dataset = (block.rdd.map(Dataset::Rdd)).or(block.shuffle.map(Dataset::Shuffle));
         self.note_reserve(at, name, &stat, block.kind, dataset);
@@ -289,11 +292,15 @@ impl Measurer<'_> {
         }
     }
 
-    fn note_log_or_disposable(&self, file: &Inside, stat: &Stat, sum: &mut Sum) {
-        let (contents, changed) = (&mut sum.contents, stat.changed(self.walker.now));
+    fn note_log(&self, file: &Inside, stat: &Stat, sum: &mut Sum) {
         if stat.is_file() && stat.size > 0 && file.is_a_log_or_a_dump() {
-            contents.newest_log = contents.newest_log.max(Some(changed));
+            let newest = &mut sum.contents.newest_log;
+            *newest = (*newest).max(Some(stat.changed(self.walker.now)));
         }
+    }
+
+    fn note_disposable(&self, file: &Inside, stat: &Stat, sum: &mut Sum) {
+        let (contents, changed) = (&mut sum.contents, stat.changed(self.walker.now));
         if !stat.is_file() || stat.links != 1 || !self.contains.is_disposable(self.top_name, file) {
             return;
         }

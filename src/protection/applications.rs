@@ -1,5 +1,6 @@
 //! A pattern for an application's id or name.
 
+use super::resemblance::Words;
 use crate::inventory::ELLIPSIS;
 use crate::owners::Owner;
 use crate::spark::ids::AppId;
@@ -73,6 +74,16 @@ impl AppPattern {
         };
         owner.app_id.as_deref().is_some_and(is_its_id)
             || owner.label.name.as_deref().is_some_and(is_its_name)
+    }
+
+    /// The id or the name of `owner` that this may be a slip for.
+    pub fn near_label<'a>(&self, owner: &'a Owner) -> Option<&'a str> {
+        let typed = Words::of(&self.text);
+        let labels = [owner.app_id.as_deref(), owner.label.name.as_deref()];
+        labels
+            .into_iter()
+            .flatten()
+            .find(|label| typed.may_mean_the_application(&Words::of(label)))
     }
 
     /// Whether what is not known of `owner` could be what this pattern names.

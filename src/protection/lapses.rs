@@ -1,12 +1,11 @@
 //! An `--exclude` that protects nothing is most likely a slip, and what it was meant for would go.
 
+use super::Protection;
 use super::applications::WILDCARDS;
-use super::{Exclusion, Protection};
+use super::resemblance::{Words, near_name};
 use crate::inventory::{Exclude, Inventory};
 use crate::model::shell_word;
-use crate::named::Named;
 use crate::owners::Owners;
-use crate::spark::kinds::Kind;
 
 /// What is wrong with the first pattern that cannot be relied on, and what to write instead.
 pub fn lapse(
@@ -17,23 +16,19 @@ pub fn lapse(
 ) -> Option<String> {
     protection.exclusions.iter().find_map(|exclusion| {
         let (text, word) = (exclusion.text(), shell_word(exclusion.text()));
-        let exists = match &exclusion.spellings {
-            // A bare word may be meant for a name, and only happen to be a file where we stand.
-            Ok(spellings) => spellings.exists && text.contains('/'),
-            Err(why) => return Some(format!("--exclude {word} cannot be followed: {why}")),
-        };
-        let is_in_force = exists
-            || exclude.has_matched(text)
-            || Kind::ALL.iter().any(|kind| exclusion.is_the_name_of(*kind))
-            || exclusion.matches_an_application(inventory, owners);
-        let remedy = remedy(exclusion).filter(|_| !is_in_force)?;
+        if let Err(why) = &exclusion.spellings {
+            return Some(format!("--exclude {word} cannot be followed: {why}"));
+        }
+        if exclusion.is_in_force(exclude, inventory, owners) {
+            return None;
+        }
+        let remedy = remedy(text, inventory)?;
         Some(format!("--exclude {word} matches nothing: {remedy}"))
     })
 }
 
 /// `None` for a pattern that may well match nothing.
-fn remedy(exclusion: &Exclusion) -> Option<String> {
-    let text = exclusion.text();
+fn remedy(text: &str, inventory: &Inventory) -> Option<String> {
     if text.starts_with('~') || text.starts_with('$') {
         return Some("nothing expands ~ or a variable here, so write the whole path".into());
     }
@@ -46,11 +41,27 @@ fn remedy(exclusion: &Exclusion) -> Option<String> {
     if text.trim() != text {
         return Some("take out the space at its start or its end".into());
     }
-    (!text.contains(WILDCARDS)).then(|| {
-        format!(
-            "mend it, or write {} for a path that may be absent, or --keep-app {} for an application",
-            shell_word(format!("{}*", text.trim_end_matches('/'))),
-            shell_word(text)
-        )
-    })
+    if text.contains(WILDCARDS) {
+        return None;
+    }
+    let last_names = Words::of_last_names(text);
+    let near = inventory
+        .entries
+        .iter()
+        .find_map(|entry| near_name(&last_names, entry, inventory));
+    if let Some(name) = near {
+        return Some(format!(
+            "if you mean {name}, write --exclude {}",
+            shell_word(name)
+        ));
+    }
+    let absent = shell_word(format!("{}*", text.trim_end_matches('/')));
+    let or_an_application = if text.contains('/') {
+        String::new()
+    } else {
+        format!(", or --keep-app {} for an application", shell_word(text))
+    };
+    Some(format!(
+        "mend it, or write {absent} for a path that may be absent{or_an_application}"
+    ))
 }

@@ -5,16 +5,18 @@
 
 mod applications;
 mod lapses;
+mod resemblance;
 mod siblings;
 
 pub use applications::AppPattern;
 
-use crate::inventory::{Inventory, Spellings};
-use crate::model::Entry;
+use crate::inventory::{Exclude, Inventory, Spellings};
+use crate::model::{Entry, shell_word};
 use crate::named::Named;
 use crate::owners::Owners;
 use crate::spark::ids::AppId;
 use crate::spark::kinds::Kind;
+use resemblance::{Words, near_name};
 use std::sync::Arc;
 
 pub use lapses::lapse;
@@ -44,6 +46,20 @@ impl Exclusion {
         kind.is_leftover() && kind.name().eq_ignore_ascii_case(self.text().trim())
     }
 
+    /// Whether it is known to protect something, or to name something that is there.
+    fn is_in_force(&self, exclude: &Exclude, inventory: &Inventory, owners: &Owners) -> bool {
+        // A bare word may be meant for a name, and only happen to be a file where we stand.
+        let exists = self
+            .spellings
+            .as_ref()
+            .is_ok_and(|spellings| spellings.exists)
+            && self.text().contains('/');
+        exists
+            || exclude.has_matched(self.text())
+            || Kind::ALL.iter().any(|kind| self.is_the_name_of(*kind))
+            || self.matches_an_application(inventory, owners)
+    }
+
     /// Whether it matches an application that has a directory here, be that one which it has itself excluded.
     fn matches_an_application(&self, inventory: &Inventory, owners: &Owners) -> bool {
         let names = inventory
@@ -58,7 +74,12 @@ impl Exclusion {
 
 impl Protection {
     /// Says of each entry that is to be kept for its application's or its kind's sake why that is.
-    pub fn reasons(&self, inventory: &Inventory, owners: &Owners) -> Vec<(usize, Arc<str>)> {
+    pub fn reasons(
+        &self,
+        exclude: &Exclude,
+        inventory: &Inventory,
+        owners: &Owners,
+    ) -> Vec<(usize, Arc<str>)> {
         if self.exclusions.is_empty() && self.kept_apps.is_empty() {
             return Vec::new();
         }
@@ -67,6 +88,23 @@ impl Protection {
             .map(|exclusion| ("--exclude", &exclusion.as_an_app));
         let kept_apps = self.kept_apps.iter().map(|app| ("--keep-app", app));
         let patterns = Vec::from_iter(of_applications.chain(kept_apps));
+        let idle = Vec::from_iter(
+            (self.exclusions.iter())
+                .filter(|exclusion| !exclusion.is_in_force(exclude, inventory, owners)),
+        );
+        // A path's folders would resemble too many names.
+        let idle_names = idle
+            .iter()
+            .filter(|exclusion| !exclusion.text().contains('/'));
+        let idle_apps = self
+            .kept_apps
+            .iter()
+            .filter(|app| !owners.all.iter().any(|owner| app.matches(owner)));
+        let unmatched = Vec::from_iter(
+            idle_names
+                .map(|exclusion| ("--exclude", &exclusion.as_an_app))
+                .chain(idle_apps.map(|app| ("--keep-app", app))),
+        );
         let by_owner = Vec::from_iter(owners.all.iter().map(|owner| {
             let sure = patterns.iter().find(|(_, app)| app.matches(owner));
             let possible = || patterns.iter().find(|(_, app)| app.could_match(owner));
@@ -78,7 +116,11 @@ impl Protection {
                     app.text()
                 ))
             });
-            why.map(Arc::<str>::from)
+            let near = |(flag, app): &(&str, &AppPattern)| {
+                Some(may_be_meant(flag, app.text(), app.near_label(owner)?))
+            };
+            why.or_else(|| unmatched.iter().find_map(near))
+                .map(Arc::<str>::from)
         }));
         let by_kind = |entry: &Entry| {
             let is_named = self
@@ -87,11 +129,31 @@ impl Protection {
                 .any(|exclusion| exclusion.is_the_name_of(entry.kind));
             is_named.then(|| format!("--exclude matches {}", entry.kind).into())
         };
+        let idle = Vec::from_iter(
+            idle.iter()
+                .map(|exclusion| (exclusion.text(), Words::of_last_names(exclusion.text()))),
+        );
+        let by_near_name = |entry: &Entry| {
+            idle.iter().find_map(|(text, last_names)| {
+                Some(
+                    may_be_meant("--exclude", text, near_name(last_names, entry, inventory)?)
+                        .into(),
+                )
+            })
+        };
         let entries = inventory.entries.iter().zip(&owners.positions).enumerate();
         entries
             .filter_map(|(index, (entry, owner))| {
-                Some((index, by_kind(entry).or(by_owner[*owner].clone())?))
+                let why = by_kind(entry).or(by_owner[*owner].clone());
+                Some((index, why.or_else(|| by_near_name(entry))?))
             })
             .collect()
     }
+}
+
+fn may_be_meant(flag: &str, typed: &str, name: &str) -> String {
+    format!(
+        "{flag} {} matches nothing, and may be meant for {name}",
+        shell_word(typed)
+    )
 }

@@ -2,7 +2,7 @@
 
 use super::clusters::{YARN_TIMESTAMP, mesos_leader, web_port, worker_port};
 use super::world::{Answers, App, HOST, HOUR, Manager, World};
-use crate::evidence::managers::{Address, Limits, Managers, Reply, Transport};
+use crate::evidence::managers::{Address, Limits, Managers, Printed, Reply, Transport};
 use crate::fs::Supervisor;
 use crate::model::NO_APPLICATIONS;
 use anyhow::{Context, Result};
@@ -35,8 +35,11 @@ impl Transport for Replies {
         })
     }
 
-    fn run(&self, _: &str, _: Duration, _: &Supervisor) -> Result<Vec<u8>> {
-        Ok(self.command_output.clone().context("it failed")?.into())
+    fn run(&self, _: &str, _: Duration, _: &Supervisor) -> Result<Printed> {
+        Ok(Printed {
+            output: self.command_output.clone().context("it failed")?.into(),
+            errors: Vec::new(),
+        })
     }
 }
 

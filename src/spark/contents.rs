@@ -46,7 +46,9 @@ impl Inside<'_> {
         // RocksDB numbers its write-ahead logs.
         let is_a_databases = self.name.strip_suffix(b".log").is_some_and(digits);
         let is_a_dump = self.name.ends_with(b".hprof") || self.name.ends_with(b".hprof.gz");
-        !self.is_shipped && (is_a_dump || is_log(self.name) && !is_a_databases)
+        let is_a_crash_report = self.name.starts_with(b"hs_err_pid");
+        // An archive that a job ships is full of other people's logs.
+        is_a_dump || is_a_crash_report || !self.is_shipped && is_log(self.name) && !is_a_databases
     }
 
     /// Whether Spark puts such a name at the top of a `spark-*`. It downloads jars under their own names.
@@ -77,7 +79,7 @@ impl Contains {
             ..
         } = *item;
         let is_someones_work =
-            !is_shipped && (is_precious(name) || is_shuffle_db(name) || item.is_a_querys_offset());
+            is_precious(name) || !is_shipped && (is_shuffle_db(name) || item.is_a_querys_offset());
         match self {
             // Python workers and Comet spill into folders of their own in a block manager's directories.
             Self::HashedBlocks if depth == 0 => {

@@ -61,10 +61,19 @@ pub fn is_precious(name: &[u8]) -> bool {
             | b"spark-warehouse"
             | b"metastore_db"
     );
-    // A task's output, which a job may commit without a `_SUCCESS`. An RDD's checkpoint has the same names.
-    let number = name.strip_prefix(b"part-").and_then(|rest| rest.get(..5));
     // Iceberg's only mark.
-    is_a_tables || number.is_some_and(digits) || name.ends_with(b".metadata.json")
+    is_a_tables || is_a_tasks_output(name) || name.ends_with(b".metadata.json")
+}
+
+/// A job may commit these without a `_SUCCESS`. An RDD's checkpoint has the same names.
+fn is_a_tasks_output(name: &[u8]) -> bool {
+    let starts: [&[u8]; 3] = [b"part-r-", b"part-m-", b"part-"];
+    let Some(rest) = starts.iter().find_map(|start| name.strip_prefix(*start)) else {
+        return false;
+    };
+    // Hadoop pads the number to five digits. Arrow does not, and always adds the format.
+    let length = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    length >= 5 || length > 0 && rest.get(length) == Some(&b'.')
 }
 
 /// What comes before the random letters in the name of a fresh local directory that `run` makes.

@@ -9,12 +9,15 @@ use super::keepers::how_to_unmark;
 use crate::model::{Code, Entry, FileId, FolderMark};
 use crate::spark::kinds::{Goes, Kind};
 use crate::spark::layout::Layout;
+use crate::spark::names::{is_lent, last_name};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
 /// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
 const SETTING_UP: Duration = Duration::from_secs(1);
+
+const MARKED: &str = "an earlier run found a copy in its folder";
 
 /// What the whole list says of its folders.
 pub struct Folders {
@@ -73,21 +76,26 @@ pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
     // What is nested was copied along with what holds it.
     let holders = std::iter::successors(Some(entry), |entry| Some(case.entry(entry.parent?)));
     let top = holders.last()?;
-    if entry.kind.goes() == Goes::Never || is_in_a_known_folder(case, top) {
+    if entry.kind.goes() == Goes::Never || is_where_spark_works(case, top) {
         return None;
     }
     let folder = top.path.parent()?.display();
-    let remedy = format!("if Spark does work there, name {folder} as a PATH");
+    let mut remedy = format!("if Spark does work there, name {folder} as a PATH");
+    let is_marked = top.folder.marks.contains(&FolderMark::Copies);
+    if is_marked || is_a_copy(case, top) {
+        remedy += &format!(", and run: {}", how_to_unmark(top, &FolderMark::Copies));
+    }
     let outside = |sign: &str| format!("it is outside every known local directory, and {sign}");
-    if let Some(sign) =
-        sign_of_handling(top).or(is_a_duplicate(case, top).then_some("another has its name"))
-    {
+    // A PATH does not outrank a mark, because `/data/*` makes one of every folder.
+    if top.is_in_a_root {
+        return is_marked.then(|| Keep::unknown(Code::Copied, MARKED, &remedy));
+    }
+    let duplicate = is_a_duplicate(case, top).then_some("another has its name");
+    if let Some(sign) = sign_of_handling(top).or(duplicate) {
         return Some(Keep::unknown(Code::Copied, outside(sign), &remedy));
     }
-    if top.folder.marks.contains(&FolderMark::Copies) {
-        let remedy = format!("{remedy}, or: {}", how_to_unmark(top, &FolderMark::Copies));
-        let cause = outside("an earlier run found a copy in its folder");
-        return Some(Keep::unknown(Code::Copied, cause, &remedy));
+    if is_marked {
+        return Some(Keep::unknown(Code::Copied, MARKED, &remedy));
     }
     let odd_name = entry
         .contents
@@ -101,26 +109,30 @@ pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
     Some(Keep::unknown(Code::ForeignContents, cause, &remedy))
 }
 
-/// Whether only its original gives it away as a copy, so that nothing would once that has gone.
-pub fn is_known_only_by_its_original(case: &Case, entry: &Entry) -> bool {
+/// Its sign may not last: the original goes, or someone touches it. So its folder is marked.
+pub fn is_a_copy(case: &Case, entry: &Entry) -> bool {
     entry.parent.is_none()
-        && !is_in_a_known_folder(case, entry)
-        && sign_of_handling(entry).is_none()
-        && is_a_duplicate(case, entry)
+        && entry.kind.goes() != Goes::Never
+        && !entry.is_in_a_root
+        && !is_where_spark_works(case, entry)
+        && (shows_handling(entry) || is_a_duplicate(case, entry))
+}
+
+pub fn shows_handling(entry: &Entry) -> bool {
+    sign_of_handling(entry).is_some()
 }
 
 fn is_a_duplicate(case: &Case, entry: &Entry) -> bool {
     folders(case).duplicates.contains(&entry.id)
 }
 
-fn is_in_a_known_folder(case: &Case, entry: &Entry) -> bool {
+fn is_where_spark_works(case: &Case, entry: &Entry) -> bool {
     // A Worker's directories have only their own names to show for a layout, and a copy has those too.
     let is_in_a_managers_tree = match entry.place.manager {
         Some(Layout::Yarn | Layout::Mesos | Layout::Kubernetes) => true,
         Some(Layout::Standalone | Layout::Local) | None => entry.kind == Kind::YarnDeleted,
     };
-    entry.is_in_a_root
-        || is_in_a_managers_tree
+    is_in_a_managers_tree
         || case.facts.host_config.local_dirs.contains(&entry.within)
         || folders(case).known.contains(&entry.within)
 }
@@ -134,7 +146,12 @@ fn sign_of_handling(entry: &Entry) -> Option<&'static str> {
             .is_some_and(|(birth, time)| birth < time)
     };
     let last_write = entry.mtime.max(entry.birth.unwrap_or_default());
+    let mut above_its_folder = entry.path.ancestors().skip(2);
     let signs = [
+        (
+            above_its_folder.any(|dir| is_lent(last_name(dir))),
+            "it lies in a folder that a job of `run` made for itself",
+        ),
         (
             entry
                 .stamp

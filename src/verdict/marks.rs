@@ -30,13 +30,20 @@ pub fn wanted(
     let marks = [
         (is_for_recovery, FolderMark::Recovery),
         (may_be_served, FolderMark::Service),
-        (
-            copies::is_known_only_by_its_original(case, entry),
-            FolderMark::Copies,
-        ),
+        (copies::is_a_copy(case, entry), FolderMark::Copies),
         (may_be_checkpointed, FolderMark::Checkpoint(entry.uid)),
     ];
     marks
         .into_iter()
         .filter_map(|(is_wanted, mark)| is_wanted.then_some(mark))
+}
+
+/// Whether a later run would lose what `mark` protects, if it could not be written.
+pub fn is_the_only_protection(entry: &Entry, mark: &FolderMark) -> bool {
+    match mark {
+        // A service is seen again in every run, and on disks that a user may clean but not mark.
+        FolderMark::Service => false,
+        FolderMark::Copies => !copies::shows_handling(entry),
+        FolderMark::Recovery | FolderMark::Checkpoint(_) | FolderMark::Unknown(_) => true,
+    }
 }

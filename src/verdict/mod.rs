@@ -52,6 +52,7 @@ pub use case::Clock;
 pub use creator::Likelihood;
 pub use docket::logs_of;
 pub use judge::{Judge, SecondLook};
+pub use marks::is_the_only_protection;
 pub use proof::{Proof, Scope, shelf_life};
 pub use rule::Rule;
 pub use sight::is_local_filesystem;

@@ -40,6 +40,7 @@ fn a_pattern_that_protects_nothing_refuses_the_run_and_says_what_to_write() {
             format!("{root}/kep"),
             format!("'{root}/kep*' for a path that may be absent"),
         ),
+        (format!("{root}/ketp"), "write --exclude kept".into()),
         ("payroll".into(), "--keep-app payroll".into()),
         (APP.into(), format!("--keep-app {APP}")),
         (
@@ -75,6 +76,42 @@ fn a_pattern_that_protects_nothing_refuses_the_run_and_says_what_to_write() {
         .map(|it| format!("--exclude={it}"));
     site.delete(&sound.each_ref().map(String::as_str));
     assert!(!exists(&dir));
+}
+
+#[test]
+fn what_a_pattern_that_matches_nothing_may_be_meant_for_stays() {
+    for flag in [
+        "--exclude=ROOT/svaed*",
+        "--exclude=ROOT/Saved/*",
+        "--exclude=/saved/*",
+        "--exclude=.*saved.*",
+        "--exclude=ROOT/saved/* ROOT/other",
+        "--exclude=*SHORT",
+        "--exclude=ROOT/blockmgr-SHORT/*",
+    ] {
+        let site = Site::new();
+        let (saved, other) = (
+            blockmgr(&site.root.join("saved"), 1),
+            blockmgr(&site.root, 1),
+        );
+        site.delete(&[&flag
+            .replace("ROOT", text(&site.root))
+            .replace("SHORT", &name_of(&saved)[9..17])]);
+        assert_eq!([exists(&saved), exists(&other)], [true, false], "{flag}");
+    }
+    for flag in [
+        "--keep-app=nightly_etl",
+        "--keep-app=nightly-elt",
+        "--keep-app=nightly-.*",
+        "--keep-app=app-20260101000000-001",
+        "--exclude=nightly_etl*",
+    ] {
+        let site = Site::new();
+        let dirs = [(1, "nightly-etl"), (2, "another")]
+            .map(|(number, name)| of_application(&site, number, Some(name)));
+        site.delete(&[flag]);
+        assert_eq!(dirs.map(|dir| exists(&dir)), [true, false], "{flag}");
+    }
 }
 
 #[test]

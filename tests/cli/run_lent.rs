@@ -162,7 +162,7 @@ fn the_jobs_own_files_stay_and_are_named_and_what_goes_is_in_the_journal() {
     let site = Site::new();
     let journal = site.outside.join("journal");
     let script = format!(
-        r#"{LEAK} cd "$SPARK_LOCAL_DIRS"; fill export/part-0 1; fill ./job.log 1; fill ./liblz4-java-1234567890123.so 1
+        r#"{LEAK} cd "$SPARK_LOCAL_DIRS"; new export blockmgr; fill "$dir/0e/rdd_0_0" 1; fill ./job.log 1; fill ./liblz4-java-1234567890123.so 1
         new . spark; fill "$dir/table/_SUCCESS" 1"#
     );
     let done = finish(&mut job_in_words(
@@ -184,6 +184,7 @@ fn the_jobs_own_files_stay_and_are_named_and_what_goes_is_in_the_journal() {
             done.err
         );
     }
+    assert_eq!(sh(r#"find "$1" -name rdd_0_0 | wc -l"#, &[&lent]), "1\n");
     let lines = std::fs::read_to_string(journal).unwrap();
     assert!(
         lines.lines().count() == 2 && lines.contains("no-live-jvm"),

@@ -210,7 +210,7 @@ impl Running {
     /// `program` is `sleep`, or a link to it whose name the process takes.
     pub fn idle_as(program: &Path, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let mut command = Command::new(program);
-        let child = configure(in_scope(&mut command).arg0("sleep").arg("600"))
+        let child = configure(in_scope(&mut command).arg0("sleep").arg("3600"))
             .spawn()
             .unwrap();
         wait_for("its start", || {

@@ -53,8 +53,69 @@ fn what_someone_has_copied_or_moved_aside_stays_and_its_original_goes() {
     assert!(originals.iter().flatten().all(|dir| !exists(dir)));
     let copy = folders[0].1.join(name_of(&originals[0][0]));
     assert_eq!(site.verdict(&copy, &[]), "unknown/copied");
+    // Neither a touch nor a PATH that a wildcard has made takes that away.
+    sh(r#"touch "$1"/*/*"#, &[&site.root.join("home")]);
+    site.delete(&folders.each_ref().map(|(_, folder)| text(folder)));
+    assert_eq!(files(), "6\n");
+    sh(
+        r#"setfattr -x user.sparkdirs.keep.copies "$1""#,
+        &[&folders[0].1],
+    );
     site.delete(&[text(&folders[0].1)]);
     assert!(!exists(&copy), "a PATH is known as a local directory");
+}
+
+#[test]
+fn a_table_or_a_dump_among_a_jobs_shipped_files_stays() {
+    let site = Site::new();
+    let names = [
+        "out/_SUCCESS",
+        "out/part-r-00000",
+        "part-0.parquet",
+        "java_pid1.hprof",
+        "hs_err_pid1.log",
+        "env/build.log",
+    ];
+    let files = names.map(|name| {
+        write(
+            site.root
+                .join(named("spark"))
+                .join(named("userFiles"))
+                .join(name),
+            "x",
+        )
+    });
+    site.on_root(&["clean", "--delete"]).exits(0);
+    assert_eq!(
+        files.map(|file| exists(&file)),
+        [true, true, true, true, true, false]
+    );
+}
+
+#[test]
+fn a_command_that_has_failed_cannot_say_that_nothing_runs() {
+    let site = Site::new();
+    let dir = registered_shuffle(&site, APP);
+    let script = write(
+        site.outside.join("script"),
+        "curll x | grep app- || echo NO-APPLICATIONS",
+    );
+    for (command, status) in [
+        ("curl -s x | grep app- || echo NO-APPLICATIONS".into(), 2),
+        (format!("sh {}", text(&script)), 3),
+        ("echo Error: refused; echo NO-APPLICATIONS".into(), 3),
+        (format!("echo {APP} >&2; echo app-20260101000000-0002"), 0),
+        (format!("echo {APP} && echo NO-APPLICATIONS"), 0),
+    ] {
+        site.on_root(&["clean", "--delete", "--active-apps-command", &command])
+            .exits(status);
+        assert!(exists(&dir), "{command}");
+    }
+    site.delete(&[
+        "--active-apps-command",
+        "echo A header && echo NO-APPLICATIONS",
+    ]);
+    assert!(!exists(&dir));
 }
 
 #[test]

@@ -126,6 +126,12 @@ impl Claims {
         self.members.contains(&process)
     }
 
+    pub fn was_used_by_an_outsider(&self, dir: &Path) -> bool {
+        self.all
+            .get(dir)
+            .is_none_or(|claim| claim.for_another != Sign::None)
+    }
+
     pub fn had_pid(&self, pid: u32) -> bool {
         self.members.iter().any(|member| member.pid == pid)
     }

@@ -124,8 +124,13 @@ impl Sampler {
         let is_handed_over = |index: usize| {
             let judgement = &study.judgements[index];
             let is_seen_in_use = judgement.reasons[0].code.class() == CodeClass::SeenInUse;
-            let is_the_jobs_use = judgement.pid.is_some_and(|pid| self.claims.had_pid(pid));
-            judgement.verdict == Verdict::Served || is_seen_in_use && !is_the_jobs_use
+            // A process that came and went between two looks may well have been the job's.
+            let is_an_outsiders = |pid| {
+                !self.claims.had_pid(pid)
+                    && self.claims.was_used_by_an_outsider(&entries[index].path)
+            };
+            judgement.verdict == Verdict::Served
+                || is_seen_in_use && judgement.pid.is_none_or(is_an_outsiders)
         };
         let is_outermost = |entry: &Entry| {
             let holder = entry.parent.map(|parent| &entries[parent]);

@@ -1,10 +1,11 @@
 //! `--active-apps-command`: the operator's own way to list every live application.
 
 use super::inquiry::{Heard, Inquiry};
+use super::transport::Printed;
 use crate::model::{ALL_USERS, Asked, CommandOutput, NO_APPLICATIONS, Problem};
 use crate::spark::ids::AppId;
 use aho_corasick::AhoCorasick;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::collections::HashSet;
 
 /// A longer word is no id.
@@ -30,7 +31,7 @@ pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<Co
             if is_no_list && !apps.is_empty() {
                 report(format!(
                     "it printed no application's id, so none is taken to have ended; \
-                     when it knows that nothing runs, make it print the line {NO_APPLICATIONS}"
+                     when it knows that nothing runs, and never after a failure, make it print the line {NO_APPLICATIONS}"
                 ));
             }
             heard.answers.push(output);
@@ -41,18 +42,27 @@ pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<Co
     heard
 }
 
-fn read(output: &[u8], apps: &[AppId]) -> Result<CommandOutput> {
+fn read(Printed { output, errors }: &Printed, apps: &[AppId]) -> Result<CommandOutput> {
     let mut is_listed = vec![false; apps.len()];
     let ids = AhoCorasick::new(apps.iter().map(|app| app.as_bytes()))?;
-    for found in ids.find_overlapping_iter(output) {
-        // An id followed by more digits is another application's.
-        is_listed[found.pattern()] |= !output.get(found.end()).is_some_and(u8::is_ascii_digit);
+    // Among the errors an id only keeps.
+    for stream in [output, errors] {
+        for found in ids.find_overlapping_iter(stream) {
+            // An id followed by more digits is another application's.
+            is_listed[found.pattern()] |= !stream.get(found.end()).is_some_and(u8::is_ascii_digit);
+        }
     }
     let text = encoding_rs::UTF_8.decode(output).0;
     let has_line = |wanted: &str| {
         text.lines()
             .any(|line| line.trim().eq_ignore_ascii_case(wanted))
     };
+    // A script that falls back on that line whenever a step fails would end every application.
+    let has_complained = !errors.trim_ascii().is_empty() || text.lines().any(is_an_error);
+    ensure!(
+        !(has_line(NO_APPLICATIONS) && has_complained),
+        "it printed {NO_APPLICATIONS} beside an error, so it is not believed; if that is only noise, add 2>/dev/null"
+    );
     let mut read = CommandOutput {
         is_listed: apps.iter().cloned().zip(is_listed).collect(),
         says_no_applications: has_line(NO_APPLICATIONS),
@@ -71,4 +81,9 @@ fn read(output: &[u8], apps: &[AppId]) -> Result<CommandOutput> {
         }
     }
     Ok(read)
+}
+
+fn is_an_error(line: &str) -> bool {
+    let start = line.trim_start().get(..5);
+    start.is_some_and(|start| start.eq_ignore_ascii_case("error"))
 }

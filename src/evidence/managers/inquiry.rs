@@ -1,7 +1,7 @@
 //! One round of questions: how long each may take, and what to make of a set of addresses.
 
 use super::http::{Address, Limits, Reply};
-use super::transport::Transport;
+use super::transport::{Printed, Transport};
 use crate::fs::Supervisor;
 use crate::model::Problem;
 use anyhow::{Result, ensure};
@@ -48,7 +48,7 @@ impl Inquiry<'_> {
         )
     }
 
-    pub fn run(&self, command: &str) -> Result<Vec<u8>> {
+    pub fn run(&self, command: &str) -> Result<Printed> {
         self.transport
             .run(command, self.patience(), self.supervisor)
     }

@@ -12,6 +12,8 @@ mod yarn;
 pub use http::{Address, Client};
 #[cfg(test)]
 pub use http::{Limits, Reply};
+#[cfg(test)]
+pub use transport::Printed;
 pub use transport::{Network, Transport};
 
 use crate::fs::Supervisor;

@@ -13,6 +13,12 @@ use std::time::{Duration, Instant};
 const LARGEST_OUTPUT: u64 = 64 << 20;
 const POLL: Duration = Duration::from_millis(5);
 
+/// What a shell command that succeeded has printed.
+pub struct Printed {
+    pub output: Vec<u8>,
+    pub errors: Vec<u8>,
+}
+
 pub trait Transport: Send + Sync {
     /// Follows redirects only to the addresses in `among`.
     fn get(
@@ -24,8 +30,7 @@ pub trait Transport: Send + Sync {
         supervisor: &Supervisor,
     ) -> Result<Reply>;
 
-    /// The output of a shell command that succeeded.
-    fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Vec<u8>>;
+    fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Printed>;
 }
 
 pub struct Network(pub Client);
@@ -50,7 +55,7 @@ impl Transport for Network {
         reply.unwrap_or_else(|| Err(anyhow!(supervisor.gave_up())))
     }
 
-    fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Vec<u8>> {
+    fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Printed> {
         // A pipeline whose first command failed would otherwise succeed, and list nothing. Not every `sh` can tell.
         let has_bash = std::path::Path::new("/bin/bash").exists();
         let mut shell = Command::new(if has_bash { "/bin/bash" } else { "/bin/sh" });
@@ -59,7 +64,7 @@ impl Transport for Network {
             .args(["-c", command])
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null())
+            .stderr(Stdio::piped())
             .process_group(0);
         let mut child = shell
             .spawn()
@@ -69,7 +74,7 @@ impl Transport for Network {
             beat();
             supervisor.is_over() || deadline.is_some_and(|deadline| Instant::now() > deadline)
         };
-        let (output, status) = collect(&mut child, is_late).inspect_err(|_| {
+        let (printed, status) = collect(&mut child, is_late).inspect_err(|_| {
             // It has not been reaped, so its group's id is still its own.
             kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
             // One that hangs in the kernel is not waited for.
@@ -83,41 +88,47 @@ impl Transport for Network {
         ensure!(status.success(), "it failed ({status})");
         // In UTF-16 no id would match, and every application would look ended.
         ensure!(
-            !output.contains(&0),
+            !printed.output.contains(&0),
             "its output holds NUL bytes, so it is not plain text"
         );
-        Ok(output)
+        Ok(printed)
     }
 }
 
 /// Reads on this thread, since another would leak if something that the command left running keeps the pipe.
-fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Vec<u8>, ExitStatus)> {
+fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Printed, ExitStatus)> {
     let mut stdout = child.stdout.take().context("its output was lost")?;
+    let mut stderr = child.stderr.take().context("its errors were lost")?;
     rustix::io::ioctl_fionbio(&stdout, true)?;
-    let (mut output, mut has_ended) = (Vec::new(), false);
+    rustix::io::ioctl_fionbio(&stderr, true)?;
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
     while !is_late() {
-        if has_ended {
-            match child.try_wait()? {
-                Some(status) => return Ok((output, status)),
-                None => std::thread::sleep(POLL),
-            }
-            continue;
+        let has_ended = read_what_is_there(&mut stdout, &mut output)?;
+        let status = if has_ended { child.try_wait()? } else { None };
+        // Its end is not waited for, because `ssh` leaves it open in a process that lives on.
+        read_what_is_there(&mut stderr, &mut errors)?;
+        match status {
+            Some(status) => return Ok((Printed { output, errors }, status)),
+            None if has_ended => std::thread::sleep(POLL),
+            None => drop(poll(
+                &mut [PollFd::new(&stdout, PollFlags::IN)],
+                Some(&POLL.try_into()?),
+            )),
         }
-        let room = LARGEST_OUTPUT + 1 - output.len() as u64;
-        match (&mut stdout).take(room).read_to_end(&mut output) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                poll(
-                    &mut [PollFd::new(&stdout, PollFlags::IN)],
-                    Some(&POLL.try_into()?),
-                )
-                .ok();
-            }
-            read => has_ended = read.map(|_| true)?,
-        }
-        ensure!(
-            output.len() as u64 <= LARGEST_OUTPUT,
-            "its output is larger than the limit of 64 MiB"
-        );
     }
     bail!("timed out; --manager-timeout sets the limit")
+}
+
+/// Returns whether the pipe has ended.
+fn read_what_is_there(pipe: &mut impl Read, bytes: &mut Vec<u8>) -> Result<bool> {
+    let room = LARGEST_OUTPUT + 1 - bytes.len() as u64;
+    let has_ended = match pipe.take(room).read_to_end(bytes) {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => false,
+        read => read.map(|_| true)?,
+    };
+    ensure!(
+        bytes.len() as u64 <= LARGEST_OUTPUT,
+        "its output is larger than the limit of 64 MiB"
+    );
+    Ok(has_ended)
 }

@@ -1,0 +1,108 @@
+//! What a pattern that matches nothing may have been meant for. That is kept, since a slip must cost no data.
+
+use crate::inventory::Inventory;
+use crate::model::Entry;
+
+/// Shorter words differ by one letter too easily.
+const SHORTEST_TYPO: usize = 4;
+/// No name is longer, and comparing takes the square of the length.
+const LONGEST: usize = 255;
+
+/// Text without its case, its punctuation, its wildcards and the zeros that pad its numbers.
+#[derive(Clone, Debug)]
+pub struct Words(Vec<String>);
+
+impl Words {
+    pub fn of(text: &str) -> Self {
+        let words = text.split(|letter: char| !letter.is_alphanumeric());
+        let words = words.filter(|word| !word.is_empty()).take(LONGEST);
+        Self(
+            words
+                .map(|word| word.trim_start_matches('0').to_lowercase())
+                .collect(),
+        )
+    }
+
+    /// The last name of each path in a pattern, which may be several that were written as one.
+    pub fn of_last_names(pattern: &str) -> Vec<Self> {
+        let last_name = |path: &str| {
+            path.rsplit('/')
+                .map(Self::of)
+                .find(|name| !name.0.is_empty())
+        };
+        pattern
+            .split([' ', '|', ','])
+            .filter_map(last_name)
+            .collect()
+    }
+
+    fn contains(&self, part: &Self) -> bool {
+        !part.0.is_empty() && self.0.windows(part.0.len()).any(|run| run == part.0)
+    }
+
+    /// Two names that differ only in a number are two things, and no typo.
+    fn is_a_typo_of(&self, other: &Self) -> bool {
+        let (own, others) = (self.0.concat(), other.0.concat());
+        let letters = |text: &str| text.replace(|letter: char| letter.is_ascii_digit(), "");
+        (SHORTEST_TYPO..=LONGEST).contains(&own.len())
+            && own.len().abs_diff(others.len()) <= 4
+            && (own == others || letters(&own) != letters(&others))
+            && strsim::osa_distance(&own, &others) <= 1
+    }
+
+    fn may_mean_the_folder(&self, name: &Self) -> bool {
+        name.contains(self) || self.is_a_typo_of(name)
+    }
+
+    /// A pattern may also hold more than an application's name, such as a second one.
+    pub fn may_mean_the_application(&self, name: &Self) -> bool {
+        self.may_mean_the_folder(name) || self.contains(name)
+    }
+}
+
+/// The name on the way from its root to `entry` that one of `last_names` may have been meant for.
+pub fn near_name<'a>(
+    last_names: &[Words],
+    entry: &'a Entry,
+    inventory: &Inventory,
+) -> Option<&'a str> {
+    let below_the_root = entry
+        .path
+        .strip_prefix(&inventory.roots[entry.root].path)
+        .ok()?;
+    let mut names = below_the_root.iter().filter_map(|name| name.to_str());
+    names.find(|name| {
+        let name = Words::of(name);
+        last_names
+            .iter()
+            .any(|typed| typed.may_mean_the_folder(&name))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_resembles_its_application_and_a_neighbours_number_does_not() {
+        let resembles = |typed, name| Words::of(typed).may_mean_the_application(&Words::of(name));
+        for typed in [
+            "nightly_etl",
+            "NightlyETL",
+            "nightly-elt",
+            "nightly",
+            "nightly-.*",
+            "nightly-etl|x",
+        ] {
+            assert!(resembles(typed, "nightly-etl"), "{typed}");
+        }
+        for typed in ["nightly-ml", "night", "*", ""] {
+            assert!(!resembles(typed, "nightly-etl"), "{typed}");
+        }
+        let id = "app-20260101000000-0007";
+        assert!(
+            resembles("app-20260101000000-007", id) && resembles("app-20260101000000-0007/0", id)
+        );
+        assert!(!resembles("app-20260101000000-0008", id));
+    }
+}
