@@ -175,6 +175,8 @@ impl World {
         let before = self.block_dirs_of(pid, context).len();
         self.make_block_dirs((pid, context));
         for dir in self.block_dirs_of(pid, context).split_off(before) {
+            // No service is told of it.
+            self.record(&dir, Need::ByProcess(pid));
             let spill = format!("0c/temp_local_{}", self.uuid());
             self.write_in(&dir, &spill);
         }

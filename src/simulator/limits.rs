@@ -19,6 +19,7 @@ pub const ALL: &[(&str, Applies)] = &[
         let has_jumped = world.steps.iter().any(|step| *step > 0);
         is_set_both_ways(world)
             || has_jumped && world.clusters.iter().any(|cluster| cluster.lost_a_sandbox)
+            || python_alone_through_a_step(world)
     }),
     (
         "A shuffle service that is down, and has left no trace",
@@ -164,6 +165,25 @@ fn moved_dir_that_no_setting_names(world: &World) -> bool {
 
 fn is_set_both_ways(world: &World) -> bool {
     world.steps.iter().any(|step| *step > 0) && world.steps.iter().any(|step| *step < 0)
+}
+
+/// A Python has outlived its JVM, and no JVM whose `hsperfdata` could show the step has lived through it.
+fn python_alone_through_a_step(world: &World) -> bool {
+    let Some(step_at) = world.first_step_at else {
+        return false;
+    };
+    let is_bereaved = |made: &Made| {
+        made.python.is_some_and(|python| world.is_alive(python))
+            && live_maker(world, made).is_none()
+    };
+    let shows_it = |pid: usize| {
+        let process = &world.processes[pid];
+        world.is_alive(pid)
+            && process.started < step_at
+            && !process.mapped.is_empty()
+            && !process.quirks.no_perf_data
+    };
+    world.made.values().any(is_bereaved) && !(0..world.processes.len()).any(shows_it)
 }
 
 fn service_down_without_a_record(world: &World) -> bool {

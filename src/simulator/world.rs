@@ -27,6 +27,8 @@ pub struct World {
     pub boot_millis: i64,
     /// Each time that the wall clock was set, by how much.
     pub steps: Vec<i64>,
+    /// The uptime at the first of those.
+    pub first_step_at: Option<u64>,
     pub is_calm: bool,
     /// What happened, for whoever has to explain a loss.
     pub story: Vec<String>,
@@ -241,6 +243,7 @@ impl World {
             uptime: HOUR,
             boot_millis: 1_767_225_600_000,
             steps: Vec::new(),
+            first_step_at: None,
             is_calm: true,
             story: Vec::new(),
             agenda: BTreeMap::new(),

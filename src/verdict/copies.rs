@@ -23,7 +23,8 @@ const MARKED: &str = "an earlier run found a copy in its folder";
 pub struct Folders {
     /// Those in which a log or a stamp shows that Spark made a block directory.
     known: HashSet<FileId>,
-    /// The entries that have the generated name of another, which is not known to be younger.
+    /// The entries that have the generated name of another. The older may be the copy, since a disk that is
+    /// restored has all of its directories born anew.
     duplicates: HashSet<FileId>,
 }
 
@@ -47,15 +48,9 @@ impl Folders {
             .iter()
             .filter(|entry| entry.kind.prefix().is_some())
         {
-            let first = first_of_name.entry(entry.name()).or_insert(entry);
-            if first.id == entry.id {
-                continue;
-            }
-            if first.birth <= entry.birth {
-                duplicates.insert(entry.id);
-            }
-            if first.birth >= entry.birth {
-                duplicates.insert(std::mem::replace(first, entry).id);
+            let first = *first_of_name.entry(entry.name()).or_insert(entry.id);
+            if first != entry.id {
+                duplicates.extend([first, entry.id]);
             }
         }
         Self {

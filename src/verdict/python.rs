@@ -10,15 +10,13 @@ pub fn hold(case: &Case, root: &Entry) -> Option<Keep> {
     if !root.contents.as_ref()?.has_python_folder || is_in_a_deserted_enclosure(case, root) {
         return None;
     }
-    // The Python made its `pyspark-*`, which set the root's ctime.
+    // The Python made its `pyspark-*`, which set the root's ctime. Starts move when the clock is set, and dates do not.
+    let is_cleared_by_times = |python: &Python| {
+        let mut jvms = case.processes.jvms.iter();
+        python.started > root.ctime || jvms.any(|jvm| was_its_jvm_already(jvm, python, root))
+    };
     let may_have_made_it = |python: &&Python| {
-        python.uids.contains(&root.uid)
-            && python.started <= root.ctime
-            && !case
-                .processes
-                .jvms
-                .iter()
-                .any(|jvm| was_its_jvm_already(jvm, python, root))
+        python.uids.contains(&root.uid) && (case.has_clock_been_set || !is_cleared_by_times(python))
     };
     let python = case.processes.pythons.iter().find(may_have_made_it)?.id;
     let cause = format!(

@@ -85,7 +85,8 @@ fn a_table_or_a_dump_among_a_jobs_shipped_files_stays() {
             "x",
         )
     });
-    site.on_root(&["clean", "--delete"]).exits(0);
+    site.run(&["clean", "--delete", "--min-age=0", text(&site.root)])
+        .exits(0);
     assert_eq!(
         files.map(|file| exists(&file)),
         [true, true, true, true, true, false]

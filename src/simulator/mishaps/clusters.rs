@@ -73,10 +73,11 @@ fn relay_a_log(world: &mut World) -> Option<()> {
             &format!("Created local directory at {dir}"),
         );
     }
+    let (port, _) = *world.processes[driver].ports.last()?;
     world.log_line(
         &stdout,
         JOB_USER,
-        "Initialized BlockManager: BlockManagerId(driver, host, 1, None)",
+        &format!("Initialized BlockManager: BlockManagerId(driver, host, {port}, None)"),
     );
     Some(())
 }
@@ -151,7 +152,7 @@ fn forge_a_log(world: &mut World) -> Option<()> {
     world.log_line(
         &forged,
         STRANGER,
-        "Initialized BlockManager: BlockManagerId(1, host, 1, None)",
+        "Initialized BlockManager: BlockManagerId(driver, host, 1, None)",
     );
     Some(())
 }

@@ -192,6 +192,7 @@ pub fn step_the_clock(world: &mut World) -> Option<()> {
     let step = if world.chance(60) { size } else { -size };
     world.tell(format!("the clock is set by {step} ms"));
     world.steps.push(step);
+    world.first_step_at.get_or_insert(world.uptime);
     world.boot_millis += step;
     Some(())
 }

@@ -22,7 +22,9 @@ pub fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
     let is_a_root_in_place = !subject.was_moved() && Premise::ItIsARoot.holds(is_a_root);
     let cleared = subject.cleared_by([
         (Rule::OutsideEnclosure, &|| {
+            // A root stays where the first context made it, and later ones go on using it from elsewhere.
             is_outside_enclosure(suspect, subject)
+                && !has_user_files_of(suspect, &subject.dir, &suspect.contexts.root_spans())
         }),
         (Rule::WorksElsewhere, &|| {
             is_a_root_in_place && has_its_roots_elsewhere(suspect, subject)
