@@ -69,6 +69,8 @@ def test_standalone_executors_and_workers(node):
     node.age()
     node.clean(keeping=worker_roots)
     node.clean("--also", node.work, keeping=worker_roots)
+    assert {path.name for path in (node.work / app.id).glob("*/*")} == {"stdout", "stderr"}
+    node.clean("--also", "--keep-logs", "0", node.work, keeping=worker_roots)
     assert not (node.work / app.id).exists()
 
     kill(worker)

@@ -64,8 +64,8 @@ def test_an_executor_in_a_sandbox_alive_and_then_killed(node):
     assert node.verdicts([blocks, cache.parent]) == {("orphan", "sandbox-dead")}
     # Re-reading may have made a sub-directory, and this clean has the default --min-age.
     node.age()
-    report = node.sparkdirs("clean", "--delete", sandbox)
-    assert not blocks.exists(), report
+    node.sparkdirs("clean", "--delete", sandbox)
+    assert not blocks.exists(), node.sparkdirs("scan", sandbox)["directories"]
     assert (sandbox / "stderr").exists()
 
 

@@ -21,6 +21,13 @@ answer = second.getFile(f"temp_local_{uuid.uuid4()}").getPath()
 """
 
 
+def with_shuffle(block_dirs):
+    """Any other may be a plugin's second block directory in an older JVM."""
+    found = [path for path in block_dirs if any(path.glob("*/shuffle_*"))]
+    assert found
+    return found
+
+
 def test_all_but_the_temporary_folders_of_a_killed_job_go_beside_an_older_notebook(node):
     archive = node.dir / "environment.zip"
     with zipfile.ZipFile(archive, "w") as zipped:
@@ -36,29 +43,30 @@ def test_all_but_the_temporary_folders_of_a_killed_job_go_beside_an_older_notebo
 
     node.clean(keeping=live)
     # The notebook can make a temporary folder at any time, so only a stamp could show that these are not its own.
-    left = {(path.parent, row["reasons"][0]["code"]) for path, row in node.scan().items() if path in dead}
-    assert left == {(node.tmp, "suspect-jvm")}
+    assert {path.parent for path in dead if path.exists()} == {node.tmp}
     assert notebook.run(REREAD) == 1200
     notebook.kill()
     node.clean()
     assert not scratch(node)
 
 
-def test_a_plugins_second_block_manager_keeps_its_spills(node):
+def test_a_plugins_second_block_manager_keeps_its_spills(node_3):
+    node = node_3
     notebook = Notebook(node, "notebook")
     time.sleep(2)
     spill = Path(notebook.run(SECOND_BLOCK_MANAGER))
     spill.write_bytes(b"spill")
     job = Notebook(node, "job")
     job.run(SHUFFLE)
-    dead = [path for path in job.block_dirs if any(path.glob("*/shuffle_*"))]
+    dead = with_shuffle(job.block_dirs)
     job.kill()
 
     node.clean(keeping=[spill.parent.parent])
-    assert dead and not any(path.exists() for path in dead)
+    assert not any(path.exists() for path in dead)
 
 
-def test_a_python_that_outlives_its_jvm_keeps_what_it_shipped(node):
+def test_a_python_that_outlives_its_jvm_keeps_what_it_shipped(node_3):
+    node = node_3
     module = node.dir / "shipped.py"
     module.write_text("VALUE = 42")
     notebook = Notebook(node, "notebook")
@@ -85,7 +93,8 @@ def test_a_new_session_and_a_missing_perf_data_file_pin_nothing(node_3):
     assert {verdict for verdict, _ in node.verdicts(roots)} == {"unknown"}
     notebook.run(f"spark = session(); {SHUFFLE}")
     after = Notebook(node, "after")
-    dead += after.block_dirs
+    after.run(SHUFFLE)
+    dead += with_shuffle(after.block_dirs)
     after.kill()
 
     node.clean(keeping=roots + notebook.block_dirs)

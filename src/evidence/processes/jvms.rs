@@ -60,17 +60,23 @@ impl Describer<'_> {
         let threads = self.threads(&listed);
         let has_context = threads.known.iter().any(|(kind, _)| kind.is_of_a_context());
         let settings = SparkSettings::of(self.host, process);
-        let named_dirs = settings.local_dirs_at(started, role);
-        let dirs = named_dirs.as_ref().map_or(&[][..], |(_, dirs)| dirs);
-        let ids: Option<Vec<_>> = dirs
-            .iter()
-            .map(|dir| self.id_of(process, Path::new(dir)))
-            .collect();
-        let reachable = if ids.is_some() {
-            dirs.iter().map(|dir| process.reach(dir)).collect()
-        } else {
-            Vec::new()
+        let clock = self.clock(process, &listed);
+        let ids_of = |dirs: &[String]| -> Option<Vec<_>> {
+            let ids = dirs.iter().map(|dir| self.id_of(process, Path::new(dir)));
+            ids.collect()
         };
+        // Spark reads its settings file only once the launch script has become the JVM.
+        let named_dirs = settings.local_dirs_at(clock.main_thread_start, role);
+        let local_dirs = named_dirs.and_then(|(named_by, dirs)| {
+            Some(LocalDirs {
+                named_by,
+                dirs: ids_of(&dirs)?,
+            })
+        });
+        // A file that has changed since proves nothing, but still says where to look for the JVM's own directories.
+        let (_, likely_dirs) = settings.local_dirs_at(Time::MAX, role).unzip();
+        let likely_dirs = likely_dirs.filter(|dirs| local_dirs.is_some() || ids_of(dirs).is_some());
+        let reachable = Vec::from_iter(likely_dirs.iter().flatten().map(|dir| process.reach(dir)));
         let own_mounts = self.namespaces.own_mounts_of(process);
         // Reading jars is slow, and a JVM with Spark's threads or a role has Spark.
         let classpath = if role == Role::Other && !has_context {
@@ -94,17 +100,11 @@ impl Describer<'_> {
                 .unwrap_or(self.namespaces.our_mounts)
                 .iter()
                 .any(|mount| mount.is_idmapped),
-            clock: self.clock(process, &listed),
+            clock,
             classpath,
             threads,
             ties: self.ties(process, settings.get("spark.local.dir")),
-            local_dirs: named_dirs
-                .as_ref()
-                .zip(ids)
-                .map(|((named_by, _), dirs)| LocalDirs {
-                    named_by: *named_by,
-                    dirs,
-                }),
+            local_dirs,
             ports: self.namespaces.ports_of(process),
             shuffle_port: self.shuffle_port(process, role, &settings),
             has_shuffle_database_open: !open_databases(self.host, process).is_empty(),
