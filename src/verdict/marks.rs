@@ -20,7 +20,7 @@ pub fn wanted(
         && needs_a_reminder
         && services
             .iter()
-            .any(|service| service.is_certain() && service.is_meant_for(entry));
+            .any(|service| service.is_worth_remembering() && service.is_meant_for(entry));
     let may_be_checkpointed = !entry.kind.is_leftover()
         && case
             .processes

@@ -20,6 +20,8 @@
 
 // A new reason, kind or role must not compile until someone has decided what it means here.
 #![deny(clippy::wildcard_enum_match_arm)]
+// A `Keep` is as usual an answer as a `Ground`, so boxing it would only add an allocation.
+#![expect(clippy::result_large_err)]
 
 mod age;
 mod application;

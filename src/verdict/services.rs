@@ -17,9 +17,15 @@ pub struct Service {
     lookalike: Option<Arc<str>>,
     /// It has a recovery database open, which was therefore read, or else is a gap.
     keeps_a_database: bool,
+    /// Only its threads make it one, and a job's JVM has the same for a moment as its context stops.
+    may_be_a_job: bool,
 }
 
 pub fn running(processes: &Processes) -> Vec<Service> {
+    let is_on_the_usual_port = |jvm: &Jvm| {
+        let mut listeners = processes.on_shuffle_port.iter().flatten();
+        listeners.any(|listener| listener.process == jvm.id)
+    };
     let serving = processes.jvms.iter().filter(|jvm| serves(jvm));
     let mut services: Vec<_> = serving
         .map(|jvm| Service {
@@ -28,6 +34,9 @@ pub fn running(processes: &Processes) -> Vec<Service> {
             uid: jvm.uids.first().copied(),
             lookalike: None,
             keeps_a_database: jvm.has_shuffle_database_open,
+            may_be_a_job: jvm.role.runs_jobs()
+                && !declares_itself(jvm)
+                && !is_on_the_usual_port(jvm),
         })
         .collect();
     for listener in &processes.on_shuffle_port {
@@ -44,6 +53,7 @@ pub fn running(processes: &Processes) -> Vec<Service> {
                     .filter(|_| jvm.is_none())
                     .map(|listener| listener.command.clone()),
                 keeps_a_database: false,
+                may_be_a_job: false,
             });
         }
     }
@@ -51,13 +61,14 @@ pub fn running(processes: &Processes) -> Vec<Service> {
 }
 
 fn serves(jvm: &Jvm) -> bool {
+    declares_itself(jvm) || !Premise::ServiceIsKnownByThreads.holds(!serves_blocks_of_others(jvm))
+}
+
+fn declares_itself(jvm: &Jvm) -> bool {
     let listens_on_its_port = jvm
         .shuffle_port
         .is_some_and(|port| jvm.ports.contains(&port));
-    jvm.role == Role::ShuffleService
-        || jvm.has_shuffle_database_open
-        || listens_on_its_port
-        || !Premise::ServiceIsKnownByThreads.holds(!serves_blocks_of_others(jvm))
+    jvm.role == Role::ShuffleService || jvm.has_shuffle_database_open || listens_on_its_port
 }
 
 /// A block manager has the same server threads, but hands out only its own blocks.
@@ -73,6 +84,11 @@ impl Service {
     /// listener may be a container runtime's proxy, in front of a service that we cannot see.
     pub fn is_certain(&self) -> bool {
         self.lookalike.is_none() || self.uid == Some(0)
+    }
+
+    /// Whether later runs should expect it back once it has gone.
+    pub fn is_worth_remembering(&self) -> bool {
+        self.is_certain() && !self.may_be_a_job
     }
 
     /// What to tell the operator, if this is not the daemon that `entry`'s jobs are expected to use.

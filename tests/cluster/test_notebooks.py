@@ -39,11 +39,12 @@ def test_all_but_the_temporary_folders_of_a_killed_job_go_beside_an_older_notebo
     job.run(f"spark.sparkContext.addArchive('{archive}'); {SHUFFLE}")
     job.kill()
     dead = set(scratch(node)) - set(live)
-    assert {path.name.split("-")[0] for path in dead} >= {"blockmgr", "spark"}
+    shuffled = with_shuffle(dead)
 
     node.clean(keeping=live)
     # The notebook can make a temporary folder at any time, so only a stamp could show that these are not its own.
-    assert {path.parent for path in dead if path.exists()} == {node.tmp}
+    assert {path.parent for path in dead if path.exists() and not path.name.startswith("blockmgr-")} == {node.tmp}
+    assert not any(path.exists() for path in shuffled)
     assert notebook.run(REREAD) == 1200
     notebook.kill()
     node.clean()
@@ -91,6 +92,7 @@ def test_a_new_session_and_a_missing_perf_data_file_pin_nothing(node_3):
     before.kill()
     notebook.run("spark.stop()")
     assert {verdict for verdict, _ in node.verdicts(roots)} == {"unknown"}
+    assert not [name for disk in node.disks for name in os.listxattr(disk)], "a stopping context is no service"
     notebook.run(f"spark = session(); {SHUFFLE}")
     after = Notebook(node, "after")
     after.run(SHUFFLE)
@@ -98,7 +100,7 @@ def test_a_new_session_and_a_missing_perf_data_file_pin_nothing(node_3):
     after.kill()
 
     node.clean(keeping=roots + notebook.block_dirs)
-    assert not any(path.exists() for path in dead)
+    assert not {path: row["reasons"] for path, row in node.scan().items() if path in dead}
     assert notebook.run(REREAD) == 1200
 
 
