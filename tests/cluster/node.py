@@ -24,6 +24,8 @@ DIST = Path(os.environ["SPARKDIRS_DIST"])
 SPARK_3, SPARK_4 = "3.5.9", "4.3.0"
 USER = pwd.getpwnam("nobody")
 MASTER, MASTER_WEB = "spark://127.0.0.1:7077", "http://127.0.0.1:8080"
+# A run that has a PID namespace of its own sees no other's JVMs, and has to say that none matters.
+SIGHT = ["--assume-visible"] if os.environ.get("SPARKDIRS_APART") else []
 WEEK = 7 * 86400
 QUICK_JVM = (
     "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.net.preferIPv4Stack=true"
@@ -382,7 +384,7 @@ class Node:
                 pass
 
     def sparkdirs(self, *args, status=0, env=None):
-        command = [os.environ["SPARKDIRS"], "--json", "--config", "/dev/null", *map(str, args)]
+        command = [os.environ["SPARKDIRS"], "--json", "--config", "/dev/null", *map(str, args), *SIGHT]
         done = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | (env or {}))
         assert done.returncode == status, done.stderr + done.stdout
         return json.loads(done.stdout) if done.stdout else done.stderr

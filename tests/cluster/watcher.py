@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from node import status, wait_for
+from node import SIGHT, status, wait_for
 
 CPUCLOCK_SCHED = 2
 
@@ -21,7 +21,7 @@ def json_lines(path):
 class Watcher:
     def __init__(self, node, *args):
         self.events, self.journal, self.log = node.dir / "watch-events", node.journal, node.dir / "watch-output"
-        command = [os.environ["SPARKDIRS"], "watch", "--config", "/dev/null", *node.roots, *args]
+        command = [os.environ["SPARKDIRS"], "watch", "--config", "/dev/null", *node.roots, *args, *SIGHT]
         with open(self.log, "w") as output:
             outputs = ["--events", self.events, "--journal", self.journal]
             self.process = subprocess.Popen([*command, *outputs], stdout=output, stderr=output)
