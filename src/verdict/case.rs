@@ -33,8 +33,8 @@ pub struct Case<'a> {
     /// Filled when a directory outside every root's top is first judged.
     pub folders: &'a OnceLock<Folders>,
     pub launchers: &'a Launchers,
-    /// A live JVM shows that the wall clock has been set since it started.
-    pub has_clock_been_set: bool,
+    /// The wall clock has been set during the life of a live JVM, or may have been.
+    pub is_clock_in_doubt: bool,
     pub facts: &'a Facts,
     pub processes: &'a Processes,
     pub policy: Policy,

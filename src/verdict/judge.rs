@@ -193,7 +193,7 @@ impl Judge {
             block_dirs: &self.block_dirs,
             folders: &self.folders,
             launchers: &self.launchers,
-            has_clock_been_set: self.suspects.has_seen_the_clock_set(),
+            is_clock_in_doubt: self.suspects.doubt_the_clock(),
             facts: &self.facts,
             processes,
             policy: self.policy,

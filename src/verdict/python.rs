@@ -16,7 +16,7 @@ pub fn hold(case: &Case, root: &Entry) -> Option<Keep> {
         python.started > root.ctime || jvms.any(|jvm| was_its_jvm_already(jvm, python, root))
     };
     let may_have_made_it = |python: &&Python| {
-        python.uids.contains(&root.uid) && (case.has_clock_been_set || !is_cleared_by_times(python))
+        python.uids.contains(&root.uid) && (case.is_clock_in_doubt || !is_cleared_by_times(python))
     };
     let python = case.processes.pythons.iter().find(may_have_made_it)?.id;
     let cause = format!(

@@ -20,6 +20,7 @@ from watcher import Watcher
 from workload import NOTEBOOK, Workload
 
 SECONDS_TO_FIND_A_VICTIM = 10
+SECONDS_TO_GO_IDLE = 120
 # With fewer bytes reclaimed, a few empty folders would decide the share.
 WORTH_SCORING = 1 << 20
 
@@ -149,7 +150,12 @@ class Chaos:
         return self.score
 
     def wait_until_idle(self):
-        wait_for(self.work.is_idle, "the applications to go idle", 300)
+        """One that the kills have left hanging is shown, and must not cost the score of a long run."""
+        deadline = time.monotonic() + SECONDS_TO_GO_IDLE
+        wait_for(lambda: self.work.is_idle() or time.monotonic() > deadline, "the deadline", 2 * SECONDS_TO_GO_IDLE)
+        for run in self.work.running():
+            if not run.is_idle():
+                print(f"{run.control.name} is still busy:", run.log.read_text()[-1500:], sep="\n")
         time.sleep(FIND_SECONDS + 2 if self.cleaner is by_find else 3)
 
     def settle(self):
@@ -164,8 +170,15 @@ class Chaos:
             self.clean_once()
             needed = self.work.needed()
             self.score.dead_left = {path: size for path, size in scratch(self.node).items() if path not in needed}
+            if self.is_sparkdirs():
+                self.describe_what_is_left()
             reclaimed = self.score.reclaimed_bytes
             return reclaimed / max(1, reclaimed + sum(self.score.dead_left.values()))
+
+    def describe_what_is_left(self):
+        for path, row in self.node.scan(*self.manager.flags).items():
+            if self.score.dead_left.get(path, 0) >= WORTH_SCORING:
+                print(f"left, {row['own_bytes']} bytes: {path}: {row['reasons'][0]['message']}")
 
     def why_left(self, path, row, jvms):
         """The reason's code and, for a block directory, what the run itself knows of it."""

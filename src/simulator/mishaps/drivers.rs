@@ -66,7 +66,14 @@ fn rerun_with_an_appended_log(world: &mut World) -> Option<()> {
 
 fn start_in_another_class_loader(world: &mut World) -> Option<()> {
     let (pid, hangs) = (world.some_driver()?, world.chance(50));
+    let usual_dirs = world.processes[pid].local_dirs.clone();
+    // Its code may choose another local directory, unless a variable overrules that.
+    if hangs && world.processes[pid].environment.is_empty() {
+        world.processes[pid].local_dirs = vec!["/data/2".into()];
+    }
     world.start_context(pid, world.processes[pid].contexts.len(), hangs);
+    world.wait(SECOND);
+    world.processes[pid].local_dirs = usual_dirs;
     Some(())
 }
 

@@ -89,7 +89,7 @@ pub fn outlived(
         });
     }
     let is_older =
-        |start| !case.has_clock_been_set && executor_dir.born_by().plus(LAUNCH_MARGIN) < start;
+        |start| !case.is_clock_in_doubt && executor_dir.born_by().plus(LAUNCH_MARGIN) < start;
     let is_older_than_all =
         Premise::OlderThanEveryRunningApp.holds(oldest_start.is_some_and(is_older));
     match witness.filter(|_| is_older_than_all && case.uses(Rule::LaunchHasEnded)) {

@@ -131,9 +131,10 @@ impl Suspects {
         Ok(Ground::new(code, rules, why))
     }
 
-    pub fn has_seen_the_clock_set(&self) -> bool {
-        let mut steps = self.0.suspects.iter().filter_map(|suspect| suspect.step);
-        steps.any(|step| !step.may_be_zero())
+    /// A JVM shows a step of the clock, or cannot show that there was none.
+    pub fn doubt_the_clock(&self) -> bool {
+        let mut steps = self.0.suspects.iter().map(|suspect| suspect.step);
+        steps.any(|step| step.is_none_or(|step| !step.may_be_zero()))
     }
 
     /// Every live JVM that nothing clears of it.
