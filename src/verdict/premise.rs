@@ -89,9 +89,6 @@ premises! {
     /// The JVM is not stopped or frozen. One that is may be halfway between two steps that Spark otherwise
     /// takes within moments.
     JvmIsRunning,
-    /// Every RPC server in the JVM has its block manager. Spark starts the RPC threads first, so a spare one
-    /// means that directories are still being made.
-    NoContextIsStarting,
     /// The JVM is not in the sandbox that holds the directory. A job makes temporary folders there at any time.
     JvmStandsElsewhere,
     /// The directory was not born while the JVM started a context. Of two that were, either may be its own.

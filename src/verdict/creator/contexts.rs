@@ -79,7 +79,8 @@ impl Contexts {
                 .any(|started| started > last_marker);
         let has_spare_rpc =
             self.starts_of(ThreadKind::RpcBoss).count() > self.count() + self.own_rpc_servers;
-        self.is_legible && Premise::NoContextIsStarting.holds(!has_newer_rpc && !has_spare_rpc)
+        // Spark starts the RPC threads first, so a spare one means that directories are still being made.
+        self.is_legible && !has_newer_rpc && !has_spare_rpc
     }
 
     /// No block directory of a running context was made before this.
