@@ -44,7 +44,9 @@ def test_the_daemonset_reclaims_a_killed_pods_scratch_beside_live_ones(cluster, 
     node = node_3
     build_image(cluster)
     with Pods(cluster, node) as pods:
-        app = pods.submit("nightly", pods.on_host_paths() | TWINS)
+        # Only its pod's log tells a directory with no shuffle from a plugin's second one in the live twin.
+        keep_pods = {"spark.kubernetes.executor.deleteOnTermination": "false"}
+        app = pods.submit("nightly", pods.on_host_paths() | TWINS | keep_pods)
         wait_for(lambda: len(app.executors) == 2, "two executors")
         app.do("shuffle")
         victim, survivor = app.executors

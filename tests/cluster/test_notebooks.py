@@ -43,7 +43,9 @@ def test_all_but_the_temporary_folders_of_a_killed_job_go_beside_an_older_notebo
 
     node.clean(keeping=live)
     # The notebook can make a temporary folder at any time, so only a stamp could show that these are not its own.
-    assert {path.parent for path in dead if path.exists() and not path.name.startswith("blockmgr-")} == {node.tmp}
+    # An empty root looks like one.
+    left = [path for path in dead if path.exists() and not path.name.startswith("blockmgr-") and any(path.iterdir())]
+    assert {path.parent for path in left} == {node.tmp}
     assert not any(path.exists() for path in shuffled)
     assert notebook.run(REREAD) == 1200
     notebook.kill()
