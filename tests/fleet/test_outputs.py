@@ -50,6 +50,9 @@ def test_every_output_fits_its_schema(folder):
         ("clean", [folder, "--delete", "--until-free=100%", "--journal", journal], 1),
     ]:
         assert_fits(command, sparkdirs(command, "--json", *args, status=status))
+    # Its dates were set back, so it was kept as a copy.
+    os.removexattr(folder / HOSTILE, "user.sparkdirs.keep.copies")
+    sparkdirs("clean", folder / HOSTILE, "--delete", "--journal", journal)
     lines = journal.read_text().splitlines()
     assert len(lines) == 3
     for line in lines:

@@ -20,7 +20,7 @@ def package(extension):
 
 def in_chroot(root, *command):
     """The command line that runs `command` in `root`, with /proc mounted."""
-    (root / "proc").mkdir()
+    (root / "proc").mkdir(exist_ok=True)
     script = f'mount -t proc none {root}/proc && exec "$@"'
     return ["unshare", "--mount", "sh", "-c", script, "sh", *command]
 
@@ -38,7 +38,10 @@ def test_the_static_binary_works_in_an_empty_chroot_as_a_stranger(folder):
     (row,) = json.loads(run(*stranger))["directories"]
     assert (row["user"], row["reasons"][0]["code"]) == (str(STRANGER), "proc-unreadable")
     # In this root, the only place that can be discovered is the test's own /tmp.
-    run(*in_chroot(folder, *stranger, "clean", "--delete", "--discover"))
+    # The mount table leaves out the filesystem that a chroot lies in, so nothing says that it is local.
+    (row,) = json.loads(run(*in_chroot(folder, *stranger)))["directories"]
+    assert row["reasons"][0]["code"] == "network-filesystem"
+    run(*in_chroot(folder, *stranger, "clean", "--delete", "--discover", "--assume-unshared"))
     assert not dead.exists()
 
 
