@@ -11,12 +11,11 @@ mod siblings;
 pub use applications::AppPattern;
 
 use crate::inventory::{Exclude, Inventory, Spellings};
-use crate::model::{Entry, shell_word};
 use crate::named::Named;
-use crate::owners::Owners;
+use crate::owners::{Owner, Owners};
 use crate::spark::ids::AppId;
 use crate::spark::kinds::Kind;
-use resemblance::{Words, near_name};
+use resemblance::NearMisses;
 use std::sync::Arc;
 
 pub use lapses::lapse;
@@ -48,6 +47,10 @@ impl Exclusion {
 
     /// Whether it is known to protect something, or to name something that is there.
     fn is_in_force(&self, exclude: &Exclude, inventory: &Inventory, owners: &Owners) -> bool {
+        self.names_a_path_or_a_kind(exclude) || self.matches_an_application(inventory, owners)
+    }
+
+    fn names_a_path_or_a_kind(&self, exclude: &Exclude) -> bool {
         // A bare word may be meant for a name, and only happen to be a file where we stand.
         let exists = self
             .spellings
@@ -57,7 +60,6 @@ impl Exclusion {
         exists
             || exclude.has_matched(self.text())
             || Kind::ALL.iter().any(|kind| self.is_the_name_of(*kind))
-            || self.matches_an_application(inventory, owners)
     }
 
     /// Whether it matches an application that has a directory here, be that one which it has itself excluded.
@@ -83,77 +85,52 @@ impl Protection {
         if self.exclusions.is_empty() && self.kept_apps.is_empty() {
             return Vec::new();
         }
-        let of_applications = (self.exclusions.iter())
-            .filter(|exclusion| exclusion.matches_an_application(inventory, owners))
-            .map(|exclusion| ("--exclude", &exclusion.as_an_app));
-        let kept_apps = self.kept_apps.iter().map(|app| ("--keep-app", app));
-        let patterns = Vec::from_iter(of_applications.chain(kept_apps));
-        let idle = Vec::from_iter(
-            (self.exclusions.iter())
-                .filter(|exclusion| !exclusion.is_in_force(exclude, inventory, owners)),
-        );
-        // A path's folders would resemble too many names.
-        let idle_names = idle
-            .iter()
-            .filter(|exclusion| !exclusion.text().contains('/'));
-        let idle_apps = self
-            .kept_apps
-            .iter()
-            .filter(|app| !owners.all.iter().any(|owner| app.matches(owner)));
-        let unmatched = Vec::from_iter(
-            idle_names
-                .map(|exclusion| ("--exclude", &exclusion.as_an_app))
-                .chain(idle_apps.map(|app| ("--keep-app", app))),
-        );
+        let (mut patterns, mut idle) = (Vec::new(), NearMisses::default());
+        for exclusion in &self.exclusions {
+            if exclusion.matches_an_application(inventory, owners) {
+                patterns.push(("--exclude", &exclusion.as_an_app));
+            } else if !exclusion.names_a_path_or_a_kind(exclude) {
+                idle.add_exclusion(&exclusion.as_an_app);
+            }
+        }
+        for app in &self.kept_apps {
+            patterns.push(("--keep-app", app));
+            if !owners.all.iter().any(|owner| app.matches(owner)) {
+                idle.add_kept_app(app);
+            }
+        }
         let by_owner = Vec::from_iter(owners.all.iter().map(|owner| {
-            let sure = patterns.iter().find(|(_, app)| app.matches(owner));
-            let possible = || patterns.iter().find(|(_, app)| app.could_match(owner));
-            let why = sure.map(|(flag, app)| format!("{flag} matches {}", app.text()));
-            let why = why.or_else(|| {
-                let (flag, app) = possible()?;
-                Some(format!(
-                    "nothing says that it is not {}'s, which {flag} keeps",
-                    app.text()
-                ))
-            });
-            let near = |(flag, app): &(&str, &AppPattern)| {
-                Some(may_be_meant(flag, app.text(), app.near_label(owner)?))
-            };
-            why.or_else(|| unmatched.iter().find_map(near))
-                .map(Arc::<str>::from)
+            let why = why_owner_is_kept(&patterns, owner).or_else(|| idle.of_owner(owner));
+            why.map(Arc::<str>::from)
         }));
-        let by_kind = |entry: &Entry| {
-            let is_named = self
-                .exclusions
-                .iter()
-                .any(|exclusion| exclusion.is_the_name_of(entry.kind));
-            is_named.then(|| format!("--exclude matches {}", entry.kind).into())
-        };
-        let idle = Vec::from_iter(
-            idle.iter()
-                .map(|exclusion| (exclusion.text(), Words::of_last_names(exclusion.text()))),
-        );
-        let by_near_name = |entry: &Entry| {
-            idle.iter().find_map(|(text, last_names)| {
-                Some(
-                    may_be_meant("--exclude", text, near_name(last_names, entry, inventory)?)
-                        .into(),
-                )
-            })
-        };
         let entries = inventory.entries.iter().zip(&owners.positions).enumerate();
         entries
             .filter_map(|(index, (entry, owner))| {
-                let why = by_kind(entry).or(by_owner[*owner].clone());
-                Some((index, why.or_else(|| by_near_name(entry))?))
+                let why = self
+                    .why_kind_is_kept(entry.kind)
+                    .or(by_owner[*owner].clone());
+                Some((
+                    index,
+                    why.or_else(|| Some(idle.of_path(entry, inventory)?.into()))?,
+                ))
             })
             .collect()
     }
+
+    fn why_kind_is_kept(&self, kind: Kind) -> Option<Arc<str>> {
+        let is_named = (self.exclusions.iter()).any(|exclusion| exclusion.is_the_name_of(kind));
+        is_named.then(|| format!("--exclude matches {kind}").into())
+    }
 }
 
-fn may_be_meant(flag: &str, typed: &str, name: &str) -> String {
-    format!(
-        "{flag} {} matches nothing, and may be meant for {name}",
-        shell_word(typed)
-    )
+/// `patterns` each come with their flag.
+fn why_owner_is_kept(patterns: &[(&str, &AppPattern)], owner: &Owner) -> Option<String> {
+    if let Some((flag, app)) = patterns.iter().find(|(_, app)| app.matches(owner)) {
+        return Some(format!("{flag} matches {}", app.text()));
+    }
+    let (flag, app) = patterns.iter().find(|(_, app)| app.could_match(owner))?;
+    Some(format!(
+        "nothing says that it is not {}'s, which {flag} keeps",
+        app.text()
+    ))
 }

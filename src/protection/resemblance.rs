@@ -1,7 +1,9 @@
 //! What a pattern that matches nothing may have been meant for. That is kept, since a slip must cost no data.
 
+use super::AppPattern;
 use crate::inventory::Inventory;
-use crate::model::Entry;
+use crate::model::{Entry, shell_word};
+use crate::owners::Owner;
 
 /// Shorter words differ by one letter too easily.
 const SHORTEST_TYPO: usize = 4;
@@ -58,6 +60,51 @@ impl Words {
     pub fn may_mean_the_application(&self, name: &Self) -> bool {
         self.may_mean_the_folder(name) || self.contains(name)
     }
+}
+
+/// The patterns that match nothing.
+#[derive(Default)]
+pub struct NearMisses<'a> {
+    /// Those that may be an application's id or name, each with its flag.
+    applications: Vec<(&'static str, &'a AppPattern)>,
+    /// Those that may be a path, each with its last names.
+    paths: Vec<(&'a str, Vec<Words>)>,
+}
+
+impl<'a> NearMisses<'a> {
+    pub fn add_exclusion(&mut self, pattern: &'a AppPattern) {
+        let text = pattern.text();
+        self.paths.push((text, Words::of_last_names(text)));
+        // A path's folders would resemble too many names.
+        if !text.contains('/') {
+            self.applications.push(("--exclude", pattern));
+        }
+    }
+
+    pub fn add_kept_app(&mut self, pattern: &'a AppPattern) {
+        self.applications.push(("--keep-app", pattern));
+    }
+
+    /// Says which pattern may have been meant for this application.
+    pub fn of_owner(&self, owner: &Owner) -> Option<String> {
+        (self.applications.iter())
+            .find_map(|(flag, app)| Some(may_be_meant(flag, app.text(), app.near_label(owner)?)))
+    }
+
+    /// Says which pattern may have been meant for this entry, or for a folder above it.
+    pub fn of_path(&self, entry: &Entry, inventory: &Inventory) -> Option<String> {
+        self.paths.iter().find_map(|(text, last_names)| {
+            let name = near_name(last_names, entry, inventory)?;
+            Some(may_be_meant("--exclude", text, name))
+        })
+    }
+}
+
+fn may_be_meant(flag: &str, typed: &str, name: &str) -> String {
+    format!(
+        "{flag} {} matches nothing, and may be meant for {name}",
+        shell_word(typed)
+    )
 }
 
 /// The name on the way from its root to `entry` that one of `last_names` may have been meant for.
