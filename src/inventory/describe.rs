@@ -4,10 +4,10 @@ use crate::fs::{Observed, Stat};
 use crate::host::Host;
 use crate::model::{
     Entry, FolderMark, HalfRemoved, JOB_ATTRIBUTE, ParentFolder, STAMP_ATTRIBUTE, Seal, Stamp,
-    StampedJob, Volume,
+    StampedJob, Volume, is_changed_after_writing,
 };
 use crate::spark::kinds::{Holder, Kind, kind_by_surroundings, kind_of_dir};
-use crate::spark::layout::{Layout, Place};
+use crate::spark::layout::{Layout, Place, managers_base};
 use crate::spark::names::last_name;
 use std::ffi::OsStr;
 use std::io;
@@ -58,18 +58,45 @@ fn stamp_on(host: &dyn Host, path: &Path, stat: &Stat) -> io::Result<Option<Box<
     Ok(Some(stamp.into()))
 }
 
-/// A folder whose marks cannot be read may have any, so that fails the listing of what is in it.
+/// The folder that holds `entry`. One whose marks cannot be read may have any, so that fails the listing of what is in it.
 pub fn parent_folder(
     host: &dyn Host,
-    path: &Path,
-    stat: &Stat,
+    stat_of: impl Fn(&Path) -> io::Result<Stat>,
+    root: &Path,
+    entry: &Path,
     fs_type: &str,
 ) -> io::Result<Arc<ParentFolder>> {
+    let path = entry.parent().unwrap_or(entry);
     let names = host.attribute_names(path).unless_failed()?;
+    let marks = FolderMark::all_in(&names.unwrap_or_default());
+    let base = managers_base(entry);
+    // Below the top of its tree, a manager sets the modes of its folders again for each job.
+    let is_managers_own = |dir: &Path| {
+        let above = dir.parent().zip(base);
+        above.is_some_and(|(above, base)| above != base && above.starts_with(base))
+    };
+    let mut in_place_since = None;
+    for dir in path.ancestors().take_while(|dir| dir.starts_with(root)) {
+        if is_managers_own(dir) {
+            continue;
+        }
+        let stat = stat_of(dir)?;
+        // Writing a mark changes a ctime too.
+        let may_be_marked = dir == root || dir == path && !marks.is_empty();
+        let was_moved =
+            !may_be_marked && is_changed_after_writing(stat.birth, stat.mtime, stat.ctime);
+        let since = if was_moved {
+            Some(stat.ctime)
+        } else {
+            stat.birth
+        };
+        in_place_since = in_place_since.max(since);
+    }
     Ok(Arc::new(ParentFolder {
-        birth: stat.birth,
+        in_place_since,
+        managers_base: base.map(&stat_of).transpose()?.map(|base| base.id),
         fs_type: fs_type.into(),
-        marks: FolderMark::all_in(&names.unwrap_or_default()),
+        marks,
     }))
 }
 

@@ -53,10 +53,14 @@ impl<'a> Folder<'a> {
         }
     }
 
+    /// Itself, and then each folder above it as far as the root.
+    fn way_up(&self) -> impl Iterator<Item = &Folder<'a>> {
+        std::iter::successors(Some(self), |folder| folder.above)
+    }
+
     /// For its own path or one above it. The disk is asked once for each folder of the search.
     pub fn stat_of(&self, path: &Path) -> io::Result<Stat> {
-        let mut way_up = std::iter::successors(Some(self), |folder| folder.above);
-        let Some(folder) = way_up.find(|folder| folder.path.as_os_str() == path) else {
+        let Some(folder) = self.way_up().find(|folder| folder.path.as_os_str() == path) else {
             return Linux.stat(path, Links::Refuse);
         };
         if let Some(known) = folder.stat.get() {
@@ -72,8 +76,8 @@ impl<'a> Folder<'a> {
         if let Some(known) = remembered.and_then(OnceLock::get) {
             return Ok(known.clone());
         }
-        let path = self.path.parent().unwrap_or(self.path);
-        let parent = parent_folder(&Linux, path, &self.stat_of(path)?, fs_type)?;
+        let root = self.way_up().last().unwrap_or(self).path;
+        let parent = parent_folder(&Linux, |path| self.stat_of(path), root, self.path, fs_type)?;
         Ok(remembered
             .map_or(&parent, |known| known.get_or_init(|| parent.clone()))
             .clone())
@@ -83,7 +87,7 @@ impl<'a> Folder<'a> {
     /// it. A btrfs subvolume is, though it is no mount.
     pub fn device_boundary(&self) -> io::Result<Option<&Path>> {
         let mut boundary = None;
-        for folder in std::iter::successors(Some(self), |folder| folder.above) {
+        for folder in self.way_up() {
             let Some(above) = folder.above else { break };
             let own = folder.stat_of(folder.path)?;
             // An overlay gives a file the device of its layer.

@@ -6,6 +6,7 @@ use crate::fs::{Space, cause, proves_absence};
 use crate::host::{Host, Linux};
 use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS};
 use crate::spark::kinds::Kind;
+use crate::spark::layout::managers_base;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
@@ -130,8 +131,18 @@ impl Inventory {
             let folder = entry.path.parent();
             let work =
                 || folder.filter(|folder| entry.kind == Kind::WorkDir && folder.ends_with("work"));
+            // A root is meant for a manager's tree if it is its top or a part of it, or is a Mesos agent's work directory.
+            let is_meant_for = |base: &Path| {
+                let mut in_the_tree = entry
+                    .path
+                    .ancestors()
+                    .take_while(|dir| dir.starts_with(base));
+                in_the_tree.any(|dir| is_a_root(Some(dir)))
+                    || base.ends_with("slaves") && is_a_root(base.parent())
+            };
             entry.is_in_a_root = is_a_root(folder)
                 || is_a_root(Some(&entry.path))
+                || managers_base(&entry.path).is_some_and(is_meant_for)
                 || is_a_root(work().and_then(Path::parent));
         }
     }

@@ -8,6 +8,7 @@ use crate::spark::layout::Place;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -24,7 +25,7 @@ pub struct Entry {
     /// The directory that it is directly in.
     pub within: FileId,
     pub folder: Arc<ParentFolder>,
-    /// It is a root, or lies directly in one or in a root's `work`.
+    /// It is a root, or lies directly in one, in a root's `work`, or in a manager's tree that a root was meant for.
     pub is_in_a_root: bool,
     /// The directory of the innermost sandbox on its path.
     pub sandbox_id: Option<FileId>,
@@ -54,10 +55,20 @@ pub struct Entry {
 /// What is known of the folder that an entry is directly in.
 #[derive(Clone, Debug, Default)]
 pub struct ParentFolder {
-    pub birth: Option<Time>,
+    /// When it, or a folder between it and the root, was last made or moved. What is older was brought here.
+    pub in_place_since: Option<Time>,
+    /// The top of the YARN or Mesos tree that it is a part of.
+    pub managers_base: Option<FileId>,
     /// As the mount table gives it. It is empty if the mount is not known.
     pub fs_type: String,
     pub marks: BTreeSet<FolderMark>,
+}
+
+/// Whether a directory was moved, or given another mode or owner, after a name was last added to it or removed.
+pub fn is_changed_after_writing(birth: Option<Time>, mtime: Time, ctime: Time) -> bool {
+    /// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
+    const SETTING_UP: Duration = Duration::from_secs(1);
+    ctime > mtime.max(birth.unwrap_or_default()).plus(SETTING_UP)
 }
 
 impl Entry {
@@ -85,6 +96,11 @@ impl Entry {
     /// Its birth, or else a time that is no earlier.
     pub fn born_by(&self) -> Time {
         self.birth.unwrap_or(self.ctime)
+    }
+
+    /// As a copy is that has kept its original's dates.
+    pub fn is_dated_before_its_birth(&self) -> bool {
+        self.birth.is_some_and(|birth| self.mtime < birth)
     }
 
     /// Whether all of it was read, apart from the entries nested in it.

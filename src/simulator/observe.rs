@@ -116,8 +116,12 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
         host.mounts.volume_of(path),
     );
     let described = |kind| {
-        let (folder, mount) = (path.parent()?, host.mounts.holding(path)?);
-        let folder = parent_folder(host, folder, &stat_of(folder).ok()?, &mount.fs_type).ok()?;
+        let root = ROOTS
+            .iter()
+            .map(Path::new)
+            .find(|root| path.starts_with(root))?;
+        let mount = host.mounts.holding(path)?;
+        let folder = parent_folder(host, stat_of, root, path, &mount.fs_type).ok()?;
         describe(host, stat_of, path, kind, volume, folder).ok()?
     };
     if let Some(mut entry) = kind.and_then(described) {

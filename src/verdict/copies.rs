@@ -6,16 +6,12 @@
 use super::case::Case;
 use super::finding::Keep;
 use super::keepers::how_to_unmark;
-use crate::model::{Code, Entry, FileId, FolderMark};
+use crate::model::{Code, Entry, FileId, FolderMark, is_changed_after_writing};
 use crate::spark::kinds::{Goes, Kind};
-use crate::spark::layout::Layout;
+use crate::spark::layout::{Layout, managers_base};
 use crate::spark::names::{is_lent, last_name};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::time::Duration;
-
-/// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
-const SETTING_UP: Duration = Duration::from_secs(1);
 
 const MARKED: &str = "an earlier run found a copy in its folder";
 
@@ -23,7 +19,7 @@ const MARKED: &str = "an earlier run found a copy in its folder";
 pub struct Folders {
     /// Those in which a log or a stamp shows that Spark made a block directory.
     known: HashSet<FileId>,
-    /// The entries that have the generated name of another. The older may be the copy, since a disk that is
+    /// The outermost entries that have, or hold, the generated name of another. The older may be the copy, since a disk that is
     /// restored has all of its directories born anew.
     duplicates: HashSet<FileId>,
 }
@@ -48,9 +44,9 @@ impl Folders {
             .iter()
             .filter(|entry| entry.kind.prefix().is_some())
         {
-            let first = *first_of_name.entry(entry.name()).or_insert(entry.id);
-            if first != entry.id {
-                duplicates.extend([first, entry.id]);
+            let first = *first_of_name.entry(entry.name()).or_insert(entry);
+            if first.id != entry.id {
+                duplicates.extend([first, entry].map(|entry| outermost(case, entry).id));
             }
         }
         Self {
@@ -67,68 +63,73 @@ fn folders<'a>(case: &Case<'a>) -> &'a Folders {
     case.folders.get_or_init(|| Folders::of(case))
 }
 
+/// What is nested was copied along with what holds it.
+fn outermost<'a>(case: &'a Case, mut entry: &'a Entry) -> &'a Entry {
+    while let Some(parent) = entry.parent {
+        entry = case.entry(parent);
+    }
+    entry
+}
+
 pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
-    // What is nested was copied along with what holds it.
-    let holders = std::iter::successors(Some(entry), |entry| Some(case.entry(entry.parent?)));
-    let top = holders.last()?;
-    if entry.kind.goes() == Goes::Never || is_where_spark_works(case, top) {
+    let top = outermost(case, entry);
+    // A PATH does not outrank a mark, because `/data/*` makes one of every folder.
+    let is_marked = top.folder.marks.contains(&FolderMark::Copies);
+    let is_named = top.is_in_a_root && !is_marked;
+    if is_named || entry.kind.goes() == Goes::Never || is_where_spark_works(case, top) {
         return None;
     }
-    let folder = top.path.parent()?.display();
-    let mut remedy = format!("if Spark does work there, name {folder} as a PATH");
-    let is_marked = top.folder.marks.contains(&FolderMark::Copies);
-    if is_marked || is_a_copy(case, top) {
-        remedy += &format!(", and run: {}", how_to_unmark(top, &FolderMark::Copies));
-    }
+    let name_it = || {
+        let folder = managers_base(&top.path)
+            .or(top.path.parent())
+            .unwrap_or(&top.path);
+        format!(
+            "if Spark does work there, name {} as a PATH",
+            folder.display()
+        )
+    };
     let outside = |sign: &str| format!("it is outside every known local directory, and {sign}");
-    // A PATH does not outrank a mark, because `/data/*` makes one of every folder.
-    if top.is_in_a_root {
-        return is_marked.then(|| Keep::unknown(Code::Copied, MARKED, &remedy));
+    let sign = sign_of_a_copy(case, top).map(outside);
+    if let Some(cause) = sign.or_else(|| is_marked.then(|| MARKED.into())) {
+        let unmark = how_to_unmark(top, &FolderMark::Copies);
+        let remedy = format!("{}, and run: {unmark}", name_it());
+        return Some(Keep::unknown(Code::Copied, cause, &remedy));
     }
-    let duplicate = is_a_duplicate(case, top).then_some("another has its name");
-    if let Some(sign) = sign_of_handling(top).or(duplicate) {
-        return Some(Keep::unknown(Code::Copied, outside(sign), &remedy));
-    }
-    if is_marked {
-        return Some(Keep::unknown(Code::Copied, MARKED, &remedy));
-    }
-    let odd_name = entry
-        .contents
-        .as_ref()?
-        .odd_name
-        .as_ref()
-        .filter(|_| entry.id == top.id)?;
+    let contents = entry.contents.as_ref().filter(|_| entry.id == top.id)?;
+    let odd_name = contents.odd_name.as_ref()?;
     let cause = outside(&format!(
         "Spark does not generate the name {odd_name} in it"
     ));
-    Some(Keep::unknown(Code::ForeignContents, cause, &remedy))
+    Some(Keep::unknown(Code::ForeignContents, cause, &name_it()))
 }
 
 /// Its sign may not last: the original goes, or someone touches it. So its folder is marked.
 pub fn is_a_copy(case: &Case, entry: &Entry) -> bool {
     entry.parent.is_none()
         && entry.kind.goes() != Goes::Never
-        && !entry.is_in_a_root
+        && sign_of_a_copy(case, entry).is_some()
         && !is_where_spark_works(case, entry)
-        && (shows_handling(entry) || is_a_duplicate(case, entry))
 }
 
 pub fn shows_handling(entry: &Entry) -> bool {
     sign_of_handling(entry).is_some()
 }
 
-fn is_a_duplicate(case: &Case, entry: &Entry) -> bool {
-    folders(case).duplicates.contains(&entry.id)
+fn sign_of_a_copy(case: &Case, top: &Entry) -> Option<&'static str> {
+    if top.is_in_a_root {
+        return None;
+    }
+    let is_a_duplicate = || folders(case).duplicates.contains(&top.id);
+    sign_of_handling(top).or_else(|| is_a_duplicate().then_some("another has its name"))
 }
 
+/// A path of YARN's or Mesos's shape does not show this, because a copy of the tree has that too.
 fn is_where_spark_works(case: &Case, entry: &Entry) -> bool {
-    // A Worker's directories have only their own names to show for a layout, and a copy has those too.
-    let is_in_a_managers_tree = match entry.place.manager {
-        Some(Layout::Yarn | Layout::Mesos | Layout::Kubernetes) => true,
-        Some(Layout::Standalone | Layout::Local) | None => entry.kind == Kind::YarnDeleted,
-    };
-    is_in_a_managers_tree
-        || case.facts.host_config.local_dirs.contains(&entry.within)
+    let is_named = |folder| case.facts.host_config.local_dirs.contains(&folder);
+    // That is a pod's own local directory, or else kubelet keeps it.
+    entry.place.manager == Some(Layout::Kubernetes)
+        || is_named(entry.within)
+        || entry.folder.managers_base.is_some_and(is_named)
         || folders(case).known.contains(&entry.within)
 }
 
@@ -140,7 +141,7 @@ fn sign_of_handling(entry: &Entry) -> Option<&'static str> {
             .zip(time)
             .is_some_and(|(birth, time)| birth < time)
     };
-    let last_write = entry.mtime.max(entry.birth.unwrap_or_default());
+    let is_change_explained = entry.half_removed.is_some() || entry.kind == Kind::YarnDeleted;
     let mut above_its_folder = entry.path.ancestors().skip(2);
     let signs = [
         (
@@ -155,15 +156,15 @@ fn sign_of_handling(entry: &Entry) -> Option<&'static str> {
             "its stamp says that no Spark JVM named it",
         ),
         (
-            entry.birth.is_some_and(|birth| entry.mtime < birth),
+            entry.is_dated_before_its_birth(),
             "it is dated before its own birth, as a copy is",
         ),
         (
-            is_born_before(entry.folder.birth),
-            "it is older than its folder, so it was moved there",
+            is_born_before(entry.folder.in_place_since),
+            "a folder above it was made or moved after its birth",
         ),
         (
-            entry.ctime > last_write.plus(SETTING_UP) && entry.half_removed.is_none(),
+            !is_change_explained && is_changed_after_writing(entry.birth, entry.mtime, entry.ctime),
             "it was moved, or given another mode or owner, after its last write",
         ),
     ];

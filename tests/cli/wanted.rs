@@ -66,6 +66,73 @@ fn what_someone_has_copied_or_moved_aside_stays_and_its_original_goes() {
 }
 
 #[test]
+fn a_whole_tree_that_someone_has_put_aside_stays_whatever_its_layout() {
+    let container = YARN_APP.replace("application", "container") + "_01_000002";
+    let in_yarn = format!("usercache/etl/appcache/{YARN_APP}");
+    let in_a_container = format!("{YARN_APP}/{container}/tmp");
+    let in_mesos = "slaves/S0/frameworks/F/executors/0/runs/r";
+    let layouts = [&in_yarn, &in_a_container, in_mesos, "job/local"];
+    let ways = [
+        r#"cp -a "$1"/* "$2""#,
+        r#"cp -r "$1"/* "$2""#,
+        r#"mv "$1"/* "$2""#,
+        r#"mkdir "$2/new" && mv "$1"/* "$2/new" && touch "$2"/new/*"#,
+    ];
+    let site = Site::new();
+    let mut trees = Vec::new();
+    for layout in layouts {
+        for way in ways {
+            let [local, aside] =
+                ["local", "home"].map(|top| site.root.join(format!("{top}/{}", trees.len())));
+            std::fs::create_dir_all(&aside).unwrap();
+            blockmgr(&local.join(layout), 1);
+            trees.push((way, local, aside));
+        }
+    }
+    let untouched = layouts.map(|layout| blockmgr(&site.root.join("untouched").join(layout), 1));
+    std::thread::sleep(Duration::from_millis(1100));
+    for (way, local, aside) in &trees {
+        sh(way, &[local, aside]);
+    }
+    for _ in 0..2 {
+        site.delete(&["--also", "--active-apps-command", "echo NO-APPLICATIONS"]);
+        for (way, _, aside) in &trees {
+            let files = sh(r#"find "$1" -type f | wc -l"#, &[aside]);
+            assert_eq!(files, "1\n", "{way} to {}", aside.display());
+        }
+    }
+    assert_eq!(untouched.map(|dir| exists(&dir)), [false; 4]);
+}
+
+#[test]
+fn dates_say_nothing_in_a_managers_tree_that_a_root_or_a_setting_names() {
+    let site = Site::new();
+    let (yarn, mesos) = (site.root.join("yarn"), site.root.join("mesos"));
+    let in_yarn = blockmgr(&yarn.join("usercache/etl/appcache").join(YARN_APP), 1);
+    let in_mesos = blockmgr(&mesos.join("slaves/S0/frameworks/F/executors/0/runs/r"), 1);
+    age(&site.root, 1);
+    for (dir, root) in [
+        (&in_yarn, yarn.clone()),
+        (&in_yarn, yarn.join("usercache/etl")),
+        (&in_mesos, mesos.clone()),
+        (&in_mesos, mesos.join("slaves")),
+    ] {
+        let scan = site
+            .run(&["scan", "--json", "--min-age=0", text(&root)])
+            .json();
+        assert!(
+            verdict_in(&scan, dir).starts_with("orphan"),
+            "{}",
+            root.display()
+        );
+    }
+    assert_eq!(site.verdict(&in_yarn, &[]), "unknown/copied");
+    let settings = yarn_site(&site, "yarn.nodemanager.local-dirs", text(&yarn));
+    let verdict = verdict_with(&site, &in_yarn, ("HADOOP_CONF_DIR", &settings), &[]);
+    assert!(verdict.starts_with("orphan"), "{verdict}");
+}
+
+#[test]
 fn a_table_or_a_dump_among_a_jobs_shipped_files_stays() {
     let site = Site::new();
     let names = [
