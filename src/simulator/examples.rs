@@ -9,9 +9,10 @@ use super::world::{
     Answers, App, HOUR, JOB_USER, MINUTE, Manager, Need, Pid, Proc, SECOND, STRANGER, Service,
     State, World, mount, words,
 };
+use super::{replies, snapshot};
 use crate::fs::Links;
 use crate::host::fake::Body;
-use crate::model::{Facts, Judgement, Policy, Verdict};
+use crate::model::{Facts, FolderMark, Judgement, Policy, Verdict};
 use crate::verdict::Judge;
 use std::path::Path;
 
@@ -524,4 +525,30 @@ fn a_filesystem_that_is_not_known_to_be_local_frees_nothing() {
         assert_eq!(world.verdict(&dir), expected, "{fs_type}");
         assert_eq!(world.judgement(&dir).blocker.is_some(), expected != DEAD);
     }
+}
+
+#[test]
+fn the_socket_of_a_worker_that_is_starting_or_dying_marks_no_folder() {
+    let marks_beside_a_socket_with_no_process = |is_inspectable| {
+        let mut world = empty_node(1);
+        world.add_cluster(Manager::Standalone, Service::Embedded);
+        world.killed_job(|_| {});
+        let mut host = snapshot::of(&world);
+        let worker = host
+            .processes
+            .iter_mut()
+            .find(|fake| !fake.listeners.is_empty())
+            .unwrap();
+        worker.process.sockets.clear();
+        worker.process.is_readable = is_inspectable;
+        let seen = Observed::on(host, replies::managers(&world));
+        let judge = Judge::new(&seen.entries, seen.facts.clone(), Policy::default());
+        let marks = judge.new_marks(&seen.entries, seen.clock);
+        Vec::from_iter(marks.into_iter().map(|(_, mark)| mark))
+    };
+    assert_eq!(marks_beside_a_socket_with_no_process(true), []);
+    assert_eq!(
+        marks_beside_a_socket_with_no_process(false),
+        [FolderMark::Service]
+    );
 }

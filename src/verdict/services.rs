@@ -17,8 +17,9 @@ pub struct Service {
     lookalike: Option<Arc<str>>,
     /// It has a recovery database open, which was therefore read, or else is a gap.
     keeps_a_database: bool,
-    /// Only its threads make it one, and a job's JVM has the same for a moment as its context stops.
-    may_be_a_job: bool,
+    /// It may only look like one for a moment. A job has a service's threads as its context stops, and the
+    /// socket of a Worker that is starting or dying has no process.
+    may_be_passing: bool,
 }
 
 pub fn running(processes: &Processes) -> Vec<Service> {
@@ -34,11 +35,14 @@ pub fn running(processes: &Processes) -> Vec<Service> {
             uid: jvm.uids.first().copied(),
             lookalike: None,
             keeps_a_database: jvm.has_shuffle_database_open,
-            may_be_a_job: jvm.role.runs_jobs()
+            may_be_passing: jvm.role.runs_jobs()
                 && !declares_itself(jvm)
                 && !is_on_the_usual_port(jvm),
         })
         .collect();
+    let sight = &processes.sight;
+    let may_hide_a_jvm =
+        sight.has_hidepid || sight.uninspected.iter().any(|process| process.is_jvm);
     for listener in &processes.on_shuffle_port {
         let process = listener.as_ref().map(|listener| listener.process);
         let is_known = services.iter().any(|service| service.process == process);
@@ -53,7 +57,7 @@ pub fn running(processes: &Processes) -> Vec<Service> {
                     .filter(|_| jvm.is_none())
                     .map(|listener| listener.command.clone()),
                 keeps_a_database: false,
-                may_be_a_job: false,
+                may_be_passing: process.is_none() && !may_hide_a_jvm,
             });
         }
     }
@@ -88,7 +92,7 @@ impl Service {
 
     /// Whether later runs should expect it back once it has gone.
     pub fn is_worth_remembering(&self) -> bool {
-        self.is_certain() && !self.may_be_a_job
+        self.is_certain() && !self.may_be_passing
     }
 
     /// What to tell the operator, if this is not the daemon that `entry`'s jobs are expected to use.
