@@ -46,6 +46,7 @@ pub fn read<'a>(
                 uid: stat.uid,
                 birth: stat.birth,
                 ctime: stat.ctime,
+                is_restored: stat.birth.is_some_and(|birth| stat.mtime < birth),
                 is_private: stat.mode & 0o077 == 0,
                 top: if kind == Kind::Spark && stat.is_dir() {
                     top(host, &path).ok()

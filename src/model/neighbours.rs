@@ -35,6 +35,8 @@ pub struct Sighting {
     pub uid: u32,
     pub birth: Option<Time>,
     pub ctime: Time,
+    /// It is dated before its own birth, as a copy is.
+    pub is_restored: bool,
     /// Only its owner may enter it.
     pub is_private: bool,
     /// What is directly in a `spark-*`. `None` for other kinds, and if it could not be listed.

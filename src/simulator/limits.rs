@@ -2,7 +2,7 @@
 //!
 //! Each is named by its heading in `docs/safety.md`, and a test keeps the two lists the same.
 
-use super::world::{Answers, App, Made, Manager, Need, Service, World, last_name};
+use super::world::{Answers, App, Made, Manager, Need, Service, World};
 use crate::model::Time;
 use std::time::Duration;
 
@@ -11,9 +11,6 @@ type Applies = fn(&World) -> bool;
 pub const ALL: &[(&str, Applies)] = &[
     ("A copied directory beside a dead twin", |world| {
         copy_beside_a_dead_twin(world) || copy_as_a_context_starts(world)
-    }),
-    ("A job whose code chooses where it works", |world| {
-        unannounced_guest_in_a_sandbox(world) || moved_dir_that_no_setting_names(world)
     }),
     ("A clock that is set with no JVM to show it", |world| {
         let has_jumped = world.steps.iter().any(|step| *step > 0);
@@ -115,51 +112,6 @@ fn copy_as_a_context_starts(world: &World) -> bool {
                 .any(|start| (start.minus(NEAR)..=start.plus(NEAR)).contains(&copied))
         };
         made.copied_at.is_some_and(is_near)
-    })
-}
-
-/// Only its code knows where it works, and no block directory of a running context gives it away.
-fn unannounced_guest_in_a_sandbox(world: &World) -> bool {
-    world
-        .unannounced_guests
-        .iter()
-        .filter(|pid| world.is_alive(**pid))
-        .any(|pid| {
-            let process = &world.processes[*pid];
-            // Such a JVM is cleared of an enclosure only once it seems to work in another folder too.
-            let has_worked_elsewhere = process.contexts.len() > 1;
-            let block_dirs: Vec<_> = (0..process.contexts.len())
-                .flat_map(|context| world.block_dirs_of(*pid, context))
-                .collect();
-            let was_copied = block_dirs
-                .iter()
-                .any(|dir| world.made[last_name(dir)].copied_at.is_some());
-            let is_given_away =
-                world.files.has_birth_times && !block_dirs.is_empty() && !was_copied;
-            !is_given_away && has_worked_elsewhere
-        })
-}
-
-/// Its code adds a local directory to those that its setting names, and something there was copied. A
-/// block directory that is still in place gives that folder away, unless the job has since left it.
-fn moved_dir_that_no_setting_names(world: &World) -> bool {
-    let mut copies = world
-        .made
-        .values()
-        .filter(|made| made.copied_at.is_some() && !made.is_linked);
-    copies.any(|made| {
-        let Some(pid) = live_maker(world, made) else {
-            return false;
-        };
-        let process = &world.processes[pid];
-        let are_block_dirs_in_place = world
-            .block_dirs_of(pid, 0)
-            .iter()
-            .all(|dir| world.made[last_name(dir)].copied_at.is_none());
-        let has_two =
-            process.local_dirs.len() > 1 || process.roots.values().any(|roots| roots.len() > 1);
-        let is_given_away = are_block_dirs_in_place && process.contexts.len() == 1;
-        has_two && process.args[1].starts_with("-Dspark.local.dir") && !is_given_away
     })
 }
 

@@ -51,8 +51,6 @@ pub struct World {
     pub is_command_silent: bool,
     /// The paths that sparkdirs cannot open, though their owners can.
     pub unreadable: Vec<String>,
-    /// It only serves to recognise a documented limit.
-    pub unannounced_guests: Vec<Pid>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -261,7 +259,6 @@ impl World {
             is_command_broken: false,
             is_command_silent: false,
             unreadable: Vec::new(),
-            unannounced_guests: Vec::new(),
         }
     }
 

@@ -124,6 +124,9 @@ premises! {
     /// No block directory in this folder was born with the JVM's context. A job's code can replace a setting,
     /// though not a variable.
     OwnIsNotBesideToo,
+    /// No directory in this folder is dated before its own birth. A restored one has a new birth, which no
+    /// longer gives away a folder that a job's code has added to its setting.
+    NothingIsRestoredHere,
     /// None of the JVM's arguments, variables, settings, open files or mounts leads into the enclosure. A
     /// manager tells a job of its folder in one of those ways.
     JvmIsNotTiedToEnclosure,
@@ -132,6 +135,9 @@ premises! {
     /// The JVM is known to work somewhere else. That it shows no tie is not enough, because its code may have
     /// chosen this folder.
     OwnIsFoundOutsideEnclosure,
+    /// The directory cannot date from an earlier context of the JVM. All but block directories stay where that
+    /// context's code put them, and later contexts go on using them from elsewhere.
+    NoEarlierContextMadeIt,
     /// The `spark-*` holds what only a root does. Spark gives the same name to temporary folders, which a JVM
     /// can make at any time.
     ItIsARoot,
@@ -143,6 +149,9 @@ premises! {
     OwnRootIsFoundBeside,
     /// The root was born after the JVM's scheduler started, by when a driver has made all of its own.
     BornAfterOwnRoot,
+    /// The root was not born with the one that a restarted context uses. A job's code can name one folder twice,
+    /// and then has two roots in it.
+    NotMadeWithItsRoot,
     /// The root has a driver's or an executor's files, and no `executor-*`. A stray file could lie in a
     /// Worker's root too.
     ItIsAJobsRoot,

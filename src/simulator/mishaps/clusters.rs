@@ -39,14 +39,20 @@ fn work_in_anothers_enclosure(world: &mut World) -> Option<()> {
     world.files.get(&folder)?;
     if world.chance(50) {
         driver.args.insert(1, format!("-Dspark.local.dir={folder}"));
-    } else {
-        world.unannounced_guests.push(world.processes.len());
     }
-    driver.local_dirs = vec![folder];
+    let usual = std::mem::replace(&mut driver.local_dirs, vec![folder]);
+    if world.chance(50) {
+        driver.local_dirs.insert(0, usual[0].clone());
+    }
     let pid = world.start_driver(driver, None);
     if world.chance(60) {
+        let restarts_elsewhere = world.chance(50);
         world.then(pid, 8 * SECOND..9 * SECOND, move |world| {
-            world.stop_context(pid, 0)
+            world.stop_context(pid, 0);
+            if restarts_elsewhere {
+                world.processes[pid].local_dirs = usual;
+                world.start_context(pid, 0, false);
+            }
         });
     }
     Some(())

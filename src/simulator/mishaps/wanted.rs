@@ -157,7 +157,6 @@ fn wrap_a_job_in_run(world: &mut World) -> Option<()> {
             .then_some(())?;
         world.stop_context(daemon, context);
         world.processes[daemon].local_dirs = vec![lent];
-        world.unannounced_guests.push(daemon);
         world.start_context(daemon, 0, false);
         return Some(());
     }

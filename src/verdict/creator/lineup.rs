@@ -13,6 +13,8 @@ use std::sync::Arc;
 pub struct Lineup {
     pub suspects: Vec<Suspect>,
     pub neighbours: Arc<Neighbours>,
+    /// Those that hold a directory which is dated before its own birth.
+    pub restored_folders: HashSet<FileId>,
     by_id: HashMap<FileId, usize>,
     by_name: HashMap<DirName, usize>,
 }
@@ -23,6 +25,10 @@ impl Lineup {
         let mut lineup = Self {
             suspects: Vec::new(),
             neighbours: facts.neighbours.clone(),
+            restored_folders: (facts.neighbours.dirs.iter())
+                .filter(|dir| dir.is_restored)
+                .map(|dir| dir.within)
+                .collect(),
             by_id: dirs
                 .clone()
                 .map(|(position, dir)| (dir.id, position))
@@ -38,6 +44,7 @@ impl Lineup {
             .collect();
         for suspect in &mut suspects {
             suspect.heirs = lineup.heirs_of(suspect);
+            suspect.used_roots = lineup.roots_used_by(suspect);
             suspect.own_records =
                 own_records::of(suspect, &facts.records, |name| lineup.unmoved(name));
         }
@@ -60,6 +67,15 @@ impl Lineup {
             .into_iter()
             .filter(may_have_been_its)
             .map(|dir| dir.uid)
+            .collect()
+    }
+
+    fn roots_used_by(&self, suspect: &Suspect) -> Vec<Sighting> {
+        let spans = suspect.contexts.root_spans();
+        let roots = self.neighbours.dirs.iter();
+        roots
+            .filter(|root| suspect.has_user_files_in(root, &spans))
+            .cloned()
             .collect()
     }
 

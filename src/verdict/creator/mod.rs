@@ -8,6 +8,7 @@ mod artifacts;
 mod block_dirs;
 mod clock;
 mod contexts;
+mod earlier_contexts;
 mod lineup;
 mod own_records;
 mod owner;

@@ -1,5 +1,6 @@
 //! Clears a driver or an executor of a directory that lies where it does not work.
 
+use super::earlier_contexts;
 use super::subject::Subject;
 use super::suspect::Suspect;
 use crate::model::{NamedBy, Sighting, Time};
@@ -18,9 +19,15 @@ pub fn works_elsewhere(suspect: &Suspect, subject: &Subject) -> Option<NamedBy> 
     }
     // A job's code can add to the directories that a setting names.
     let is_beside = |dir: &Sighting| dir.within == subject.dir.within;
-    if named.named_by == NamedBy::Setting
-        && !Premise::OwnIsNotBesideToo.holds(!may_have_block_dir(suspect, subject, is_beside))
-    {
+    let may_work_here_too = || {
+        !Premise::NothingIsRestoredHere.holds(
+            !subject
+                .lineup
+                .restored_folders
+                .contains(&subject.dir.within),
+        ) || !Premise::OwnIsNotBesideToo.holds(!may_have_block_dir(suspect, subject, is_beside))
+    };
+    if named.named_by == NamedBy::Setting && may_work_here_too() {
         return None;
     }
     let has_own_in = |folder: &_| {
@@ -63,6 +70,7 @@ pub fn is_outside_enclosure(suspect: &Suspect, subject: &Subject) -> bool {
             named.named_by == NamedBy::Variable && !named.dirs.contains(&subject.dir.within)
         });
     Premise::OwnIsFoundOutsideEnclosure.holds(is_found_elsewhere || is_sent_elsewhere)
+        && Premise::NoEarlierContextMadeIt.holds(!earlier_contexts::may_have_made(suspect, subject))
 }
 
 /// The directory is in an enclosure, and nothing in the JVM's arguments, variables, settings, open files

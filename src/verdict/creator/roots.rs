@@ -5,6 +5,7 @@
 //! `java.io.tmpdir`, at any time. So finding a JVM's root clears it only of one that has a root's
 //! files in it.
 
+use super::earlier_contexts::may_be_made_together;
 use super::places::{is_outside_enclosure, works_elsewhere};
 use super::subject::{Claim, Standing, Subject};
 use super::suspect::Suspect;
@@ -22,9 +23,7 @@ pub fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
     let is_a_root_in_place = !subject.was_moved() && Premise::ItIsARoot.holds(is_a_root);
     let cleared = subject.cleared_by([
         (Rule::OutsideEnclosure, &|| {
-            // A root stays where the first context made it, and later ones go on using it from elsewhere.
-            is_outside_enclosure(suspect, subject)
-                && !has_user_files_of(suspect, &subject.dir, &suspect.contexts.root_spans())
+            is_outside_enclosure(suspect, subject) && !suspect.uses_root(&subject.dir)
         }),
         (Rule::WorksElsewhere, &|| {
             is_a_root_in_place && has_its_roots_elsewhere(suspect, subject)
@@ -68,13 +67,10 @@ fn made_its_roots_as_set(suspect: &Suspect, subject: &Subject) -> bool {
     else {
         return false;
     };
-    let neighbours = subject.lineup.neighbours.dirs.iter();
-    let own: Vec<_> = neighbours
-        .filter(|root| has_user_files_of(suspect, root, &spans))
-        .collect();
+    let own = &suspect.used_roots;
     let is_found = |span| {
         own.iter()
-            .any(|root| has_user_files_of(suspect, root, std::slice::from_ref(span)))
+            .any(|root| suspect.has_user_files_in(root, std::slice::from_ref(span)))
     };
     spans.iter().all(is_found)
         && own.iter().all(|root| named.dirs.contains(&root.within))
@@ -115,7 +111,7 @@ fn has_dated_root_beside(suspect: &Suspect, subject: &Subject) -> bool {
     {
         return false;
     }
-    if has_user_files_of(suspect, dir, &spans) {
+    if suspect.uses_root(dir) {
         return false;
     }
     Premise::BornAfterOwnRoot.holds(suspect.is_after(birth, *last.end()))
@@ -129,14 +125,7 @@ fn has_older_root_beside(
     subject: &Subject,
     spans: &[RangeInclusive<Time>],
 ) -> bool {
-    let [span] = spans else { return false };
-    let mut holders = subject
-        .lineup
-        .neighbours
-        .dirs
-        .iter()
-        .filter(|root| has_user_files_of(suspect, root, spans));
-    let (Some(own), None) = (holders.next(), holders.next()) else {
+    let ([span], [own]) = (spans, &suspect.used_roots[..]) else {
         return false;
     };
     own.within == subject.dir.within
@@ -144,20 +133,7 @@ fn has_older_root_beside(
         && own
             .birth
             .is_some_and(|birth| suspect.is_before(birth, *span.start()))
-}
-
-fn has_user_files_of(suspect: &Suspect, root: &Sighting, spans: &[RangeInclusive<Time>]) -> bool {
-    let mut births = root
-        .top
-        .iter()
-        .flat_map(|top| &top.user_files)
-        .flatten()
-        .copied();
-    births.any(|birth| {
-        spans
-            .iter()
-            .any(|span| suspect.may_be_during(birth, span.clone()))
-    })
+        && Premise::NotMadeWithItsRoot.holds(!may_be_made_together(own, &subject.dir))
 }
 
 /// This only chooses between `in-use` and `unknown`. The directory is kept either way.
@@ -170,5 +146,5 @@ fn is_dated_with_its_start(suspect: &Suspect, dir: &Sighting) -> bool {
     let span = span.start().minus(LAUNCHING)..=span.end().plus(FETCHING);
     dir.birth
         .is_some_and(|birth| suspect.may_be_during(birth, span))
-        || has_user_files_of(suspect, dir, &suspect.contexts.root_spans())
+        || suspect.uses_root(dir)
 }

@@ -119,6 +119,7 @@ impl<'a> Subject<'a> {
                 uid: entry.uid,
                 birth: entry.birth,
                 ctime: entry.ctime,
+                is_restored: entry.is_dated_before_its_birth(),
                 is_private: false,
                 top: None,
             }),

@@ -4,7 +4,7 @@ use super::clock::{Step, step_of};
 use super::contexts::Contexts;
 use super::own_records::OwnRecord;
 use super::owner::can_make_files_of;
-use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Time, Unread};
+use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Sighting, Time, Unread};
 use crate::verdict::premise::Premise;
 use crate::verdict::sight::is_on_a_local_disk;
 use std::collections::HashSet;
@@ -20,6 +20,8 @@ pub struct Suspect {
     /// The records that name all of its block directories.
     pub own_records: Vec<OwnRecord>,
     pub found: Found,
+    /// The `spark-*` that were given a `userFiles-*` as one of its running contexts started.
+    pub used_roots: Vec<Sighting>,
 }
 
 /// The folders in which its own directory of each kind was found.
@@ -40,6 +42,7 @@ impl Suspect {
             heirs: Vec::new(),
             own_records: Vec::new(),
             found: Found::default(),
+            used_roots: Vec::new(),
         }
     }
 
@@ -98,6 +101,20 @@ impl Suspect {
     /// A block manager is done with its directories when its context stops, so only the running contexts count.
     pub fn runs_no_context_as_old_as(&self, birth: Time) -> bool {
         self.contexts.is_idle() || self.is_before(birth, self.contexts.earliest_start())
+    }
+
+    /// Whether `root` was given a `userFiles-*` during one of `spans`.
+    pub fn has_user_files_in(&self, root: &Sighting, spans: &[RangeInclusive<Time>]) -> bool {
+        let mut births = root.top.iter().flat_map(|top| &top.user_files).flatten();
+        births.any(|birth| {
+            spans
+                .iter()
+                .any(|span| self.may_be_during(*birth, span.clone()))
+        })
+    }
+
+    pub fn uses_root(&self, root: &Sighting) -> bool {
+        self.used_roots.iter().any(|used| used.id == root.id)
     }
 
     pub fn was_starting_a_context(&self, birth: Time) -> bool {
