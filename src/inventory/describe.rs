@@ -69,17 +69,19 @@ pub fn parent_folder(
     let path = entry.parent().unwrap_or(entry);
     let names = host.attribute_names(path).unless_failed()?;
     let marks = FolderMark::all_in(&names.unwrap_or_default());
-    let base = managers_base(entry);
-    // Below the top of its tree, a manager sets the modes of its folders again for each job.
-    let is_managers_own = |dir: &Path| {
-        let above = dir.parent().zip(base);
-        above.is_some_and(|(above, base)| above != base && above.starts_with(base))
+    let base = managers_base(path);
+    // A NodeManager sets the modes of a user's two folders again for each job.
+    let yarns_own = if base.is_some() && path.ends_with("appcache") {
+        2
+    } else {
+        0
     };
     let mut in_place_since = None;
-    for dir in path.ancestors().take_while(|dir| dir.starts_with(root)) {
-        if is_managers_own(dir) {
-            continue;
-        }
+    for dir in path
+        .ancestors()
+        .skip(yarns_own)
+        .take_while(|dir| dir.starts_with(root))
+    {
         let stat = stat_of(dir)?;
         // Writing a mark changes a ctime too.
         let may_be_marked = dir == root || dir == path && !marks.is_empty();
@@ -93,6 +95,7 @@ pub fn parent_folder(
         in_place_since = in_place_since.max(since);
     }
     Ok(Arc::new(ParentFolder {
+        birth: stat_of(path)?.birth,
         in_place_since,
         managers_base: base.map(&stat_of).transpose()?.map(|base| base.id),
         fs_type: fs_type.into(),

@@ -131,6 +131,9 @@ impl Inventory {
             let folder = entry.path.parent();
             let work =
                 || folder.filter(|folder| entry.kind == Kind::WorkDir && folder.ends_with("work"));
+            let base = folder
+                .filter(|_| entry.kind.is_leftover())
+                .and_then(managers_base);
             // A root is meant for a manager's tree if it is its top or a part of it, or is a Mesos agent's work directory.
             let is_meant_for = |base: &Path| {
                 let mut in_the_tree = entry
@@ -142,7 +145,7 @@ impl Inventory {
             };
             entry.is_in_a_root = is_a_root(folder)
                 || is_a_root(Some(&entry.path))
-                || managers_base(&entry.path).is_some_and(is_meant_for)
+                || base.is_some_and(is_meant_for)
                 || is_a_root(work().and_then(Path::parent));
         }
     }

@@ -55,20 +55,23 @@ pub struct Entry {
 /// What is known of the folder that an entry is directly in.
 #[derive(Clone, Debug, Default)]
 pub struct ParentFolder {
+    pub birth: Option<Time>,
     /// When it, or a folder between it and the root, was last made or moved. What is older was brought here.
     pub in_place_since: Option<Time>,
-    /// The top of the YARN or Mesos tree that it is a part of.
+    /// See [`crate::spark::layout::managers_base`].
     pub managers_base: Option<FileId>,
     /// As the mount table gives it. It is empty if the mount is not known.
     pub fs_type: String,
     pub marks: BTreeSet<FolderMark>,
 }
 
+/// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
+pub const SETTING_UP: Duration = Duration::from_secs(1);
+
 /// Whether a directory was moved, or given another mode or owner, after a name was last added to it or removed.
+/// One that is dated before its own birth cannot show that.
 pub fn is_changed_after_writing(birth: Option<Time>, mtime: Time, ctime: Time) -> bool {
-    /// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
-    const SETTING_UP: Duration = Duration::from_secs(1);
-    ctime > mtime.max(birth.unwrap_or_default()).plus(SETTING_UP)
+    birth <= Some(mtime) && ctime > mtime.plus(SETTING_UP)
 }
 
 impl Entry {

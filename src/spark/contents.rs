@@ -1,10 +1,12 @@
 //! What belongs in a directory of each kind. Anything else keeps it from being deleted.
 
 use super::block::{Block, FileKind};
-use super::ids::is_stamped;
+use super::ids::{is_stamped, is_yarn_app};
 use super::kinds::Kind;
 use super::log_file::is_log;
-use super::names::{digits, generated, is_precious, is_shuffle_db, is_uuid, sub_dir_number};
+use super::names::{
+    digits, generated, is_precious, is_set_aside, is_shuffle_db, is_uuid, sub_dir_number,
+};
 
 /// What its maker writes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,8 +80,9 @@ impl Contains {
             is_shipped,
             ..
         } = *item;
-        let is_someones_work =
-            is_precious(name) || !is_shipped && (is_shuffle_db(name) || item.is_a_querys_offset());
+        let is_someones_work = is_precious(name)
+            || !is_shipped
+                && (is_shuffle_db(name) || is_set_aside(name) || item.is_a_querys_offset());
         match self {
             // Python workers and Comet spill into folders of their own in a block manager's directories.
             Self::HashedBlocks if depth == 0 => {
@@ -96,6 +99,8 @@ impl Contains {
             Self::StandaloneSandboxes if depth == 0 && is_stamped(top, "app-") => {
                 is_dir && digits(name)
             }
+            // YARN puts what it localises in `filecache`.
+            Self::Anything if depth == 0 && is_yarn_app(top) && is_an_archive(name) => false,
             Self::StandaloneSandboxes | Self::Anything => !is_someones_work && !is_shuffle_db(name),
         }
     }
@@ -133,6 +138,11 @@ impl Contains {
             item.depth == 0 && is_a_stream
         }
     }
+}
+
+fn is_an_archive(name: &[u8]) -> bool {
+    let mut extensions = name.split(|byte| *byte == b'.').skip(1);
+    extensions.any(|extension| matches!(extension, b"tar" | b"tgz" | b"zip"))
 }
 
 /// Hadoop's local filesystem puts a hidden checksum, and at times a hidden draft, beside `metadata`.

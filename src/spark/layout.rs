@@ -4,7 +4,7 @@ use super::ids::{
     AppId, DirName, SandboxKey, app_of_container, is_stamped, is_standalone_id, is_yarn_app,
     is_yarn_deleted,
 };
-use super::names::{digits, generated, is_lent, last_name, parts_of};
+use super::names::{digits, generated, is_lent, parts_of};
 use crate::named::named_enum;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -213,17 +213,15 @@ impl Place {
     }
 }
 
-/// The folder of a manager's tree that its settings lead to: a NodeManager's local directory, or a Mesos agent's
-/// `slaves`. `None` where `path` has only the lower part of such a tree, as a copy may.
-pub fn managers_base(path: &Path) -> Option<&Path> {
-    path.ancestors().find_map(|dir| {
-        let (name, above) = (last_name(dir), dir.parent()?);
-        match name {
-            b"frameworks" => above.parent().filter(|base| base.ends_with("slaves")),
-            _ if name == b"usercache" || name.starts_with(b"usercache_DEL_") => Some(above),
-            _ => None,
-        }
-    })
+/// If a manager keeps its applications or runs directly in `folder`, the top of that tree, which its settings lead
+/// to: a NodeManager's local directory, or a Mesos agent's `slaves`.
+pub fn managers_base(folder: &Path) -> Option<&Path> {
+    let levels = match parts_of(folder)[..] {
+        [.., b"usercache", _, b"appcache"] => 3,
+        [.., b"slaves", _, b"frameworks", _, b"executors", _, b"runs"] => 6,
+        _ => return None,
+    };
+    folder.ancestors().nth(levels)
 }
 
 /// Whether `dir` has a name under which managers usually keep their sandboxes or logs.

@@ -42,6 +42,15 @@ pub fn generated(name: &[u8], prefix: &str) -> bool {
     name.strip_prefix(prefix.as_bytes()).is_some_and(is_uuid)
 }
 
+/// A scratch directory's name with something added, as in `blockmgr-<uuid>.keep` or `.tgz`. Spark makes none.
+pub fn is_set_aside(name: &[u8]) -> bool {
+    const UUID_LENGTH: usize = 36;
+    ["blockmgr-", "spark-", "executor-"].iter().any(|prefix| {
+        let parts = name.split_at_checked(prefix.len() + UUID_LENGTH);
+        parts.is_some_and(|(start, added)| !added.is_empty() && generated(start, prefix))
+    })
+}
+
 /// The number of a block manager's sub-directory, which Spark prints as `%02x`.
 pub fn sub_dir_number(name: &[u8]) -> Option<u32> {
     let printed =
