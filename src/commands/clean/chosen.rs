@@ -57,10 +57,13 @@ pub fn delete_chosen(
         }
     }
     let unlisted = unplanned.values().map(|path| {
-        format!(
-            "{} was not deleted: it is gone, replaced or out of reach",
-            path.display()
-        )
+        let is_excluded = (study.inventory.excluded.iter()).any(|dir| path.starts_with(dir));
+        let why = if is_excluded {
+            "it is excluded"
+        } else {
+            "it is gone, replaced or out of reach"
+        };
+        format!("{} was not deleted: {why}", path.display())
     });
     report
         .troubles

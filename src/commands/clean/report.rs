@@ -224,6 +224,7 @@ impl<'a> Clean<'a> {
             };
             let why = match action.action {
                 Operation::Delete => action.reasons[0].code.brief(),
+                Operation::Trim if action.kind == Kind::WorkDir => "fetched jars; its logs stay",
                 Operation::Trim => "a dead executor's spills; its shuffle files stay",
             };
             let why = action.message.unwrap_or(why);
