@@ -64,7 +64,8 @@ impl Args {
             command: self.command,
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
             clean: clean::Options {
-                delete: !shared.dry_run,
+                // Nothing in a fresh directory is old yet. The config's age is meant for `clean`.
+                delete: !shared.dry_run && shared.min_age.is_none_or(|age| age.0.is_zero()),
                 ..Removals::with_journal(self.journal).options(&[], shared, config, settings)
             },
             look,

@@ -145,6 +145,7 @@ fn it_stays_for_a_shuffle_service_an_exclusion_and_a_dry_run() {
         ("--exclude=mistyped", LEAK, "matches nothing"),
         ("--keep-app=payroll", LEAK, "--keep-app"),
         ("--dry-run", LEAK, "--dry-run"),
+        ("--min-age=1h", LEAK, "--min-age"),
     ] {
         let site = Site::new();
         write(site.outside.join("line"), registration(APP, "DIR".as_ref()));

@@ -156,7 +156,7 @@ pub fn run(
     } else {
         let kept = lent_paths
             .iter()
-            .map(|path| Problem::new(path, "--dry-run deletes nothing"));
+            .map(|path| Problem::new(path, "nothing is deleted with --dry-run or --min-age"));
         TakenBack {
             kept: kept.collect(),
             ..TakenBack::default()
