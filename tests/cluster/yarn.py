@@ -1,11 +1,12 @@
 """A real ResourceManager and NodeManager, with Spark's YarnShuffleService."""
 
+import re
 import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
 
-from node import CACHE, SPARK_3, get_json, spark_home, wait_for
+from node import CACHE, PROJECT, SPARK_3, get_json, spark_home, wait_for
 
 RM = "http://127.0.0.1:8088"
 ASK_RM = ("--yarn-rm", f"{RM}/?user.name=nobody")
@@ -87,6 +88,14 @@ class Yarn:
         wait_for(lambda: get_json("http://127.0.0.1:8042/ws/v1/node/info"), "the NodeManager")
         wait_for(lambda: get_json(f"{RM}/ws/v1/cluster/metrics").get("clusterMetrics", {}).get("activeNodes"), "a node")
         return process
+
+    def the_manuals_command(self):
+        """The flag that `docs/verdicts.md` gives for Kerberos, with Hadoop's own `yarn application`."""
+        manual = (PROJECT / "docs/verdicts.md").read_text()
+        command = re.search(r"--active-apps-command '(yarn application .*?)'\n", manual, re.DOTALL)[1]
+        classpath = f"{self.conf}:{spark_home(SPARK_3)}/jars/*"
+        client = f"java -cp '{classpath}' org.apache.hadoop.yarn.client.cli.ApplicationCLI"
+        return "--manager-timeout", "1m", "--active-apps-command", command.replace("yarn", client, 1)
 
     def submit(self, name, mode, conf, level="info"):
         conf = {
