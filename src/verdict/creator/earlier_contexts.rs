@@ -23,20 +23,19 @@ pub fn may_have_made(suspect: &Suspect, subject: &Subject) -> bool {
     if goes_with_its_context || is_bound || jvm.role == Role::Executor {
         return false;
     }
-    let Some(birth) = dir.birth.filter(|_| !dir.is_restored) else {
-        return true;
-    };
     let started = suspect.contexts.earliest_start();
-    if !suspect.contexts.is_idle() && suspect.is_after(birth, started) {
+    let is_born_since = |dir: &Sighting| {
+        dir.birth
+            .is_some_and(|birth| suspect.is_after(birth, started))
+    };
+    if !suspect.contexts.is_idle() && !dir.is_restored && is_born_since(dir) {
         return false;
     }
-    // The first context makes the roots, so their births tell whether this one is the first.
+    // The first context makes the roots, so one that was born with this context shows that none came before.
     let rules_it_out = |root: &Sighting| {
-        let is_of_this_context = root
-            .birth
-            .is_some_and(|birth| suspect.is_after(birth, started));
-        let is_another_root = dir.kind == Kind::Spark && !may_be_made_together(root, dir);
-        !root.is_restored && (is_of_this_context || is_another_root)
+        let are_births_true = !root.is_restored && !dir.is_restored;
+        is_born_since(root)
+            || dir.kind == Kind::Spark && are_births_true && !may_be_made_together(root, dir)
     };
     suspect.used_roots.is_empty() || !suspect.used_roots.iter().all(rules_it_out)
 }
