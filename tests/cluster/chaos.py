@@ -46,11 +46,7 @@ class Chaos:
         if self.measures_rules:
             self.measure_rules()
         removed = set(self.cleaner(self.node, self.manager.flags))
-        # `watch` may have removed a directory before this look, which then counts with its last known size.
-        gone = [
-            path for path in [*score.sizes, *removed] if path not in score.deleted and removed & {path, *path.parents}
-        ]
-        score.deleted |= dict.fromkeys(gone, time.monotonic())
+        score.note_removed(removed, time.monotonic())
         # What is needed after a clean was needed during it. A JVM that testifies late is caught on a later turn.
         lost = self.note_what_is_live() & score.deleted.keys()
         if self.is_sparkdirs():

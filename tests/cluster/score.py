@@ -1,6 +1,6 @@
 """What a chaos run has seen of each directory, and the figures that come of it."""
 
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 # Dead bytes count as reclaimed if they went this many seconds after they died, or sooner.
@@ -16,6 +16,8 @@ class Score:
     last_seen: dict = field(default_factory=dict)
     live_paths: dict = field(default_factory=dict)
     sizes: dict = field(default_factory=dict)
+    # What each of the last looks found. A removal by `watch` may reach its journal only after the next look.
+    last_looks: deque = field(default_factory=lambda: deque(maxlen=3))
     # When the cleaner was found to have removed each.
     deleted: dict = field(default_factory=dict)
     lost: set = field(default_factory=set)
@@ -32,6 +34,12 @@ class Score:
         self.sizes |= sizes
         self.first_seen = dict.fromkeys(sizes, now) | self.first_seen
         self.last_seen |= dict.fromkeys(sizes, now)
+        self.last_looks.append(sizes.keys())
+
+    def note_removed(self, removed, now):
+        """What was in a removed directory went with it, unless Spark had taken that earlier."""
+        inside = {path for look in self.last_looks for path in look if not removed.isdisjoint(path.parents)}
+        self.deleted |= dict.fromkeys((removed | inside) - self.deleted.keys(), now)
 
     def seconds_dead(self, path, now):
         """One that was never seen live died, at the earliest, when it was first seen."""
