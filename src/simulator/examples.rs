@@ -529,7 +529,7 @@ fn a_filesystem_that_is_not_known_to_be_local_frees_nothing() {
 
 #[test]
 fn the_socket_of_a_worker_that_is_starting_or_dying_marks_no_folder() {
-    let marks_beside_a_socket_with_no_process = |is_inspectable| {
+    let marks_beside_a_socket_with_no_process = |is_inspectable, is_namespaced| {
         let mut world = empty_node(1);
         world.add_cluster(Manager::Standalone, Service::Embedded);
         world.killed_job(|_| {});
@@ -541,14 +541,20 @@ fn the_socket_of_a_worker_that_is_starting_or_dying_marks_no_folder() {
             .unwrap();
         worker.process.sockets.clear();
         worker.process.is_readable = is_inspectable;
+        host.is_namespaced = is_namespaced;
         let seen = Observed::on(host, replies::managers(&world));
         let judge = Judge::new(&seen.entries, seen.facts.clone(), Policy::default());
         let marks = judge.new_marks(&seen.entries, seen.clock);
         Vec::from_iter(marks.into_iter().map(|(_, mark)| mark))
     };
-    assert_eq!(marks_beside_a_socket_with_no_process(true), []);
+    assert_eq!(marks_beside_a_socket_with_no_process(true, false), []);
+    // There its process may be out of sight, and not gone.
     assert_eq!(
-        marks_beside_a_socket_with_no_process(false),
+        marks_beside_a_socket_with_no_process(true, true),
+        [FolderMark::Service]
+    );
+    assert_eq!(
+        marks_beside_a_socket_with_no_process(false, false),
         [FolderMark::Service]
     );
 }

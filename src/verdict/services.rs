@@ -41,8 +41,9 @@ pub fn running(processes: &Processes) -> Vec<Service> {
         })
         .collect();
     let sight = &processes.sight;
-    let may_hide_a_jvm =
-        sight.has_hidepid || sight.uninspected.iter().any(|process| process.is_jvm);
+    let may_hide_a_jvm = sight.has_hidepid
+        || sight.is_in_pid_namespace
+        || sight.uninspected.iter().any(|process| process.is_jvm);
     for listener in &processes.on_shuffle_port {
         let process = listener.as_ref().map(|listener| listener.process);
         let is_known = services.iter().any(|service| service.process == process);
