@@ -2,7 +2,7 @@
 
 use crate::fs::{Links, Pulse};
 use crate::host::Host;
-use crate::model::{Neighbours, Sighting, Top};
+use crate::model::{Neighbours, Sighting, Top, is_dated_before_birth};
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
@@ -46,7 +46,7 @@ pub fn read<'a>(
                 uid: stat.uid,
                 birth: stat.birth,
                 ctime: stat.ctime,
-                is_restored: stat.birth.is_some_and(|birth| stat.mtime < birth),
+                is_restored: is_dated_before_birth(stat.birth, stat.mtime),
                 is_private: stat.mode & 0o077 == 0,
                 top: if kind == Kind::Spark && stat.is_dir() {
                     top(host, &path).ok()

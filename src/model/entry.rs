@@ -68,10 +68,15 @@ pub struct ParentFolder {
 /// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
 pub const SETTING_UP: Duration = Duration::from_secs(1);
 
+/// As a copy is that has kept its original's dates.
+pub fn is_dated_before_birth(birth: Option<Time>, mtime: Time) -> bool {
+    birth.is_some_and(|birth| mtime < birth)
+}
+
 /// Whether a directory was moved, or given another mode or owner, after a name was last added to it or removed.
 /// One that is dated before its own birth cannot show that.
 pub fn is_changed_after_writing(birth: Option<Time>, mtime: Time, ctime: Time) -> bool {
-    birth <= Some(mtime) && ctime > mtime.plus(SETTING_UP)
+    !is_dated_before_birth(birth, mtime) && ctime > mtime.plus(SETTING_UP)
 }
 
 impl Entry {
@@ -99,11 +104,6 @@ impl Entry {
     /// Its birth, or else a time that is no earlier.
     pub fn born_by(&self) -> Time {
         self.birth.unwrap_or(self.ctime)
-    }
-
-    /// As a copy is that has kept its original's dates.
-    pub fn is_dated_before_its_birth(&self) -> bool {
-        self.birth.is_some_and(|birth| self.mtime < birth)
     }
 
     /// Whether all of it was read, apart from the entries nested in it.

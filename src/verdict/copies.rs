@@ -6,7 +6,8 @@
 use super::case::Case;
 use super::finding::Keep;
 use crate::model::{
-    Code, Entry, FileId, FolderMark, SETTING_UP, is_changed_after_writing, shell_word,
+    Code, Entry, FileId, FolderMark, SETTING_UP, is_changed_after_writing, is_dated_before_birth,
+    shell_word,
 };
 use crate::spark::ids::DirName;
 use crate::spark::kinds::{Goes, Kind};
@@ -232,7 +233,7 @@ fn sign_of_handling(entry: &Entry) -> Option<&'static str> {
             "its stamp says that no Spark JVM named it",
         ),
         (
-            entry.is_dated_before_its_birth(),
+            is_dated_before_birth(entry.birth, entry.mtime),
             "it is dated before its own birth, as a copy is",
         ),
         (

@@ -1,7 +1,7 @@
 //! The directory whose creator is being looked for, and the ways in which a JVM can stand to it.
 
 use super::lineup::Lineup;
-use crate::model::{Entry, FileId, Jvm, LoggedStart, Sighting, Time};
+use crate::model::{Entry, FileId, Jvm, LoggedStart, Sighting, Time, is_dated_before_birth};
 use crate::spark::ids::SandboxKey;
 use crate::spark::kinds::Kind;
 use crate::verdict::case::Case;
@@ -119,7 +119,7 @@ impl<'a> Subject<'a> {
                 uid: entry.uid,
                 birth: entry.birth,
                 ctime: entry.ctime,
-                is_restored: entry.is_dated_before_its_birth(),
+                is_restored: is_dated_before_birth(entry.birth, entry.mtime),
                 is_private: false,
                 top: None,
             }),
