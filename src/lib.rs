@@ -10,8 +10,8 @@ mod host;
 mod inventory;
 mod model;
 mod named;
-mod owners;
-mod protection;
+mod output;
+mod reclaim;
 #[cfg(test)]
 mod simulator;
 mod spark;

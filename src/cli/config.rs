@@ -2,11 +2,10 @@
 
 use super::files::{read_versioned, resolve_against};
 use super::listen::Address;
-use crate::commands::goal::Goal;
-use crate::commands::parsed;
 use crate::fs::{Observed, Stat, Supervisor, cause};
-use crate::model::Span;
+use crate::model::{Span, parsed};
 use crate::spark::kinds::{Goes, Kind};
+use crate::study::goal::Goal;
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;

@@ -1,12 +1,12 @@
 //! The man pages, completions and JSON Schemas are committed, and must match the definitions.
 
 use super::args::Cli;
-use crate::commands::render::Document;
 use crate::commands::{
     check, clean, doctor, du, events, explain, logs, metrics, report, run, scan, top,
 };
 use crate::model::Code;
 use crate::named::Named;
+use crate::output::json::Document;
 use crate::verdict::Rule;
 use clap::CommandFactory;
 use clap_complete::Shell;

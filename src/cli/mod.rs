@@ -27,13 +27,13 @@ mod top;
 mod watch;
 
 use crate::commands;
-use crate::commands::console::{Console, warn};
-use crate::commands::render::{LEAST_COLUMNS, Look};
-use crate::commands::status::Status;
-use crate::commands::watchdog::Watchdog;
 use crate::evidence::logs::is_pipe;
 use crate::fs::Supervisor;
 use crate::host::{Guarded, Linux};
+use crate::output::console::{Console, warn};
+use crate::output::status::Status;
+use crate::output::style::{LEAST_COLUMNS, Look};
+use crate::output::watchdog::Watchdog;
 use anstream::stream::RawStream;
 use args::{Cli, Command, Shared};
 use clap::{ArgMatches, ColorChoice, FromArgMatches};

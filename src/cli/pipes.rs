@@ -1,8 +1,8 @@
 //! Logs that come through a pipe. Evidence is read more than once, so each is kept in memory.
 
-use crate::commands::console::warn;
 use crate::evidence::logs::{PipedLog, open_pipe};
 use crate::fs::cause;
+use crate::output::console::warn;
 use anyhow::{Result, anyhow};
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::fs::File;

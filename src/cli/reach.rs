@@ -2,11 +2,12 @@
 
 use super::args::Shared;
 use super::config::Config;
-use crate::commands::filter::Filter;
-use crate::commands::steps::{CleanCommand, Reach};
 use crate::evidence::logs::is_pipe;
 use crate::model::Span;
+use crate::output::clean_command::CleanCommand;
+use crate::reclaim::scope::Reach;
 use crate::study::Settings;
+use crate::study::filter::Filter;
 use std::path::PathBuf;
 
 #[derive(clap::Args, Clone, Default)]

@@ -1,9 +1,9 @@
 //! Command lines that parse, but that would take away the protection which their writer meant to give.
 
 use super::args::Cli;
-use crate::commands::parsed::yes_or_no;
 use crate::fs::Links;
 use crate::host::{Host, is_gone};
+use crate::model::parsed::yes_or_no;
 use crate::model::shell_word;
 use crate::named::Named;
 use crate::spark::kinds::{Kind, kind_of_dir};

@@ -9,6 +9,7 @@ mod labels;
 mod maker;
 mod marks;
 mod neighbours;
+pub mod parsed;
 mod pods;
 mod problem;
 mod processes;

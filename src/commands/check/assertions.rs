@@ -3,13 +3,13 @@
 use super::outcome::{Checked, Rule, Violation};
 use super::rules::{Expectation, Limits, Rules};
 use super::selection::Selection;
-use crate::commands::creations::{Creation, creations};
 use crate::evidence::logs::Found;
 use crate::host::Host;
 use crate::model::{Entry, Judgement, Problem, Tally, Verdict, size_text};
 use crate::spark::block::FileKind;
 use crate::spark::layout::Layout;
 use crate::study::Judged;
+use crate::study::creations::{Creation, creations};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 

@@ -19,9 +19,9 @@ pub use outcome::{Checked, Rule, Violation};
 pub use rules::{Expectation, Rules};
 pub use selection::Selection;
 
-use super::console::Console;
-use super::status::Status;
 use crate::model::{Policy, Problem, Verdict};
+use crate::output::console::Console;
+use crate::output::status::Status;
 use crate::study::{Judged, Settings};
 use anyhow::Result;
 use report::{Check, write_text};

@@ -1,8 +1,8 @@
 //! What a check finds.
 
-use crate::commands::status::Status;
 use crate::model::Problem;
 use crate::named::named_enum;
+use crate::output::status::Status;
 use std::path::{Path, PathBuf};
 
 named_enum! {

@@ -1,8 +1,10 @@
 //! Violations as text, JSON and JUnit.
 
 use super::outcome::{Checked, Rule};
-use crate::commands::render::{Look, Message, counted};
 use crate::model::{PathText, printable, size_text};
+use crate::output::json::Message;
+use crate::output::style::Look;
+use crate::output::words::counted;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use schemars::JsonSchema;

@@ -2,8 +2,7 @@
 
 use super::outcome::{Rule, Violation};
 use super::selection::Selection;
-use crate::commands::parsed;
-use crate::model::Size;
+use crate::model::{Size, parsed};
 use crate::named::Named;
 use crate::spark::block::FileKind;
 use crate::spark::kinds::Kind;

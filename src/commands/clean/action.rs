@@ -1,10 +1,10 @@
 //! What a clean is asked to do, and what it does to each directory.
 
-use crate::commands::goal::{Goal, Room};
-use crate::commands::steps::Reach;
 use crate::model::{Reason, Tally};
 use crate::named::named_enum;
+use crate::reclaim::scope::Reach;
 use crate::study::Settings;
+use crate::study::goal::{Goal, Room};
 use anyhow::{Context, Result};
 use std::num::NonZeroU32;
 use std::path::PathBuf;

@@ -3,8 +3,8 @@
 
 use super::action::{Options, Outcome};
 use super::{Cleaning, clean};
-use crate::commands::console::in_words;
 use crate::model::{FileId, Verdict};
+use crate::output::console::in_words;
 use crate::study::{Judged, Settings};
 use anyhow::Result;
 use std::collections::HashMap;

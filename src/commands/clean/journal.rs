@@ -1,13 +1,13 @@
 //! `--journal`: one JSON line for each action. On a full disk, lines wait until a removal makes room.
 
 use super::action::{Action, Operation, Outcome};
-use crate::commands::scan::report::Whose;
 use crate::fs::output::{Appender, RECORDS_MODE};
 use crate::fs::{Errand, Supervisor, cause, host_name, now, user_name};
 use crate::inventory::Inventory;
 use crate::model::{PathText, Pod, Problem, Reason, to_json};
-use crate::owners::Owners;
+use crate::output::rows::whose::Whose;
 use crate::spark::kinds::Kind;
+use crate::study::owners::Owners;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;

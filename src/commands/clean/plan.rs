@@ -1,8 +1,8 @@
 //! Verdicts to a plan. A plan deletes nothing: each action needs a proof of its own when its turn comes.
 
 use super::action::{Action, Operation, Options, Outcome};
-use crate::commands::ledger::Ledger;
 use crate::model::{Entry, Judgement, Verdict};
+use crate::study::ledger::Ledger;
 use crate::study::{Judged, Triaged};
 
 pub struct Plan {

@@ -3,11 +3,14 @@
 use super::Cleaning;
 use super::action::{Operation, Options, Outcome};
 use super::shortfall::Holder;
-use crate::commands::blockage::{Blockage, blockages_within_our_rights};
-use crate::commands::render::{Look, counted};
-use crate::commands::scan::report::{Maker, Whose};
-use crate::commands::steps::{Reach, Steps};
 use crate::model::{Entry, Judgement, PathText, Reason, Verdict, printable, size_text};
+use crate::output::blockage::{Blockage, blockages_within_our_rights};
+use crate::output::next_steps::Steps;
+use crate::output::rows::directories::Maker;
+use crate::output::rows::whose::Whose;
+use crate::output::style::Look;
+use crate::output::words::counted;
+use crate::reclaim::scope::Reach;
 use crate::spark::kinds::Kind;
 use crate::study::Judged;
 use schemars::JsonSchema;

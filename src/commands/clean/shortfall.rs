@@ -1,10 +1,10 @@
 //! How much of a plan `--until-free` needs, and who holds the rest if the plan is not enough.
 
 use super::action::{Action, Operation, Outcome};
-use crate::commands::goal::{Goal, Room};
 use crate::fs::Space;
 use crate::model::Verdict;
 use crate::study::Judged;
+use crate::study::goal::{Goal, Room};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 

@@ -3,14 +3,15 @@
 mod job;
 mod sample;
 
-use super::console::{Console, warn};
 use super::scan::report::Scan;
-use super::status::Status;
-use super::steps::{CleanCommand, Reach};
-use super::watchdog::Watchdog;
 use super::{clean, scan, top};
 use crate::fs::cause;
 use crate::model::Policy;
+use crate::output::clean_command::CleanCommand;
+use crate::output::console::{Console, warn};
+use crate::output::status::Status;
+use crate::output::watchdog::Watchdog;
+use crate::reclaim::scope::Reach;
 use crate::study::Settings;
 use anyhow::{Result, ensure};
 use sample::Sample;

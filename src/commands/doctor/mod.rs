@@ -6,12 +6,13 @@ pub mod report;
 mod warnings;
 mod watch;
 
-use super::console::Console;
-use super::scan::report::Amount;
-use super::status::Status;
-use super::steps::{self, Reach};
 use crate::evidence::discovery::{Discovery, Purpose};
 use crate::model::{Code, Verdict};
+use crate::output::console::Console;
+use crate::output::rows::amount::Amount;
+use crate::output::status::Status;
+use crate::reclaim::scope::Reach;
+use crate::reclaim::steps;
 use crate::study::{Detail, Judged, Settings};
 use anyhow::Result;
 use report::{Diagnosis, Discovered, Totals, Unknown};

@@ -1,11 +1,11 @@
 //! Which evidence could be read.
 
 use super::report::Probe;
-use crate::commands::blockage::{Blockage, blockages};
-use crate::commands::render::counted;
 use crate::evidence::shell::Line;
 use crate::fs::user_name;
 use crate::model::{Problem, Processes, Rosters, YarnAnswer};
+use crate::output::blockage::{Blockage, blockages};
+use crate::output::words::counted;
 use crate::study::Judged;
 use std::collections::HashSet;
 

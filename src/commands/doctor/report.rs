@@ -1,10 +1,11 @@
 //! What this host lets sparkdirs see.
 
-use crate::commands::render::{Look, counted};
-use crate::commands::steps::Steps;
 use crate::evidence::discovery::Purpose;
 use crate::model::{Code, PathText, printable, size_text};
 use crate::named::named_enum;
+use crate::output::next_steps::Steps;
+use crate::output::style::Look;
+use crate::output::words::counted;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};

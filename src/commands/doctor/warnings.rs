@@ -2,12 +2,12 @@
 
 use super::age_rules::AgeRule;
 use super::report::{Hazard, Warning};
-use crate::commands::creations::creations;
 use crate::evidence::logs::Found;
 use crate::model::Verdict;
 use crate::named::Named;
 use crate::spark::kinds::{Kind, enclosing_scratch};
 use crate::study::Judged;
+use crate::study::creations::creations;
 use std::collections::BTreeSet;
 use std::path::Path;
 

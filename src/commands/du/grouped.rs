@@ -2,12 +2,12 @@
 
 use super::options::{Grouping, Options, Printer};
 use super::report::{Du, Group};
-use crate::commands::console::Console;
-use crate::commands::scan::directories::short_name;
-use crate::commands::status::Status;
 use crate::model::{Dataset, Dated, Tally, printable, short_duration};
-use crate::owners::Owner;
+use crate::output::console::Console;
+use crate::output::status::Status;
+use crate::output::words::short_name;
 use crate::spark::kinds::enclosing_scratch;
+use crate::study::owners::Owner;
 use crate::study::{Detail, Judged, Settings};
 use anyhow::Result;
 use std::collections::BTreeMap;

@@ -6,12 +6,12 @@ pub mod report;
 
 pub use options::{Grouping, Options};
 
-use super::console::Console;
-use super::status::Status;
 use crate::fs::du::{self, PathTest, count};
 use crate::fs::{Links, Space, cause, stuck};
 use crate::inventory::Exclude;
 use crate::model::{Problem, Volume};
+use crate::output::console::Console;
+use crate::output::status::Status;
 use crate::study::Settings;
 use anyhow::Result;
 use options::Printer;

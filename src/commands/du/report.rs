@@ -1,7 +1,7 @@
 //! Sizes as GNU du prints them: always rounded up.
 
-use crate::commands::scan::report::Whose;
 use crate::model::PathText;
+use crate::output::rows::whose::Whose;
 use schemars::JsonSchema;
 use serde::Serialize;
 

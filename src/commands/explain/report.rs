@@ -2,10 +2,12 @@
 
 use crate::commands::events::Event;
 use crate::commands::fate::Fate;
-use crate::commands::render::{Look, counted};
-use crate::commands::scan::report::{Directory, Maker, Whose};
 use crate::commands::troubles::Trouble;
 use crate::model::{PathText, Tally, Verdict, printable, size_text};
+use crate::output::rows::directories::{Directory, Maker};
+use crate::output::rows::whose::Whose;
+use crate::output::style::Look;
+use crate::output::words::counted;
 use crate::spark::block::FileKind;
 use schemars::JsonSchema;
 use serde::Serialize;

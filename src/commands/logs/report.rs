@@ -1,10 +1,12 @@
 //! Logs against disk. Events are written as they are found, so no log is too long.
 
 use crate::commands::fate::Fate;
-use crate::commands::render::{Look, Message, Provenance, counted};
 use crate::commands::troubles::Trouble;
 use crate::model::{PathText, Problem, printable, to_json};
 use crate::named::named_enum;
+use crate::output::json::{Message, Provenance};
+use crate::output::style::Look;
+use crate::output::words::counted;
 use crate::spark::log_line::EventKind;
 use schemars::JsonSchema;
 use serde::Serialize;

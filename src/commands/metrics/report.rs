@@ -1,14 +1,14 @@
 //! Figures for monitoring. No label holds an application, a user or a scratch directory.
 
 use super::gauges::{Gauge, OF_WATCH};
-use crate::commands::goal::Goal;
-use crate::commands::scan::filesystems::filesystems;
-use crate::commands::scan::report::Amount;
 use crate::inventory::Inventory;
 use crate::model::{Time, Verdict, printable};
 use crate::named::Named;
+use crate::output::rows::amount::Amount;
+use crate::output::rows::filesystems::filesystems;
 use crate::spark::kinds::{Goes, Kind};
 use crate::study::Judged;
+use crate::study::goal::Goal;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;

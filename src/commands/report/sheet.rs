@@ -1,7 +1,8 @@
 //! What a report is laid out in, and how that is printed as text. The page shows the same.
 
-use crate::commands::render::{Look, head};
 use crate::model::{printable, size_text};
+use crate::output::style::Look;
+use crate::output::words::head;
 use std::io::{self, Write};
 
 /// Without `-v`.

@@ -5,11 +5,11 @@ use super::inspector::Inspector;
 use super::sampler::Sampler;
 use crate::commands::check::assertions::{Allowed, assert_all, exact_size, unlogged};
 use crate::commands::check::{Checked, Rule, Rules, Violation, integrity};
-use crate::commands::creations::creations;
-use crate::commands::render::counted;
 use crate::evidence::logs::Found;
 use crate::model::{Entry, Problem, Tally, size_text};
+use crate::output::words::counted;
 use crate::study::Judged;
+use crate::study::creations::creations;
 use std::path::{Path, PathBuf};
 
 const NOTHING_SEEN: &str = "the job was not seen to make any Spark scratch, so nothing was checked. \

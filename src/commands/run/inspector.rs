@@ -3,11 +3,11 @@
 use super::moments::{MOST_KEPT, Violations};
 use crate::commands::check::assertions::missing;
 use crate::commands::check::{Checked, Rules, Selection, Violation, integrity};
-use crate::commands::creations::creations;
 use crate::evidence::logs::Found;
 use crate::host::{Glance, Linux};
 use crate::model::Problem;
 use crate::spark::kinds::scratch_names_in;
+use crate::study::creations::creations;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

@@ -1,12 +1,12 @@
 //! Starts the job, passes signals on to it, and waits for its last process.
 
 use super::family::Family;
-use crate::commands::console::warn;
-use crate::commands::status::Status;
-use crate::commands::watchdog::is_ignored;
 use crate::fs::with_inherited_limit;
 use crate::host::Glance;
 use crate::model::ProcessId;
+use crate::output::console::warn;
+use crate::output::status::Status;
+use crate::output::watchdog::is_ignored;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
 use signal_hook::consts::{

@@ -1,9 +1,9 @@
 //! Makes the fresh local directories that a job with no PATH is lent, and the variables that send it there.
 
-use crate::commands::console::warn;
 use crate::evidence::discovery::discover_with_config;
 use crate::fs::{Stat, cause};
 use crate::model::{FileId, shell_word};
+use crate::output::console::warn;
 use crate::spark::names::LENT_PREFIX;
 use crate::study::Settings;
 use anyhow::{Result, ensure};

@@ -20,12 +20,13 @@ mod words;
 
 use super::check::{self, Checked, Selection};
 use super::clean;
-use super::console::{Console, warn, warn_of};
-use super::render::{Look, write_json};
-use super::status::Status;
-use super::watchdog::Watchdog;
 use crate::fs::{Supervisor, cause};
 use crate::model::Problem;
+use crate::output::console::{Console, warn, warn_of};
+use crate::output::json::write_json;
+use crate::output::status::Status;
+use crate::output::style::Look;
+use crate::output::watchdog::Watchdog;
 use crate::study::{Judged, Settings};
 use anyhow::{Result, anyhow, ensure};
 use findings::Findings;

@@ -3,10 +3,10 @@
 use super::job::{Ending, Exit};
 use super::sampler::Sampler;
 use crate::commands::check::report::Check;
-use crate::commands::parts::{Part, parts_of};
 use crate::model::{Dataset, PathText, Tally, Time};
 use crate::spark::block::FileKind;
 use crate::study::Judged;
+use crate::study::parts::{Part, parts_of};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;

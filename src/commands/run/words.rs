@@ -3,8 +3,9 @@
 use super::report::Seen;
 use crate::commands::check::report::write_text;
 use crate::commands::check::{Checked, summary};
-use crate::commands::render::{Look, counted};
 use crate::model::{Tally, printable, size_text};
+use crate::output::style::Look;
+use crate::output::words::counted;
 use std::io::{self, Write};
 use std::time::Duration;
 

@@ -3,10 +3,10 @@
 use super::Order;
 use super::report::Scan;
 use super::sheet::{Line, Sheet};
-use super::text::{known_size, shown_of, write_rest};
-use crate::commands::render::{Look, head, tail};
 use crate::model::{printable, short_duration};
-use crate::spark::kinds::Kind;
+use crate::output::long_lists::{shown_of, write_rest};
+use crate::output::style::Look;
+use crate::output::words::{head, known_size, short_count, short_name, tail};
 use crate::study::Judged;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -36,29 +36,9 @@ const VERDICT: usize = 7;
 /// The columns that are shown only if there is room, the most wanted first.
 const OPTIONAL: [usize; 3] = [OWNER, FILES, BARS];
 
-/// Enough of a generated name to tell it from its neighbours, and to give to `explain`.
-pub fn short_name(name: &str, kind: Kind) -> String {
-    match kind
-        .prefix()
-        .and_then(|prefix| name.get(..prefix.len() + 8))
-    {
-        Some(start) => start.into(),
-        None if kind.is_leftover() => kind.to_string(),
-        None => tail(name, 18),
-    }
-}
-
 fn bar(bytes: u64, largest: u64) -> String {
     let eighths = (u128::from(bytes) * BAR as u128 * 8).div_ceil(largest.max(1).into()) as usize;
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
-}
-
-pub fn short_count(count: u64) -> String {
-    match count {
-        ..100_000 => count.to_string(),
-        100_000..10_000_000 => format!("{}k", count / 1000),
-        _ => format!("{}M", count / 1_000_000),
-    }
 }
 
 /// For each entry, whether it gets a row: the first few, and what holds them.

@@ -8,12 +8,12 @@ pub mod report;
 mod sheet;
 pub mod text;
 
-use super::blockage::{blockages, in_one_line};
-use super::console::{Console, warn};
-use super::status::Status;
-use super::steps::Reach;
 use crate::model::Verdict;
 use crate::named::named_enum;
+use crate::output::blockage::{blockages, in_one_line};
+use crate::output::console::{Console, warn};
+use crate::output::status::Status;
+use crate::reclaim::scope::Reach;
 use crate::study::{Judged, Settings};
 use anyhow::Result;
 use report::Scan;

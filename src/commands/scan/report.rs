@@ -1,18 +1,15 @@
 //! What `scan` found, as data.
 
-use super::applications::{Application, applications};
-use super::filesystems::{Filesystem, filesystems};
-use super::pods::{PodStorage, pods};
 use super::{Options, Order};
-use crate::commands::steps::{self, Steps};
-use crate::model::{Entry, Judgement, PathText, Pod, Reason, Tally, Time, Verdict};
-use crate::named::Named;
-use crate::owners::Owner;
-use crate::spark::block::FileKind;
-use crate::spark::kinds::Kind;
-use crate::spark::layout::Layout;
+use crate::model::{Entry, Judgement, PathText, Verdict};
+use crate::output::next_steps::Steps;
+use crate::output::rows::amount::{Amount, nothing_by_verdict};
+use crate::output::rows::applications::{Application, applications};
+use crate::output::rows::directories::Directory;
+use crate::output::rows::filesystems::{Filesystem, filesystems};
+use crate::output::rows::pods::{PodStorage, pods};
+use crate::reclaim::steps;
 use crate::study::Judged;
-use crate::verdict::is_maker_alive;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -48,101 +45,6 @@ pub struct Rows<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Directory<'a> {
-    #[serde(flatten)]
-    pub path: PathText,
-    /// The scratch directory that holds it.
-    parent: Option<String>,
-    pub kind: Kind,
-    pub layout: Layout,
-    pub verdict: Verdict,
-    /// The deciding reason first.
-    pub reasons: &'a [Reason],
-    /// Allocated bytes, with those of the rows nested in it.
-    pub bytes: u64,
-    pub own_bytes: u64,
-    /// Everything but directories, with that of the rows nested in it.
-    pub files: u64,
-    own_files: u64,
-    /// False if some of it could not be read. The counts are then too low, and `modified` is null.
-    pub measured: bool,
-    pub uid: u32,
-    /// The user that a YARN path names, or else the owner's name.
-    pub user: String,
-    #[serde(flatten)]
-    pub whose: Whose<'a>,
-    pub executor_id: Option<&'a str>,
-    /// The Mesos run, YARN container or standalone executor that made it.
-    pub container_id: Option<&'a str>,
-    /// The pod that made it, or else the one whose volume it lies in.
-    pub pod: Option<&'a Pod>,
-    /// The live process that it belongs to.
-    pid: Option<u32>,
-    /// The process that made it, if `watch` stamped it.
-    pub maker: Option<Maker<'a>>,
-    pub born: Option<String>,
-    /// The newest change of anything in it.
-    pub modified: Option<String>,
-    /// With that of the rows nested in it.
-    pub contents: BTreeMap<FileKind, Tally>,
-}
-
-/// What a directory's stamp says.
-#[derive(Serialize, JsonSchema)]
-pub struct Maker<'a> {
-    pub pid: u32,
-    /// Null if that cannot be told from here, as in another PID namespace.
-    pub alive: Option<bool>,
-    /// It was a Spark JVM, and chose the directory's name itself.
-    pub spark: bool,
-    /// The script, notebook, jar or main class, if it was a driver.
-    pub command: Option<&'a str>,
-}
-
-impl<'a> Maker<'a> {
-    pub fn of(study: &Judged, entry: &'a Entry) -> Option<Self> {
-        let stamp = entry.stamp.as_deref()?;
-        let processes = study.evidence.facts.processes.as_ref().ok();
-        Some(Self {
-            pid: stamp.maker.pid,
-            alive: processes.and_then(|processes| is_maker_alive(processes, stamp)),
-            spark: stamp.is_sparks_own,
-            command: stamp.job.command.as_deref(),
-        })
-    }
-}
-
-/// The application that something belongs to.
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
-pub struct Whose<'a> {
-    pub app_id: Option<&'a str>,
-    pub app_name: Option<&'a str>,
-    /// Who submitted the application.
-    pub submitter: Option<&'a str>,
-    /// The script, notebook, jar or main class of its driver, if that is alive on this host.
-    pub command: Option<&'a str>,
-}
-
-impl<'a> From<&'a Owner> for Whose<'a> {
-    fn from(owner: &'a Owner) -> Self {
-        Self {
-            app_id: owner.app_id.as_deref(),
-            app_name: owner.label.name.as_deref(),
-            submitter: owner.label.submitter.as_deref(),
-            command: owner.driver.as_ref().map(|driver| &*driver.command),
-        }
-    }
-}
-
-/// Each byte counts once.
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
-pub struct Amount {
-    pub directories: u64,
-    pub files: u64,
-    pub bytes: u64,
-}
-
-#[derive(Serialize, JsonSchema)]
 pub struct Breakdown {
     #[serde(flatten)]
     pub all: Amount,
@@ -166,24 +68,6 @@ pub struct Served {
     pub app_id: Option<String>,
     #[serde(flatten)]
     pub amount: Amount,
-}
-
-impl Amount {
-    pub fn add(&mut self, entry: &Entry) {
-        let own = entry.own();
-        *self = Self {
-            directories: self.directories + 1,
-            files: self.files + own.files,
-            bytes: self.bytes + own.bytes,
-        };
-    }
-}
-
-pub fn nothing_by_verdict() -> BTreeMap<Verdict, Amount> {
-    Verdict::ALL
-        .iter()
-        .map(|verdict| (*verdict, Amount::default()))
-        .collect()
 }
 
 impl<'a> Rows<'a> {
@@ -218,54 +102,6 @@ impl Serialize for Rows<'_> {
                 .iter()
                 .map(|index| Directory::of(self.study, *index)),
         )
-    }
-}
-
-impl<'a> Directory<'a> {
-    pub fn of(study: &'a Judged, index: usize) -> Self {
-        let (entries, judgement) = (&study.inventory.entries, &study.judgements[index]);
-        let entry = &entries[index];
-        let mut contents: BTreeMap<_, Tally> = BTreeMap::new();
-        for (kind, tally) in study
-            .inventory
-            .contents_under(index)
-            .flat_map(|contents| &contents.by_kind)
-        {
-            *contents.entry(*kind).or_default() += *tally;
-        }
-        let (total, own): (Tally, _) = (contents.values().copied().sum(), entry.own());
-        let parent = entry
-            .parent
-            .map(|index| &entries[index])
-            .filter(|parent| parent.kind.is_leftover() == entry.kind.is_leftover());
-        let origins = study.evidence.facts.records.origins_of(entry.name());
-        let sandbox = entry.place.sandbox().or(origins
-            .iter()
-            .find_map(|origin| origin.start.sandbox.as_ref()));
-        Self {
-            path: entry.path.as_path().into(),
-            parent: parent.map(|parent| parent.path.to_string_lossy().into()),
-            kind: entry.kind,
-            layout: study.layout(index),
-            verdict: judgement.verdict,
-            reasons: &judgement.reasons,
-            bytes: total.bytes,
-            own_bytes: own.bytes,
-            files: total.files,
-            own_files: own.files,
-            uid: entry.uid,
-            measured: study.inventory.is_measured(index),
-            user: study.user(index),
-            whose: study.owners.of(index).into(),
-            executor_id: judgement.executor_id.as_deref(),
-            container_id: sandbox.map(|sandbox| &*sandbox.key),
-            pod: study.owners.pod_of(index),
-            pid: judgement.pid,
-            maker: Maker::of(study, entry),
-            born: entry.birth.map(Time::rfc3339),
-            modified: study.inventory.newest_under(index).map(Time::rfc3339),
-            contents,
-        }
     }
 }
 

@@ -2,43 +2,9 @@
 
 use super::report::Scan;
 use super::{applications, directories, filesystems, pods};
-use crate::commands::render::{Look, counted};
 use crate::model::{Verdict, size_text};
+use crate::output::style::Look;
 use std::io::{self, Write};
-
-/// A terminal gets the first few rows, and a pipe every row. One more row beats a line about it.
-pub fn shown_of(all: usize, on_a_terminal: usize, look: Look) -> usize {
-    if look.is_terminal && !look.verbose && all > on_a_terminal + 1 {
-        on_a_terminal
-    } else {
-        all
-    }
-}
-
-/// The line on the rows that a terminal does not get, given the bytes of each.
-pub fn write_rest(out: &mut dyn Write, rest: &[u64], noun: &str, look: Look) -> io::Result<()> {
-    if !rest.is_empty() {
-        let (size, count) = (
-            size_text(rest.iter().sum()),
-            counted(rest.len(), &format!("more {noun}")),
-        );
-        writeln!(
-            out,
-            "{}",
-            look.dim(format!("and {size} in {count}: -v or a pipe lists all"))
-        )?;
-    }
-    writeln!(out)
-}
-
-/// What could not be read has no size. If some of its files could, their size is a lower bound.
-pub fn known_size(bytes: u64, files: u64, is_measured: bool) -> String {
-    match (is_measured, files) {
-        (true, _) => size_text(bytes),
-        (false, 0) => "?".into(),
-        (false, _) => format!(">{}", size_text(bytes)),
-    }
-}
 
 pub fn write(scan: &Scan, out: &mut dyn Write, look: Look) -> io::Result<()> {
     if !look.quiet && !scan.shown.is_empty() {

@@ -4,10 +4,10 @@
 //! sizes again. Both remember the folders that they have read.
 
 use crate::commands::growth::{Growth, Moment, Rates};
-use crate::commands::parts::{Part, parts_of};
 use crate::fs::stuck;
 use crate::inventory::Memory;
 use crate::model::Contents;
+use crate::study::parts::{Part, parts_of};
 use crate::study::{Detail, Judged, Listed, Settings};
 use anyhow::Result;
 use std::path::PathBuf;

@@ -24,10 +24,10 @@ mod tests;
 mod words;
 
 use super::clean;
-use super::console::Console;
-use super::status::Status;
-use super::watchdog::Watchdog;
 use crate::fs::cause;
+use crate::output::console::Console;
+use crate::output::status::Status;
+use crate::output::watchdog::Watchdog;
 use crate::study::Settings;
 use anyhow::{Result, anyhow, ensure};
 use std::path::PathBuf;

@@ -1,15 +1,15 @@
 //! One measurement, as the screen needs it. Every text in it is printable.
 
-use crate::commands::console::in_words;
 use crate::commands::growth::Rates;
-use crate::commands::parts::{Part, parts_of};
-use crate::commands::scan::directories::short_name;
-use crate::commands::scan::filesystems::filesystems;
-use crate::commands::steps::Reach;
 use crate::model::{Entry, FileId, Reason, Tally, Verdict, printable};
-use crate::owners::Owner;
+use crate::output::console::in_words;
+use crate::output::rows::filesystems::filesystems;
+use crate::output::words::short_name;
+use crate::reclaim::scope::Reach;
 use crate::spark::kinds::Kind;
 use crate::study::Judged;
+use crate::study::owners::Owner;
+use crate::study::parts::{Part, parts_of};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;

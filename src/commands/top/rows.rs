@@ -3,8 +3,8 @@
 use super::browse::Listing;
 use super::picture::{Application, Directory, Picture, Remainder, Share};
 use crate::commands::growth::Trend;
-use crate::commands::parts::Part;
 use crate::model::{FileId, Tally, Verdict, printable};
+use crate::study::parts::Part;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;

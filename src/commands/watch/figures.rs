@@ -1,9 +1,9 @@
 //! Publishes what `watch` has counted: at once when a figure changes, and else every minute.
 
-use crate::commands::console::warn_of;
 use crate::commands::metrics::Publisher;
 use crate::commands::metrics::report::{DiskGrowth, Metrics, WatchCounts, seconds};
 use crate::fs::{lock, now};
+use crate::output::console::warn_of;
 use crate::study::Settings;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};

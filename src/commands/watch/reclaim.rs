@@ -3,10 +3,10 @@
 //! What goes is decided there, from the disk and from `/proc`.
 
 use crate::commands::clean;
-use crate::commands::console::{Console, warn};
 use crate::commands::metrics::Publisher;
-use crate::commands::watchdog::Watchdog;
 use crate::fs::lock;
+use crate::output::console::{Console, warn};
+use crate::output::watchdog::Watchdog;
 use crate::study::Settings;
 use std::path::PathBuf;
 use std::sync::Mutex;

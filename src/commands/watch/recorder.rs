@@ -1,12 +1,12 @@
 //! Writes `--events` and the warnings. Job users decide how many there are, so each user has an
 //! allowance and the file has a size.
 
-use crate::commands::console::warn;
 use crate::commands::events::{Event, EventKind};
-use crate::commands::render::counted;
 use crate::fs::output::{Appender, RECORDS_MODE, rotate};
 use crate::fs::{Errand, Supervisor, cause};
 use crate::model::to_json;
+use crate::output::console::warn;
+use crate::output::words::counted;
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,13 +1,13 @@
 //! Which trees are watched. They are looked up again as disks are mounted and as jobs name new ones.
 
 use super::patient;
-use crate::commands::console::warn_of;
 use crate::evidence::discovery::{Discovery, Purpose, discover};
 use crate::fs::stuck::watched;
 use crate::fs::{Links, Mount, cause};
 use crate::host::{Host, Linux, Notice, Notices, WatchedMount};
 use crate::inventory::{Alias, Exclude};
 use crate::model::{Problem, Volume};
+use crate::output::console::warn_of;
 use crate::study::Settings;
 use crate::verdict::is_local_filesystem;
 use std::collections::{BTreeMap, BTreeSet};

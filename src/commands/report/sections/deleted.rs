@@ -1,10 +1,10 @@
 //! What sparkdirs deleted, and why.
 
 use super::{application, brief, chart};
-use crate::commands::render::counted;
 use crate::commands::report::answers::{Amount, Deleted, MOST_LISTED, Report};
 use crate::commands::report::sheet::{Cell, Section, Table};
 use crate::model::size_text;
+use crate::output::words::counted;
 use std::cmp::Reverse;
 
 pub fn deleted(report: &Report) -> Section {

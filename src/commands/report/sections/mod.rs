@@ -8,9 +8,9 @@ mod stuck;
 
 use super::answers::Report;
 use super::sheet::{Cell, Chart, Section};
-use crate::commands::render::counted;
 use crate::model::{Code, Verdict, printable, size_text};
 use crate::named::Named;
+use crate::output::words::counted;
 
 const BARS: usize = 10;
 const NOT_KNOWN: &str = "(none known)";

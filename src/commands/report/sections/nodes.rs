@@ -1,10 +1,10 @@
 //! Which nodes are closest to full, and which are stale.
 
 use super::{NO_SCAN, chart, has_scans};
-use crate::commands::render::counted;
 use crate::commands::report::answers::{Disk, Node, Report};
 use crate::commands::report::sheet::{Cell, Chart, Section, Table};
 use crate::model::short_duration;
+use crate::output::words::counted;
 use std::cmp::Reverse;
 
 const NEARLY_FULL: f64 = 90.0;

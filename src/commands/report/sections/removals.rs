@@ -2,9 +2,9 @@
 
 use super::{NOT_KNOWN, application};
 use crate::commands::events::Actor;
-use crate::commands::render::counted;
 use crate::commands::report::answers::{LiveRemovals, Report};
 use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::output::words::counted;
 
 fn process(actor: &Option<Actor>) -> Cell {
     Cell::text(match actor {

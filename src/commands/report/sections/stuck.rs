@@ -1,11 +1,11 @@
 //! What is stuck, and which setting would free it.
 
 use super::{NO_SCAN, brief, chart, has_scans};
-use crate::commands::render::counted;
 use crate::commands::report::answers::{Report, Setting};
 use crate::commands::report::sheet::{Cell, Section, Table};
 use crate::model::size_text;
 use crate::named::Named;
+use crate::output::words::counted;
 
 fn gain(setting: &Setting) -> Cell {
     let up_to = if setting.certain { "" } else { "up to " };

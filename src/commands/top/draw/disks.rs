@@ -2,10 +2,10 @@
 
 use super::Moment;
 use crate::commands::growth::Reading;
-use crate::commands::render::{counted, tail};
 use crate::commands::top::screen::{Disk, Screen};
 use crate::commands::top::words::{full_text, rate_text};
 use crate::model::size_text;
+use crate::output::words::{counted, tail};
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};

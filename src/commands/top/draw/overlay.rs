@@ -1,10 +1,10 @@
 //! A page of text, and the question before a deletion.
 
 use super::{Moment, wrapped, wrapped_under};
-use crate::commands::render::{counted, head, tail};
 use crate::commands::top::picture::Directory;
 use crate::commands::top::screen::{Overlay, Screen};
 use crate::model::{printable, size_text};
+use crate::output::words::{counted, head, tail};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Stylize};

@@ -1,12 +1,10 @@
 //! The list.
 
 use super::{Moment, wrapped};
-use crate::commands::render::{head, tail};
-use crate::commands::scan::directories::short_count;
-use crate::commands::scan::text::known_size;
 use crate::commands::top::rows::{Key, NOT_SPARKS, Row};
 use crate::commands::top::screen::Screen;
 use crate::commands::top::words::rate_text;
+use crate::output::words::{head, known_size, short_count, tail};
 use ratatui::Frame;
 use ratatui::layout::Constraint::Length;
 use ratatui::layout::Rect;

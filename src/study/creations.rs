@@ -1,5 +1,6 @@
 //! Every block directory that the logs say was made, wherever it is and whether or not it is left.
 
+use super::stages::Judged;
 use crate::evidence::logs::Found;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file};
 use crate::fs::{Links, Pulse};
@@ -7,7 +8,6 @@ use crate::host::is_gone;
 use crate::model::{Author, ProcessId, Source};
 use crate::spark::log_line::{Message, last_name};
 use crate::spark::starts::StartSplitter;
-use crate::study::Judged;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,7 +1,8 @@
 //! Results go to standard output, and warnings and progress to standard error.
 
-use super::render::{Look, write_json};
+use super::json::write_json;
 use super::status::Status;
+use super::style::Look;
 use crate::fs::Supervisor;
 use crate::model::{Problem, printable};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};

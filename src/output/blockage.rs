@@ -3,7 +3,7 @@
 //! An `unknown` verdict is no error, so without this a cron job could reclaim nothing for months
 //! and never say a word.
 
-use crate::commands::render::counted;
+use super::words::counted;
 use crate::model::{Blocker, Judgement, Problem};
 use crate::study::Judged;
 use schemars::JsonSchema;

@@ -1,6 +1,6 @@
 //! The `clean` command that a report suggests, quoted for a shell.
 
-use crate::commands::parsed::yes_or_no;
+use crate::model::parsed::yes_or_no;
 use crate::model::shell_word;
 use std::ffi::OsStr;
 use std::path::PathBuf;

@@ -1,73 +1,11 @@
-//! What the commands' tables and JSON have in common.
+//! Colour, width and verbosity of text for people.
 
-use crate::fs::{host_name, now};
-use crate::model::{PathText, Problem, Verdict, printable};
+use crate::model::Verdict;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Row, Table, presets};
-use schemars::JsonSchema;
-use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-/// What every command's JSON has, around what is its own.
-#[derive(Serialize, JsonSchema)]
-pub struct Document<T> {
-    /// Always 1. Fields and enum values may be added, and are never renamed.
-    schema_version: u32,
-    #[serde(flatten)]
-    provenance: Provenance,
-    #[serde(flatten)]
-    body: T,
-    errors: Vec<Message>,
-}
-
-/// Where and when a report was made.
-#[derive(Serialize, JsonSchema)]
-pub struct Provenance {
-    host: String,
-    time: String,
-}
-
-impl Provenance {
-    pub fn here_and_now() -> Self {
-        Self {
-            host: host_name(),
-            time: now().rfc3339(),
-        }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Message {
-    #[serde(flatten)]
-    path: PathText,
-    message: String,
-}
-
-impl From<&Problem> for Message {
-    fn from(problem: &Problem) -> Self {
-        Self {
-            path: problem.path.as_path().into(),
-            message: problem.message.clone(),
-        }
-    }
-}
-
-pub fn write_json(
-    mut out: &mut dyn Write,
-    body: impl Serialize,
-    problems: &[Problem],
-) -> io::Result<()> {
-    let document = Document {
-        schema_version: 1,
-        provenance: Provenance::here_and_now(),
-        body,
-        errors: problems.iter().map(Into::into).collect(),
-    };
-    crate::model::to_json(&mut out, &document)?;
-    writeln!(out)
-}
+use unicode_width::UnicodeWidthStr;
 
 /// What text is laid out for, unless the terminal is wider.
 pub const LEAST_COLUMNS: usize = 80;
@@ -174,44 +112,4 @@ pub fn column_width<const N: usize>(
 ) -> usize {
     let widths = rows.iter().map(|row| row[column].width());
     widths.fold(header[column].trim_start_matches('>').len(), usize::max)
-}
-
-/// How many bytes of `chars` fit in `width` columns beside an ellipsis.
-fn fitting(chars: impl Iterator<Item = char>, width: usize) -> usize {
-    let mut used = 1;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= width
-    };
-    chars.take_while(fits).map(char::len_utf8).sum()
-}
-
-/// At most `width` columns of the end of `text`, where ids and paths differ.
-pub fn tail(text: &str, width: usize) -> String {
-    let text = printable(text);
-    if text.width() <= width {
-        return text;
-    }
-    format!(
-        "…{}",
-        &text[text.len() - fitting(text.chars().rev(), width)..]
-    )
-}
-
-/// At most `width` columns of the start of `text`.
-pub fn head(text: &str, width: usize) -> String {
-    let text = printable(text);
-    if text.width() <= width {
-        return text;
-    }
-    format!("{}…", &text[..fitting(text.chars(), width)])
-}
-
-/// `1 file`, `2 files`, `2 directories`.
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match (count.try_into().unwrap_or(u64::MAX), noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (count, Some(stem)) => format!("{count} {stem}ies"),
-        (count, None) => format!("{count} {noun}s"),
-    }
 }

@@ -3,7 +3,7 @@
 use super::AppPattern;
 use crate::inventory::Inventory;
 use crate::model::{Entry, shell_word};
-use crate::owners::Owner;
+use crate::study::owners::Owner;
 
 /// Shorter words differ by one letter too easily.
 const SHORTEST_TYPO: usize = 4;

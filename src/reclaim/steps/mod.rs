@@ -2,85 +2,17 @@
 //!
 //! A directory counts for one step: the one with the fewest flags that would take it.
 
-mod command;
 mod managers;
-mod report;
+pub mod needs;
+pub mod wording;
 
-pub use command::CleanCommand;
-pub use report::{Steps, also_list};
-
-use super::filter::Filter;
-use super::ledger::Ledger;
+use super::scope::{Extra, Reach};
 use crate::model::{Contents, Judgement, Verdict};
-use crate::spark::ids::Issuer;
-use crate::spark::kinds::{Goes, Kind};
+use crate::output::next_steps::Steps;
 use crate::study::Judged;
+use crate::study::ledger::Ledger;
+use needs::{Gain, Needs};
 use std::collections::BTreeMap;
-
-/// What a `clean` takes as things stand, by its flags and the config.
-#[derive(Clone, Debug, Default)]
-pub struct Reach {
-    pub trim: bool,
-    /// The kinds of leftover that go too.
-    pub also: Vec<Kind>,
-    pub filter: Filter,
-    pub command: CleanCommand,
-}
-
-/// What a `clean` must be given besides, in order to take something. The simplest sorts first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Needs {
-    manager: Option<Issuer>,
-    without_logs: bool,
-    extra: Extra,
-    any_age: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Extra {
-    #[default]
-    Nothing,
-    Trim,
-    Also,
-    AlsoNamed(Kind),
-}
-
-#[derive(Default)]
-struct Gain {
-    bytes: u64,
-    entries: Vec<usize>,
-}
-
-impl Reach {
-    pub fn takes(&self, kind: Kind) -> bool {
-        self.extra_for(kind) == Some(Extra::Nothing)
-    }
-
-    /// Whether some files go of such a directory that stays.
-    pub fn trims(&self, kind: Kind) -> bool {
-        self.extra_for_trimming(kind) == Some(Extra::Nothing)
-    }
-
-    fn extra_for_trimming(&self, kind: Kind) -> Option<Extra> {
-        if kind.is_leftover() {
-            self.extra_for(kind)
-        } else if self.trim {
-            Some(Extra::Nothing)
-        } else {
-            Some(Extra::Trim)
-        }
-    }
-
-    fn extra_for(&self, kind: Kind) -> Option<Extra> {
-        match kind.goes() {
-            Goes::Never => None,
-            Goes::Always => Some(Extra::Nothing),
-            _ if self.also.contains(&kind) => Some(Extra::Nothing),
-            Goes::WithAlso => Some(Extra::Also),
-            Goes::IfNamed => Some(Extra::AlsoNamed(kind)),
-        }
-    }
-}
 
 /// Whether an entry with this prospect may count for a step, and so is worth walking.
 pub fn may_count(study: &Judged, index: usize, prospect: &Judgement) -> bool {
@@ -138,7 +70,7 @@ pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -
             add_trimmable(contents, extra, needs_of[index], &mut gains);
         }
     }
-    Steps::new(study, reach, gains, closed_bytes)
+    wording::describe(study, reach, gains, closed_bytes)
 }
 
 fn needs_to_delete(study: &Judged, reach: &Reach, index: usize) -> Option<Needs> {

@@ -1,8 +1,8 @@
 //! `--user`, `--app` and the marks of `top`: which directories a command is about.
 
+use super::stages::Judged;
 use crate::fs::user_name;
 use crate::model::{Entry, FileId};
-use crate::study::Judged;
 use crate::verdict::logs_of;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;

@@ -2,8 +2,8 @@
 
 use super::resemblance::Words;
 use crate::inventory::ELLIPSIS;
-use crate::owners::Owner;
 use crate::spark::ids::AppId;
+use crate::study::owners::Owner;
 use globset::{GlobBuilder, GlobMatcher};
 
 pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];

@@ -10,9 +10,9 @@ mod siblings;
 
 pub use applications::AppPattern;
 
+use super::owners::{Owner, Owners};
 use crate::inventory::{Exclude, Inventory, Spellings};
 use crate::named::Named;
-use crate::owners::{Owner, Owners};
 use crate::spark::ids::AppId;
 use crate::spark::kinds::Kind;
 use resemblance::NearMisses;

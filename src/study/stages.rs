@@ -1,14 +1,15 @@
 //! The way from roots to verdicts that every command takes: [`Listed`], [`Triaged`], [`Judged`].
 
+use super::owners::Owners;
+use super::protection;
+use super::settings::Settings;
 use crate::evidence::discovery::{Discovery, Purpose, discover};
 use crate::evidence::managers::Managers;
 use crate::evidence::{Evidence, Gatherer, Interest, Sources};
-use crate::fs::{Dir, Supervisor, cause, proves_absence, stuck, user_name};
+use crate::fs::{Dir, cause, proves_absence, stuck, user_name};
 use crate::host::{Guarded, Host};
-use crate::inventory::{Exclude, Inventory, Memory, Walker};
+use crate::inventory::{Inventory, Memory, Walker};
 use crate::model::{DeletedOpen, Entry, Facts, FileId, Judgement, MARK_VERSION, Policy, Problem};
-use crate::owners::Owners;
-use crate::protection::{self, Protection};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::{Keeper, Layout};
 use crate::verdict::{Clock, Judge, is_the_only_protection};
@@ -16,20 +17,6 @@ use anyhow::{Result, bail};
 use rustix::fs::{XattrFlags, fsetxattr};
 use std::path::PathBuf;
 use std::sync::Arc;
-
-/// What the operator's flags and config come to.
-#[derive(Clone)]
-pub struct Settings {
-    /// The config's, for a command that is given no path.
-    pub roots: Vec<PathBuf>,
-    /// Roots that were discovered earlier, and that nothing may name any longer.
-    pub once_discovered: Vec<PathBuf>,
-    pub sources: Sources,
-    pub policy: Policy,
-    pub exclude: Exclude,
-    pub protection: Arc<Protection>,
-    pub supervisor: Supervisor,
-}
 
 /// What a command wants beyond sizes and verdicts.
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@ use super::applications::WILDCARDS;
 use super::resemblance::{Words, near_name};
 use crate::inventory::{Exclude, Inventory};
 use crate::model::shell_word;
-use crate::owners::Owners;
+use crate::study::owners::Owners;
 
 /// What is wrong with the first pattern that cannot be relied on, and what to write instead.
 pub fn lapse(

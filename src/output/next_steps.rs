@@ -1,0 +1,80 @@
+//! The next steps that `scan`, `clean` and `doctor` end with, as data and as text.
+
+use super::clean_command::CleanCommand;
+use super::style::Look;
+use crate::model::size_text;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::io::{self, Write};
+
+const SMALL: u64 = 1 << 20;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Steps {
+    /// The first has no flags.
+    pub list: Vec<Step>,
+    #[serde(skip)]
+    pub command: CleanCommand,
+    /// Of the orphans that this run lacks the rights to remove.
+    #[serde(skip)]
+    pub closed_bytes: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Step {
+    /// The words to add to `clean --delete`. An address that is not known is `URL`.
+    pub flags: Vec<String>,
+    /// What it would free, beyond the steps that have only some of its flags.
+    pub bytes: u64,
+    /// False if it depends on a manager's answer, so that `bytes` is the most that it can free.
+    pub certain: bool,
+    #[serde(skip)]
+    pub what: String,
+}
+
+impl Steps {
+    pub fn is_empty(&self) -> bool {
+        self.list.iter().all(|step| step.what.is_empty()) && self.closed_bytes == 0
+    }
+
+    fn has_nothing_now(&self) -> bool {
+        self.list[0].what.is_empty()
+    }
+
+    /// For a report that has said in its own words what goes now.
+    pub fn write_further(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+        self.write_some(out, look, &self.list[1..])
+    }
+
+    pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+        if self.closed_bytes > 0 {
+            let size = size_text(self.closed_bytes);
+            writeln!(
+                out,
+                "{size} is dead but not yours to remove: run as root to take it."
+            )?;
+        }
+        self.write_some(out, look, &self.list[usize::from(self.has_nothing_now())..])
+    }
+
+    fn write_some(&self, out: &mut dyn Write, look: Look, steps: &[Step]) -> io::Result<()> {
+        // Beside a step that matters, a few empty folders are not worth two lines.
+        let most = self.list.iter().map(|step| step.bytes).max().unwrap_or(0);
+        let least = if look.verbose {
+            0
+        } else {
+            SMALL.min(most / 100)
+        };
+        for step in steps
+            .iter()
+            .filter(|step| step.bytes >= least || step.flags.is_empty())
+        {
+            let size = look.bold(size_text(step.bytes));
+            let up_to = if step.certain { "" } else { "Up to " };
+            look.write_wrapped(out, 0, &format!("{up_to}{size} {}:", step.what))?;
+            writeln!(out, "  {}", self.command.with(&step.flags))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,33 @@
+//! Directories, files and bytes, added up.
+
+use crate::model::{Entry, Verdict};
+use crate::named::Named;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// Each byte counts once.
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+pub struct Amount {
+    pub directories: u64,
+    pub files: u64,
+    pub bytes: u64,
+}
+
+impl Amount {
+    pub fn add(&mut self, entry: &Entry) {
+        let own = entry.own();
+        *self = Self {
+            directories: self.directories + 1,
+            files: self.files + own.files,
+            bytes: self.bytes + own.bytes,
+        };
+    }
+}
+
+pub fn nothing_by_verdict() -> BTreeMap<Verdict, Amount> {
+    Verdict::ALL
+        .iter()
+        .map(|verdict| (*verdict, Amount::default()))
+        .collect()
+}

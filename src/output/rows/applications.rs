@@ -1,0 +1,91 @@
+//! One row for each application: who is filling the disk.
+
+use super::amount::{Amount, nothing_by_verdict};
+use super::whose::Whose;
+use crate::model::{Pod, Verdict, printable};
+use crate::study::Judged;
+use crate::study::owners::Owner;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// An application, or with no id, name and pid, all of one user's that nothing ties to an application.
+#[derive(Serialize, JsonSchema)]
+pub struct Application<'a> {
+    #[serde(flatten)]
+    pub whose: Whose<'a>,
+    /// The submitter, or else the account that owns its files.
+    pub user: &'a str,
+    /// Its driver if that is alive on this host, or else a live process that uses one of its directories.
+    pub pid: Option<u32>,
+    /// Its driver on this host that has ended, if a stamp names one.
+    pub former_pid: Option<u32>,
+    /// Those that its directories belong to, whether or not they still run.
+    pub pods: Vec<&'a Pod>,
+    #[serde(flatten)]
+    pub amount: Amount,
+    /// False if some of it could not be read, so that the counts are too low.
+    pub measured: bool,
+    pub by_verdict: BTreeMap<Verdict, Amount>,
+    #[serde(skip)]
+    pub owner: &'a Owner,
+    /// Among all the owners.
+    #[serde(skip)]
+    pub position: usize,
+}
+
+/// Of the entries at `indices`, biggest first.
+pub fn applications<'a>(study: &'a Judged, indices: &[usize]) -> Vec<Application<'a>> {
+    let mut by_position = BTreeMap::new();
+    for &index in indices {
+        let (entry, owner) = (&study.inventory.entries[index], study.owners.of(index));
+        let row = by_position
+            .entry(study.owners.positions[index])
+            .or_insert_with(|| Application {
+                whose: owner.into(),
+                user: owner.user(),
+                pid: owner.pid,
+                former_pid: owner.former_driver.as_ref().map(|driver| driver.pid),
+                pods: owner.pods.iter().map(|pod| &**pod).collect(),
+                amount: Amount::default(),
+                measured: true,
+                by_verdict: nothing_by_verdict(),
+                owner,
+                position: study.owners.positions[index],
+            });
+        row.amount.add(entry);
+        row.measured &= entry.is_measured();
+        row.by_verdict
+            .entry(study.judgements[index].verdict)
+            .or_default()
+            .add(entry);
+    }
+    let mut rows: Vec<_> = by_position.into_values().collect();
+    rows.sort_by_key(|row| Reverse(row.amount.bytes));
+    rows
+}
+
+impl Application<'_> {
+    pub fn id(&self) -> String {
+        match (self.whose.app_id, self.owner.any_driver()) {
+            (Some(app_id), _) => printable(app_id),
+            (None, Some(driver)) => format!("pid {}", driver.pid),
+            (None, None) if self.owner.is_an_application() => "-".into(),
+            (None, None) => "(none known)".into(),
+        }
+    }
+
+    /// The verdicts that it has bytes in, or else directories, the largest first.
+    pub fn verdicts(&self) -> Vec<(Verdict, u64)> {
+        let present = self
+            .by_verdict
+            .iter()
+            .filter(|(_, amount)| amount.directories > 0);
+        let mut verdicts: Vec<_> = present
+            .map(|(verdict, amount)| (*verdict, amount.bytes))
+            .collect();
+        verdicts.sort_by_key(|(_, bytes)| Reverse(*bytes));
+        verdicts
+    }
+}

@@ -1,0 +1,114 @@
+//! How full each filesystem is, and how much of that is Spark's.
+
+use crate::model::{Entry, Judgement, PathText, Verdict, Volume};
+use crate::study::Judged;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Filesystem {
+    /// Its mount point.
+    #[serde(flatten)]
+    pub path: PathText,
+    pub size_bytes: u64,
+    pub used_bytes: u64,
+    /// To unprivileged users.
+    pub free_bytes: u64,
+    pub inodes: u64,
+    pub free_inodes: u64,
+    pub scratch_bytes: u64,
+    pub orphan_bytes: u64,
+    pub leftover_bytes: u64,
+    /// Files with no name that processes have open: `df` counts them, and `du` cannot.
+    pub deleted_open_bytes: u64,
+    /// Who has those open, biggest first.
+    pub deleted_open: Vec<Holder>,
+    /// What is used, and is neither scratch nor a leftover under the roots, nor deleted and open.
+    pub other_bytes: u64,
+    /// False if some of Spark's could not be read, and so is in `other_bytes`.
+    pub measured: bool,
+    /// True if it has scratch, and is of a type that other machines may mount too.
+    pub network: bool,
+    #[serde(skip)]
+    pub device: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Holder {
+    pub pid: u32,
+    /// The name of its program.
+    pub process: String,
+    pub bytes: u64,
+}
+
+pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
+    let describe = |(device, found): (&u64, &crate::inventory::Filesystem)| {
+        let bytes = |counts: fn(&Entry, &Judgement) -> bool| {
+            let here = study
+                .rows()
+                .filter(|(entry, judgement)| entry.id.dev == *device && counts(entry, judgement));
+            here.map(|(entry, _)| entry.own().bytes).sum()
+        };
+        let deleted_open = holders(study, *device);
+        let deleted_open_bytes = deleted_open.iter().map(|holder| holder.bytes).sum();
+        let scratch_bytes = bytes(|entry, _| !entry.kind.is_leftover());
+        let leftover_bytes = bytes(|entry, _| entry.kind.is_leftover());
+        Filesystem {
+            path: found.mount_point.as_path().into(),
+            device: *device,
+            size_bytes: found.space.size,
+            used_bytes: found.space.used,
+            free_bytes: found.space.free,
+            inodes: found.space.inodes,
+            free_inodes: found.space.free_inodes,
+            scratch_bytes,
+            orphan_bytes: bytes(|entry, judgement| {
+                !entry.kind.is_leftover() && judgement.verdict == Verdict::Orphan
+            }),
+            leftover_bytes,
+            deleted_open_bytes,
+            deleted_open,
+            measured: study
+                .rows()
+                .all(|(entry, _)| entry.id.dev != *device || entry.is_measured()),
+            network: study
+                .rows()
+                .any(|(entry, _)| entry.id.dev == *device && entry.volume == Volume::Network),
+            other_bytes: found
+                .space
+                .used
+                .saturating_sub(scratch_bytes + leftover_bytes + deleted_open_bytes),
+        }
+    };
+    study.inventory.filesystems.iter().map(describe).collect()
+}
+
+fn holders(study: &Judged, device: u64) -> Vec<Holder> {
+    let mut by_pid = BTreeMap::new();
+    for (_, file) in study
+        .deleted_open()
+        .filter(|(id, file)| id.dev == device && file.bytes > 0)
+    {
+        let first = || Holder {
+            pid: file.pid,
+            process: file.program.to_string(),
+            bytes: 0,
+        };
+        by_pid.entry(file.pid).or_insert_with(first).bytes += file.bytes;
+    }
+    let mut holders: Vec<_> = by_pid.into_values().collect();
+    holders.sort_by_key(|holder| Reverse(holder.bytes));
+    holders
+}
+
+impl Filesystem {
+    /// As `df` counts it: of what jobs can use, rounded up.
+    pub fn use_percent(&self) -> String {
+        match u128::from(self.used_bytes) + u128::from(self.free_bytes) {
+            0 => "-".into(),
+            usable => format!("{}%", (u128::from(self.used_bytes) * 100).div_ceil(usable)),
+        }
+    }
+}

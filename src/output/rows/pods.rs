@@ -1,0 +1,234 @@
+//! How near each running Spark pod is to being evicted for its ephemeral storage.
+
+use crate::evidence::kubernetes::kubelet::{Grant, grants};
+use crate::fs::du::{self, Measure};
+use crate::fs::{Links, Space};
+use crate::model::{Container, Pod, printable, size_text};
+use crate::spark::kubernetes::{EMPTY_DIRS, pod_dir_above};
+use crate::study::Judged;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Serialize, JsonSchema)]
+pub struct PodStorage<'a> {
+    #[serde(flatten)]
+    pub pod: &'a Pod,
+    pub uid: &'a str,
+    /// What kubelet holds against it: its emptyDirs on disk, its logs, and its JVMs' containers' own layers.
+    pub ephemeral_bytes: u64,
+    /// The part of that which is Spark's scratch.
+    pub scratch_bytes: u64,
+    /// False if some of it could not be read, so that the counts are too low.
+    pub measured: bool,
+    /// Null if it has none, or if kubelet does not keep it on the node, as before Kubernetes 1.33.
+    pub request_bytes: Option<u64>,
+    /// Likewise.
+    pub limit_bytes: Option<u64>,
+    /// What all pods together may still write before kubelet evicts one. Null if kubelet's settings were not read.
+    pub node_room_bytes: Option<u64>,
+    /// What would evict it if it grew by a quarter.
+    pub nearing_eviction: Option<Cause>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// Its own limit.
+    Limit,
+    /// The node's disk, for which it is the first of these pods to go.
+    DiskPressure,
+}
+
+/// Where one pod's ephemeral storage lies.
+#[derive(Default)]
+struct Places<'a> {
+    /// Kubelet's `pods/UID`.
+    dir: Option<&'a Path>,
+    layers: Vec<&'a Path>,
+}
+
+/// The pods of the entries at `indices`, the nearest to an eviction first.
+pub fn pods<'a>(study: &'a Judged, indices: &[usize]) -> Vec<PodStorage<'a>> {
+    let (facts, host) = (&study.evidence.facts, study.settings.host());
+    let (mut rows, mut kubelets) = (Vec::new(), HashMap::new());
+    let running = running_pods(study, indices);
+    if running.is_empty() {
+        return rows;
+    }
+    let entries = study.inventory.entries.iter();
+    let listed = Arc::new(HashSet::from_iter(entries.map(|entry| entry.path.clone())));
+    for (uid, places) in running {
+        let Some(root_dir) = places.dir.and_then(|dir| dir.ancestors().nth(2)) else {
+            continue;
+        };
+        let (granted, node_room_bytes) = kubelets
+            .entry(root_dir)
+            .or_insert_with(|| (grants(&*host, root_dir), node_room(study, root_dir)));
+        let grant = granted.as_ref().and_then(|granted| granted.get(uid));
+        let Grant { request, limit } = grant.copied().unwrap_or_default();
+        let empty_dirs = places.dir.unwrap_or(root_dir).join(EMPTY_DIRS);
+        let (scratch_bytes, is_scratch_measured) = scratch_in(study, &empty_dirs);
+        let logs = facts.pods.log_folders.get(uid).cloned();
+        let layers = places.layers.iter().map(PathBuf::from);
+        let trees = layers.chain(logs).chain([empty_dirs]).collect();
+        let (other_bytes, is_rest_measured) = size_without(study, trees, listed.clone());
+        rows.push(PodStorage {
+            pod: &facts.pods.names[uid],
+            uid,
+            ephemeral_bytes: scratch_bytes + other_bytes,
+            scratch_bytes,
+            measured: is_scratch_measured && is_rest_measured,
+            request_bytes: request,
+            limit_bytes: limit,
+            node_room_bytes: *node_room_bytes,
+            nearing_eviction: None,
+        });
+    }
+    mark_the_endangered(&mut rows);
+    rows.sort_by_key(|row| {
+        (
+            row.nearing_eviction.is_none(),
+            row.room().unwrap_or(u64::MAX),
+            Reverse(row.ephemeral_bytes),
+        )
+    });
+    rows
+}
+
+/// By uid: those that have scratch in a volume of theirs, or a live JVM and a directory anywhere.
+fn running_pods<'a>(study: &'a Judged, indices: &[usize]) -> BTreeMap<&'a str, Places<'a>> {
+    let facts = &study.evidence.facts;
+    let mut running: BTreeMap<_, Places> = BTreeMap::new();
+    if facts.pods.names.is_empty() {
+        return running;
+    }
+    for index in indices {
+        if let Some((dir, uid)) = pod_dir_above(&study.inventory.entries[*index].path) {
+            running.entry(uid).or_default().dir = Some(dir);
+        }
+    }
+    let named = indices
+        .iter()
+        .filter_map(|index| study.owners.pod_of(*index));
+    let named: HashSet<_> = named.collect();
+    let has_a_directory = |container: &&Container| {
+        let pod = facts.pods.names.get(&container.pod_uid);
+        pod.is_some_and(|pod| named.contains(&**pod))
+    };
+    let jvms = facts.processes.iter().flat_map(|processes| &processes.jvms);
+    for container in jvms.flat_map(|jvm| &jvm.container).filter(has_a_directory) {
+        let places = running.entry(&container.pod_uid).or_default();
+        places.dir = places.dir.or(container.pod_dir.as_deref());
+        let layer = container.writable_layer.as_deref();
+        places
+            .layers
+            .extend(layer.filter(|layer| !places.layers.contains(layer)));
+    }
+    running.retain(|uid, _| facts.pods.names.contains_key(*uid));
+    running
+}
+
+/// An emptyDir in memory is a mount, and counts as the pod's memory instead.
+fn scratch_in(study: &Judged, empty_dirs: &Path) -> (u64, bool) {
+    let disk = study.settings.host().stat(empty_dirs, Links::Refuse).ok();
+    let here = study.inventory.entries.iter().filter(|entry| {
+        entry.path.starts_with(empty_dirs) && disk.is_some_and(|disk| disk.id.dev == entry.id.dev)
+    });
+    (
+        here.clone().map(|entry| entry.own().bytes).sum(),
+        here.clone().all(|entry| entry.is_measured()),
+    )
+}
+
+/// The bytes in `trees` that are not in the `listed` directories, and whether all of them were read.
+fn size_without(
+    study: &Judged,
+    mut trees: Vec<PathBuf>,
+    listed: Arc<HashSet<PathBuf>>,
+) -> (u64, bool) {
+    // A pod need have no emptyDir.
+    let host = study.settings.host();
+    trees.retain(|tree| !tree.ends_with(EMPTY_DIRS) || host.exists(tree));
+    let options = du::Options {
+        measure: Measure::Allocated,
+        max_depth: 0,
+        list_files: false,
+        one_file_system: true,
+        excluded: Some(Box::new(move |path| listed.contains(path))),
+    };
+    let size_of = move |tree: PathBuf, pulse: &_| {
+        let (node, problems) = du::count(&tree, &options, &[], pulse);
+        let bytes = node?.settle(Path::new(""), &mut HashSet::new(), &mut |_, _| {});
+        Some((bytes, problems.is_empty()))
+    };
+    let sizes = study.settings.supervisor.each(trees, size_of).into_iter();
+    let sizes = sizes.map(|size| size.flatten().unwrap_or((0, false)));
+    sizes.fold((0, true), |sum, size| (sum.0 + size.0, sum.1 && size.1))
+}
+
+fn node_room(study: &Judged, root_dir: &Path) -> Option<u64> {
+    let host = study.settings.host();
+    let id_of = |dir| host.stat(dir, Links::Follow).ok().map(|stat| stat.id);
+    let mut kubelets = study.evidence.facts.pods.kubelets.iter();
+    let kubelet = kubelets.find(|kubelet| id_of(&kubelet.root_dir) == id_of(root_dir))?;
+    let supervisor = &study.settings.supervisor;
+    let space = supervisor
+        .call_on(root_dir, |dir| Ok(Space::of(dir)?))
+        .ok()?;
+    let reserves = kubelet.reserves.as_ref()?.iter();
+    let reserve = reserves.map(|reserve| reserve.of_disk(space.size)).max()?;
+    Some(space.free.saturating_sub(reserve))
+}
+
+/// When its disk is short, kubelet begins with the pod that is furthest over its request. Priorities come
+/// before that, and are known only to the API server.
+fn mark_the_endangered(rows: &mut [PodStorage]) {
+    let first_to_go = rows.iter_mut().max_by_key(|row| {
+        i128::from(row.ephemeral_bytes) - i128::from(row.request_bytes.unwrap_or(0))
+    });
+    if let Some(row) = first_to_go.filter(|row| row.would_soon_fill(row.node_room_bytes)) {
+        row.nearing_eviction = Some(Cause::DiskPressure);
+    }
+    for row in rows {
+        let is_the_limit_nearer =
+            row.nearing_eviction.is_none() || row.room() == row.room_in_limit();
+        if row.would_soon_fill(row.room_in_limit()) && is_the_limit_nearer {
+            row.nearing_eviction = Some(Cause::Limit);
+        }
+    }
+}
+
+impl PodStorage<'_> {
+    fn room_in_limit(&self) -> Option<u64> {
+        Some(self.limit_bytes?.saturating_sub(self.ephemeral_bytes))
+    }
+
+    pub fn room(&self) -> Option<u64> {
+        self.room_in_limit()
+            .into_iter()
+            .chain(self.node_room_bytes)
+            .min()
+    }
+
+    fn would_soon_fill(&self, room: Option<u64>) -> bool {
+        room.is_some_and(|room| room <= self.ephemeral_bytes / 4)
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (pod, room) = (printable(self.pod.to_string()), size_text(self.room()?));
+        Some(match self.nearing_eviction? {
+            Cause::Limit => format!(
+                "Pod {pod} is heading for eviction: {room} of its ephemeral-storage limit is left. \
+                 Raise that limit, or give Spark a hostPath or a claim as its local directory."
+            ),
+            Cause::DiskPressure => format!(
+                "Pod {pod} is heading for eviction: kubelet's disk has {room} to spare, and of these pods \
+                 it is furthest over its request. Free that disk, or give Spark another."
+            ),
+        })
+    }
+}

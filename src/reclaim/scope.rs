@@ -1,0 +1,55 @@
+//! Which directories a `clean` takes.
+
+use crate::output::clean_command::CleanCommand;
+use crate::spark::kinds::{Goes, Kind};
+use crate::study::filter::Filter;
+
+/// What a `clean` takes as things stand, by its flags and the config.
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    pub trim: bool,
+    /// The kinds of leftover that go too.
+    pub also: Vec<Kind>,
+    pub filter: Filter,
+    pub command: CleanCommand,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extra {
+    #[default]
+    Nothing,
+    Trim,
+    Also,
+    AlsoNamed(Kind),
+}
+
+impl Reach {
+    pub fn takes(&self, kind: Kind) -> bool {
+        self.extra_for(kind) == Some(Extra::Nothing)
+    }
+
+    /// Whether some files go of such a directory that stays.
+    pub fn trims(&self, kind: Kind) -> bool {
+        self.extra_for_trimming(kind) == Some(Extra::Nothing)
+    }
+
+    pub fn extra_for_trimming(&self, kind: Kind) -> Option<Extra> {
+        if kind.is_leftover() {
+            self.extra_for(kind)
+        } else if self.trim {
+            Some(Extra::Nothing)
+        } else {
+            Some(Extra::Trim)
+        }
+    }
+
+    pub fn extra_for(&self, kind: Kind) -> Option<Extra> {
+        match kind.goes() {
+            Goes::Never => None,
+            Goes::Always => Some(Extra::Nothing),
+            _ if self.also.contains(&kind) => Some(Extra::Nothing),
+            Goes::WithAlso => Some(Extra::Also),
+            Goes::IfNamed => Some(Extra::AlsoNamed(kind)),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The next steps, as flags and in words.
+
+use super::managers;
+use super::needs::{Gain, Needs};
+use crate::model::Asked;
+use crate::named::Named;
+use crate::output::next_steps::{Step, Steps};
+use crate::output::words::counted;
+use crate::reclaim::scope::{Extra, Reach};
+use crate::spark::ids::Issuer;
+use crate::spark::kinds::{Goes, Kind};
+use crate::study::Judged;
+use std::collections::BTreeMap;
+
+/// Puts each gain that is worth listing into flags and words.
+pub fn describe(
+    study: &Judged,
+    reach: &Reach,
+    gains: BTreeMap<Needs, Gain>,
+    closed_bytes: u64,
+) -> Steps {
+    let is_worth_listing = |(needs, gain): &(Needs, Gain)| {
+        *needs == Needs::default() || gain.bytes > 0 || !gain.entries.is_empty()
+    };
+    let listed = gains.into_iter().filter(is_worth_listing);
+    Steps {
+        list: listed
+            .map(|(needs, gain)| step(study, reach, needs, &gain))
+            .collect(),
+        command: reach.command.clone(),
+        closed_bytes,
+    }
+}
+
+pub fn step(study: &Judged, reach: &Reach, needs: Needs, gain: &Gain) -> Step {
+    let (mut flags, mut condition) = (Vec::new(), None);
+    if let Some(manager) = needs.manager {
+        let (urls, words) = ask(study, manager, gain);
+        for url in urls {
+            flags.extend([Asked::Manager(manager).flag().into(), url]);
+        }
+        condition = Some(words);
+    }
+    match needs.extra {
+        Extra::Nothing => {}
+        Extra::Trim => flags.push("--trim".into()),
+        Extra::Also => flags.push(also_flag(reach, None)),
+        Extra::AlsoNamed(kind) => flags.push(also_flag(reach, Some(kind))),
+    }
+    if needs.without_logs {
+        flags.extend(["--keep-logs".into(), "0".into()]);
+    }
+    if needs.any_age {
+        flags.extend(["--min-age".into(), "0".into()]);
+    }
+    Step {
+        flags,
+        bytes: gain.bytes,
+        certain: condition.is_none(),
+        what: in_words(study, needs, gain, condition),
+    }
+}
+
+/// What follows a step's size. A step that takes nothing has no words.
+fn in_words(study: &Judged, needs: Needs, gain: &Gain, condition: Option<String>) -> String {
+    let subject = match needs.extra {
+        Extra::Nothing => String::new(),
+        Extra::Trim => "of spills ".into(),
+        Extra::Also => "of leftovers (jars, logs, libraries) ".into(),
+        Extra::AlsoNamed(kind) => format!("of {kind} leftovers "),
+    };
+    let min_age = humantime::format_duration(study.settings.policy.min_age);
+    match (condition, gain.entries.len()) {
+        (Some(condition), _) => format!("{subject}is dead {condition}"),
+        _ if needs.without_logs => {
+            let keep_logs = humantime::format_duration(study.settings.policy.keep_logs);
+            format!("{subject}is dead, but has logs or heap dumps from the last {keep_logs}")
+        }
+        _ if needs.any_age => format!("{subject}is dead, but changed in the last {min_age}"),
+        _ if needs.extra != Extra::Nothing => format!("{subject}is dead"),
+        (_, 0) if gain.bytes == 0 => String::new(),
+        (_, 0) => "is reclaimable now".into(),
+        (_, orphans) => format!("is reclaimable now, in {}", counted(orphans, "orphan")),
+    }
+}
+
+/// The addresses to give, and where they come from.
+fn ask(study: &Judged, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
+    let title = match manager {
+        Issuer::Master => "Master",
+        Issuer::ResourceManager => "ResourceManager",
+        Issuer::MesosMaster => "Mesos master",
+    };
+    let lead = format!("if the {title} says that its jobs have ended");
+    match managers::suggest(study, manager, &gain.entries) {
+        Some(found) => (
+            found.urls,
+            format!(
+                "{lead} (the address is from {}, and was not tried)",
+                found.daemon
+            ),
+        ),
+        None => (
+            vec!["URL".into()],
+            format!("{lead} (put its web address for URL)"),
+        ),
+    }
+}
+
+/// The flag replaces the kinds that go already, so it must name them again. `None` stands for a bare `--also`.
+fn also_flag(reach: &Reach, named: Option<Kind>) -> String {
+    let is_bare = |kind: &Kind| kind.goes() == Goes::WithAlso;
+    if named.is_none() && reach.also.iter().all(is_bare) {
+        return "--also".into();
+    }
+    let is_wanted = |kind: &&Kind| {
+        reach.also.contains(kind) || named.map_or(is_bare(kind), |named| named == **kind)
+    };
+    also_list(Kind::ALL.iter().filter(is_wanted))
+}
+
+pub fn also_list<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
+    let names: Vec<_> = kinds.into_iter().map(|kind| kind.name()).collect();
+    format!("--also={}", names.join(","))
+}
