@@ -2,16 +2,21 @@
 //!
 //! The public interface is the command line and its JSON. `docs/architecture.md` maps the code.
 
+mod checks;
 mod cli;
 mod commands;
+mod diagnose;
 mod evidence;
 mod fs;
 mod host;
 mod inventory;
+mod metrics;
 mod model;
+mod monitor;
 mod named;
 mod output;
 mod reclaim;
+mod records;
 #[cfg(test)]
 mod simulator;
 mod spark;

@@ -2,7 +2,9 @@
 
 use super::choices;
 use super::files::{read_versioned, resolve_against};
-use crate::commands::check::{Expectation, Files, Options, Rules};
+use crate::checks::files::Files;
+use crate::checks::options::Options;
+use crate::checks::rules::{Expectation, Rules};
 use crate::fs::Supervisor;
 use crate::model::Size;
 use crate::spark::block::FileKind;

@@ -7,9 +7,9 @@ use super::listen::Listen;
 use super::metrics::Destinations;
 use super::reach::{FilterArgs, reach};
 use super::settings::merge_again;
-use crate::commands::clean::{Options, Reread};
 use crate::model::Span;
 use crate::named::Named;
+use crate::reclaim::options::{CleanOptions, Reread};
 use crate::reclaim::steps::wording::also_list;
 use crate::spark::kinds::{Goes, Kind};
 use crate::study::Settings;
@@ -95,8 +95,8 @@ impl Args {
         Ok(self.listen.address(config).filter(|_| repeats))
     }
 
-    pub fn options(&self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
-        Options {
+    pub fn options(&self, shared: &Shared, config: &Config, settings: &Settings) -> CleanOptions {
+        CleanOptions {
             delete: self.delete,
             discover: self.discover,
             every: self.every.map(|span| span.0),
@@ -132,7 +132,7 @@ impl Removals {
         shared: &Shared,
         config: &Config,
         settings: &Settings,
-    ) -> Options {
+    ) -> CleanOptions {
         let mut reach = reach(paths, &self.filter, shared, config, settings);
         reach.trim = self.trim.unwrap_or(config.trim);
         reach.command.switch("trim", self.trim);
@@ -151,13 +151,13 @@ impl Removals {
         reach
             .command
             .flag("rate", self.rate.map(|rate| rate.to_string()));
-        Options {
+        CleanOptions {
             reach,
             reread: Some(self.reread(paths, shared, config)),
             until_free: self.until_free.or(config.until_free),
             rate: self.rate.or(config.rate),
             journal: self.journal.clone().or(config.journal.clone()),
-            ..Options::default()
+            ..CleanOptions::default()
         }
     }
 }

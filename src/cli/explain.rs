@@ -1,7 +1,7 @@
 //! `sparkdirs explain`
 
 use super::config::Config;
-use crate::commands::explain::Options;
+use crate::diagnose::question::Question;
 use std::path::PathBuf;
 
 /// Say whose a directory is, why it has its verdict, or who removed it
@@ -35,8 +35,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, config: &Config) -> Options {
-        Options {
+    pub fn options(self, config: &Config) -> Question {
+        Question {
             what: self.what,
             roots: self.roots,
             journal: self.journal.or(config.journal.clone()),

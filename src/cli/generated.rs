@@ -1,13 +1,12 @@
 //! The man pages, completions and JSON Schemas are committed, and must match the definitions.
 
 use super::args::Cli;
-use crate::commands::{
-    check, clean, doctor, du, events, explain, logs, metrics, report, run, scan, top,
-};
+use crate::commands::{doctor, du, logs, report, run, top};
 use crate::model::Code;
 use crate::named::Named;
 use crate::output::json::Document;
 use crate::verdict::Rule;
+use crate::{checks, diagnose, metrics, reclaim, records};
 use clap::CommandFactory;
 use clap_complete::Shell;
 use std::collections::BTreeMap;
@@ -110,23 +109,26 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
         );
     }
     let schemas: [(&str, Generator); 14] = [
-        ("scan", schema::<Document<scan::report::Scan>>),
+        ("scan", schema::<Document<records::scans::scan::Scan>>),
         ("top", schema::<Document<top::once::Top>>),
         ("du", schema::<Document<du::report::Du>>),
-        ("explain", schema::<Document<explain::report::Explanation>>),
+        (
+            "explain",
+            schema::<Document<diagnose::explanation::Explanation>>,
+        ),
         (
             "explain-application",
-            schema::<Document<explain::application::ApplicationReport>>,
+            schema::<Document<diagnose::application::ApplicationReport>>,
         ),
         ("logs", schema::<Document<logs::report::Logs>>),
-        ("clean", schema::<Document<clean::report::Clean>>),
-        ("check", schema::<Document<check::report::Check>>),
+        ("clean", schema::<Document<reclaim::report::Clean>>),
+        ("check", schema::<Document<checks::report::Check>>),
         ("run", schema::<Document<run::report::Run>>),
         ("report", schema::<Document<report::answers::Report>>),
-        ("metrics", schema::<Document<metrics::report::Metrics>>),
+        ("metrics", schema::<Document<metrics::figures::Metrics>>),
         ("doctor", schema::<Document<doctor::report::Diagnosis>>),
-        ("journal", schema::<clean::journal::Line>),
-        ("events", schema::<events::Event>),
+        ("journal", schema::<records::journal::line::Line>),
+        ("events", schema::<records::events::event::Event>),
     ];
     files.extend(
         schemas.map(|(name, schema)| (format!("docs/schemas/{name}.json").into(), schema(name))),

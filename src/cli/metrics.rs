@@ -2,8 +2,8 @@
 
 use super::config::Config;
 use super::files::{Contents, read_unless_stuck};
-use crate::commands::metrics::Publisher;
 use crate::fs::Supervisor;
+use crate::metrics::publisher::Publisher;
 use anyhow::Result;
 use std::path::PathBuf;
 

@@ -34,6 +34,7 @@ use crate::output::console::{Console, warn};
 use crate::output::status::Status;
 use crate::output::style::{LEAST_COLUMNS, Look};
 use crate::output::watchdog::Watchdog;
+use crate::reclaim::options::CleanOptions;
 use anstream::stream::RawStream;
 use args::{Cli, Command, Shared};
 use clap::{ArgMatches, ColorChoice, FromArgMatches};
@@ -122,7 +123,7 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
     );
     let console = &mut Console::new(look(&shared, &io::stdout()), shared.json);
     let catches_signals = matches!(command, Command::Clean(_) | Command::Watch(_));
-    let refuse_second_patterns = |options: &commands::clean::Options| {
+    let refuse_second_patterns = |options: &CleanOptions| {
         if !options.delete {
             return Ok(());
         }

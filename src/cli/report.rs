@@ -4,7 +4,6 @@ use super::args::Shared;
 use super::config::Config;
 use super::reach::{FilterArgs, reach};
 use crate::commands::report::Options;
-use crate::commands::scan;
 use crate::model::Span;
 use crate::study::Settings;
 use std::path::PathBuf;
@@ -59,10 +58,7 @@ impl Args {
             paths: self.paths,
             named,
             configured,
-            scan: scan::Options {
-                reach: reach(&[], &FilterArgs::default(), shared, config, settings),
-                ..scan::Options::default()
-            },
+            reach: reach(&[], &FilterArgs::default(), shared, config, settings),
             since: self.since.map(|span| span.0),
             stale_after: self.stale_after.0,
             html: self.html,

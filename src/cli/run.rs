@@ -4,10 +4,10 @@ use super::args::Shared;
 use super::check::Assertions;
 use super::clean::Removals;
 use super::config::Config;
-use crate::commands::clean;
 use crate::commands::run::{Options, USUAL_INTERVAL};
 use crate::model::{Size, Span};
 use crate::output::style::Look;
+use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;
 use anyhow::Result;
 use std::ffi::OsString;
@@ -63,7 +63,7 @@ impl Args {
             check,
             command: self.command,
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
-            clean: clean::Options {
+            clean: CleanOptions {
                 // Nothing in a fresh directory is old yet. The config's age is meant for `clean`.
                 delete: !shared.dry_run && shared.min_age.is_none_or(|age| age.0.is_zero()),
                 ..Removals::with_journal(self.journal).options(&[], shared, config, settings)

@@ -4,8 +4,9 @@ use super::args::Shared;
 use super::choices;
 use super::config::Config;
 use super::reach::{FilterArgs, reach};
-use crate::commands::scan::{Options, Order};
+use crate::commands::scan::Options;
 use crate::model::Verdict;
+use crate::output::rows::selection::{Order, RowSelection};
 use crate::study::Settings;
 use std::path::PathBuf;
 
@@ -36,10 +37,12 @@ pub struct Args {
 
 impl Args {
     pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
-        Options {
-            reach: reach(&self.paths, &self.filter, shared, config, settings),
+        let reach = reach(&self.paths, &self.filter, shared, config, settings);
+        let rows = RowSelection {
             verdicts: self.verdict,
             sort: self.sort,
-        }
+            filter: reach.filter.clone(),
+        };
+        Options { rows, reach }
     }
 }

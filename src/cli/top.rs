@@ -3,9 +3,9 @@
 use super::args::Shared;
 use super::clean::Removals;
 use super::config::Config;
-use crate::commands::clean;
 use crate::commands::top::{Options, USUAL_INTERVAL};
 use crate::model::Span;
+use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;
 use std::path::PathBuf;
 
@@ -38,7 +38,7 @@ pub struct Args {
 impl Args {
     pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
         Options {
-            clean: clean::Options {
+            clean: CleanOptions {
                 delete: !shared.dry_run,
                 ..Removals::with_journal(self.journal).options(
                     &self.paths,

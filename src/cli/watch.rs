@@ -5,9 +5,9 @@ use super::clean::Removals;
 use super::config::Config;
 use super::listen::Listen;
 use super::metrics::Destinations;
-use crate::commands::clean;
 use crate::commands::watch::Options;
 use crate::model::Span;
+use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
@@ -66,7 +66,7 @@ impl Args {
             _ => file.clone(),
         });
         Options {
-            clean: clean::Options {
+            clean: CleanOptions {
                 delete: self.delete,
                 discover: self.discover,
                 every: self.every.map(|span| span.0),

@@ -1,19 +1,19 @@
 //! Where this host's Spark keeps its scratch, logs and databases, when nobody says.
 
-use super::host_config;
+use super::host_config::facts;
+use super::host_config::settings::{SparkSettings, YarnSettings, work_dir_of};
+use super::host_config::shell::{Line, Script, Starter};
 use super::kubernetes::containers::{container_in, our_path_to};
 use super::kubernetes::kubelet;
-use super::settings::{SparkSettings, YarnSettings, work_dir_of};
-use super::shell::{Line, Script, Starter};
-use crate::fs::{Mounts, cause};
+use crate::fs::{Links, Mounts, cause};
 use crate::host::{Host, Process, is_gone};
-use crate::model::HostConfig;
+use crate::model::{FileId, HostConfig};
 use crate::named::named_enum;
 use crate::spark::jvm::Role;
 use crate::spark::kinds::enclosing_scratch;
 use crate::spark::kubernetes::{USUAL_POD_LOGS_DIR, is_adopted_from, is_searched_by_recovery};
 use crate::spark::layout::Place;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 named_enum! {
@@ -312,7 +312,7 @@ impl Discoverer<'_> {
     }
 
     fn in_yarn(&mut self, settings: &YarnSettings, from: &str) {
-        host_config::add_yarn(&mut self.config, settings);
+        facts::add_yarn(&mut self.config, settings);
         self.add(
             Purpose::Root,
             from,
@@ -411,7 +411,7 @@ impl Discoverer<'_> {
         {
             let (defaults, script) = (dir.join("spark-defaults.conf"), dir.join("spark-env.sh"));
             let settings = SparkSettings::in_file(host, &defaults);
-            host_config::add_spark(&mut self.config, &settings, &defaults);
+            facts::add_spark(&mut self.config, &settings, &defaults);
             let local_dirs = settings.get("spark.local.dir");
             for purpose in [Purpose::Root, Purpose::Database] {
                 self.add(
@@ -444,4 +444,14 @@ impl Discoverer<'_> {
             }
         }
     }
+}
+
+/// The roots that something names. A path that is merely usual is named by nothing.
+pub fn local_dirs(host: &dyn Host, mounts: &Mounts, places: &[Discovery]) -> HashSet<FileId> {
+    let named = places.iter().filter(|place| {
+        place.purpose == Purpose::Root && !place.is_a_guess() && mounts.is_searchable(&place.path)
+    });
+    named
+        .filter_map(|place| Some(host.stat(&place.path, Links::Follow).ok()?.id))
+        .collect()
 }

@@ -1,13 +1,14 @@
 //! Asks every source, in the one order that is safe, and as often as it is needed.
 
-use super::discovery::discover_with_config;
+use super::discovery::{discover_with_config, local_dirs};
+use super::host_config::facts::exports;
 use super::kubernetes::Listing;
 use super::logs::{self, Library, LogFile, PipedLog, Reader};
 use super::managers::{Answers, Managers};
 use super::places::{search_near_daemons, search_trees, work_dirs, workers_dirs};
 use super::processes::{self, Classpaths, Seen};
 use super::search::{Findings, Search};
-use super::{db, gaps, host_config, launches, neighbours};
+use super::{db, gaps, launches, neighbours};
 use crate::fs::{Mounts, Pulse, Supervisor};
 use crate::host::{Audited, Failure, FailureKind, Host, Process};
 use crate::inventory::Inventory;
@@ -331,7 +332,7 @@ impl Gatherer {
             pulse,
         };
         let (places, mut host_config) = discover_with_config(search.host, live);
-        host_config.exports = host_config::exports(search.host);
+        host_config.exports = exports(search.host);
         let mut failures = audited.take_failures();
         // A file that only a job names is reached through `/proc`, and costs only that job.
         let hung = failures.iter().filter(|failure| {
@@ -339,7 +340,7 @@ impl Gatherer {
         });
         let hung = Vec::from_iter(hung.map(|failure| gaps::hung(&failure.path, &failure.message)));
         // One that is missed here is only not known as a local directory, which keeps more.
-        host_config.local_dirs = host_config::local_dirs(&*self.sources.host, mounts, &places);
+        host_config.local_dirs = local_dirs(&*self.sources.host, mounts, &places);
         let pods = Listing::read(search.host, live, &self.subjects.folders);
         let mut near_daemons = search_near_daemons(search, &places);
         near_daemons.gaps.extend(hung);

@@ -3,9 +3,9 @@
 use super::db;
 use super::discovery::{Discovery, Purpose};
 use super::gaps::{add_new, failed, gap, hung, of_failures};
+use super::host_config::settings::work_dir_of;
 use super::search::{Findings, Search, Tree};
-use super::settings::work_dir_of;
-use crate::fs::stuck::is_stuck;
+use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Supervisor, cause};
 use crate::host::{Audited, FailureKind, Host, Process};
 use crate::model::{Gap, Unread};

@@ -1,35 +1,31 @@
 //! Descriptor-relative walking, mounts and removal. Knows nothing of Spark.
 
 mod budget;
-mod calls;
 mod dir;
 pub mod du;
-mod errand;
 pub mod failures;
 mod mounts;
 mod names;
 mod observed;
 pub mod output;
-mod pulse;
 pub mod remove;
 mod resolve;
 pub mod rights;
 mod stat;
-pub mod stuck;
-mod supervisor;
+pub mod supervise;
 pub mod walk;
 
 pub use budget::with_inherited_limit;
-pub use calls::{beat, during, lock};
 pub use dir::{Dir, Links, open_regular};
-pub use errand::Errand;
 pub use mounts::{Mount, Mounts, Space, unescape};
 pub use names::read_names;
 pub use observed::{Observed, proves_absence};
-pub use pulse::Pulse;
 pub use resolve::real_path;
 pub use stat::Stat;
-pub use supervisor::{Supervisor, cores};
+pub use supervise::calls::{beat, during, lock};
+pub use supervise::errand::Errand;
+pub use supervise::pulse::Pulse;
+pub use supervise::supervisor::{Supervisor, cores};
 
 use crate::model::Time;
 use std::collections::HashMap;

@@ -4,7 +4,8 @@
 //! never followed, a device or a pipe is written through and never replaced, and a hang has a name.
 
 use super::resolve::{Node, Resolved, Step, resolve};
-use super::{Links, Stat, calls, cause, stuck};
+use super::supervise::{calls, stuck};
+use super::{Links, Stat, cause};
 use crate::model::Problem;
 use rustix::fd::{AsFd, OwnedFd};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};

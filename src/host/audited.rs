@@ -4,7 +4,7 @@
 //! failure still reaches the judge.
 
 use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
-use crate::fs::stuck::is_stuck;
+use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, lock, proves_absence};
 use crate::model::{HostNames, Time};
 use rustix::fs::FileType;

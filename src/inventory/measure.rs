@@ -5,7 +5,7 @@ use super::memory::Memory;
 use super::reread::Rereader;
 use super::reserves::{Reserve, reserved_bytes};
 use crate::fs::failures::Failures;
-use crate::fs::stuck::watched;
+use crate::fs::supervise::stuck::watched;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
 use crate::fs::{Dir, Links, Pulse, Stat, cause, rights};
 use crate::model::{Contents, Dataset, Dated, Entry, FileId, Flaw, HardLink, Problem, Tally, Time};

@@ -22,7 +22,7 @@ pub use measure::Walker;
 pub use memory::Memory;
 pub use spellings::Spellings;
 
-use crate::fs::stuck::is_stuck;
+use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Links, Observed, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::{FileId, Problem};

@@ -5,7 +5,8 @@
 
 use super::console::warn;
 use super::status::Status;
-use crate::fs::{Supervisor, lock, stuck};
+use crate::fs::supervise::stuck;
+use crate::fs::{Supervisor, lock};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;

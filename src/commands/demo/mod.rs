@@ -3,15 +3,18 @@
 mod job;
 mod sample;
 
-use super::scan::report::Scan;
-use super::{clean, scan, top};
+use super::{scan, top};
 use crate::fs::cause;
 use crate::model::Policy;
 use crate::output::clean_command::CleanCommand;
 use crate::output::console::{Console, warn};
+use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
+use crate::reclaim::options::CleanOptions;
 use crate::reclaim::scope::Reach;
+use crate::reclaim::steps;
+use crate::records::scans::scan::Scan;
 use crate::study::Settings;
 use anyhow::{Result, ensure};
 use sample::Sample;
@@ -41,9 +44,9 @@ pub fn run_top(
     top::terminal::require("`demo` alone")?;
     let sample = Sample::build(keep)?;
     let mut options = top::Options {
-        clean: clean::Options {
+        clean: CleanOptions {
             delete: may_delete,
-            ..clean::Options::default()
+            ..CleanOptions::default()
         },
         interval: Duration::from_secs(1),
         once: false,
@@ -81,14 +84,11 @@ pub fn run(
     let sample = Sample::build(keep)?;
     command.paths = vec![sample.node.path().into()];
     let study = for_a_sample(settings).list(&command.paths).judge_all()?;
-    let options = scan::Options {
-        reach: Reach {
-            command,
-            ..Reach::default()
-        },
-        ..scan::Options::default()
+    let reach = Reach {
+        command,
+        ..Reach::default()
     };
-    let scan = Scan::new(&study, &options);
+    let scan = Scan::new(&study, &RowSelection::default(), steps::all(&study, &reach));
     let status = console.show(&scan, &study.problems(), |scan, out, look| {
         if !look.quiet {
             writeln!(

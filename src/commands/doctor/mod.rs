@@ -1,12 +1,12 @@
 //! `sparkdirs doctor`: what is discovered, what can be read, and what would settle the unknowns.
 
-mod age_rules;
 mod probes;
 pub mod report;
 mod warnings;
 mod watch;
 
 use crate::evidence::discovery::{Discovery, Purpose};
+use crate::evidence::host_config::age_rules;
 use crate::model::{Code, Verdict};
 use crate::output::console::Console;
 use crate::output::rows::amount::Amount;
@@ -44,7 +44,7 @@ pub fn run(reach: &Reach, settings: &Settings, console: &mut Console) -> Result<
         },
         unknowns,
         warnings,
-        next_steps: steps::find(&study, reach, |_| false),
+        next_steps: steps::all(&study, reach),
     };
     Ok(console.show(&diagnosis, &study.problems(), Diagnosis::write)?)
 }

@@ -1,7 +1,7 @@
 //! Which evidence could be read.
 
 use super::report::Probe;
-use crate::evidence::shell::Line;
+use crate::evidence::host_config::shell::Line;
 use crate::fs::user_name;
 use crate::model::{Problem, Processes, Rosters, YarnAnswer};
 use crate::output::blockage::{Blockage, blockages};

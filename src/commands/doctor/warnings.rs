@@ -1,7 +1,7 @@
 //! Other cleaners that may delete live scratch, and live scratch that is already gone.
 
-use super::age_rules::AgeRule;
 use super::report::{Hazard, Warning};
+use crate::evidence::host_config::age_rules::AgeRule;
 use crate::evidence::logs::Found;
 use crate::model::Verdict;
 use crate::named::Named;

@@ -1,8 +1,8 @@
 //! Whether `watch` runs, what it would lack here, and how many directories have a stamp.
 
 use super::report::{Probe, Watch};
-use crate::commands::watch::{refusal, watch_mount};
 use crate::host::{Host, Linux, Notices};
+use crate::monitor::notices::{refusal, watch_mount};
 use crate::study::Judged;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

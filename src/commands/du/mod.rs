@@ -7,7 +7,8 @@ pub mod report;
 pub use options::{Grouping, Options};
 
 use crate::fs::du::{self, PathTest, count};
-use crate::fs::{Links, Space, cause, stuck};
+use crate::fs::supervise::stuck;
+use crate::fs::{Links, Space, cause};
 use crate::inventory::Exclude;
 use crate::model::{Problem, Volume};
 use crate::output::console::Console;

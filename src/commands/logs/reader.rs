@@ -2,7 +2,7 @@
 
 use super::presence::Checker;
 use super::report::{Event, EventWriter, Presence};
-use crate::commands::troubles::Troubles;
+use crate::diagnose::troubles::Troubles;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, scan_stream};
 use crate::evidence::logs::{Found, LogFile, is_pipe, open_pipe};
 use crate::inventory::Inventory;

@@ -1,7 +1,7 @@
 //! Logs against disk. Events are written as they are found, so no log is too long.
 
-use crate::commands::fate::Fate;
-use crate::commands::troubles::Trouble;
+use crate::diagnose::fate::Fate;
+use crate::diagnose::troubles::Trouble;
 use crate::model::{PathText, Problem, printable, to_json};
 use crate::named::named_enum;
 use crate::output::json::{Message, Provenance};

@@ -1,8 +1,8 @@
 //! What `report` found, as data.
 
-use crate::commands::events::Actor;
-use crate::commands::history::Ground;
 use crate::model::Verdict;
+use crate::records::events::event::Actor;
+use crate::records::journal::reader::Ground;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;

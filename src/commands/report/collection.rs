@@ -1,13 +1,13 @@
 //! Adds up records as they are read, each once, so that no file stays in memory.
 
 use super::answers::{Deleted, Deletion, LiveRemoval, LiveRemovals, MOST_LISTED};
-use super::formats::Event;
 use super::leaks::{Label, Share};
 use super::snapshot::{Snapshot, hash_of};
-use crate::commands::events::EventKind;
-use crate::commands::history::{Extent, Record as JournalLine, Removal};
 use crate::model::Time;
 use crate::named::Named;
+use crate::records::events::event::EventKind;
+use crate::records::journal::reader::{Extent, Record as JournalLine, Removal};
+use crate::records::record::Event;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,7 +1,8 @@
 //! The files to read, and the node that each is named for.
 
 use crate::evidence::logs::is_pipe;
-use crate::fs::{Links, Supervisor, beat, cause, stuck};
+use crate::fs::supervise::stuck;
+use crate::fs::{Links, Supervisor, beat, cause};
 use crate::model::Problem;
 use crate::spark::kinds::Kind;
 use regex::Regex;

@@ -6,26 +6,27 @@
 pub mod answers;
 mod collection;
 mod conclude;
-mod formats;
 mod inputs;
 mod leaks;
 mod page;
 mod reading;
-mod records;
 mod sections;
 mod sheet;
 mod snapshot;
 
-use super::line_files::with_rotations;
-use super::scan;
-use super::scan::report::Scan;
 use crate::fs::output::{Readers, replace, write_failure};
 use crate::fs::{Links, host_name};
 use crate::host::is_gone;
 use crate::model::Problem;
 use crate::output::console::Console;
 use crate::output::json::write_json;
+use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
+use crate::reclaim::scope::Reach;
+use crate::reclaim::steps;
+use crate::records::lines::with_rotations;
+use crate::records::record;
+use crate::records::scans::scan::Scan;
 use crate::study::Settings;
 use anyhow::{Result, anyhow, ensure};
 use collection::Collection;
@@ -41,7 +42,8 @@ pub struct Options {
     pub named: Vec<PathBuf>,
     /// Those of the config, which nothing may have written yet.
     pub configured: Vec<PathBuf>,
-    pub scan: scan::Options,
+    /// Of the `clean` that this node's scan suggests.
+    pub reach: Reach,
     pub since: Option<Duration>,
     pub stale_after: Duration,
     pub html: Option<PathBuf>,
@@ -119,8 +121,13 @@ fn scan_this_node(
 ) -> Result<Vec<Problem>> {
     let study = settings.list(&[]).judge_all()?;
     let (problems, mut json) = (study.problems(), Vec::new());
-    write_json(&mut json, Scan::new(&study, &options.scan), &problems)?;
-    let record = formats::parse(&json).map_err(|fault| anyhow!("this node's scan: {fault}"))?;
+    let scan = Scan::new(
+        &study,
+        &RowSelection::default(),
+        steps::all(&study, &options.reach),
+    );
+    write_json(&mut json, scan, &problems)?;
+    let record = record::parse(&json).map_err(|fault| anyhow!("this node's scan: {fault}"))?;
     let (now, shared) = (collection.now, Mutex::new(std::mem::take(collection)));
     reading::add(record, &host_name(), None, now, &shared);
     *collection = shared.into_inner()?;

@@ -1,15 +1,15 @@
 //! Reads the files, a few at a time, and names what it had to skip.
 
 use super::collection::Collection;
-use super::formats::{NOT_OURS, Record, parse};
 use super::inputs::Input;
-use super::records::each_record;
 use super::snapshot::Snapshot;
 use crate::evidence::logs::{is_pipe, open_pipe};
 use crate::fs::{Links, Pulse, cause, cores, lock, now};
 use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, Time};
 use crate::output::words::counted;
+use crate::records::objects::each_record;
+use crate::records::record::{NOT_OURS, Record, parse};
 use crate::study::Settings;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};

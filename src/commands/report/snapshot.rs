@@ -1,10 +1,10 @@
 //! The little that is kept of one node's scan, so that a thousand fit in memory.
 
 use super::answers::{Amount, Disk};
-use super::formats::{Filesystem, Row, Scan, Step};
 use super::leaks::Label;
 use crate::model::{Code, CodeClass, Time, Verdict};
 use crate::named::Named;
+use crate::records::record::{Filesystem, Row, Scan, Step};
 use crate::spark::layout::Layout;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

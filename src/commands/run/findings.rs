@@ -3,8 +3,10 @@
 use super::claims::Whose;
 use super::inspector::Inspector;
 use super::sampler::Sampler;
-use crate::commands::check::assertions::{Allowed, assert_all, exact_size, unlogged};
-use crate::commands::check::{Checked, Rule, Rules, Violation, integrity};
+use crate::checks::assertions::{Allowed, assert_all, exact_size, unlogged};
+use crate::checks::integrity;
+use crate::checks::outcome::{Checked, Rule, Violation};
+use crate::checks::rules::Rules;
 use crate::evidence::logs::Found;
 use crate::model::{Entry, Problem, Tally, size_text};
 use crate::output::words::counted;

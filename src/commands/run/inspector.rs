@@ -1,8 +1,11 @@
 //! The checks that read the job's files and logs. They may take long, so they run beside the sampling.
 
 use super::moments::{MOST_KEPT, Violations};
-use crate::commands::check::assertions::missing;
-use crate::commands::check::{Checked, Rules, Selection, Violation, integrity};
+use crate::checks::assertions::missing;
+use crate::checks::integrity;
+use crate::checks::outcome::{Checked, Violation};
+use crate::checks::rules::Rules;
+use crate::checks::selection::Selection;
 use crate::evidence::logs::Found;
 use crate::host::{Glance, Linux};
 use crate::model::Problem;

@@ -18,8 +18,10 @@ mod take_back;
 mod timeline;
 mod words;
 
-use super::check::{self, Checked, Selection};
-use super::clean;
+use crate::checks;
+use crate::checks::options::at_any_age;
+use crate::checks::outcome::Checked;
+use crate::checks::selection::Selection;
 use crate::fs::{Supervisor, cause};
 use crate::model::Problem;
 use crate::output::console::{Console, warn, warn_of};
@@ -27,6 +29,7 @@ use crate::output::json::write_json;
 use crate::output::status::Status;
 use crate::output::style::Look;
 use crate::output::watchdog::Watchdog;
+use crate::reclaim::options::CleanOptions;
 use crate::study::{Judged, Settings};
 use anyhow::{Result, anyhow, ensure};
 use findings::Findings;
@@ -56,11 +59,11 @@ const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 pub struct Options {
-    pub check: check::Options,
+    pub check: checks::options::Options,
     pub command: Vec<OsString>,
     pub interval: Duration,
     /// For the fresh directories.
-    pub clean: clean::Options,
+    pub clean: CleanOptions,
     /// For the text, which goes to standard error.
     pub look: Look,
 }
@@ -80,7 +83,7 @@ pub fn run(
     );
     // The job takes as long as it takes, and a signal is meant for it.
     watchdog.follow(&Supervisor::default());
-    let mut settings = check::at_any_age(settings);
+    let mut settings = at_any_age(settings);
     settings.supervisor.signal = Arc::default();
     let parent = Parent::new().map_err(cannot_start)?;
     // Rayon would start these threads at their first use, and panic if it could not.

@@ -1,7 +1,9 @@
 //! The rules that each sample can decide by itself, and the worst that any sample has shown.
 
-use crate::commands::check::assertions::assert_all;
-use crate::commands::check::{Checked, Expectation, Rule, Rules, Selection, Violation};
+use crate::checks::assertions::assert_all;
+use crate::checks::outcome::{Checked, Rule, Violation};
+use crate::checks::rules::{Expectation, Rules};
+use crate::checks::selection::Selection;
 use crate::model::{Problem, Tally};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;

@@ -2,7 +2,7 @@
 
 use super::job::{Ending, Exit};
 use super::sampler::Sampler;
-use crate::commands::check::report::Check;
+use crate::checks::report::Check;
 use crate::model::{Dataset, PathText, Tally, Time};
 use crate::spark::block::FileKind;
 use crate::study::Judged;

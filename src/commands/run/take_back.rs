@@ -1,10 +1,11 @@
 //! Cleans the lent directories once the job has ended. What goes is decided by `clean`, and the rest is named.
 
 use super::lent::{HOOK, Lent};
-use crate::commands::clean;
 use crate::evidence::user_of_folder;
 use crate::fs::{Dir, Links, Observed, cause};
 use crate::model::{Problem, Use, shell_word};
+use crate::reclaim::lent::delete_in_lent;
+use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;
 use rustix::fs::{AtFlags, unlinkat};
 use rustix::io::Errno;
@@ -30,7 +31,7 @@ pub struct TakenBack {
 pub fn take_back(
     lent: &[Lent],
     still_running: Option<&str>,
-    options: &clean::Options,
+    options: &CleanOptions,
     settings: &Settings,
 ) -> TakenBack {
     let (mut taken, mut deserted) = (TakenBack::default(), Vec::new());
@@ -58,7 +59,7 @@ pub fn take_back(
         return taken;
     }
     let paths = Vec::from_iter(deserted.iter().map(|lent| lent.path.clone()));
-    let (judged, refusal) = match clean::delete_in_lent(&paths, options, settings) {
+    let (judged, refusal) = match delete_in_lent(&paths, options, settings) {
         Ok(remains) => {
             taken.problems = remains.problems;
             (remains.kept, None)

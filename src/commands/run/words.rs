@@ -1,8 +1,9 @@
 //! What `run` saw, as text and as Markdown.
 
 use super::report::Seen;
-use crate::commands::check::report::write_text;
-use crate::commands::check::{Checked, summary};
+use crate::checks::outcome::Checked;
+use crate::checks::report::write_text;
+use crate::checks::summary;
 use crate::model::{Tally, printable, size_text};
 use crate::output::style::Look;
 use crate::output::words::counted;

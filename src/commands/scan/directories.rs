@@ -1,12 +1,12 @@
 //! The table of directories, as a tree. Each row shows only the bytes that are in no row below it.
 
-use super::Order;
-use super::report::Scan;
 use super::sheet::{Line, Sheet};
 use crate::model::{printable, short_duration};
 use crate::output::long_lists::{shown_of, write_rest};
+use crate::output::rows::selection::Order;
 use crate::output::style::Look;
 use crate::output::words::{head, known_size, short_count, short_name, tail};
+use crate::records::scans::scan::Scan;
 use crate::study::Judged;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

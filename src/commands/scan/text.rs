@@ -1,9 +1,9 @@
 //! What `scan` found, for people: applications, directories, filesystems, pods, and what to do next.
 
-use super::report::Scan;
 use super::{applications, directories, filesystems, pods};
 use crate::model::{Verdict, size_text};
 use crate::output::style::Look;
+use crate::records::scans::scan::Scan;
 use std::io::{self, Write};
 
 pub fn write(scan: &Scan, out: &mut dyn Write, look: Look) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Measures one folder of what is not Spark's.
 
 use crate::fs::du::{self, Measure};
-use crate::fs::stuck::watched;
+use crate::fs::supervise::stuck::watched;
 use crate::fs::{Links, Stat, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::printable;

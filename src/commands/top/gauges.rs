@@ -3,9 +3,9 @@
 
 use super::screen::News;
 use super::session::Postbox;
-use crate::commands::growth::Reading;
 use crate::inventory::{Filesystem, Inventory, Memory};
 use crate::model::printable;
+use crate::monitor::growth::Reading;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

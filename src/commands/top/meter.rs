@@ -3,10 +3,10 @@
 //! A *survey* is a whole scan: it lists the roots and gathers the evidence. A *refresh* only takes the
 //! sizes again. Both remember the folders that they have read.
 
-use crate::commands::growth::{Growth, Moment, Rates};
-use crate::fs::stuck;
+use crate::fs::supervise::stuck;
 use crate::inventory::Memory;
 use crate::model::Contents;
+use crate::monitor::growth::{Growth, Moment, Rates};
 use crate::study::parts::{Part, parts_of};
 use crate::study::{Detail, Judged, Listed, Settings};
 use anyhow::Result;

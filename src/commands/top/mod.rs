@@ -23,11 +23,11 @@ pub mod terminal;
 mod tests;
 mod words;
 
-use super::clean;
 use crate::fs::cause;
 use crate::output::console::Console;
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
+use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;
 use anyhow::{Result, anyhow, ensure};
 use std::path::PathBuf;
@@ -40,7 +40,7 @@ const LONGEST_INTERVAL: Duration = Duration::from_secs(3600);
 #[derive(Clone)]
 pub struct Options {
     /// Its paths are the roots, and the rest is for the deletions that the user confirms.
-    pub clean: clean::Options,
+    pub clean: CleanOptions,
     pub interval: Duration,
     pub once: bool,
     /// For `explain`.

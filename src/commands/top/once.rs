@@ -3,19 +3,20 @@
 use super::Options;
 use super::meter::{Meter, WINDOW};
 use super::words::{full_text, rate_text};
-use crate::commands::growth::{Full, Rates, Reading, Trend};
-use crate::commands::scan;
-use crate::commands::scan::report::Scan;
 use crate::fs::Supervisor;
 use crate::inventory::Inventory;
 use crate::model::size_text;
+use crate::monitor::growth::{Full, Rates, Reading, Trend};
 use crate::output::console::Console;
 use crate::output::long_lists::{shown_of, write_rest};
 use crate::output::rows::applications::Application;
 use crate::output::rows::filesystems::Filesystem;
+use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
 use crate::output::style::Look;
 use crate::output::words::{head, known_size, tail};
+use crate::reclaim::steps;
+use crate::records::scans::scan::Scan;
 use crate::study::parts::Part;
 use crate::study::{Judged, Settings};
 use anyhow::{Result, ensure};
@@ -71,11 +72,8 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
         read_spaces(&study.inventory, &meter, supervisor, &mut trends);
         Ok(study)
     })?;
-    let scan_options = scan::Options {
-        reach: options.clean.reach.clone(),
-        ..scan::Options::default()
-    };
-    let scan = Scan::new(&study, &scan_options);
+    let steps = steps::all(&study, &options.clean.reach);
+    let scan = Scan::new(&study, &RowSelection::default(), steps);
     let top = with_rates(scan, &study, &meter.rates().unwrap_or_default(), &trends);
     Ok(console.show(&top, &study.problems(), write)?)
 }

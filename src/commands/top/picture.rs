@@ -1,7 +1,7 @@
 //! One measurement, as the screen needs it. Every text in it is printable.
 
-use crate::commands::growth::Rates;
 use crate::model::{Entry, FileId, Reason, Tally, Verdict, printable};
+use crate::monitor::growth::Rates;
 use crate::output::console::in_words;
 use crate::output::rows::filesystems::filesystems;
 use crate::output::words::short_name;

@@ -2,8 +2,8 @@
 
 use super::browse::Listing;
 use super::picture::{Application, Directory, Picture, Remainder, Share};
-use crate::commands::growth::Trend;
 use crate::model::{FileId, Tally, Verdict, printable};
+use crate::monitor::growth::Trend;
 use crate::study::parts::Part;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use super::meter::WINDOW;
 use super::order::{Column, Order};
 use super::picture::{Directory, Picture};
 use super::rows::{Key, Lister, Row, of_listing};
-use crate::commands::growth::{Reading, Trend};
+use crate::monitor::growth::{Reading, Trend};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;

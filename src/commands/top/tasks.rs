@@ -4,13 +4,14 @@ use super::picture::{Directory, Picture};
 use super::screen::{News, Request, Screen};
 use super::session::Postbox;
 use super::{Options, browse};
-use crate::commands::clean::{self, Report};
-use crate::commands::explain;
+use crate::diagnose::question::Question;
+use crate::diagnose::{answer, application};
 use crate::fs::Supervisor;
 use crate::model::{printable, size_text};
 use crate::output::console::Console;
 use crate::output::style::{LEAST_COLUMNS, Look};
 use crate::output::words::counted;
+use crate::reclaim::chosen::{Report, delete_chosen};
 use crate::study::Settings;
 use signal_hook::consts::SIGINT;
 use std::path::PathBuf;
@@ -105,7 +106,7 @@ impl Tasks {
     }
 
     fn explain(&self, word: PathBuf, picture: Option<&Picture>, width: u16) {
-        let options = explain::Options {
+        let options = Question {
             what: Some(word.clone()),
             roots: self.options.clean.paths().into(),
             journal: self.options.clean.journal.clone(),
@@ -121,8 +122,8 @@ impl Tasks {
         std::thread::spawn(move || {
             // A job chooses its name, which may look like a path or an error.
             let explained = match word.to_str().filter(|_| !word.is_absolute()) {
-                Some(word) => explain::application::run(word, &options, &settings, &mut console),
-                None => explain::run(&options, &settings, &mut console),
+                Some(word) => application::explain(word, &options, &settings, &mut console),
+                None => answer::explain(&options, &settings, &mut console),
             };
             let text = match explained {
                 Ok(_) => String::from_utf8_lossy(&console.out).into_owned(),
@@ -138,7 +139,7 @@ impl Tasks {
         let settings = afresh(&self.for_deleting, picture);
         let (postbox, surveys) = (self.postbox.clone(), self.surveys.clone());
         std::thread::spawn(move || {
-            let report = clean::delete_chosen(chosen, &options, &settings);
+            let report = delete_chosen(chosen, &options, &settings);
             postbox.post(in_words(report));
             surveys.try_send(()).ok();
         });

@@ -4,9 +4,9 @@
 //! remover that is not known is blamed only if the JVM can be ruled out.
 
 use super::tracker::Tracked;
-use crate::commands::events::{Actor, RemovedBy, Removing};
 use crate::host::{Glance, Host, Linux, Thread};
 use crate::model::Time;
+use crate::records::events::event::{Actor, RemovedBy, Removing};
 use crate::spark::jvm::{ThreadKind, is_a_shutdown_hook};
 use crate::spark::kinds::{Kind, kind_of_dir};
 use std::time::Duration;

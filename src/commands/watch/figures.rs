@@ -1,8 +1,8 @@
 //! Publishes what `watch` has counted: at once when a figure changes, and else every minute.
 
-use crate::commands::metrics::Publisher;
-use crate::commands::metrics::report::{DiskGrowth, Metrics, WatchCounts, seconds};
 use crate::fs::{lock, now};
+use crate::metrics::figures::{DiskGrowth, Metrics, WatchCounts, seconds};
+use crate::metrics::publisher::Publisher;
 use crate::output::console::warn_of;
 use crate::study::Settings;
 use std::sync::Mutex;

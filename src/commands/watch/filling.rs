@@ -1,10 +1,10 @@
 //! Measures how fast each filesystem, and Spark's part of it, is growing. It gathers no evidence.
 
-use crate::commands::growth::{Growth, Moment, Reading, Trend};
-use crate::commands::metrics::report::DiskGrowth;
 use crate::fs::lock;
 use crate::inventory::{Filesystem, Inventory, Memory};
+use crate::metrics::figures::DiskGrowth;
 use crate::model::{Contents, printable};
+use crate::monitor::growth::{Growth, Moment, Reading, Trend};
 use crate::study::{Detail, Settings};
 use std::collections::BTreeMap;
 use std::path::PathBuf;

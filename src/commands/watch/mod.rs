@@ -15,20 +15,20 @@ mod stock;
 mod tracker;
 mod waiting;
 
-pub use roots::{refusal, watch as watch_mount};
-
-use super::clean;
-use super::events::{Event, EventKind};
-use super::metrics::Publisher;
-use super::metrics::report::{WatchCounts, seconds};
 use crate::fs::output::{Appender, RECORDS_MODE};
-use crate::fs::{Supervisor, cause, lock, now, stuck};
+use crate::fs::supervise::stuck;
+use crate::fs::{Supervisor, cause, lock, now};
 use crate::host::{Linux, Notices};
+use crate::metrics::figures::{WatchCounts, seconds};
+use crate::metrics::publisher::Publisher;
 use crate::model::Vantage;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
 use crate::output::words::counted;
+use crate::reclaim::cleaning::refuse_slips;
+use crate::reclaim::options::CleanOptions;
+use crate::records::events::event::{Event, EventKind};
 use crate::study::Settings;
 use anyhow::{Context, Result, anyhow, bail};
 use filling::Sampler;
@@ -54,7 +54,7 @@ const ROOTS_NAMED: usize = 8;
 
 pub struct Options {
     /// Its paths are the roots. The rest counts only if it deletes or listens.
-    pub clean: clean::Options,
+    pub clean: CleanOptions,
     pub events: Option<PathBuf>,
 }
 
@@ -87,7 +87,7 @@ pub fn run(
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    clean::refuse_slips(&options.clean, settings)?;
+    refuse_slips(&options.clean, settings)?;
     // `--timeout` is for each turn of `--delete`.
     let endless = &Settings {
         supervisor: settings.supervisor.with_timeout(None),

@@ -5,10 +5,10 @@ use super::recorder::Recorder;
 use super::roots::Roots;
 use super::stamper::{Stamper, Stamping};
 use super::tracker::{Added, Tracked, Tracker};
-use crate::commands::events::{Actor, Event, EventKind};
 use crate::fs::{cause, now};
 use crate::host::{Glance, Notice};
 use crate::model::{ProcessId, StampedJob};
+use crate::records::events::event::{Actor, Event, EventKind};
 use crate::spark::kinds::{Kind, kind_of_dir};
 use std::time::{Duration, Instant};
 

@@ -2,11 +2,12 @@
 //!
 //! What goes is decided there, from the disk and from `/proc`.
 
-use crate::commands::clean;
-use crate::commands::metrics::Publisher;
 use crate::fs::lock;
+use crate::metrics::publisher::Publisher;
 use crate::output::console::{Console, warn};
 use crate::output::watchdog::Watchdog;
+use crate::reclaim::options::CleanOptions;
+use crate::reclaim::turn::run_turn;
 use crate::study::Settings;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -24,7 +25,7 @@ const SECOND_LOOK: Duration = Duration::from_secs(2);
 const REST_FACTOR: u32 = 3;
 
 pub struct Reclaimer<'a> {
-    pub options: &'a clean::Options,
+    pub options: &'a CleanOptions,
     pub publisher: &'a Publisher,
     pub settings: &'a Settings,
     pub watchdog: &'a Watchdog,
@@ -89,7 +90,7 @@ impl Reclaimer<'_> {
             }
         }
         // The stamps are worth more than one turn, so no error ends `watch`.
-        let turn = clean::turn(fresh, self.publisher, self.settings, self.watchdog, console);
+        let turn = run_turn(fresh, self.publisher, self.settings, self.watchdog, console);
         if let Err(error) = turn {
             warn(format!("{error:#}"));
         }

@@ -1,20 +1,17 @@
 //! Writes `--events` and the warnings. Job users decide how many there are, so each user has an
 //! allowance and the file has a size.
 
-use crate::commands::events::{Event, EventKind};
-use crate::fs::output::{Appender, RECORDS_MODE, rotate};
-use crate::fs::{Errand, Supervisor, cause};
-use crate::model::to_json;
+use crate::fs::{Errand, Supervisor};
 use crate::output::console::warn;
 use crate::output::words::counted;
+use crate::records::events::event::Event;
+use crate::records::events::writer::{MOST_WAITING_LINES, dropped_line, line_of, write_all};
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::mpsc;
 use std::time::Instant;
 
-/// The file is then renamed to `FILE.1`, which replaces the one before.
-const LARGEST_FILE: u64 = 32 << 20;
 /// What one user may write at once, and from then on in each second.
 const BURST_BYTES: f64 = (2 << 20) as f64;
 const BYTES_A_SECOND: f64 = (4 << 10) as f64;
@@ -22,8 +19,6 @@ const BYTES_A_SECOND: f64 = (4 << 10) as f64;
 const WARNING_BYTES: usize = 32 << 10;
 /// A user with subordinate ids has thousands. Those past these share one allowance.
 const MOST_ALLOWANCES: usize = 64;
-/// These wait for a slow disk.
-const MOST_WAITING_LINES: usize = 1024;
 
 /// A user's flood of directories must not hide a loss from that same user's job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -167,55 +162,4 @@ impl Recorder {
             supervisor.wait_for(writer).ok();
         }
     }
-}
-
-fn line_of(event: &Event) -> Vec<u8> {
-    let mut line = Vec::new();
-    // Writing plain data to memory cannot fail.
-    to_json(&mut line, event).ok();
-    line.push(b'\n');
-    line
-}
-
-fn dropped_line(uid: Option<u32>, lines: u64) -> Vec<u8> {
-    line_of(&Event {
-        uid,
-        lines: Some(lines),
-        ..Event::now(EventKind::Dropped)
-    })
-}
-
-/// The file is opened for each batch, so anyone may rename, empty or remove it at any time.
-fn write_all(path: &Path, queue: &mpsc::Receiver<Vec<u8>>) {
-    let mut unwritten = 0;
-    for first in queue {
-        let mut batch = vec![first];
-        batch.extend(queue.try_iter().take(MOST_WAITING_LINES));
-        let apology = (unwritten > 0).then(|| dropped_line(None, unwritten));
-        match append(
-            path,
-            &[apology.unwrap_or_default(), batch.concat()].concat(),
-        ) {
-            Ok(()) => unwritten = 0,
-            Err(error) => {
-                if unwritten == 0 {
-                    let (path, why) = (path.display(), cause(error));
-                    warn(format!("{path}: cannot write the events: {why}"));
-                }
-                unwritten += batch.len() as u64;
-            }
-        }
-    }
-}
-
-fn append(path: &Path, lines: &[u8]) -> io::Result<()> {
-    let mut file = Appender::open(path, RECORDS_MODE)?;
-    if file.length + lines.len() as u64 > LARGEST_FILE && file.length > 0 {
-        rotate(path)?;
-        file = Appender::open(path, RECORDS_MODE)?;
-    }
-    if file.ends_within_a_line {
-        file.write_all(b"\n")?;
-    }
-    file.write_all(lines)
 }

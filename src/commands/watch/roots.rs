@@ -2,16 +2,15 @@
 
 use super::patient;
 use crate::evidence::discovery::{Discovery, Purpose, discover};
-use crate::fs::stuck::watched;
-use crate::fs::{Links, Mount, cause};
+use crate::fs::supervise::stuck::watched;
+use crate::fs::{Links, Mount};
 use crate::host::{Host, Linux, Notice, Notices, WatchedMount};
 use crate::inventory::{Alias, Exclude};
-use crate::model::{Problem, Volume};
+use crate::model::Problem;
+use crate::monitor::notices::{refusal, watch_mount};
 use crate::output::console::warn_of;
 use crate::study::Settings;
-use crate::verdict::is_local_filesystem;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -207,7 +206,7 @@ impl View {
         }
         view.exclude = exclude.clone().with_aliases(aliases);
         for mount in holders.values() {
-            match watch(mount, notices) {
+            match watch_mount(mount, notices) {
                 Ok(watched) => view.mounts.push(watched),
                 Err(error) => view.refusals.push(refusal(mount, error)),
             }
@@ -221,7 +220,7 @@ impl View {
             .filter(|mount| !holders.contains_key(&mount.point))
             .filter(may_get_scratch);
         // Containers' layers and single files are mounted there too, so a refusal is not worth a word.
-        let others = Vec::from_iter(others.filter_map(|mount| watch(mount, notices).ok()));
+        let others = Vec::from_iter(others.filter_map(|mount| watch_mount(mount, notices).ok()));
         view.mounts.extend(others);
         view
     }
@@ -244,18 +243,4 @@ fn where_it_would_be(root: &Path) -> Option<PathBuf> {
         let real = Linux.real_path(dir).ok()?;
         Some(real.iter().chain(root.strip_prefix(dir).ok()?).collect())
     })
-}
-
-/// Other machines' processes send no notices, and would read our stamps as those of a dead maker.
-pub fn watch(mount: &Mount, notices: &Notices) -> io::Result<WatchedMount> {
-    if mount.volume() != Volume::Disk || !is_local_filesystem(&mount.fs_type) {
-        return Err(io::Error::other("it is not a local disk of this host"));
-    }
-    watched(&mount.point, Links::Follow, || notices.watch(&mount.point))
-}
-
-pub fn refusal(mount: &Mount, error: io::Error) -> Problem {
-    let (fs_type, why) = (&mount.fs_type, cause(error));
-    let message = format!("this filesystem ({fs_type}) cannot be watched: {why}");
-    Problem::new(&mount.point, message)
 }

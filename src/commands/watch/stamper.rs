@@ -2,7 +2,7 @@
 
 use super::patient;
 use crate::evidence::describe_maker;
-use crate::fs::stuck::watched;
+use crate::fs::supervise::stuck::watched;
 use crate::fs::{Dir, Links, Stat};
 use crate::host::{Glance, Linux, Notice};
 use crate::model::{JOB_ATTRIBUTE, MakerProfile, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp, Vantage};

@@ -2,7 +2,7 @@
 
 use super::patient;
 use super::tracker::{Tracked, Tracker};
-use crate::fs::stuck::watched;
+use crate::fs::supervise::stuck::watched;
 use crate::fs::{Dir, Links};
 use crate::host::{DirKey, Glance};
 use crate::inventory::Inventory;

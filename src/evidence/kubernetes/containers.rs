@@ -1,6 +1,6 @@
 //! What mount tables say: which pod a process is in, and where its paths lead for us.
 
-use crate::evidence::settings::SparkSettings;
+use crate::evidence::host_config::settings::SparkSettings;
 use crate::fs::{Mount, Mounts};
 use crate::host::Process;
 use crate::model::{Container, Volume};

@@ -1,6 +1,6 @@
 //! What a live driver or executor says about its job: its name, its submitter and its script.
 
-use crate::evidence::settings::SparkSettings;
+use crate::evidence::host_config::settings::SparkSettings;
 use crate::host::{Host, Process};
 use crate::model::{Classpath, JobDetails, Label, label_text};
 use crate::spark::command_line::{

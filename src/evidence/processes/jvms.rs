@@ -4,8 +4,8 @@ use super::classpath::Classpaths;
 use super::handles::{app_of_jvm, homes, may_be_checkpointed, open_databases, sandboxes};
 use super::namespaces::Namespaces;
 use super::{jobs, manager_urls};
+use crate::evidence::host_config::settings::{SparkSettings, YarnSettings, work_dir_of};
 use crate::evidence::kubernetes::containers::container_in;
-use crate::evidence::settings::{SparkSettings, YarnSettings, work_dir_of};
 use crate::fs::Links;
 use crate::host::{Host, Process, ThreadList};
 use crate::model::{

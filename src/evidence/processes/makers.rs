@@ -2,9 +2,9 @@
 
 use super::handles::{app_of_jvm, may_be_checkpointed};
 use super::{jobs, manager_urls};
+use crate::evidence::host_config::settings::{SparkSettings, work_dir_of};
 use crate::evidence::kubernetes::containers::recovery_dirs;
 use crate::evidence::kubernetes::name_of_pod;
-use crate::evidence::settings::{SparkSettings, work_dir_of};
 use crate::fs::Links;
 use crate::host::{Host, Process};
 use crate::model::{Classpath, MakerProfile, StampedJob};

@@ -1,6 +1,6 @@
 //! Where a daemon's manager should answer on the web. It is suggested to the operator, and never contacted.
 
-use crate::evidence::settings::YarnSettings;
+use crate::evidence::host_config::settings::YarnSettings;
 use crate::host::Process;
 use crate::spark::jvm::{Role, from_main_class};
 

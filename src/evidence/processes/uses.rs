@@ -2,8 +2,8 @@
 
 use super::handles::{app_of_jvm, file_name, homes, sandboxes};
 use super::namespaces::Namespaces;
+use crate::evidence::host_config::settings::SparkSettings;
 use crate::evidence::kubernetes::containers::{container_in, keeper_of, recovery_dirs};
-use crate::evidence::settings::SparkSettings;
 use crate::fs::{Mount, Mounts};
 use crate::host::{Host, Process};
 use crate::model::{Glimpse, How, Use, Uses};

@@ -11,7 +11,7 @@ pub use glance::{Glance, end_of};
 pub use notices::{DirKey, Notice, Notices, WatchedMount};
 
 use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
-use crate::fs::stuck::watched;
+use crate::fs::supervise::stuck::watched;
 use crate::fs::{
     Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
 };

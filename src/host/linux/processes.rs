@@ -2,7 +2,7 @@
 
 use super::OUR_PROC_DIR;
 use super::proc_dir::{ProcDir, Status, vanished};
-use crate::fs::stuck::is_stuck;
+use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Mounts, Observed, Pulse, Stat, cause, proves_absence};
 use crate::host::{Handle, Link, Process, ProcessTable};
 use crate::model::{FileId, ProcessId, Vantage, Volume};

@@ -5,4 +5,5 @@ pub mod applications;
 pub mod directories;
 pub mod filesystems;
 pub mod pods;
+pub mod selection;
 pub mod whose;

@@ -129,3 +129,8 @@ fn add_trimmable(
         }
     }
 }
+
+/// The steps for a run that has removed nothing.
+pub fn all(study: &Judged, reach: &Reach) -> Steps {
+    find(study, reach, |_| false)
+}

@@ -1,10 +1,10 @@
 //! Who took directories from running jobs.
 
 use super::{NOT_KNOWN, application};
-use crate::commands::events::Actor;
 use crate::commands::report::answers::{LiveRemovals, Report};
 use crate::commands::report::sheet::{Cell, Section, Table};
 use crate::output::words::counted;
+use crate::records::events::event::Actor;
 
 fn process(actor: &Option<Actor>) -> Cell {
     Cell::text(match actor {

@@ -1,10 +1,10 @@
 //! One line for each filesystem: how full it is, how fast it fills, and how long is left.
 
 use super::Moment;
-use crate::commands::growth::Reading;
 use crate::commands::top::screen::{Disk, Screen};
 use crate::commands::top::words::{full_text, rate_text};
 use crate::model::size_text;
+use crate::monitor::growth::Reading;
 use crate::output::words::{counted, tail};
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};

@@ -1,0 +1,71 @@
+//! `sparkdirs clean`: one cleaning, or with `--every` one after another.
+
+use crate::metrics::publisher::Publisher;
+use crate::output::console::{Console, warn};
+use crate::output::status::Status;
+use crate::output::watchdog::Watchdog;
+use crate::reclaim::cleaning::refuse_slips;
+use crate::reclaim::options::CleanOptions;
+use crate::reclaim::turn::{run_once, run_turn};
+use crate::study::Settings;
+use crate::study::goal::Goal;
+use anyhow::{Result, anyhow};
+use std::time::{Duration, Instant};
+
+/// How soon a run that waits for its next turn notices a signal.
+const NAP: Duration = Duration::from_millis(100);
+
+pub fn run(
+    options: &CleanOptions,
+    publisher: &Publisher,
+    settings: &Settings,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<Status> {
+    refuse_slips(options, settings)?;
+    if options.delete || options.every.is_some() {
+        watchdog
+            .catch_signals()
+            .map_err(|error| anyhow!("{error}"))?;
+    }
+    if let Some(warning) = options.until_free.and_then(Goal::warning) {
+        warn(warning);
+    }
+    match options.every {
+        Some(every) => repeat(every, options, publisher, settings, watchdog, console),
+        None => run_once(options, publisher, settings, console),
+    }
+}
+
+fn repeat(
+    every: Duration,
+    options: &CleanOptions,
+    publisher: &Publisher,
+    settings: &Settings,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<Status> {
+    let mut has_run = false;
+    loop {
+        let start = Instant::now();
+        match run_turn(
+            options.refreshed(settings),
+            publisher,
+            settings,
+            watchdog,
+            console,
+        ) {
+            Ok(stopped @ Status::Signal(_)) => return Ok(stopped),
+            Err(error) if !has_run || error.is::<std::io::Error>() => return Err(error),
+            // What is refused now, such as a service that has appeared, may be gone by the next turn.
+            Err(error) => warn(format!("{error:#}")),
+            Ok(_) => has_run = true,
+        }
+        while let Some(left) = every.checked_sub(start.elapsed()) {
+            if settings.supervisor.signal().is_some() {
+                return Ok(Status::Success);
+            }
+            std::thread::sleep(left.min(NAP));
+        }
+    }
+}

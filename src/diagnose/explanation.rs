@@ -1,0 +1,378 @@
+//! Everything that is known about one path.
+
+use super::fate::Fate;
+use super::troubles::Trouble;
+use crate::model::{PathText, Tally, Verdict, printable, size_text};
+use crate::output::rows::directories::{Directory, Maker};
+use crate::output::rows::whose::Whose;
+use crate::output::style::Look;
+use crate::output::words::counted;
+use crate::records::events::event::Event;
+use crate::spark::block::FileKind;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::io::{self, Write};
+
+/// RDDs and shuffles in the text, without `-v`.
+const DATASETS_SHOWN: usize = 10;
+
+/// The output of `explain`.
+#[derive(Serialize, JsonSchema)]
+pub struct Explanation<'a> {
+    #[serde(flatten)]
+    pub path: PathText,
+    pub exists: bool,
+    /// The directory that the other fields describe: the one that the path is or lies in.
+    pub subject: PathText,
+    /// What became of that directory, if the path is gone or an error is about it.
+    pub fate: Option<Fate>,
+    /// What `watch` saw happen to that directory, oldest first.
+    pub story: Vec<Event>,
+    /// Spark's errors about that directory.
+    pub failures: Vec<Failure>,
+    /// Its application's driver, if that is alive on this host.
+    pub driver_pid: Option<u32>,
+    /// What the path is, if it is or was a file.
+    pub file: Option<File>,
+    /// The scratch directory that the path is or lies in. Null if that is gone.
+    pub directory: Option<Directory<'a>>,
+    /// The log lines that name that directory as their writer's own.
+    pub origins: Vec<Origin>,
+    /// Shuffle services' records of it.
+    pub registrations: Vec<Registration>,
+    pub rdds: Vec<Dataset>,
+    pub shuffles: Vec<Dataset>,
+    /// The fetch caches at or in the path.
+    pub caches: Vec<Cache>,
+    /// The scratch directories directly in it.
+    pub children: Vec<Child>,
+    /// What would change the verdict.
+    pub remedies: Vec<String>,
+    pub totals: Tally,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub trouble: Trouble,
+    /// The first line, up to 1,000 bytes of it.
+    pub text: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct File {
+    pub kind: FileKind,
+    pub rdd_id: Option<u32>,
+    pub shuffle_id: Option<u32>,
+    pub map_id: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Origin {
+    pub log: String,
+    pub line: Option<u64>,
+    /// As written.
+    pub time: Option<String>,
+    /// The directory's path as its maker saw it, if this line announces it.
+    pub created_at: Option<String>,
+    /// The line, up to 1,000 bytes of it.
+    pub text: Option<String>,
+    pub app_id: Option<String>,
+    pub executor_id: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Registration {
+    pub app_id: String,
+    pub executor_id: String,
+    /// A recovery database or a service's log.
+    pub source: String,
+    pub line: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Dataset {
+    pub id: u32,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Cache {
+    pub name: String,
+    /// The URL whose hash and timestamp give that name.
+    pub url: Option<String>,
+    /// Where a `Copying` line says that it was copied.
+    pub copied_to: Option<String>,
+    pub log: Option<String>,
+    pub line: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Child {
+    #[serde(flatten)]
+    pub path: PathText,
+    pub verdict: Verdict,
+    pub bytes: u64,
+}
+
+struct Fields<'a> {
+    out: &'a mut dyn Write,
+    look: Look,
+}
+
+impl Fields<'_> {
+    fn write(&mut self, label: &str, lines: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let labels = [label].into_iter().chain(std::iter::repeat(""));
+        labels.zip(lines).try_for_each(|(label, line)| {
+            writeln!(
+                self.out,
+                "{} {}",
+                self.look.bold(format!("{label:<11}")),
+                printable(line)
+            )
+        })
+    }
+}
+
+fn at_line(file: &str, line: Option<u64>) -> String {
+    line.map_or(file.into(), |line| format!("{file}:{line}"))
+}
+
+fn amount(tally: Tally, what: impl std::fmt::Display) -> String {
+    format!(
+        "{:>10}  {what}, {}",
+        size_text(tally.bytes),
+        counted(tally.files, "file")
+    )
+}
+
+fn describe_maker(maker: &Maker) -> String {
+    let what = match (maker.command, maker.spark) {
+        (Some(command), _) => format!("the driver of {command}"),
+        (None, true) => "a Spark JVM".into(),
+        (None, false) => "which need not be the process that uses it".into(),
+    };
+    let state = match maker.alive {
+        Some(true) => "it is alive",
+        Some(false) => "it has ended",
+        None => "whether it is alive cannot be seen from here",
+    };
+    format!("pid {}, {what}; {state}", maker.pid)
+}
+
+impl Explanation<'_> {
+    /// Whether the disk, a log, a database, the journal or the events know of it.
+    pub fn has_a_source(&self) -> bool {
+        self.directory.is_some()
+            || !self.origins.is_empty()
+            || !self.registrations.is_empty()
+            || !self.story.is_empty()
+            || !self.failures.is_empty()
+            || self.caches.iter().any(|cache| cache.log.is_some())
+            || self
+                .fate
+                .as_ref()
+                .is_some_and(|fate| fate.removal.is_some())
+    }
+
+    /// The journal or the events know whose it was.
+    fn application(&self) -> Vec<String> {
+        let removal = self.fate.as_ref().and_then(|fate| fate.removal.as_ref());
+        let recorded = removal.map(|removal| Whose {
+            app_id: removal.app_id.as_deref(),
+            app_name: removal.app_name.as_deref(),
+            submitter: removal.submitter.as_deref(),
+            command: None,
+        });
+        let witnessed = self.story.first().map(|event| Whose {
+            app_id: event.app_id.as_deref(),
+            app_name: event.app_name.as_deref(),
+            ..Whose::default()
+        });
+        let whose = self
+            .directory
+            .as_ref()
+            .map(|directory| directory.whose)
+            .or(recorded)
+            .or(witnessed)
+            .unwrap_or_default();
+        let parts = [
+            whose.app_id.map(String::from),
+            whose.app_name.map(|name| format!("named {name}")),
+            whose.submitter.map(|user| format!("submitted by {user}")),
+        ];
+        let known = Vec::from_iter(parts.into_iter().flatten()).join(", ");
+        let driver = self
+            .driver_pid
+            .zip(whose.command)
+            .map(|(pid, command)| format!("its driver, pid {pid}, runs {command}"));
+        Some(known)
+            .filter(|known| !known.is_empty())
+            .into_iter()
+            .chain(driver)
+            .collect()
+    }
+
+    pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+        let mut fields = Fields { out, look };
+        fields.write(
+            "Path",
+            [format!(
+                "{}{}",
+                self.path.path,
+                if self.exists { "" } else { " (gone)" }
+            )],
+        )?;
+        fields.write("File", self.file.iter().map(File::describe))?;
+        fields.write("Caches", self.caches.iter().map(Cache::describe))?;
+        fields.write("Directory", [self.subject.path.clone()])?;
+        fields.write("Errors", self.failures.iter().flat_map(Failure::describe))?;
+        fields.write("Fate", self.fate.iter().map(|fate| fate.message.clone()))?;
+        let told = |event: &Event| format!("{}: it {}", event.time, event.in_words());
+        fields.write("Story", self.story.iter().map(told))?;
+        fields.write("Application", self.application())?;
+        if let Some(directory) = &self.directory {
+            fields.write(
+                "Kind",
+                [format!("{}, {} layout", directory.kind, directory.layout)],
+            )?;
+            let ids = [
+                ("executor", directory.executor_id),
+                ("container", directory.container_id),
+            ];
+            let ids = ids
+                .into_iter()
+                .filter_map(|(what, id)| Some(format!(", {what} {}", id?)));
+            fields.write(
+                "Owner",
+                [format!(
+                    "{} (uid {}){}",
+                    directory.user,
+                    directory.uid,
+                    ids.collect::<String>()
+                )],
+            )?;
+            fields.write("Pod", directory.pod.map(ToString::to_string))?;
+            fields.write("Maker", directory.maker.iter().map(describe_maker))?;
+            fields.write("Born", directory.born.clone())?;
+            fields.write("Modified", directory.modified.clone())?;
+        }
+        let origins = self
+            .origins
+            .iter()
+            .flat_map(|origin| [Some(at_line(&origin.log, origin.line)), origin.text.clone()])
+            .flatten();
+        let is_stamped = self
+            .directory
+            .as_ref()
+            .is_some_and(|row| row.maker.is_some());
+        let is_unexplained = self.origins.is_empty() && self.story.is_empty() && !is_stamped;
+        let silence = is_unexplained
+            .then(|| "no log that was found says who made it; --log names one".into());
+        fields.write("Logged", origins.chain(silence))?;
+        let records = self.registrations.iter().map(|known| {
+            format!(
+                "for {}, executor {}: {}",
+                known.app_id,
+                known.executor_id,
+                at_line(&known.source, known.line)
+            )
+        });
+        fields.write("Registered", records)?;
+        let Some(directory) = &self.directory else {
+            return Ok(());
+        };
+        let mut kinds: Vec<_> = directory
+            .contents
+            .iter()
+            .filter(|(_, tally)| tally.files > 0)
+            .collect();
+        kinds.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.bytes));
+        let in_all = match (directory.measured, self.totals.files) {
+            (true, _) => amount(self.totals, "in all"),
+            (false, 0) => "not known, because it could not be read".into(),
+            (false, _) => amount(self.totals, "in the part that could be read"),
+        };
+        let kinds = kinds.into_iter().map(|(kind, tally)| amount(*tally, kind));
+        fields.write("Holds", [in_all].into_iter().chain(kinds))?;
+        for (label, noun, datasets) in [
+            ("RDDs", "rdd", &self.rdds),
+            ("Shuffles", "shuffle", &self.shuffles),
+        ] {
+            let shown = if look.verbose {
+                datasets.len()
+            } else {
+                datasets.len().min(DATASETS_SHOWN)
+            };
+            let lines = datasets[..shown]
+                .iter()
+                .map(|dataset| amount(dataset.tally, format!("{noun} {}", dataset.id)));
+            let rest = (shown < datasets.len())
+                .then(|| format!("and {} more: -v lists them", datasets.len() - shown));
+            fields.write(label, lines.chain(rest))?;
+        }
+        let children = self.children.iter().map(|child| {
+            format!(
+                "{:>10}  {:<7} {}",
+                size_text(child.bytes),
+                child.verdict,
+                child.path.path
+            )
+        });
+        fields.write("Nested", children)?;
+        fields.write(
+            "Evidence",
+            directory
+                .reasons
+                .iter()
+                .map(|reason| format!("{}: {}", reason.code, reason.message)),
+        )?;
+        writeln!(
+            fields.out,
+            "{} {}",
+            look.bold(format!("{:<11}", "Verdict")),
+            look.verdict(directory.verdict)
+        )?;
+        fields.write("To change", self.remedies.iter().cloned())
+    }
+}
+
+impl Failure {
+    fn describe(&self) -> impl Iterator<Item = String> {
+        let first = at_line(&self.trouble.log, Some(self.trouble.line));
+        let lead = format!("{}, first at {first}", counted(self.trouble.count, "line"));
+        [lead].into_iter().chain(self.text.clone())
+    }
+}
+
+impl File {
+    fn describe(&self) -> String {
+        let ids = [
+            ("RDD", self.rdd_id.map(u64::from)),
+            ("shuffle", self.shuffle_id.map(u64::from)),
+            ("map", self.map_id),
+        ];
+        ids.into_iter()
+            .filter_map(|(what, id)| Some(format!(", {what} {}", id?)))
+            .fold(self.kind.to_string(), |text, id| text + &id)
+    }
+}
+
+impl Cache {
+    fn describe(&self) -> String {
+        let copy = self.copied_to.as_ref().map(|to| format!("copied to {to}"));
+        match self.log.as_ref() {
+            Some(log) => {
+                let what: Vec<_> = self.url.iter().cloned().chain(copy).collect();
+                format!(
+                    "{}: {} ({})",
+                    self.name,
+                    what.join(", "),
+                    at_line(log, self.line)
+                )
+            }
+            None => format!("{}: no log that was found says what it caches", self.name),
+        }
+    }
+}

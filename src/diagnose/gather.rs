@@ -1,0 +1,231 @@
+//! Collects all that a study knows about one path.
+
+use super::explanation::{self, Explanation};
+use super::fate::{Witnesses, is_same_dir};
+use super::lookup::{find_caches, find_troubles, quote};
+use crate::host::Host;
+use crate::model::{Contents, Dataset, Judgement, Tally, Verdict};
+use crate::output::rows::directories::Directory;
+use crate::records::events::log::Story;
+use crate::records::journal::log::History;
+use crate::spark::block::{Block, FileKind};
+use crate::spark::kinds::Kind;
+use crate::spark::names::sub_dir_number;
+use crate::study::Judged;
+use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+pub fn explain<'a>(
+    study: &'a Judged,
+    path: &Path,
+    subject: &Path,
+    history: &History,
+    story: &Story,
+) -> Explanation<'a> {
+    let (inventory, facts, logs) = (
+        &study.inventory,
+        &study.evidence.facts,
+        &study.evidence.logs,
+    );
+    let host = &*study.settings.host();
+    let index = inventory
+        .entries
+        .iter()
+        .position(|entry| entry.path == subject);
+    let name = subject
+        .file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default();
+    let mut origins: Vec<_> = facts.records.origins_of(name).iter().collect();
+    origins.sort_by_key(|origin| {
+        (
+            origin.created_at.is_none(),
+            &origin.source.path,
+            origin.source.line,
+        )
+    });
+    origins.dedup_by_key(|origin| (origin.source.path.clone(), origin.source.line));
+    let origins = origins.into_iter().map(|origin| explanation::Origin {
+        log: origin.source.path.to_string_lossy().into(),
+        line: origin.source.line,
+        time: origin.time.clone(),
+        created_at: origin.created_at.clone(),
+        text: origin
+            .source
+            .line
+            .and_then(|line| quote(host, logs, &origin.source.path, line)),
+        app_id: origin.start.app_id.as_deref().map(String::from),
+        executor_id: origin.start.executor_id.clone(),
+    });
+    let registrations =
+        facts
+            .records
+            .registrations_of(name)
+            .iter()
+            .map(|known| explanation::Registration {
+                app_id: known.app_id.to_string(),
+                executor_id: known.executor_id.clone(),
+                source: known.source.path.to_string_lossy().into(),
+                line: known.source.line,
+            });
+    let caches = find_caches(host, logs, cache_names(host, path))
+        .into_iter()
+        .map(|(name, cached)| explanation::Cache {
+            name,
+            url: cached.url,
+            copied_to: cached.copied_to,
+            log: cached
+                .line
+                .as_ref()
+                .map(|(log, _)| log.to_string_lossy().into()),
+            line: cached.line.map(|(_, line)| line),
+        });
+    let totals = inventory.nested_totals();
+    let nested = study
+        .rows()
+        .zip(&totals)
+        .filter(|((entry, _), _)| index.is_some() && entry.parent == index);
+    let children = nested.map(|((entry, judgement), total)| explanation::Child {
+        path: entry.path.as_path().into(),
+        verdict: judgement.verdict,
+        bytes: total.bytes,
+    });
+    let (rdds, shuffles) = datasets(
+        index
+            .into_iter()
+            .flat_map(|index| inventory.contents_under(index)),
+    );
+    let real = |dir: &Path| host.real_path(dir).unwrap_or(dir.into());
+    let is_subject = |dir: &Path| {
+        is_same_dir(subject, dir) || dir.file_name() == subject.file_name() && real(dir) == subject
+    };
+    let troubles = find_troubles(host, logs, |dir| {
+        is_subject(dir) || subject.starts_with(dir)
+    });
+    let failures = troubles
+        .all
+        .iter()
+        .filter(|trouble| is_subject(Path::new(&trouble.directory)));
+    let failures = Vec::from_iter(failures.map(|trouble| explanation::Failure {
+        text: quote(host, logs, Path::new(&trouble.log), trouble.line),
+        trouble: trouble.clone(),
+    }));
+    let exists = host.type_of(path).is_some();
+    let witnesses = Witnesses {
+        history,
+        troubles: &troubles,
+        story,
+        settings: &study.settings,
+    };
+    let needs_a_fate = !exists || !failures.is_empty() || index.is_none() && host.is_dir(subject);
+    Explanation {
+        path: path.into(),
+        exists,
+        subject: subject.into(),
+        fate: needs_a_fate.then(|| witnesses.fate_of(subject, path)),
+        story: story.events.clone(),
+        failures,
+        driver_pid: index.and_then(|index| Some(study.owners.of(index).driver.as_ref()?.pid)),
+        file: (path != subject && !host.is_dir(path) && !is_a_sub_dir(path))
+            .then(|| file(path, subject)),
+        directory: index.map(|index| Directory::of(study, index)),
+        origins: origins.collect(),
+        registrations: registrations.collect(),
+        rdds,
+        shuffles,
+        caches: caches.collect(),
+        children: children.collect(),
+        remedies: index
+            .map(|index| remedies(&study.judgements[index], inventory.entries[index].kind))
+            .unwrap_or_default(),
+        totals: index.map(|index| totals[index]).unwrap_or_default(),
+    }
+}
+
+/// One that is gone is still known by its name.
+fn is_a_sub_dir(path: &Path) -> bool {
+    sub_dir_number(path.file_name().unwrap_or_default().as_bytes()).is_some()
+}
+
+fn file(path: &Path, subject: &Path) -> explanation::File {
+    let block = Block::parse(path.file_name().unwrap_or_default().as_bytes());
+    let folders = path
+        .parent()
+        .and_then(|dir| dir.strip_prefix(subject).ok())
+        .into_iter()
+        .flatten();
+    let kind = folders
+        .filter_map(|name| FileKind::of_folder(name.as_bytes()))
+        .next()
+        .unwrap_or(block.kind);
+    explanation::File {
+        kind,
+        rdd_id: block.rdd,
+        shuffle_id: block.shuffle,
+        map_id: block.map,
+    }
+}
+
+/// The cache that `path` is, lies in or locks, or else those directly in it.
+fn cache_names(host: &dyn Host, path: &Path) -> Vec<String> {
+    let cache = |name: &std::ffi::OsStr| {
+        let name = name.to_str()?.replace("_lock", "_cache");
+        (Block::parse(name.as_bytes()).kind == FileKind::FetchCache).then_some(name)
+    };
+    let inside = || {
+        let files = host.children(path, |_, _| true).unwrap_or_default();
+        files
+            .iter()
+            .filter_map(|file| cache(file.file_name()?))
+            .collect()
+    };
+    path.iter()
+        .find_map(cache)
+        .map_or_else(inside, |name| vec![name])
+}
+
+fn datasets<'a>(
+    contents: impl Iterator<Item = &'a Contents>,
+) -> (Vec<explanation::Dataset>, Vec<explanation::Dataset>) {
+    let mut sums: BTreeMap<Dataset, Tally> = BTreeMap::new();
+    contents
+        .flat_map(|contents| &contents.by_dataset)
+        .for_each(|(dataset, share)| *sums.entry(*dataset).or_default() += share.tally);
+    let mut sums: Vec<_> = sums.into_iter().collect();
+    sums.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.bytes));
+    let (mut rdds, mut shuffles) = (Vec::new(), Vec::new());
+    for (dataset, tally) in sums {
+        match dataset {
+            Dataset::Rdd(id) => rdds.push(explanation::Dataset { id, tally }),
+            Dataset::Shuffle(id) => shuffles.push(explanation::Dataset { id, tally }),
+        }
+    }
+    (rdds, shuffles)
+}
+
+fn remedies(judgement: &Judgement, kind: Kind) -> Vec<String> {
+    let mut remedies: Vec<_> = judgement
+        .reasons
+        .iter()
+        .filter_map(|reason| reason.remedy.as_deref())
+        .collect();
+    remedies.dedup();
+    remedies.extend(judgement.trimmable.then_some(if kind.is_leftover() {
+        "`clean --also` removes its jars meanwhile"
+    } else {
+        "`clean --trim` removes its spills meanwhile"
+    }));
+    if judgement.verdict == Verdict::Orphan {
+        let also = if kind.is_leftover() {
+            format!(" --also={kind}")
+        } else {
+            String::new()
+        };
+        vec![format!(
+            "`clean --delete{also}` removes it, unless a process uses it by then"
+        )]
+    } else {
+        remedies.into_iter().map(Into::into).collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! Looks up, for `explain`, what only a second pass over the logs can tell.
+
+use super::troubles::Troubles;
+use crate::evidence::logs::LogFile;
+use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, unpacked};
+use crate::host::{FileReader, Host};
+use crate::spark::hash::cache_name;
+use crate::spark::log_line::{Message, last_name};
+use std::collections::{BTreeMap, HashSet};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+const LONGEST_QUOTE: u64 = 1000;
+const FURTHEST_QUOTE: u64 = 1 << 30;
+
+#[derive(Debug, Default)]
+pub struct Cached {
+    pub url: Option<String>,
+    pub copied_to: Option<String>,
+    /// The first line that says either.
+    pub line: Option<(PathBuf, u64)>,
+}
+
+/// For each name of a `*_cache`, what the logs say about it.
+pub fn find_caches(
+    host: &dyn Host,
+    logs: &[LogFile],
+    names: impl IntoIterator<Item = String>,
+) -> BTreeMap<String, Cached> {
+    let mut caches: BTreeMap<_, _> = names
+        .into_iter()
+        .map(|name| (name, Cached::default()))
+        .collect();
+    if caches.is_empty() {
+        return caches;
+    }
+    each_line(host, logs, &mut |log, line| {
+        let (name, url, copy) = match line.message {
+            Message::Stamped { url, timestamp } => (cache_name(&url, &timestamp), Some(url), None),
+            Message::Copying { from, to } => (last_name(&from).into(), None, Some(to)),
+            _ => return,
+        };
+        if let Some(cached) = caches.get_mut(&name) {
+            cached.url = cached.url.take().or(url);
+            cached.copied_to = cached.copied_to.take().or(copy);
+            cached.line.get_or_insert_with(|| (log.into(), line.number));
+        }
+    });
+    caches
+}
+
+struct Sifter<'a> {
+    log: &'a Path,
+    each: &'a mut dyn FnMut(&Path, Line),
+}
+
+impl Listener for Sifter<'_> {
+    fn line(&mut self, line: Line) {
+        (self.each)(self.log, line);
+    }
+
+    fn wants_more(&mut self, _: u64) -> bool {
+        true
+    }
+}
+
+/// Calls `each` with every message in the logs. One that cannot be read says nothing.
+pub fn each_line(host: &dyn Host, logs: &[LogFile], each: &mut dyn FnMut(&Path, Line)) {
+    let mut seen = HashSet::new();
+    for log in logs {
+        if let Some((file, stat)) = log.open(host).ok().filter(|(_, stat)| seen.insert(stat.id)) {
+            scan_large_file(
+                &*file,
+                stat.size,
+                log.size_limit(),
+                &mut Sifter {
+                    log: &log.path,
+                    each,
+                },
+            )
+            .ok();
+        }
+    }
+}
+
+/// What the logs say went wrong in the directories that are `wanted`, and which of those Spark deleted.
+pub fn find_troubles(
+    host: &dyn Host,
+    logs: &[LogFile],
+    wanted: impl Fn(&Path) -> bool,
+) -> Troubles {
+    let mut troubles = Troubles::default();
+    each_line(host, logs, &mut |log, line| {
+        let directory = match &line.message {
+            Message::Failed(failure) => &failure.directory,
+            Message::Deleted(path) => path,
+            _ => return,
+        };
+        if wanted(Path::new(directory)) {
+            troubles.note(&log.to_string_lossy(), &line);
+        }
+    });
+    troubles
+}
+
+/// The start of one line of one of the logs.
+pub fn quote(host: &dyn Host, logs: &[LogFile], path: &Path, number: u64) -> Option<String> {
+    let (file, _) = logs.iter().find(|log| log.path == path)?.open(host).ok()?;
+    // A line that lies further in, or behind a large hole, is not quoted.
+    let plain = FileReader::new(&*file).take(FURTHEST_QUOTE);
+    let mut text = unpacked(BufReader::with_capacity(64 << 10, plain)).ok()?;
+    for _ in 1..number {
+        text.skip_until(b'\n').ok().filter(|length| *length > 0)?;
+    }
+    let mut line = Vec::new();
+    text.take(LONGEST_QUOTE).read_until(b'\n', &mut line).ok()?;
+    // Spark's progress bar draws itself again and again at the start of the line.
+    let line = String::from_utf8_lossy(&line);
+    let last_drawn = line.trim_end().rsplit('\r').next()?;
+    Some(last_drawn.trim_start_matches('\u{feff}').trim().into())
+}

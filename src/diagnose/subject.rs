@@ -1,0 +1,212 @@
+//! What the words after `explain` stand for.
+
+use super::lookup::{each_line, find_troubles};
+use super::question::Question;
+use crate::evidence::logs::{Found, LogFile};
+use crate::host::Host;
+use crate::named::Named;
+use crate::records::events::event::Event;
+use crate::records::events::log::Story;
+use crate::records::journal::log::History;
+use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
+use crate::spark::log_line::{self, Message};
+use crate::study::{Detail, Settings};
+use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::FileType;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub enum Subject {
+    Path {
+        path: PathBuf,
+        /// The root that a short name was found under.
+        searched: Option<PathBuf>,
+        /// An error names it as a local directory, so it need not be scratch.
+        is_a_local_dir: bool,
+    },
+    /// An id or a name, which may turn out to be neither.
+    Application(String),
+}
+
+pub fn identify(question: &Question, settings: &Settings) -> Result<Subject> {
+    let host = &*settings.host();
+    let Some(given) = &question.what else {
+        let mut logs = logs_in_view(&[], settings)?;
+        logs.retain(|log| log.found == Found::Named);
+        let first = find_troubles(host, &logs, |_| true).all.into_iter().next();
+        let first =
+            first.context("the log reports no error in a local directory: say what to explain")?;
+        return Ok(of_error(host, first.path, first.directory));
+    };
+    let at = |path, searched| Subject::Path {
+        path,
+        searched,
+        is_a_local_dir: false,
+    };
+    if host.type_of(given).is_some() {
+        return Ok(at(resolve(host, given), None));
+    }
+    let text = given.to_string_lossy();
+    // An error is often copied from a web page.
+    for message in text
+        .replace('\u{a0}', " ")
+        .lines()
+        .flat_map(log_line::messages)
+    {
+        if let Message::Failed(failure) = message {
+            return Ok(of_error(host, failure.path, failure.directory));
+        }
+    }
+    if let Some((path, searched)) = expand_short_name(given, question, settings)? {
+        return Ok(at(path, searched));
+    }
+    if text.contains("Exception") || text.contains("No space left") {
+        bail!(
+            "that message names no local directory of Spark's; run `sparkdirs` to see who is filling the disk"
+        );
+    }
+    let is_a_path = text.contains('/')
+        || Kind::of_name(text.as_bytes()).is_some()
+        || kind_of_file(text.as_bytes()).is_some();
+    if is_a_path {
+        return Ok(at(resolve(host, given), None));
+    }
+    ensure!(!text.trim().is_empty(), "say what to explain");
+    Ok(Subject::Application(text.trim().into()))
+}
+
+fn of_error(host: &dyn Host, path: String, directory: String) -> Subject {
+    let is_a_local_dir = kind_of_dir(Path::new(&directory)).is_none();
+    let path = if is_a_local_dir { directory } else { path };
+    Subject::Path {
+        path: resolve(host, Path::new(&path)),
+        searched: None,
+        is_a_local_dir,
+    }
+}
+
+/// The logs that the flags name, that live JVMs write, and that lie under `roots`.
+pub fn logs_in_view(roots: &[PathBuf], settings: &Settings) -> Result<Vec<LogFile>> {
+    let study = settings
+        .without_verdicts()
+        .list_exactly(roots)
+        .triage(&Detail::default())?;
+    Ok(study.evidence.logs)
+}
+
+/// Resolves links as far as the path exists.
+fn resolve(host: &dyn Host, given: &Path) -> PathBuf {
+    let absolute = std::path::absolute(given).unwrap_or(given.into());
+    let resolved = |dir: &Path| {
+        Some(
+            host.real_path(dir)
+                .ok()?
+                .join(absolute.strip_prefix(dir).ok()?)
+                .components()
+                .collect(),
+        )
+    };
+    // A link inside scratch is explained as what it is, not as what it points to.
+    let skipped = usize::from(
+        enclosing_scratch(&absolute).next().is_some()
+            && host.type_of(&absolute) == Some(FileType::Symlink),
+    );
+    absolute
+        .ancestors()
+        .skip(skipped)
+        .find_map(resolved)
+        .unwrap_or(absolute.clone())
+}
+
+/// The directory that a short name stands for, and the root that it was found under if it is still there.
+fn expand_short_name(
+    given: &Path,
+    question: &Question,
+    settings: &Settings,
+) -> Result<Option<(PathBuf, Option<PathBuf>)>> {
+    let name = given
+        .file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default();
+    let mut prefixes = Kind::ALL.iter().filter_map(|kind| kind.prefix());
+    let dir = given.parent().filter(|dir| !dir.as_os_str().is_empty());
+    let is_a_whole_path = dir.is_some() && kind_of_dir(given).is_some();
+    // The table shows most leftovers by their kind.
+    let kind = Kind::from_name(name).filter(|kind| kind.is_leftover());
+    let is_generated = prefixes.any(|prefix| name.starts_with(prefix))
+        || kind_of_dir(&Path::new("/").join(name)).is_some_and(Kind::counts_as_its_holders);
+    if is_a_whole_path || !is_generated && kind.is_none() {
+        return Ok(None);
+    }
+    let places = match dir {
+        Some(dir) => vec![vec![dir.into()]],
+        None if question.roots.is_empty() => vec![vec![], vec![PathBuf::from(".")]],
+        None => vec![question.roots.clone()],
+    };
+    let mut searched = Vec::new();
+    for roots in places {
+        let inventory = settings.list(&roots).inventory;
+        let fitting = inventory
+            .entries
+            .iter()
+            .filter(|entry| entry.name().starts_with(name) || Some(entry.kind) == kind);
+        if let Some(entry) = only(name, fitting.collect())? {
+            return Ok(Some((
+                entry.path.clone(),
+                Some(inventory.roots[entry.root].path.clone()),
+            )));
+        }
+        searched.extend(inventory.roots.into_iter().map(|root| root.path));
+    }
+    ensure!(
+        kind.is_none(),
+        "no leftover of the kind {name} is under the roots"
+    );
+    let gone = only(name, remembered(name, &searched, question, settings)?)?;
+    Ok(gone.map(|path| (path, None)))
+}
+
+fn only<T>(name: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
+    if fitting.len() > 1 {
+        bail!(
+            "{name} fits {} directories: give more of it, or a path from `scan -v`",
+            fitting.len()
+        );
+    }
+    Ok(fitting.pop())
+}
+
+/// The directories in the journal and the events whose names begin so, or else those in the logs.
+fn remembered(
+    start: &str,
+    roots: &[PathBuf],
+    question: &Question,
+    settings: &Settings,
+) -> Result<Vec<PathBuf>> {
+    let (host, mut by_name) = (&*settings.host(), BTreeMap::new());
+    let note = |path: &Path, by_name: &mut BTreeMap<_, PathBuf>| {
+        for dir in path.ancestors().filter(|dir| kind_of_dir(dir).is_some()) {
+            if let Some(name) = dir
+                .file_name()
+                .filter(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+            {
+                by_name.entry(name.to_owned()).or_insert_with(|| dir.into());
+            }
+        }
+    };
+    for removal in History::read(question.journal.as_deref(), [start], host).removals {
+        note(&removal.path, &mut by_name);
+    }
+    let events = Story::read(question.events.as_deref(), start, host).events;
+    for dir in events.iter().filter_map(Event::dir) {
+        note(dir, &mut by_name);
+    }
+    if by_name.is_empty() {
+        each_line(host, &logs_in_view(roots, settings)?, &mut |_, line| {
+            if let Some((_, Some(path))) = line.message.event() {
+                note(Path::new(path), &mut by_name);
+            }
+        });
+    }
+    Ok(by_name.into_values().collect())
+}

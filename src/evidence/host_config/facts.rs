@@ -1,0 +1,59 @@
+//! Reads the parts of [`HostConfig`] out of this host's settings.
+
+use super::settings::{SparkSettings, YarnSettings};
+use crate::fs::{Observed, cause, unescape};
+use crate::host::Host;
+use crate::model::HostConfig;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The kernel's list has only what clients have used lately, and `exportfs` keeps the whole of it.
+const EXPORT_LISTS: [&str; 3] = [
+    "/var/lib/nfs/etab",
+    "/proc/fs/nfs/exports",
+    "/proc/fs/nfsd/exports",
+];
+
+fn is_true(value: Option<String>) -> bool {
+    value.is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+}
+
+pub fn add_spark(config: &mut HostConfig, settings: &SparkSettings, file: &Path) {
+    if is_true(settings.get("spark.shuffle.service.enabled")) {
+        config.turns_service_on = Some(file.into());
+    }
+}
+
+pub fn add_yarn(config: &mut HostConfig, settings: &YarnSettings) {
+    let delay = settings.get("yarn.nodemanager.delete.debug-delay-sec");
+    // -1 means for ever, and a value that we cannot read may mean as much.
+    let delay = delay.map_or(0, |seconds| seconds.parse().unwrap_or(u64::MAX));
+    config.yarn_deletion_delay = config.yarn_deletion_delay.max(Duration::from_secs(delay));
+    // The second is the older name of the first.
+    config.yarn_filters_by_user |= is_true(settings.get("yarn.webapp.filter-entity-list-by-user"))
+        || is_true(settings.get("yarn.resourcemanager.display.per-user-apps"));
+    if let Some((file, _)) = settings.unreadable.first() {
+        config.unread_yarn_file = Some(file.clone());
+    }
+}
+
+pub fn exports(host: &dyn Host) -> Result<Vec<PathBuf>, String> {
+    let mut folders = Vec::new();
+    for list in EXPORT_LISTS {
+        match host.read_text(Path::new(list)).into() {
+            Observed::Seen(text) => folders.extend(exported_in(&text)),
+            Observed::Absent => {}
+            Observed::Failed(error) if error.kind() == ErrorKind::PermissionDenied => {}
+            Observed::Failed(error) => return Err(format!("{list}: {}", cause(error))),
+        }
+    }
+    Ok(folders)
+}
+
+/// `v4root` marks a folder that only leads to exports, and whose own files are not served.
+fn exported_in(list: &str) -> impl Iterator<Item = PathBuf> {
+    list.lines()
+        .filter(|line| line.starts_with('/') && !line.contains("v4root"))
+        .filter_map(|line| Some(unescape(line.split_whitespace().next()?.as_bytes())))
+}

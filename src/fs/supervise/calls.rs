@@ -1,0 +1,82 @@
+//! Which path each thread is waiting on, so that a hang has a name.
+
+use crate::fs::{Links, Pulse};
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+
+/// For whoever has seen it, it exists for exactly as long as the call has not returned.
+#[derive(Debug)]
+pub struct Call {
+    pub path: PathBuf,
+    pub links: Links,
+}
+
+#[derive(Default)]
+struct Thread {
+    job: OnceLock<Pulse>,
+    /// Innermost last.
+    calls: Mutex<Vec<Arc<Call>>>,
+}
+
+static THREADS: Mutex<Vec<Weak<Thread>>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static THIS_THREAD: Arc<Thread> = {
+        let (thread, mut threads) = (Arc::default(), lock(&THREADS));
+        threads.retain(|other| other.strong_count() > 0);
+        threads.push(Arc::downgrade(&thread));
+        thread
+    };
+}
+
+/// No lock here guards anything that a panic could leave half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// From now on this thread works for the job that has this pulse.
+pub fn work_for(job: &Pulse) {
+    THIS_THREAD.with(|thread| drop(thread.job.set(job.clone())));
+}
+
+/// Says that this thread's job is alive, if it has one.
+pub fn beat() {
+    THIS_THREAD.with(|thread| thread.job.get().map(|job| job.beat(0)));
+}
+
+pub fn during<T>(path: &Path, links: Links, call: impl FnOnce() -> T) -> T {
+    thread_local!(static SPARE: Cell<Option<Arc<Call>>> = const { Cell::new(None) });
+    beat();
+    let mut record = SPARE.take();
+    match record.as_mut().and_then(Arc::get_mut) {
+        Some(spare) => {
+            path.clone_into(&mut spare.path);
+            spare.links = links;
+        }
+        None => {
+            record = Some(Arc::new(Call {
+                path: path.into(),
+                links,
+            }))
+        }
+    }
+    THIS_THREAD.with(|thread| lock(&thread.calls).extend(record));
+    let result = call();
+    let mut record = THIS_THREAD.with(|thread| lock(&thread.calls).pop());
+    // One that somebody has looked at must end here, since that is how they learn that it has returned.
+    if record.as_mut().and_then(Arc::get_mut).is_some() {
+        SPARE.set(record);
+    }
+    result
+}
+
+/// The innermost call of each of a job's threads, or with `None` of every thread.
+pub fn in_flight(job: Option<&Pulse>) -> Vec<Arc<Call>> {
+    let threads: Vec<_> = lock(&THREADS).iter().filter_map(Weak::upgrade).collect();
+    threads
+        .iter()
+        .filter(|thread| job.is_none_or(|job| thread.job.get() == Some(job)))
+        .filter_map(|thread| lock(&thread.calls).last().cloned())
+        .collect()
+}

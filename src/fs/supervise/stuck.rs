@@ -1,0 +1,237 @@
+//! Remembers what has hung, and fails every later call on it at once.
+//!
+//! A thread that hangs in the kernel cannot be called back. So it is left behind, and what it waits on
+//! counts as unreadable until that call returns. One dead mount then costs one wait, however many paths
+//! lead into it and however many turns `--every` takes.
+
+use super::calls::{self, Call, lock};
+use crate::fs::resolve::{Node, Step, resolve};
+use crate::fs::{Links, Pulse};
+use crate::model::{FileId, Problem};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, Weak, mpsc};
+use std::time::Duration;
+
+/// For each stuck thing. One error names it, so the rest only help to choose the words.
+const MOST_PATHS: usize = 256;
+const MOST_PIDS: usize = 5;
+
+static STUCK: Mutex<Vec<Stuck>> = Mutex::new(Vec::new());
+/// Spares a healthy machine every check.
+static HAS_ANY: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Culprit {
+    Device(u64),
+    /// One name in one directory.
+    Name(FileId, OsString),
+}
+
+struct Stuck {
+    culprit: Culprit,
+    /// The device that the call had reached, if all of its path could be resolved.
+    reached: Option<u64>,
+    call: Weak<Call>,
+    message: String,
+    /// The paths that led to it in this run.
+    paths: Vec<PathBuf>,
+}
+
+fn still_stuck() -> MutexGuard<'static, Vec<Stuck>> {
+    let mut stuck = lock(&STUCK);
+    stuck.retain(|thing| thing.call.strong_count() > 0 || !thing.paths.is_empty());
+    HAS_ANY.store(!stuck.is_empty(), Relaxed);
+    stuck
+}
+
+/// How many things hang now.
+pub fn count() -> usize {
+    let stuck = lock(&STUCK);
+    stuck.iter().filter(|thing| thing.is_hanging()).count()
+}
+
+impl Stuck {
+    fn is_hanging(&self) -> bool {
+        self.call.strong_count() > 0
+    }
+}
+
+/// Makes a call that may hang, unless `path` leads to something that has hung already.
+pub fn watched<T>(
+    path: &Path,
+    links: Links,
+    call: impl FnOnce() -> io::Result<T>,
+) -> io::Result<T> {
+    calls::during(path, links, || {
+        if HAS_ANY.load(Relaxed) {
+            trace(path, links, |_, _| {})?;
+        }
+        call()
+    })
+}
+
+pub fn is_stuck(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::TimedOut
+}
+
+fn refuse(culprit: &Culprit, path: &Path) -> io::Result<()> {
+    let mut stuck = still_stuck();
+    let is_it = |thing: &&mut Stuck| thing.is_hanging() && thing.culprit == *culprit;
+    let Some(thing) = stuck.iter_mut().find(is_it) else {
+        return Ok(());
+    };
+    if thing.paths.len() < MOST_PATHS && !thing.paths.iter().any(|known| known == path) {
+        thing.paths.push(path.into());
+    }
+    let message = thing.message.clone();
+    Err(io::Error::new(io::ErrorKind::TimedOut, message))
+}
+
+/// Goes along `path`, and fails only at something that is stuck. Returns what is at its end.
+fn trace(
+    path: &Path,
+    links: Links,
+    mut before_lookup: impl FnMut(&Node, Culprit),
+) -> io::Result<Option<Node>> {
+    let resolved = resolve(path, links, |step| {
+        let Step::Lookup { dir, name } = step else {
+            return Ok(());
+        };
+        let by_name = Culprit::Name(dir.stat.id, name.into());
+        refuse(&Culprit::Device(dir.stat.id.dev), path)?;
+        refuse(&by_name, path)?;
+        before_lookup(dir, by_name);
+        Ok(())
+    });
+    match resolved.map(|resolved| resolved.target) {
+        Ok(Some(end)) => refuse(&Culprit::Device(end.stat.id.dev), path).map(|()| Some(end)),
+        Err(error) if is_stuck(&error) => Err(error),
+        // The call itself will meet the same error.
+        Ok(None) | Err(_) => Ok(None),
+    }
+}
+
+fn within<T: Send + 'static>(
+    wait: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (sender, answer) = mpsc::channel();
+    let spawned = std::thread::Builder::new().spawn(move || drop(sender.send(work())));
+    spawned.ok()?;
+    answer.recv_timeout(wait).ok()
+}
+
+/// Finds out what the threads of a silent job are waiting on. Each probe may take `wait`.
+/// Returns whether a second try would get past it.
+pub fn blame(job: &Pulse, message: &str, wait: Duration) -> bool {
+    let hanging = calls::in_flight(Some(job));
+    for call in &hanging {
+        if let Some((culprit, reached)) = find_culprit(call, wait) {
+            lock(&STUCK).push(Stuck {
+                culprit,
+                reached,
+                call: Arc::downgrade(call),
+                message: message.into(),
+                paths: vec![call.path.clone()],
+            });
+            HAS_ANY.store(true, Relaxed);
+        }
+    }
+    !hanging.is_empty()
+}
+
+/// Returns `None` if the call waits on something that is known already.
+fn find_culprit(call: &Call, wait: Duration) -> Option<(Culprit, Option<u64>)> {
+    let (sender, lookups) = mpsc::channel();
+    let (path, links) = (call.path.clone(), call.links);
+    let traced = within(wait, move || {
+        trace(&path, links, |dir, name| {
+            sender.send((dir.clone(), name)).ok();
+        })
+    });
+    let end = traced.transpose().ok()?.flatten();
+    let (last_dir, last_name) = lookups.try_iter().last()?;
+    let nearest = end.as_ref().unwrap_or(&last_dir);
+    if nearest.is_in_proc() {
+        return Some((last_name, None));
+    }
+    let (device, fd) = (nearest.stat.id.dev, nearest.fd.clone());
+    let has_silent_server = within(wait, move || rustix::fs::fstatfs(fd)).is_none();
+    // A dying local disk answers `statfs` from memory. A second file that hangs on it gives it away.
+    let reached = end.map(|_| device);
+    let is_second = |thing: &Stuck| thing.is_hanging() && thing.reached == reached;
+    let has_failed = reached.is_some() && lock(&STUCK).iter().any(is_second);
+    if has_silent_server || has_failed {
+        Some((Culprit::Device(device), reached))
+    } else {
+        Some((last_name, reached))
+    }
+}
+
+/// Starts a new run, which reports only what it meets itself.
+pub fn forget_paths() {
+    lock(&STUCK)
+        .iter_mut()
+        .for_each(|thing| thing.paths.clear());
+}
+
+/// A path through `/proc/PID`, as that process sees it.
+fn as_seen_by_process(path: &Path) -> Option<(u32, PathBuf)> {
+    let mut names = path.strip_prefix("/proc").ok()?.iter();
+    let pid = names.next()?.to_str()?.parse().ok()?;
+    // Reading `root`, `cwd` or `fd/N` as a link asks nothing of the file that it leads to.
+    let through_link = path.ancestors().collect::<Vec<_>>().into_iter().rev();
+    let seen = through_link.skip(3).take(4).find_map(|link| {
+        let target = std::fs::read_link(link).ok()?;
+        Some(target.join(path.strip_prefix(link).ok()?))
+    });
+    Some((pid, seen.unwrap_or(path.into()).components().collect()))
+}
+
+/// Adds an error for each stuck thing that this run has met and that `problems` does not name yet.
+/// `named_by` has the folders that we only went to because a process names them.
+pub fn report(problems: &mut Vec<Problem>, named_by: &[(PathBuf, u32)]) {
+    let met: Vec<_> = lock(&STUCK)
+        .iter()
+        .map(|thing| (thing.paths.clone(), thing.message.clone()))
+        .collect();
+    for (paths, message) in met {
+        let is_one_of_them = |problem: &Problem| {
+            let is_same = |path: &PathBuf| {
+                std::path::absolute(path).is_ok_and(|full| full == problem.path)
+                    || *path == problem.path
+            };
+            paths.iter().any(is_same)
+        };
+        if paths.is_empty() || problems.iter().any(is_one_of_them) {
+            continue;
+        }
+        let seen: Vec<_> = paths.iter().map(|path| as_seen_by_process(path)).collect();
+        let namers = named_by
+            .iter()
+            .filter(|(folder, _)| paths.iter().any(|path| path.starts_with(folder)));
+        let pids: BTreeSet<_> = (seen.iter().flatten().map(|(pid, _)| pid))
+            .chain(namers.map(|(_, pid)| pid))
+            .collect();
+        let pids: Vec<_> = pids.iter().map(|pid| format!("pid {pid}")).collect();
+        let path = seen[0].as_ref().map_or(&paths[0], |(_, path)| path);
+        let message = match &pids[..pids.len().min(MOST_PIDS)] {
+            [] => message,
+            some => format!("{message}; reached through {}", some.join(", ")),
+        };
+        problems.push(Problem::new(
+            std::path::absolute(path).unwrap_or(path.clone()),
+            message,
+        ));
+    }
+}
+
+/// The paths that any thread is waiting on.
+pub fn waited_on() -> BTreeSet<PathBuf> {
+    let calls = calls::in_flight(None);
+    calls.iter().map(|call| call.path.clone()).collect()
+}

@@ -1,0 +1,4 @@
+//! Measures a node again and again: the sizes of its directories, their growth, and the free space.
+
+pub mod growth;
+pub mod notices;

@@ -1,0 +1,22 @@
+//! Asks for the kernel's notices of one filesystem, for `watch` and for `doctor`.
+
+use crate::fs::supervise::stuck::watched;
+use crate::fs::{Links, Mount, cause};
+use crate::host::{Notices, WatchedMount};
+use crate::model::{Problem, Volume};
+use crate::verdict::is_local_filesystem;
+use std::io;
+
+/// Other machines' processes send no notices, and would read our stamps as those of a dead maker.
+pub fn watch_mount(mount: &Mount, notices: &Notices) -> io::Result<WatchedMount> {
+    if mount.volume() != Volume::Disk || !is_local_filesystem(&mount.fs_type) {
+        return Err(io::Error::other("it is not a local disk of this host"));
+    }
+    watched(&mount.point, Links::Follow, || notices.watch(&mount.point))
+}
+
+pub fn refusal(mount: &Mount, error: io::Error) -> Problem {
+    let (fs_type, why) = (&mount.fs_type, cause(error));
+    let message = format!("this filesystem ({fs_type}) cannot be watched: {why}");
+    Problem::new(&mount.point, message)
+}

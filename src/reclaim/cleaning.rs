@@ -1,0 +1,161 @@
+//! One `clean` from start to end: it lists, judges, plans and removes, and prints nothing but warnings.
+
+use super::action::Action;
+use super::options::CleanOptions;
+use super::passed_over::PassedOver;
+use super::plan::{self, Plan};
+use super::shortfall::{self, Shortfall};
+use super::{execute, steps};
+use crate::inventory::Inventory;
+use crate::model::Problem;
+use crate::output::console::warn;
+use crate::output::next_steps::Steps;
+use crate::records::journal::line::Operation;
+use crate::spark::kinds::enclosing_scratch;
+use crate::study::{Detail, Judged, Settings};
+use anyhow::{Result, bail, ensure};
+
+pub struct Cleaning {
+    pub study: Judged,
+    pub actions: Vec<Action>,
+    pub shortfalls: Vec<Shortfall>,
+    pub passed_over: PassedOver,
+    /// `None` if nobody would read them, or there was no time.
+    pub next_steps: Option<Steps>,
+    pub problems: Vec<Problem>,
+}
+
+pub fn refuse_slips(options: &CleanOptions, settings: &Settings) -> Result<()> {
+    ensure!(
+        !options.delete || options.discover || !settings.uses_discovery(options.paths()),
+        "--delete needs a PATH, `roots` in the config, or --discover to use the roots that `doctor` shows"
+    );
+    refuse_piped_logs(options, settings)?;
+    ensure!(
+        options.every.is_none_or(|every| !every.is_zero()),
+        "--every must be longer than 0"
+    );
+    // An unset shell variable would otherwise be the end of every id.
+    let is_blank = |app: &String| app.trim_start_matches('…').is_empty();
+    ensure!(
+        !options.reach.filter.apps.iter().any(is_blank),
+        "--app is empty"
+    );
+    Ok(())
+}
+
+/// A pipe whose writer fails halfway looks like a whole log, and the lost half may have kept a directory.
+fn refuse_piped_logs(options: &CleanOptions, settings: &Settings) -> Result<()> {
+    ensure!(
+        !options.delete || settings.sources.piped_logs.is_empty(),
+        "a piped --log may be cut short unseen, so nothing is deleted by one: save it to a file, and give that"
+    );
+    Ok(())
+}
+
+/// `is_silent` means that nothing is printed if all is well.
+pub fn clean(options: &CleanOptions, settings: &Settings, is_silent: bool) -> Result<Cleaning> {
+    refuse_piped_logs(options, settings)?;
+    let listed = settings.list(options.paths());
+    // Discovery already widens a path inside scratch to the local directory that holds it.
+    if !settings.uses_discovery(options.paths()) {
+        refuse_roots_inside_scratch(&listed.inventory)?;
+    }
+    let mut study = plan::judge(listed.triage(&Detail::default())?, options);
+    refuse_lapsed_exclusions(&mut study, options)?;
+    let filter = &options.reach.filter;
+    if filter.is_set()
+        && !is_silent
+        && !(0..study.judgements.len()).any(|index| filter.passes(&study, index))
+    {
+        warn("no directory passes --user and --app; `scan` lists the users and applications");
+    }
+    let Plan {
+        actions: planned,
+        passed_over,
+    } = plan::make(&study, options);
+    let passed_over = PassedOver::new(&study, &passed_over, &options.reach);
+    let (actions, problems) = if options.delete {
+        let (actions, problems) = execute::execute(&study, planned, options);
+        (actions, [problems, study.unmarked.clone()].concat())
+    } else {
+        (
+            shortfall::enough_of(planned, &study, options.until_free),
+            Vec::new(),
+        )
+    };
+    let shortfalls = match options.until_free {
+        Some(goal) if !settings.supervisor.is_over() => shortfall::find(goal, &mut study, &actions),
+        _ => Vec::new(),
+    };
+    let mut problems = study.problems_with(&problems);
+    problems.retain(|problem| !study.inventory.closed.contains(&problem.path));
+    let are_steps_read = !is_silent || !shortfalls.is_empty();
+    let next_steps = if are_steps_read {
+        steps_after(&mut study, &actions, options)
+    } else {
+        None
+    };
+    Ok(Cleaning {
+        study,
+        actions,
+        shortfalls,
+        passed_over,
+        next_steps,
+        problems,
+    })
+}
+
+/// This walks what a further flag might free. It comes last, so that it delays no removal and fails no run.
+fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -> Option<Steps> {
+    let mut is_settled = vec![false; study.judgements.len()];
+    for action in actions.iter().filter(|_| options.delete) {
+        match action.operation {
+            Operation::Delete => is_settled[study.inventory.subtree(action.entry)].fill(true),
+            Operation::Trim => is_settled[action.entry] = true,
+        }
+    }
+    let supervisor = study.settings.supervisor.clone();
+    if supervisor.is_over() {
+        return None;
+    }
+    let prospects = study.prospects().into_iter().enumerate();
+    let may_count: Vec<_> = prospects
+        .map(|(index, prospect)| steps::may_count(study, index, &prospect))
+        .collect();
+    study.walk_more(|index| may_count[index]);
+    if supervisor.is_over() {
+        return None;
+    }
+    Some(steps::find(study, &options.reach, |index| {
+        is_settled[index]
+    }))
+}
+
+/// A plan only warns, so that the operator can see what the pattern was meant for.
+fn refuse_lapsed_exclusions(study: &mut Judged, options: &CleanOptions) -> Result<()> {
+    match study.lapsed_exclusion() {
+        // A run that is over removes nothing, and has not looked everywhere.
+        Some(_) if study.settings.supervisor.is_over() => {}
+        Some(lapse) if options.delete => bail!("nothing was deleted, because {lapse}"),
+        Some(lapse) => warn(format!("--delete would be refused, because {lapse}")),
+        None => {}
+    }
+    Ok(())
+}
+
+fn refuse_roots_inside_scratch(inventory: &Inventory) -> Result<()> {
+    for root in &inventory.roots {
+        let Some(scratch) = enclosing_scratch(&root.path).next() else {
+            continue;
+        };
+        if scratch != root.path && !inventory.is_mount_point(scratch) {
+            bail!(
+                "{} is inside the scratch directory {}, which goes whole or not at all",
+                root.path.display(),
+                scratch.display()
+            );
+        }
+    }
+    Ok(())
+}

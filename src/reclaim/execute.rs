@@ -1,0 +1,355 @@
+//! Carries out a plan: disks side by side, and each disk's actions in turn.
+
+use super::action::Action;
+use super::journal_line::line_of;
+use super::options::CleanOptions;
+use super::pace::Pace;
+use super::recheck::{Confirmed, Rechecker};
+use super::removal::{Removed, Remover, Stop, Target};
+use crate::evidence::deleted_open;
+use crate::fs::failures::Failures;
+use crate::fs::remove::cannot_remove;
+use crate::fs::supervise::stuck::watched;
+use crate::fs::{Links, Pulse, Stat, Supervisor, cause};
+use crate::inventory::Inventory;
+use crate::model::{Contents, Entry, Judgement, Problem, Verdict};
+use crate::records::journal::line::{Operation, Outcome};
+use crate::records::journal::writer::Journal;
+use crate::study::Judged;
+use crate::study::goal::{Gauge, Goal};
+use crate::study::ledger::Ledger;
+use crate::study::owners::Owners;
+use crate::verdict::Scope;
+use rustix::fs::CWD;
+use rustix::io::Errno;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+struct Run {
+    inventory: Arc<Inventory>,
+    owners: Arc<Owners>,
+    rechecker: Rechecker,
+    pace: Pace,
+    goal: Option<Goal>,
+    supervisor: Supervisor,
+    /// Shared, so that what a disk did before it hung is not lost with it.
+    books: Mutex<Books>,
+}
+
+#[derive(Default)]
+struct Books {
+    /// By position in the plan. `None` if the goal was met without it.
+    actions: Vec<Option<Action>>,
+    problems: Vec<Problem>,
+    ledger: Ledger,
+
+    journal: Option<Journal>,
+}
+
+/// For each device, the positions in the plan of its actions.
+type Round = BTreeMap<u64, Vec<usize>>;
+
+pub fn execute(
+    study: &Judged,
+    planned: Vec<Action>,
+    options: &CleanOptions,
+) -> (Vec<Action>, Vec<Problem>) {
+    let (inventory, supervisor) = (&study.inventory, &study.settings.supervisor);
+    let (mut scratch, mut leftovers) = (Round::new(), Round::new());
+    for (position, action) in planned.iter().enumerate() {
+        let entry = &inventory.entries[action.entry];
+        let round = if entry.kind.is_leftover() {
+            &mut leftovers
+        } else {
+            &mut scratch
+        };
+        round.entry(entry.id.dev).or_default().push(position);
+    }
+    supervisor.progress.expect(planned.len());
+    let run = Arc::new(Run::new(study, planned, options));
+
+    let mut hung = run.round(scratch, Vec::new());
+    let left_behind = orphans_left(study, run.books().actions.iter().flatten());
+    leftovers.retain(|device, _| !hung.contains(device));
+    hung.extend(run.round(leftovers, left_behind));
+
+    let mut books = std::mem::take(&mut *run.books());
+    let disks = hung
+        .iter()
+        .filter_map(|device| inventory.filesystems.get(device));
+    // A disk that hung is named by `stuck::report`.
+    let unfinished = disks.filter(|_| supervisor.is_over());
+    books
+        .problems
+        .extend(unfinished.map(|disk| Problem::new(&disk.mount_point, supervisor.gave_up())));
+    books
+        .problems
+        .extend(books.journal.and_then(|journal| journal.finish(supervisor)));
+    let mut actions: Vec<_> = books.actions.into_iter().flatten().collect();
+    for action in actions
+        .iter_mut()
+        .filter(|action| action.outcome == Outcome::Planned)
+    {
+        action.end(Outcome::Skipped, supervisor.gave_up());
+    }
+    discount_open_files(study, &mut actions);
+    (actions, books.problems)
+}
+
+/// The orphans among the scratch that are still there: failed, passed over, or left out by a filter.
+fn orphans_left<'a>(study: &Judged, actions: impl Iterator<Item = &'a Action>) -> Vec<usize> {
+    let is_left = |(entry, judgement): (&Entry, &Judgement)| {
+        judgement.verdict == Verdict::Orphan && !entry.kind.is_leftover()
+    };
+    let mut left: Vec<_> = study.rows().map(is_left).collect();
+    for action in actions.filter(|action| action.operation == Operation::Delete) {
+        let goes_later = study.inventory.entries[action.entry].kind.is_leftover();
+        if action.outcome == Outcome::Done || goes_later {
+            left[study.inventory.subtree(action.entry)].fill(false);
+        }
+    }
+    (0..left.len()).filter(|index| left[*index]).collect()
+}
+
+/// A file that someone opened between the last look and its removal still takes up its blocks.
+fn discount_open_files(study: &Judged, actions: &mut [Action]) {
+    let (entries, settings) = (&study.inventory.entries, &study.settings);
+    let removed = actions.iter_mut().filter(|action| action.freed.bytes > 0);
+    let mut by_path: HashMap<_, _> = removed
+        .map(|action| (entries[action.entry].path.as_path(), action))
+        .collect();
+    if by_path.is_empty() || settings.supervisor.is_over() {
+        return;
+    }
+    let open_now =
+        settings
+            .supervisor
+            .per_disk(vec![settings.sources.host.clone()], |host, pulse| {
+                let table = host
+                    .processes(&host.mounts(None), pulse)
+                    .unwrap_or_default();
+                table
+                    .processes
+                    .iter()
+                    .flat_map(deleted_open)
+                    .collect::<HashMap<_, _>>()
+            });
+    let open_before: HashSet<_> = study.deleted_open().map(|(id, _)| id).collect();
+    for (_, file) in open_now
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|(id, _)| !open_before.contains(id))
+    {
+        let holder = file
+            .former_path
+            .ancestors()
+            .find_map(|dir| by_path.get_key_value(dir).map(|(dir, _)| *dir));
+        if let Some(action) = holder.and_then(|dir| by_path.get_mut(dir)) {
+            let bytes = file.bytes.min(action.freed.bytes);
+            action.freed.bytes -= bytes;
+            action.retained_bytes += bytes;
+        }
+    }
+}
+
+impl Run {
+    fn new(study: &Judged, planned: Vec<Action>, options: &CleanOptions) -> Self {
+        let actions = planned.into_iter().map(Some).collect();
+        Self {
+            inventory: study.inventory.clone(),
+            owners: study.owners.clone(),
+            rechecker: Rechecker::new(study),
+            pace: Pace::new(options.rate),
+            goal: options.until_free,
+            supervisor: study.settings.supervisor.clone(),
+            books: Mutex::new(Books {
+                actions,
+                journal: options.journal.clone().map(Journal::new),
+                ..Books::default()
+            }),
+        }
+    }
+
+    fn books(&self) -> MutexGuard<'_, Books> {
+        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Returns the devices that did not get through their actions.
+    fn round(self: &Arc<Self>, disks: Round, left_behind: Vec<usize>) -> Vec<u64> {
+        let (devices, run): (Vec<_>, _) = (disks.keys().copied().collect(), self.clone());
+        let work = move |(device, queue): (u64, Vec<usize>), pulse: &Pulse| {
+            run.disk(device, &queue, &left_behind, pulse)
+        };
+        let finished = self
+            .supervisor
+            .for_cached_trees(devices.len())
+            .per_disk_once(disks.into_iter().collect(), work);
+        devices
+            .into_iter()
+            .zip(finished)
+            .filter(|(_, done)| *done != Some(true))
+            .map(|(device, _)| device)
+            .collect()
+    }
+
+    /// Returns whether it got through the queue.
+    fn disk(&self, device: u64, queue: &[usize], left_behind: &[usize], pulse: &Pulse) -> bool {
+        let filesystem = self.inventory.filesystems.get(&device);
+        let mut gauge = self
+            .goal
+            .zip(filesystem)
+            .map(|(goal, disk)| Gauge::new(goal, disk));
+        let pause = |span| {
+            std::thread::sleep(span);
+            pulse.beat(0);
+            !pulse.stopped()
+        };
+        for (done, position) in queue.iter().enumerate() {
+            if gauge.as_mut().is_some_and(|gauge| gauge.is_met(pause)) {
+                let mut books = self.books();
+                queue[done..]
+                    .iter()
+                    .for_each(|position| books.set_action(*position, None));
+                return true;
+            }
+            if pulse.stopped() || self.supervisor.is_over() {
+                return false;
+            }
+            let Some(mut action) = self.books().actions.get(*position).cloned().flatten() else {
+                continue;
+            };
+            let problems = self.act(&mut action, left_behind, pulse);
+            pulse.tree_done();
+            if let Some(gauge) = &mut gauge {
+                gauge.removed(action.room());
+            }
+            self.book(*position, action, problems);
+        }
+        if let Some(gauge) = gauge {
+            gauge.settle(pause);
+        }
+        !pulse.stopped()
+    }
+
+    fn book(&self, position: usize, action: Action, problems: Vec<Problem>) {
+        let mut books = self.books();
+        books.problems.extend(problems);
+
+        if let Some(journal) = &books.journal {
+            journal.append(&line_of(&action, &self.inventory, &self.owners));
+        }
+        books.set_action(position, Some(action));
+    }
+
+    /// Does one action, and writes its outcome into it.
+    fn act(&self, action: &mut Action, left_behind: &[usize], pulse: &Pulse) -> Vec<Problem> {
+        let path = &self.inventory.entries[action.entry].path;
+        let result = watched(path, Links::Refuse, || {
+            Ok(self.prove_and_remove(action, left_behind, pulse))
+        });
+        match result.unwrap_or_else(|stuck| Err(Stop::Skip(cause(stuck)))) {
+            Ok(None) => {
+                action.outcome = Outcome::Done;
+                Vec::new()
+            }
+            Ok(Some(failures)) => {
+                let problem = failures.in_one(path);
+                let message = problem.as_ref().map(|problem| problem.message.clone());
+                action.outcome = Outcome::Failed;
+                action.message = Some(message.unwrap_or_else(|| self.supervisor.gave_up()));
+                Vec::from_iter(problem)
+            }
+            Err(Stop::Skip(why)) => {
+                action.end(Outcome::Skipped, why);
+                Vec::new()
+            }
+            Err(Stop::Fail(error)) => {
+                action.end(Outcome::Failed, cannot_remove(error));
+                vec![Problem::new(path, cannot_remove(error))]
+            }
+        }
+    }
+
+    /// Returns the failures of a removal that was begun and not finished.
+    fn prove_and_remove(
+        &self,
+        action: &mut Action,
+        left_behind: &[usize],
+        pulse: &Pulse,
+    ) -> Result<Option<Failures>, Stop> {
+        let entry = &self.inventory.entries[action.entry];
+        let target = Target::open(&self.inventory, entry)?;
+        let scope = match action.operation {
+            Operation::Delete => Scope::Whole,
+            Operation::Trim => Scope::Trim,
+        };
+        let Confirmed { proof, contents } =
+            match self
+                .rechecker
+                .confirm(action.entry, &target.stat, scope, left_behind, pulse)
+            {
+                _ if pulse.stopped() || self.supervisor.is_over() => {
+                    return Err(Stop::Skip(self.supervisor.gave_up()));
+                }
+                Ok(confirmed) => confirmed,
+                Err(now) => {
+                    return Err(Stop::Skip(format!(
+                        "it is now {}: {}",
+                        now.verdict, now.reasons[0].message
+                    )));
+                }
+            };
+        action.reasons = proof.reasons().to_vec();
+        let (removed, failures) = Remover {
+            walker: &self.rechecker.walker,
+            pace: &self.pace,
+            pulse,
+        }
+        .remove(&target, &proof)?;
+        action.nested = proof.nested().to_vec();
+        action.nested.retain(|(nested, _)| match removed {
+            Removed::Whole => true,
+            Removed::InPart => {
+                Stat::quick(CWD, &self.inventory.entries[*nested].path).err() == Some(Errno::NOENT)
+            }
+            Removed::Trimmed(_) => false,
+        });
+        let is_finished = match removed {
+            Removed::Whole => true,
+            Removed::InPart => false,
+            Removed::Trimmed(_) => !pulse.stopped(),
+        };
+        (action.freed, action.retained_bytes) = match removed {
+            Removed::Trimmed(freed) => (freed, 0),
+            Removed::Whole => self.books().ledger.remove(entry.id.dev, &contents, []),
+            Removed::InPart => {
+                let remains = self.remains(action.entry, pulse);
+                self.books()
+                    .ledger
+                    .remove(entry.id.dev, &contents, &remains)
+            }
+        };
+        Ok(if is_finished && failures.count == 0 {
+            None
+        } else {
+            Some(failures)
+        })
+    }
+
+    fn remains(&self, index: usize, pulse: &Pulse) -> Vec<Contents> {
+        let entries = self.inventory.entries[self.inventory.subtree(index)].iter();
+        entries
+            .map(|entry| self.rechecker.walker.again(entry, &pulse.unstoppable()))
+            .collect()
+    }
+}
+
+impl Books {
+    /// A disk that wakes up after it was left behind finds the books already taken.
+    fn set_action(&mut self, position: usize, action: Option<Action>) {
+        if let Some(slot) = self.actions.get_mut(position) {
+            *slot = action;
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! A `clean --delete --also --min-age 0` of the fresh directories that `run` has lent to its job.
+
+use super::cleaning::{Cleaning, clean};
+use super::options::CleanOptions;
+use crate::model::{Problem, Verdict};
+use crate::named::Named;
+use crate::records::journal::line::Outcome;
+use crate::spark::kinds::{Goes, Kind};
+use crate::study::Settings;
+use anyhow::Result;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub struct Remains {
+    /// The scratch that stays, each with why.
+    pub kept: Vec<Problem>,
+    pub problems: Vec<Problem>,
+}
+
+pub fn delete_in_lent(
+    lent: &[PathBuf],
+    options: &CleanOptions,
+    settings: &Settings,
+) -> Result<Remains> {
+    let (mut options, mut settings) = options.refreshed(settings)?;
+    settings.policy.min_age = Duration::ZERO;
+    options.reach.command.paths = lent.into();
+    let with_also = Kind::ALL
+        .iter()
+        .filter(|kind| kind.goes() == Goes::WithAlso);
+    options.reach.also.extend(with_also);
+    (options.reach.trim, options.until_free) = (false, None);
+    let Cleaning {
+        study,
+        actions,
+        problems,
+        ..
+    } = clean(&options, &settings, true)?;
+    let refused = study
+        .rows()
+        .filter(|(_, judgement)| judgement.verdict != Verdict::Orphan);
+    let refused =
+        refused.map(|(entry, judgement)| Problem::new(&entry.path, &judgement.reasons[0].message));
+    let unfinished = actions
+        .iter()
+        .filter(|action| action.outcome != Outcome::Done);
+    let unfinished = unfinished.map(|action| {
+        let path = &study.inventory.entries[action.entry].path;
+        Problem::new(path, action.message.as_deref().unwrap_or_default())
+    });
+    Ok(Remains {
+        kept: refused.chain(unfinished).collect(),
+        problems,
+    })
+}

@@ -1,0 +1,57 @@
+//! What a `clean` is asked to do.
+
+use super::scope::Reach;
+use crate::study::Settings;
+use crate::study::goal::Goal;
+use anyhow::{Context, Result};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Reads the config again, and gives the settings and the options of one dry run that it now comes to.
+pub type Reread = Arc<dyn Fn(&Settings) -> Result<(Settings, CleanOptions)> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct CleanOptions {
+    pub reach: Reach,
+    pub delete: bool,
+    /// Lets `delete` work on discovered roots.
+    pub discover: bool,
+    pub reread: Option<Reread>,
+    pub until_free: Option<Goal>,
+    pub rate: Option<NonZeroU32>,
+    pub journal: Option<PathBuf>,
+    pub every: Option<Duration>,
+    /// A turn that has nothing to do prints no report.
+    pub reports_only_actions: bool,
+    /// Such a turn also leaves the figures of the one before, which may be only seconds old.
+    pub publishes_only_actions: bool,
+}
+
+impl CleanOptions {
+    /// These options and `settings` by the config as it is now, for a command that has been running a while.
+    pub fn refreshed(&self, settings: &Settings) -> Result<(Self, Settings)> {
+        let settings = Settings {
+            supervisor: settings.supervisor.restarted(),
+            ..settings.clone()
+        };
+        let Some(reread) = &self.reread else {
+            return Ok((self.clone(), settings));
+        };
+        let (settings, fresh) =
+            reread(&settings).context("nothing is deleted until the config can be read")?;
+        let mut options = Self {
+            until_free: fresh.until_free,
+            rate: fresh.rate,
+            journal: fresh.journal,
+            ..self.clone()
+        };
+        (options.reach.trim, options.reach.also) = (fresh.reach.trim, fresh.reach.also);
+        Ok((options, settings))
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.reach.command.paths
+    }
+}

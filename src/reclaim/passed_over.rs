@@ -1,0 +1,47 @@
+//! Counts what a run lacks the rights to remove.
+
+use super::scope::Reach;
+use crate::model::{Entry, Judgement, Verdict};
+use crate::study::Judged;
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::path::PathBuf;
+
+/// What this run lacks the rights to remove or to look into. It is no error.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct PassedOver {
+    pub directories: usize,
+    /// Of those that were proved dead.
+    pub bytes: u64,
+}
+
+impl PassedOver {
+    /// `dead` are the entries that would have gone.
+    pub fn new(study: &Judged, dead: &[usize], reach: &Reach) -> Self {
+        let inventory = &study.inventory;
+        let is_undecided = |(index, (entry, judgement)): &(usize, (&Entry, &Judgement))| {
+            judgement.verdict == Verdict::Unknown
+                && reach.takes(entry.kind)
+                && !inventory.may_remove(*index)
+                && reach.filter.passes(study, *index)
+        };
+        let undecided = study.rows().enumerate().filter(is_undecided).count();
+        let is_no_entrys = |path: &&PathBuf| {
+            let earlier = &inventory.entries[..inventory
+                .entries
+                .partition_point(|entry| entry.path <= **path)];
+            earlier
+                .last()
+                .is_none_or(|entry| !path.starts_with(&entry.path))
+        };
+        Self {
+            directories: dead.len()
+                + undecided
+                + inventory.closed.iter().filter(is_no_entrys).count(),
+            bytes: dead
+                .iter()
+                .map(|index| inventory.entries[*index].own().bytes)
+                .sum(),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Runs one `clean`, prints its report and publishes its figures. `clean --every` and `watch` do so in turns.
+
+use super::cleaning::{clean, refuse_slips};
+use super::options::CleanOptions;
+use super::report::Clean;
+use crate::fs::supervise::stuck;
+use crate::metrics::figures::{History, LastClean, Metrics, seconds};
+use crate::metrics::publisher::Publisher;
+use crate::output::blockage::in_one_line;
+use crate::output::console::{Console, warn, warn_of};
+use crate::output::status::Status;
+use crate::output::watchdog::Watchdog;
+use crate::study::{Judged, Settings};
+use anyhow::Result;
+use rustix::process::{WaitOptions, wait};
+
+/// One of many runs in one process, with the whole of `--timeout` to itself. `fresh` is what
+/// [`CleanOptions::refreshed`] gave just now.
+pub fn run_turn(
+    fresh: Result<(CleanOptions, Settings)>,
+    publisher: &Publisher,
+    settings: &Settings,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<Status> {
+    let status = fresh.and_then(|(options, settings)| {
+        refuse_slips(&options, &settings)?;
+        watchdog.follow(&settings.supervisor);
+        run_once(&options, publisher, &settings, console)
+    });
+    watchdog.follow(&settings.supervisor.with_timeout(None));
+    if let Some(endpoint) = &publisher.endpoint {
+        endpoint.note_turn(status.is_err());
+    }
+    stuck::forget_paths();
+    // A container's first process inherits whatever `--active-apps-command` left running.
+    while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+    status
+}
+
+pub fn run_once(
+    options: &CleanOptions,
+    publisher: &Publisher,
+    settings: &Settings,
+    console: &mut Console,
+) -> Result<Status> {
+    let supervisor = &settings.supervisor;
+    let is_silent = console.look.quiet && !console.json || options.reports_only_actions;
+    let cleaning = console.with_progress(supervisor, || clean(options, settings, is_silent))?;
+    let mut problems = cleaning.problems.clone();
+    let mut report = Clean::new(&cleaning, options);
+    if supervisor.signal().is_some() {
+        problems.retain(|problem| !problem.message.ends_with(&supervisor.gave_up()));
+        report.blockages.clear();
+    }
+    if let Some(line) = in_one_line(&report.blockages, &mut problems) {
+        warn(line);
+    }
+    let fell_short = !cleaning.shortfalls.is_empty();
+    let was_idle = cleaning.actions.is_empty() && !fell_short;
+    let this_clean = LastClean {
+        time: seconds(settings.host().now()),
+        success: (problems.is_empty() && !fell_short && supervisor.signal().is_none()).into(),
+        freed_bytes: report.totals.bytes,
+    };
+    // The figures go out even if the report cannot.
+    let shown = if options.reports_only_actions && was_idle {
+        warn_of(&problems);
+        Ok(Status::after(&problems))
+    } else {
+        console.show(&report, &problems, Clean::write)
+    };
+    let mut unpublished = Vec::new();
+    let has_news = !(options.publishes_only_actions && was_idle);
+    if publisher.has_destination() && has_news && supervisor.signal().is_none() {
+        let history = History {
+            last_clean: Some(this_clean).filter(|_| options.delete),
+            until_free: options.until_free,
+            // A clean that deletes replaces all that the old textfile says.
+            textfile: if options.delete {
+                String::new()
+            } else {
+                publisher.old_textfile(settings)
+            },
+        };
+        let metrics = figures_after(cleaning.study, options, &history)?;
+        if supervisor.signal().is_none() {
+            unpublished = publisher.publish(
+                &metrics,
+                &mut std::io::stderr(),
+                supervisor,
+                console.look.quiet,
+            );
+            unpublished.retain(|problem| !problems.contains(problem));
+            warn_of(&unpublished);
+        }
+    }
+    let status = shown?;
+    Ok(match supervisor.signal() {
+        Some(signal) => Status::Signal(signal),
+        None if fell_short => Status::Failed,
+        None if unpublished.is_empty() => status,
+        None => Status::Partial,
+    })
+}
+
+/// Scans the node again in the time that is left. If that is not enough, only the sizes are missing.
+fn figures_after(study: Judged, options: &CleanOptions, history: &History) -> Result<Metrics> {
+    let (settings, without_sizes) = (
+        study.settings.clone(),
+        Metrics::without_sizes(&study, history),
+    );
+    drop(study);
+    let after = settings.list(options.paths()).judge_all()?;
+    Ok(if settings.supervisor.is_over() {
+        without_sizes
+    } else {
+        Metrics::new(&after, history)
+    })
+}

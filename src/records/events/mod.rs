@@ -1,0 +1,5 @@
+//! `--events`: one JSON line for each thing that `watch` sees happen.
+
+pub mod event;
+pub mod log;
+pub mod writer;

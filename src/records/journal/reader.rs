@@ -1,0 +1,94 @@
+//! Reads a journal's line of any release, and says what was removed.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// A journal's line of any release, or one of the directories nested in it. Later releases may add
+/// kinds and codes, so those stay text.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub time: String,
+    /// `None` in the lines of the first release.
+    pub host: Option<String>,
+    pub path: PathBuf,
+    pub action: String,
+    pub result: String,
+    pub owner: String,
+    app_id: Option<String>,
+    app_name: Option<String>,
+    submitter: Option<String>,
+    pub bytes: u64,
+    files: u64,
+    own_bytes: u64,
+    proof: Vec<Ground>,
+    /// `None` in the lines of the first release.
+    pub nested: Option<Vec<Record>>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Ground {
+    pub code: String,
+    pub message: String,
+}
+
+/// What the journal says that sparkdirs did to one directory.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Removal {
+    pub time: String,
+    pub path: PathBuf,
+    pub extent: Extent,
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    pub submitter: Option<String>,
+    /// Without the nested directories that have records of their own.
+    pub bytes: u64,
+    pub proof: Vec<Ground>,
+    /// Whether those that went with it have records of their own.
+    #[serde(skip)]
+    pub lists_nested: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Extent {
+    Whole,
+    /// The removal failed or was stopped.
+    Part,
+    Spills,
+}
+
+impl Record {
+    /// Itself first, and then what was nested in it.
+    pub fn removals(mut self) -> Vec<Removal> {
+        let took_something = self.bytes > 0 || self.files > 0;
+        let extent = match (self.action.as_str(), self.result.as_str()) {
+            ("delete", "done") => Extent::Whole,
+            ("delete", "failed") if took_something => Extent::Part,
+            ("trim", _) if took_something => Extent::Spills,
+            _ => return Vec::new(),
+        };
+        let (time, nested) = (self.time.clone(), self.nested.take());
+        let lists_nested = nested.is_some();
+        let nested = nested.unwrap_or_default();
+        self.own_bytes = nested.iter().fold(self.bytes, |rest, inner| {
+            rest.saturating_sub(inner.own_bytes)
+        });
+        let all = [(self, extent)]
+            .into_iter()
+            .chain(nested.into_iter().map(|inner| (inner, Extent::Whole)));
+        let removal = |(record, extent): (Record, Extent)| Removal {
+            time: time.clone(),
+            path: record.path,
+            extent,
+            app_id: record.app_id,
+            app_name: record.app_name,
+            submitter: record.submitter,
+            bytes: record.own_bytes,
+            proof: record.proof,
+            lists_nested,
+        };
+        all.map(removal).collect()
+    }
+}

@@ -1,0 +1,3 @@
+//! The JSON of `scan`, which `report` reads back.
+
+pub mod scan;

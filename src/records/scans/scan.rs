@@ -1,0 +1,181 @@
+//! What `scan` found, as data.
+
+use crate::model::{Entry, Judgement, PathText, Verdict};
+use crate::output::next_steps::Steps;
+use crate::output::rows::amount::{Amount, nothing_by_verdict};
+use crate::output::rows::applications::{Application, applications};
+use crate::output::rows::directories::Directory;
+use crate::output::rows::filesystems::{Filesystem, filesystems};
+use crate::output::rows::pods::{PodStorage, pods};
+use crate::output::rows::selection::{Order, RowSelection};
+use crate::study::Judged;
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
+
+/// The output of `scan` and `demo`.
+#[derive(Serialize, JsonSchema)]
+pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
+    roots: Vec<PathText>,
+    /// Biggest first, leftovers included. Each byte counts once.
+    pub applications: Vec<App>,
+    #[schemars(with = "Vec<Directory>")]
+    pub directories: Rows<'a>,
+    /// What is not Spark's own scratch. Only `clean --also` deletes any of it.
+    #[schemars(with = "Vec<Directory>")]
+    pub leftovers: Rows<'a>,
+    pub filesystems: Vec<Disk>,
+    /// The running pods that those rows belong to, the nearest to an eviction first.
+    pub pods: Vec<PodStorage<'a>>,
+    pub totals: Totals,
+    /// What `clean --delete` would free, as it is and with more flags.
+    pub next_steps: Steps,
+    /// The directories and the leftovers together, in order.
+    #[serde(skip)]
+    pub shown: Vec<usize>,
+    #[serde(skip)]
+    pub order: Order,
+}
+
+/// Entries, each turned into a [`Directory`] only as it is written.
+pub struct Rows<'a> {
+    pub study: &'a Judged,
+    pub indices: Vec<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Breakdown {
+    #[serde(flatten)]
+    pub all: Amount,
+    pub reclaimable_bytes: u64,
+    pub by_verdict: BTreeMap<Verdict, Amount>,
+}
+
+/// Of the rows that pass the filters.
+#[derive(Serialize, JsonSchema)]
+pub struct Totals {
+    #[serde(flatten)]
+    pub scratch: Breakdown,
+    /// What a shuffle service holds, biggest first.
+    pub served_by_app: Vec<Served>,
+    /// Without the scratch inside them.
+    pub leftovers: Breakdown,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Served {
+    pub app_id: Option<String>,
+    #[serde(flatten)]
+    pub amount: Amount,
+}
+
+impl<'a> Rows<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = (&'a Entry, &'a Judgement)> {
+        self.indices.iter().map(|index| {
+            (
+                &self.study.inventory.entries[*index],
+                &self.study.judgements[*index],
+            )
+        })
+    }
+
+    fn breakdown(&self) -> Breakdown {
+        let mut by_verdict = nothing_by_verdict();
+        let mut total = Amount::default();
+        for (entry, judgement) in self.iter() {
+            total.add(entry);
+            by_verdict.entry(judgement.verdict).or_default().add(entry);
+        }
+        Breakdown {
+            all: total,
+            reclaimable_bytes: by_verdict[&Verdict::Orphan].bytes,
+            by_verdict,
+        }
+    }
+}
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(
+            self.indices
+                .iter()
+                .map(|index| Directory::of(self.study, *index)),
+        )
+    }
+}
+
+impl<'a> Scan<'a> {
+    /// The same, with more said of each application and each filesystem.
+    pub fn with<App, Disk>(
+        self,
+        application: impl Fn(Application<'a>) -> App,
+        filesystem: impl Fn(Filesystem) -> Disk,
+    ) -> Scan<'a, App, Disk> {
+        Scan {
+            applications: self.applications.into_iter().map(application).collect(),
+            filesystems: self.filesystems.into_iter().map(filesystem).collect(),
+            roots: self.roots,
+            directories: self.directories,
+            leftovers: self.leftovers,
+            pods: self.pods,
+            totals: self.totals,
+            next_steps: self.next_steps,
+            shown: self.shown,
+            order: self.order,
+        }
+    }
+
+    pub fn new(study: &'a Judged, selection: &RowSelection, next_steps: Steps) -> Self {
+        let shown = selection.rows(study);
+        let (leftovers, directories) = shown
+            .iter()
+            .copied()
+            .partition(|index| study.inventory.entries[*index].kind.is_leftover());
+        let (directories, leftovers) = (
+            Rows {
+                study,
+                indices: directories,
+            },
+            Rows {
+                study,
+                indices: leftovers,
+            },
+        );
+        let mut served: BTreeMap<_, Amount> = BTreeMap::new();
+        for (entry, judgement) in directories
+            .iter()
+            .filter(|(_, judgement)| judgement.is_served_itself())
+        {
+            served
+                .entry(judgement.app_id.as_deref().map(String::from))
+                .or_default()
+                .add(entry);
+        }
+        let mut served_by_app: Vec<_> = served
+            .into_iter()
+            .map(|(app_id, amount)| Served { app_id, amount })
+            .collect();
+        served_by_app.sort_by_key(|served| std::cmp::Reverse(served.amount.bytes));
+        Self {
+            roots: study
+                .inventory
+                .roots
+                .iter()
+                .map(|root| root.path.as_path().into())
+                .collect(),
+            totals: Totals {
+                scratch: directories.breakdown(),
+                served_by_app,
+                leftovers: leftovers.breakdown(),
+            },
+            applications: applications(study, &shown),
+            filesystems: filesystems(study),
+            pods: pods(study, &shown),
+            next_steps,
+            shown,
+            order: selection.sort.unwrap_or(Order::Size),
+            directories,
+            leftovers,
+        }
+    }
+}
