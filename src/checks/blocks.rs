@@ -1,6 +1,6 @@
 //! The blocks of one block directory, by name.
 
-use super::shuffle;
+use super::shuffle_index;
 use crate::fs::supervise::stuck::watched;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
@@ -116,7 +116,7 @@ impl Visitor for Lister<'_> {
             Ok(stat) => {
                 found.oldest = found.oldest.into_iter().chain([stat.mtime]).min();
                 let offsets = (kind == FileKind::ShuffleIndex)
-                    .then(|| shuffle::read_index(&at.trail.join(item.name)));
+                    .then(|| shuffle_index::read_index(&at.trail.join(item.name)));
                 found.files.push(BlockFile {
                     name: name.into(),
                     kind,

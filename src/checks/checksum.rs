@@ -1,8 +1,9 @@
 //! `--deep`: every partition against the checksum that Spark wrote for it.
 
-use super::executors::Executor;
+use super::executor::Executor;
+use super::map_outputs::MapOutput;
 use super::outcome::{Checked, Rule, Violation};
-use super::shuffle::{Damage, MapOutput, read_index, read_longs};
+use super::shuffle_index::{Damage, read_index, read_longs};
 use crate::fs::{Links, Pulse, open_regular};
 use crate::model::Problem;
 use crate::spark::block::{Block, FileKind};

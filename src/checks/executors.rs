@@ -1,10 +1,11 @@
 //! Groups block directories by executor, and checks where each group's blocks lie.
 
 use super::blocks::{BlockDir, BlockFile};
+use super::executor::Executor;
 use super::outcome::{Checked, Rule, Violation};
 use super::selection::Selection;
 use super::shape::{Declared, MOST_DISKS, SAMPLE, Shape, best_shapes};
-use super::{checksum, shuffle};
+use super::{checksum, map_outputs};
 use crate::fs::Pulse;
 use crate::inventory::{Inventory, Walker};
 use crate::model::{Entry, Facts};
@@ -34,13 +35,6 @@ pub struct Listing {
     walker: Arc<Walker>,
     /// Each block directory's index, and what a database or log says of it.
     dirs: Vec<(usize, Option<Record>)>,
-}
-
-/// The directories of one executor that are in view.
-pub struct Executor<'a> {
-    pub dirs: Vec<&'a BlockDir<'a>>,
-    /// The shapes that fit best, likeliest first.
-    shapes: Vec<Shape>,
 }
 
 fn record(facts: &Facts, entry: &Entry) -> Option<Record> {
@@ -183,7 +177,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn examine(&self) -> (Checked, Vec<shuffle::MapOutput>) {
+    fn examine(&self) -> (Checked, Vec<map_outputs::MapOutput>) {
         let mut checked = Checked::default();
         for (position, dir) in self.dirs.iter().enumerate() {
             checked.blocks += dir.files.len() as u64;
@@ -208,7 +202,7 @@ impl<'a> Executor<'a> {
                 );
             }
         }
-        let outputs = shuffle::pair_up(self, &mut checked);
+        let outputs = map_outputs::pair_up(self, &mut checked);
         (checked, outputs)
     }
 

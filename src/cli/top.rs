@@ -3,7 +3,8 @@
 use super::args::Shared;
 use super::clean::Removals;
 use super::config::Config;
-use crate::commands::top::{Options, USUAL_INTERVAL};
+use crate::commands::top::USUAL_INTERVAL;
+use crate::commands::top::options::Options;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;

@@ -3,7 +3,8 @@
 //! Evidence is read only through one of these. A source may pass over what it cannot read, and the
 //! failure still reaches the judge.
 
-use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
+use super::interface::{Host, OpenFile, ProcessTable};
+use super::{Listener, Process, ThreadList};
 use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, lock, proves_absence};
 use crate::model::{HostNames, Time};

@@ -1,7 +1,8 @@
 //! A host for a thread that nobody supervises. Its files are reached through a helper thread, which
 //! can be left behind if one of them hangs.
 
-use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
+use super::interface::{Host, OpenFile, ProcessTable};
+use super::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, Supervisor};
 use crate::model::{HostNames, Time, Volume};
 use rustix::fs::FileType;

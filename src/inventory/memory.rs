@@ -2,8 +2,8 @@
 //!
 //! Only figures rest on it. A removal has a walk of its own, with no memory.
 
-use super::measure::Sum;
 use super::reserves::Reserves;
+use super::sum::Sum;
 use crate::fs::lock;
 use crate::model::{Contents, Dataset, Dated, FileId, Flaw, Tally, Time};
 use crate::spark::block::FileKind;

@@ -10,6 +10,9 @@ mod memory;
 mod reread;
 mod reserves;
 mod spellings;
+pub mod sum;
+pub mod visit;
+pub mod walker;
 
 pub use describe::{HALF_REMOVED, half_removed, kind_on_disk};
 #[cfg(test)]
@@ -18,9 +21,9 @@ pub use exclude::{Alias, ELLIPSIS, Exclude};
 #[cfg(test)]
 pub use listing::Root;
 pub use listing::{Filesystem, Inventory};
-pub use measure::Walker;
 pub use memory::Memory;
 pub use spellings::Spellings;
+pub use walker::Walker;
 
 use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Links, Observed, Supervisor, cause};

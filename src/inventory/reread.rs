@@ -1,9 +1,10 @@
 //! Reads a folder with the help of a [`Memory`]: its names only if it has changed, and of its files only
 //! those that are new or may still grow.
 
-use super::measure::{Here, Measurer, Sum};
+use super::measure::{Here, Measurer};
 use super::memory::{Folder, Memory, Totals};
 use super::reserves::reserved_bytes;
+use super::sum::Sum;
 use crate::fs::walk::Item;
 use crate::fs::{Pulse, Stat, read_names};
 use crate::model::FileId;

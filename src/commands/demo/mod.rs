@@ -43,7 +43,7 @@ pub fn run_top(
     ensure!(!console.json, "--top draws on a terminal, and has no JSON");
     top::terminal::require("`demo` alone")?;
     let sample = Sample::build(keep)?;
-    let mut options = top::Options {
+    let mut options = top::options::Options {
         clean: CleanOptions {
             delete: may_delete,
             ..CleanOptions::default()

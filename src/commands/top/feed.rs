@@ -1,11 +1,11 @@
 //! The thread that keeps the screen's picture fresh.
 
-use super::Options;
 use super::gauges::Gauges;
 use super::meter::Meter;
+use super::options::Options;
 use super::picture::Picture;
+use super::postbox::Postbox;
 use super::screen::News;
-use super::session::Postbox;
 use crate::model::{Entry, Judgement, Verdict, printable};
 use crate::study::{Judged, Settings};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};

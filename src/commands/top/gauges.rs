@@ -1,8 +1,8 @@
 //! Reads each filesystem's free space on a thread of its own, so that a disk that hangs stops no other.
 //! While it hangs its thread says nothing, and the screen shows how old its last reading is.
 
+use super::postbox::Postbox;
 use super::screen::News;
-use super::session::Postbox;
 use crate::inventory::{Filesystem, Inventory, Memory};
 use crate::model::printable;
 use crate::monitor::growth::Reading;

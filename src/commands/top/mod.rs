@@ -12,8 +12,10 @@ mod keys;
 mod marks;
 mod meter;
 pub mod once;
+pub mod options;
 mod order;
 mod picture;
+pub mod postbox;
 mod rows;
 mod screen;
 mod session;
@@ -27,25 +29,14 @@ use crate::fs::cause;
 use crate::output::console::Console;
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
-use crate::reclaim::options::CleanOptions;
 use crate::study::Settings;
 use anyhow::{Result, anyhow, ensure};
-use std::path::PathBuf;
+use options::Options;
 use std::time::Duration;
 
 pub const USUAL_INTERVAL: Duration = Duration::from_secs(2);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(3600);
-
-#[derive(Clone)]
-pub struct Options {
-    /// Its paths are the roots, and the rest is for the deletions that the user confirms.
-    pub clean: CleanOptions,
-    pub interval: Duration,
-    pub once: bool,
-    /// For `explain`.
-    pub events: Option<PathBuf>,
-}
 
 pub fn run(
     options: &Options,

@@ -1,7 +1,7 @@
 //! `top --once`: one measurement, for scripts.
 
-use super::Options;
 use super::meter::{Meter, WINDOW};
+use super::options::Options;
 use super::words::{full_text, rate_text};
 use crate::fs::Supervisor;
 use crate::inventory::Inventory;

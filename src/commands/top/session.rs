@@ -1,8 +1,10 @@
 //! Joins the keys, the screen and the threads. This thread touches no disk, so it always answers.
 
-use super::Options;
-use super::draw::{Moment, draw};
+use super::draw::draw;
+use super::draw::frame::Moment;
 use super::feed::Feed;
+use super::options::Options;
+use super::postbox::{Mail, Postbox};
 use super::screen::{News, Request, Screen};
 use super::tasks::Tasks;
 use super::terminal::Terminal;
@@ -22,22 +24,6 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(200);
 /// For figures. A disk that is only slow counts again as soon as it has answered.
 const PATIENCE: Duration = Duration::from_secs(3);
-
-enum Mail {
-    News(News),
-    /// With the moment at which it was typed.
-    Input(io::Result<Event>, Instant),
-}
-
-#[derive(Clone)]
-pub struct Postbox(Sender<Mail>);
-
-impl Postbox {
-    /// Once the screen is closed, nobody needs it.
-    pub fn post(&self, news: News) {
-        self.0.send(Mail::News(news)).ok();
-    }
-}
 
 struct Session<'a> {
     screen: Screen,

@@ -1,9 +1,10 @@
 //! Does what a key has asked for, each on a thread of its own.
 
+use super::browse;
+use super::options::Options;
 use super::picture::{Directory, Picture};
+use super::postbox::Postbox;
 use super::screen::{News, Request, Screen};
-use super::session::Postbox;
-use super::{Options, browse};
 use crate::diagnose::question::Question;
 use crate::diagnose::{answer, application};
 use crate::fs::Supervisor;

@@ -1,7 +1,8 @@
 //! Snapshots of the screen's states. `SPARKDIRS_REGENERATE=1` writes them anew.
 
 use super::browse::{Item, Listing};
-use super::draw::{Moment, draw};
+use super::draw::draw;
+use super::draw::frame::Moment;
 use super::picture::{Application, Bar, Directory, Picture, Remainder, Share};
 use super::screen::{News, Request, Screen};
 use crate::fs::Space;

@@ -21,7 +21,6 @@ use crate::host::Host;
 use crate::model::{Asked, Problem, Rosters};
 use crate::spark::ids::{AppId, Issuer};
 use inquiry::Inquiry;
-
 use std::sync::Arc;
 use std::time::Duration;
 

@@ -4,7 +4,8 @@ mod tree;
 
 pub use tree::{Body, Node, Tree};
 
-use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
+use super::interface::{Host, OpenFile, ProcessTable};
+use super::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat};
 use crate::model::{HostNames, Time, Vantage};
 use rustix::fs::FileType;

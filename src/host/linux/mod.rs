@@ -10,12 +10,14 @@ mod threads;
 pub use glance::{Glance, end_of};
 pub use notices::{DirKey, Notice, Notices, WatchedMount};
 
-use super::{Host, Listener, OpenFile, Process, ProcessTable, ThreadList};
+use super::interface::{Host, OpenFile, ProcessTable};
+use super::{Connection, Listener, Process, ThreadList};
 use crate::fs::supervise::stuck::watched;
 use crate::fs::{
     Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
 };
 use crate::model::{HostNames, Time, Vantage};
+use proc_dir::OUR_PROC_DIR;
 use rustix::fd::AsRawFd;
 use rustix::fs::{CWD, FileType, Mode, OFlags, SeekFrom};
 use rustix::io::Errno;
@@ -28,7 +30,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-const OUR_PROC_DIR: &str = "/proc/self";
 const LONGEST_ATTRIBUTE: usize = 4096;
 /// The kernel's own limit.
 const LONGEST_ATTRIBUTE_LIST: usize = 64 << 10;
@@ -61,7 +62,7 @@ impl Linux {
     }
 
     /// All of those in its network namespace.
-    pub fn connections(&self, process: &Process) -> io::Result<Vec<super::Connection>> {
+    pub fn connections(&self, process: &Process) -> io::Result<Vec<Connection>> {
         network::connections(&process.dir)
     }
 

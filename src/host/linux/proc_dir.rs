@@ -221,6 +221,8 @@ fn parse_mapping(line: &[u8]) -> Option<(FileId, &Path)> {
     ))
 }
 
+pub const OUR_PROC_DIR: &str = "/proc/self";
+
 #[cfg(test)]
 mod tests {
     use super::*;

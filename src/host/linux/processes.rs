@@ -1,10 +1,10 @@
 //! Reads every process out of `/proc`.
 
-use super::OUR_PROC_DIR;
-use super::proc_dir::{ProcDir, Status, vanished};
+use super::proc_dir::{OUR_PROC_DIR, ProcDir, Status, vanished};
 use crate::fs::supervise::stuck::is_stuck;
 use crate::fs::{Mounts, Observed, Pulse, Stat, cause, proves_absence};
-use crate::host::{Handle, Link, Process, ProcessTable};
+use crate::host::interface::ProcessTable;
+use crate::host::{Handle, Link, Process};
 use crate::model::{FileId, ProcessId, Vantage, Volume};
 use rayon::prelude::*;
 use std::io;

@@ -1,8 +1,9 @@
 //! An `--exclude` that protects nothing is most likely a slip, and what it was meant for would go.
 
-use super::Protection;
 use super::applications::WILDCARDS;
-use super::resemblance::{Words, near_name};
+use super::near_misses::near_name;
+use super::patterns::Protection;
+use super::resemblance::Words;
 use crate::inventory::{Exclude, Inventory};
 use crate::model::shell_word;
 use crate::study::owners::Owners;

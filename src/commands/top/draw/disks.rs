@@ -1,6 +1,6 @@
 //! One line for each filesystem: how full it is, how fast it fills, and how long is left.
 
-use super::Moment;
+use super::frame::Moment;
 use crate::commands::top::screen::{Disk, Screen};
 use crate::commands::top::words::{full_text, rate_text};
 use crate::model::size_text;

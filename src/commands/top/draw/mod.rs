@@ -1,23 +1,22 @@
 //! Draws the screen. It is laid out for 80 by 24, and uses more room if there is any.
 
 mod disks;
+pub mod frame;
 mod overlay;
 mod table;
 
 use super::order::Column;
 use super::rows::Key;
 use super::screen::{Overlay, Screen};
-use crate::model::{Verdict, printable};
+use crate::model::printable;
 use crate::output::words::{counted, head, tail};
+use frame::{Moment, wrapped};
 use indicatif::HumanCount;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Text};
-use std::time::Instant;
-use textwrap::core::Word;
-use textwrap::{WordSeparator, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 const LEAST_WIDTH: u16 = 40;
@@ -25,35 +24,6 @@ const LEAST_HEIGHT: u16 = 10;
 /// An answer to a key may take more.
 const DETAIL_LINES: usize = 2;
 const MOST_MESSAGE_LINES: usize = 5;
-
-/// What a frame shows that is not in the [`Screen`].
-#[derive(Clone, Copy)]
-pub struct Moment {
-    pub now: Instant,
-    /// How many the work that the screen waits for has read.
-    pub names: u64,
-    pub has_colour: bool,
-}
-
-impl Moment {
-    fn style(self, colour: Color) -> Style {
-        if self.has_colour {
-            Style::new().fg(colour)
-        } else {
-            Style::new()
-        }
-    }
-
-    fn style_of(self, verdict: Verdict) -> Style {
-        self.style(match verdict {
-            Verdict::InUse => Color::Green,
-            Verdict::Served => Color::Cyan,
-            Verdict::Unknown => Color::Yellow,
-            Verdict::Recent => Color::Magenta,
-            Verdict::Orphan => Color::Red,
-        })
-    }
-}
 
 pub fn draw(frame: &mut Frame, screen: &mut Screen, moment: Moment) {
     let area = frame.area();
@@ -78,23 +48,6 @@ pub fn draw(frame: &mut Frame, screen: &mut Screen, moment: Moment) {
     draw_trail(frame, trail, screen);
     table::draw(frame, list, screen, moment);
     frame.render_widget(notes, bottom);
-}
-
-fn wrapped(text: &str, width: u16) -> Text<'static> {
-    wrapped_under(text, width, 0)
-}
-
-/// Breaks lines after a space or a slash. What is broken off a line is indented.
-fn wrapped_under(text: &str, width: u16, indent: usize) -> Text<'static> {
-    let margin = " ".repeat(indent);
-    let options = textwrap::Options::new(usize::from(width).max(1))
-        .subsequent_indent(&margin)
-        .word_splitter(WordSplitter::NoHyphenation)
-        .word_separator(WordSeparator::Custom(|line| {
-            Box::new(line.split_inclusive([' ', '/']).map(Word::from))
-        }));
-    let lines = text.lines().flat_map(|line| textwrap::wrap(line, &options));
-    lines.map(|line| Line::from(line.into_owned())).collect()
 }
 
 /// The right one is shown whole.

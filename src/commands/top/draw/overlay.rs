@@ -1,6 +1,6 @@
 //! A page of text, and the question before a deletion.
 
-use super::{Moment, wrapped, wrapped_under};
+use super::frame::{Moment, wrapped, wrapped_under};
 use crate::commands::top::picture::Directory;
 use crate::commands::top::screen::{Overlay, Screen};
 use crate::model::{printable, size_text};

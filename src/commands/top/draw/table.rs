@@ -1,6 +1,6 @@
 //! The list.
 
-use super::{Moment, wrapped};
+use super::frame::{Moment, wrapped};
 use crate::commands::top::rows::{Key, NOT_SPARKS, Row};
 use crate::commands::top::screen::Screen;
 use crate::commands::top::words::rate_text;

@@ -1,0 +1,11 @@
+//! The block directories of one executor.
+
+use super::blocks::BlockDir;
+use super::shape::Shape;
+
+/// The directories of one executor that are in view.
+pub struct Executor<'a> {
+    pub dirs: Vec<&'a BlockDir<'a>>,
+    /// The shapes that fit best, likeliest first.
+    pub shapes: Vec<Shape>,
+}

@@ -1,0 +1,15 @@
+//! What `top` is asked to do.
+
+use crate::reclaim::options::CleanOptions;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone)]
+pub struct Options {
+    /// Its paths are the roots, and the rest is for the deletions that the user confirms.
+    pub clean: CleanOptions,
+    pub interval: Duration,
+    pub once: bool,
+    /// For `explain`.
+    pub events: Option<PathBuf>,
+}

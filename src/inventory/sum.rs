@@ -1,0 +1,59 @@
+//! What one walk has added up so far.
+
+use crate::fs::failures::Failures;
+use crate::model::{Contents, Flaw, Tally};
+use crate::spark::block::FileKind;
+
+#[derive(Default)]
+pub(super) struct Sum {
+    pub by_kind: [Tally; FileKind::COUNT],
+    pub contents: Contents,
+    pub failures: Failures,
+}
+
+impl Sum {
+    pub fn flaw(&mut self, flaw: impl FnOnce() -> Flaw) {
+        self.contents.flaw.get_or_insert_with(flaw);
+    }
+
+    pub fn unread(&mut self, why: String) {
+        self.contents.is_partial = true;
+        self.flaw(|| Flaw::Unreadable(why));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.by_kind
+            .iter_mut()
+            .zip(other.by_kind)
+            .for_each(|(tally, more)| *tally += more);
+        self.failures.merge(other.failures);
+        let (contents, mut other) = (&mut self.contents, other.contents);
+        other
+            .by_dataset
+            .into_iter()
+            .for_each(|(dataset, tally)| *contents.by_dataset.entry(dataset).or_default() += tally);
+        if contents.hard_links.len() < other.hard_links.len() {
+            std::mem::swap(&mut contents.hard_links, &mut other.hard_links);
+        }
+        for (ino, link) in other.hard_links {
+            contents
+                .hard_links
+                .entry(ino)
+                .and_modify(|known| known.seen += link.seen)
+                .or_insert(link);
+        }
+        contents.trimmable += other.trimmable;
+        contents.young_spill_bytes += other.young_spill_bytes;
+        contents.is_partial |= other.is_partial;
+        contents.is_beyond_our_rights |= other.is_beyond_our_rights;
+        contents.directories += other.directories;
+        contents.unshared_bytes += other.unshared_bytes;
+        contents.newest = contents.newest.max(other.newest);
+        contents.newest_log = contents.newest_log.max(other.newest_log);
+        contents.has_python_folder |= other.has_python_folder;
+        contents.odd_name = contents.odd_name.take().or(other.odd_name);
+        contents.has_workers_mark |= other.has_workers_mark;
+        contents.held = contents.held.or(other.held);
+        contents.flaw = contents.flaw.take().or(other.flaw);
+    }
+}
