@@ -1,7 +1,7 @@
 //! The blocks of one block directory, by name.
 
 use super::shuffle_index;
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
 use crate::model::{Entry, FileId, Problem, Time};

@@ -7,7 +7,6 @@ use crate::host::Host;
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 /// Long enough for a live job to finish the commit or removal that a listing caught halfway.
@@ -21,11 +20,8 @@ pub fn rules(deep: bool) -> Vec<Rule> {
 pub fn look(selection: &Selection, deep: bool) -> Checked {
     let (settings, roots) = (&selection.study.settings, &selection.study.inventory.roots);
     let supervisor = &settings.supervisor;
-    let job = Arc::new(Listing::of(selection));
-    let examined = supervisor.per_disk(vec![job], move |listing, pulse| {
-        listing.examine(deep, pulse)
-    });
-    let examined = examined.into_iter().flatten().next();
+    let listing = Listing::of(selection);
+    let examined = supervisor.run_one_in_pool(move |pulse| listing.examine(deep, pulse));
     let mut checked = examined
         .filter(|_| !supervisor.is_over())
         .unwrap_or_else(|| {

@@ -1,6 +1,6 @@
 //! Reads the files that flags name, and any versioned TOML file.
 
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Supervisor, cause, read_text};
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;

@@ -147,7 +147,7 @@ fn protection(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Resul
         .map(|pattern| (pattern.clone(), config.folder.clone()));
     let patterns = Vec::from_iter(from_flags.chain(from_config));
     // A pattern may lead into a dead mount.
-    let spellings = supervisor.each(patterns.clone(), |(pattern, base), _| {
+    let spellings = supervisor.run_all(patterns.clone(), |(pattern, base), _| {
         Spellings::of(&pattern, &base).map_err(cause)
     });
     let exclusions = patterns

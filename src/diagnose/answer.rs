@@ -5,7 +5,7 @@ use super::fate::Locator;
 use super::path::{directory_of, of_path};
 use super::question::Question;
 use super::subject::{self, Subject};
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, cause};
 use crate::model::Problem;
 use crate::output::console::Console;

@@ -172,11 +172,7 @@ impl Gatherer {
     pub fn gather(self: &Arc<Self>, supervisor: &Supervisor) -> Evidence {
         let (this, allowance) = (self.clone(), supervisor.allowance());
         let gathered = supervisor
-            .per_disk(vec![()], move |(), pulse| {
-                this.on_this_host(allowance, pulse)
-            })
-            .pop()
-            .flatten()
+            .run_one_in_pool(move |pulse| this.on_this_host(allowance, pulse))
             .flatten();
         let Some(mut evidence) = gathered.filter(|_| !supervisor.is_over()) else {
             // Half the evidence is no evidence.

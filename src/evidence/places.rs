@@ -5,7 +5,7 @@ use super::discovery::{Discovery, Purpose};
 use super::gaps::{add_new, failed, gap, hung, of_failures};
 use super::host_config::settings::work_dir_of;
 use super::search::{Findings, Search, Tree};
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Supervisor, cause};
 use crate::host::{Audited, FailureKind, Host, Process};
 use crate::model::{Gap, Unread};
@@ -22,7 +22,7 @@ pub fn search_trees(
     supervisor: &Supervisor,
 ) -> Findings {
     let host = host.clone();
-    let searched = supervisor.per_disk(trees.clone(), move |root: PathBuf, pulse| {
+    let searched = supervisor.run_all_in_pools(trees.clone(), move |root: PathBuf, pulse| {
         let audited = Audited::new(&*host);
         let search = Search {
             host: &audited,

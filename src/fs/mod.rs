@@ -26,6 +26,7 @@ pub use supervise::calls::{beat, during, lock};
 pub use supervise::errand::Errand;
 pub use supervise::pulse::Pulse;
 pub use supervise::supervisor::{Supervisor, cores};
+pub use supervise::{patience, stuck};
 
 use crate::model::Time;
 use std::collections::HashMap;

@@ -4,8 +4,8 @@
 //! never followed, a device or a pipe is written through and never replaced, and a hang has a name.
 
 use super::resolve::{Node, Resolved, Step, resolve};
-use super::supervise::{calls, stuck};
-use super::{Links, Stat, cause};
+use super::supervise::calls;
+use super::{Links, Stat, cause, stuck};
 use crate::model::Problem;
 use rustix::fd::{AsFd, OwnedFd};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};

@@ -5,7 +5,7 @@
 
 use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Listener, Process, ThreadList};
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, lock, proves_absence};
 use crate::model::{HostNames, Time};
 use rustix::fs::FileType;

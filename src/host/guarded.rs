@@ -66,11 +66,10 @@ impl Host for Guarded {
     }
 
     fn processes(&self, mounts: &Mounts, _: &Pulse) -> Result<ProcessTable, String> {
-        let job = vec![(self.host.clone(), mounts.clone())];
-        let mut read = self
+        let (host, mounts) = (self.host.clone(), mounts.clone());
+        let table = self
             .supervisor
-            .per_disk(job, |(host, mounts), pulse| host.processes(&mounts, pulse));
-        let table = read.pop().flatten();
+            .run_one_in_pool(move |pulse| host.processes(&mounts, pulse));
         table.unwrap_or_else(|| Err(self.supervisor.gave_up()))
     }
 

@@ -4,7 +4,7 @@ use super::describe::{describe, kind_on_disk};
 use super::exclude::{Alias, Exclude};
 use super::folder::{Folder, Names};
 use super::listing::{Filesystem, Inventory, Root};
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
 use crate::host::{Linux, is_gone};
 use crate::model::{Entry, Time, Volume};
@@ -331,7 +331,7 @@ mod tests {
         let found = Inventory::list(
             std::slice::from_ref(&root),
             &Exclude::default(),
-            &Supervisor::on_this_thread(),
+            &Supervisor::new(crate::fs::supervise::supervisor::Executor::Inline),
         );
         assert_eq!(found.folders_with_links, [root.join("drained")].into());
     }

@@ -1,7 +1,7 @@
 //! One step of the search: a name, the folders above it, and what is directly in it.
 
 use super::describe::parent_folder;
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Pulse, Stat};
 use crate::host::{Host, Linux};
 use crate::model::ParentFolder;

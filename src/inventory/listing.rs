@@ -1,7 +1,7 @@
 //! The entries under all roots, and how they nest.
 
 use super::exclude::Alias;
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Space, cause, proves_absence};
 use crate::host::{Host, Linux};
 use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS};

@@ -25,7 +25,7 @@ pub use memory::Memory;
 pub use spellings::Spellings;
 pub use walker::Walker;
 
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, Observed, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::{FileId, Problem};
@@ -42,7 +42,8 @@ impl Inventory {
 
     /// For roots that nobody asked for: one that is missing or forbidden is no error.
     pub fn list_guesses(roots: &[PathBuf], exclude: &Exclude, supervisor: &Supervisor) -> Self {
-        let present = supervisor.each(vec![roots.to_vec()], |roots, _| {
+        let guesses = roots.to_vec();
+        let present = supervisor.run_one(move |_| {
             let host: &dyn Host = &Linux;
             let may_be_a_folder =
                 |root: &PathBuf| match Observed::from(host.stat(root, Links::Follow)) {
@@ -52,15 +53,11 @@ impl Inventory {
                         error.kind() != ErrorKind::PermissionDenied && !is_stuck(&error)
                     }
                 };
-            roots.into_iter().filter(may_be_a_folder).collect()
+            guesses.iter().cloned().filter(may_be_a_folder).collect()
         });
 
         Self::search(
-            &present
-                .into_iter()
-                .flatten()
-                .next()
-                .unwrap_or(roots.to_vec()),
+            &present.unwrap_or(roots.to_vec()),
             true,
             exclude,
             supervisor,
@@ -83,7 +80,7 @@ impl Inventory {
             }
         };
         let exclude = exclude.clone();
-        let found = supervisor.per_disk(roots.to_vec(), move |root, pulse| {
+        let found = supervisor.run_all_in_pools(roots.to_vec(), move |root, pulse| {
             let mut found = find::search(&root, &exclude, &mounts, pulse);
             if guessed {
                 found.search_problems.clear();
@@ -128,7 +125,7 @@ impl Inventory {
             .into_iter()
             .map(|(device, indices)| (device, (entries.clone(), Arc::new(indices))))
             .unzip();
-        let results = supervisor.per_disk(jobs, move |(entries, indices), pulse| {
+        let results = supervisor.run_all_in_pools(jobs, move |(entries, indices), pulse| {
             walker.all(&entries, &indices, pulse)
         });
         // They are copied only if a thread that hangs still has them.

@@ -4,7 +4,7 @@ use super::measure::{Here, Measurer};
 use super::reread::Rereader;
 use super::sum::Sum;
 use super::walker::Walker;
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::walk::{Item, Trail, Visitor, walk};
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
 use crate::model::{Contents, Entry, Flaw, Problem};
@@ -63,7 +63,7 @@ impl Walker {
                 sum.unread("it was replaced after it was listed".into())
             }
             Ok(Err(error)) => measurer.failed(target.path.clone(), error.into(), &mut sum),
-            // One error for the whole disk comes from `stuck::report`.
+            // One error for the whole disk comes from `Supervisor::report_hangs`.
             Err(stuck) => sum.unread(cause(stuck)),
             Ok(Ok(())) => {}
         }

@@ -5,7 +5,7 @@ use super::figures::Metrics;
 use super::sinks::{self, Sink};
 use crate::evidence::properties;
 use crate::fs::output::{Readers, replace};
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::Problem;

@@ -1,6 +1,6 @@
 //! Asks for the kernel's notices of one filesystem, for `watch` and for `doctor`.
 
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Mount, cause};
 use crate::host::{Notices, WatchedMount};
 use crate::model::{Problem, Volume};

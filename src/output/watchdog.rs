@@ -5,8 +5,7 @@
 
 use super::console::warn;
 use super::status::Status;
-use crate::fs::supervise::stuck;
-use crate::fs::{Supervisor, lock};
+use crate::fs::{Supervisor, lock, stuck};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;

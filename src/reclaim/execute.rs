@@ -9,7 +9,7 @@ use super::removal::{Removed, Remover, Stop, Target};
 use crate::evidence::deleted_open;
 use crate::fs::failures::Failures;
 use crate::fs::remove::cannot_remove;
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Pulse, Stat, Supervisor, cause};
 use crate::inventory::Inventory;
 use crate::model::{Contents, Entry, Judgement, Problem, Verdict};
@@ -77,7 +77,7 @@ pub fn execute(
     let disks = hung
         .iter()
         .filter_map(|device| inventory.filesystems.get(device));
-    // A disk that hung is named by `stuck::report`.
+    // A disk that hung is named by `Supervisor::report_hangs`.
     let unfinished = disks.filter(|_| supervisor.is_over());
     books
         .problems
@@ -121,23 +121,20 @@ fn discount_open_files(study: &Judged, actions: &mut [Action]) {
     if by_path.is_empty() || settings.supervisor.is_over() {
         return;
     }
-    let open_now =
-        settings
-            .supervisor
-            .per_disk(vec![settings.sources.host.clone()], |host, pulse| {
-                let table = host
-                    .processes(&host.mounts(None), pulse)
-                    .unwrap_or_default();
-                table
-                    .processes
-                    .iter()
-                    .flat_map(deleted_open)
-                    .collect::<HashMap<_, _>>()
-            });
+    let host = settings.sources.host.clone();
+    let open_now = settings.supervisor.run_one_in_pool(move |pulse| {
+        let table = host
+            .processes(&host.mounts(None), pulse)
+            .unwrap_or_default();
+        table
+            .processes
+            .iter()
+            .flat_map(deleted_open)
+            .collect::<HashMap<_, _>>()
+    });
     let open_before: HashSet<_> = study.deleted_open().map(|(id, _)| id).collect();
     for (_, file) in open_now
         .into_iter()
-        .flatten()
         .flatten()
         .filter(|(id, _)| !open_before.contains(id))
     {
@@ -184,7 +181,7 @@ impl Run {
         let finished = self
             .supervisor
             .for_cached_trees(devices.len())
-            .per_disk_once(disks.into_iter().collect(), work);
+            .run_all_without_retry(disks.into_iter().collect(), work);
         devices
             .into_iter()
             .zip(finished)

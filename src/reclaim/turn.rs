@@ -3,7 +3,6 @@
 use super::cleaning::{clean, refuse_slips};
 use super::options::CleanOptions;
 use super::report::Clean;
-use crate::fs::supervise::stuck;
 use crate::metrics::figures::{History, LastClean, Metrics, seconds};
 use crate::metrics::publisher::Publisher;
 use crate::output::blockage::in_one_line;
@@ -32,7 +31,6 @@ pub fn run_turn(
     if let Some(endpoint) = &publisher.endpoint {
         endpoint.note_turn(status.is_err());
     }
-    stuck::forget_paths();
     // A container's first process inherits whatever `--active-apps-command` left running.
     while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
     status
@@ -50,7 +48,7 @@ pub fn run_once(
     let mut problems = cleaning.problems.clone();
     let mut report = Clean::new(&cleaning, options);
     if supervisor.signal().is_some() {
-        problems.retain(|problem| !problem.message.ends_with(&supervisor.gave_up()));
+        problems.retain(|problem| !supervisor.is_interruption(problem));
         report.blockages.clear();
     }
     if let Some(line) = in_one_line(&report.blockages, &mut problems) {

@@ -4,6 +4,7 @@ use super::world::{KEPT, World};
 use super::{replies, snapshot};
 use crate::evidence::managers::Managers;
 use crate::evidence::{Gatherer, Interest, Sources};
+use crate::fs::supervise::supervisor::Executor;
 use crate::fs::{Links, Supervisor};
 use crate::host::Host;
 use crate::host::fake::{Body, Fake, Node};
@@ -44,7 +45,7 @@ impl Observed {
             databases: Vec::new(),
             managers,
         };
-        let supervisor = Supervisor::on_this_thread();
+        let supervisor = Supervisor::new(Executor::Inline);
         let evidence = Gatherer::new(&inventory, sources, &Interest::default(), &supervisor)
             .gather(&supervisor);
         Self {

@@ -86,41 +86,38 @@ pub fn creations(study: &Judged, chosen: impl Fn(Found) -> bool) -> Vec<Creation
         .cloned()
         .collect();
     let host = study.settings.sources.host.clone();
-    let read = study
-        .settings
-        .supervisor
-        .per_disk(vec![logs], move |logs, pulse| {
-            let (mut seen, mut creations) = (HashSet::new(), Vec::new());
-            for log in logs {
-                let Some((file, stat)) = log
-                    .open(&*host)
-                    .ok()
-                    .filter(|(_, stat)| seen.insert(stat.id))
-                else {
-                    continue;
-                };
-                let mut collector = Collector {
-                    lines: Vec::new(),
-                    latest_start: 0,
-                    splitter: StartSplitter::default(),
-                    pulse,
-                };
-                scan_large_file(&*file, stat.size, log.size_limit(), &mut collector).ok();
-                let log_path: Arc<Path> = log.path.into();
-                creations.extend(collector.lines.into_iter().enumerate().map(
-                    |(index, (path, line))| Creation {
-                        path: path.into(),
-                        source: Source {
-                            path: log_path.clone(),
-                            line: Some(line),
-                            author: Author::Unknown,
-                        },
-                        found: log.found,
-                        is_latest: index >= collector.latest_start,
+    let read = study.settings.supervisor.run_one_in_pool(move |pulse| {
+        let (mut seen, mut creations) = (HashSet::new(), Vec::new());
+        for log in &logs {
+            let Some((file, stat)) = log
+                .open(&*host)
+                .ok()
+                .filter(|(_, stat)| seen.insert(stat.id))
+            else {
+                continue;
+            };
+            let mut collector = Collector {
+                lines: Vec::new(),
+                latest_start: 0,
+                splitter: StartSplitter::default(),
+                pulse,
+            };
+            scan_large_file(&*file, stat.size, log.size_limit(), &mut collector).ok();
+            let log_path: Arc<Path> = log.path.as_path().into();
+            creations.extend(collector.lines.into_iter().enumerate().map(
+                |(index, (path, line))| Creation {
+                    path: path.into(),
+                    source: Source {
+                        path: log_path.clone(),
+                        line: Some(line),
+                        author: Author::Unknown,
                     },
-                ));
-            }
-            creations
-        });
-    read.into_iter().flatten().flatten().collect()
+                    found: log.found,
+                    is_latest: index >= collector.latest_start,
+                },
+            ));
+        }
+        creations
+    });
+    read.unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! `--until-free`: how much must be free on each filesystem.
 
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Space};
 use crate::inventory::Filesystem;
 use crate::model::Size;

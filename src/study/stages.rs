@@ -6,8 +6,7 @@ use super::settings::Settings;
 use crate::evidence::discovery::{Discovery, Purpose, discover};
 use crate::evidence::managers::Managers;
 use crate::evidence::{Evidence, Gatherer, Interest, Sources};
-use crate::fs::supervise::stuck;
-use crate::fs::{Dir, cause, proves_absence, user_name};
+use crate::fs::{Dir, Supervisor, cause, proves_absence, user_name};
 use crate::host::{Guarded, Host};
 use crate::inventory::{Inventory, Memory, Walker};
 use crate::model::{DeletedOpen, Entry, Facts, FileId, Judgement, MARK_VERSION, Policy, Problem};
@@ -75,18 +74,17 @@ impl Settings {
 
     /// What processes, settings files and convention point to. Some of it may not exist.
     pub fn discover(&self) -> Vec<Discovery> {
-        let found = self
-            .supervisor
-            .per_disk(vec![self.sources.host.clone()], |host, pulse| {
-                let mounts = host.mounts(None);
-                let mut found = discover(
-                    &*host,
-                    &host.processes(&mounts, pulse).unwrap_or_default().processes,
-                );
-                found.retain(|place| mounts.is_searchable(&place.path));
-                found
-            });
-        found.into_iter().flatten().flatten().collect()
+        let host = self.sources.host.clone();
+        let found = self.supervisor.run_one_in_pool(move |pulse| {
+            let mounts = host.mounts(None);
+            let mut found = discover(
+                &*host,
+                &host.processes(&mounts, pulse).unwrap_or_default().processes,
+            );
+            found.retain(|place| mounts.is_searchable(&place.path));
+            found
+        });
+        found.unwrap_or_default()
     }
 
     /// For a command that shows no verdict: no manager is asked, and nothing is refused.
@@ -300,7 +298,12 @@ impl Triaged {
     }
 
     pub fn problems_with(&self, more: &[Problem]) -> Vec<Problem> {
-        problems(&self.inventory, &self.evidence, more)
+        problems(
+            &self.inventory,
+            &self.evidence,
+            &self.settings.supervisor,
+            more,
+        )
     }
 }
 
@@ -414,14 +417,24 @@ impl Judged {
 
     /// With those that a command has met by itself.
     pub fn problems_with(&self, more: &[Problem]) -> Vec<Problem> {
-        problems(&self.inventory, &self.evidence, more)
+        problems(
+            &self.inventory,
+            &self.evidence,
+            &self.settings.supervisor,
+            more,
+        )
     }
 }
 
-fn problems(inventory: &Inventory, evidence: &Evidence, more: &[Problem]) -> Vec<Problem> {
+fn problems(
+    inventory: &Inventory,
+    evidence: &Evidence,
+    supervisor: &Supervisor,
+    more: &[Problem],
+) -> Vec<Problem> {
     let all = inventory.problems().chain(&evidence.problems).chain(more);
     let mut problems = Vec::from_iter(all.cloned());
-    stuck::report(&mut problems, &evidence.named_by_processes);
+    supervisor.report_hangs(&mut problems, &evidence.named_by_processes);
     problems.sort();
     problems.dedup();
     problems

@@ -7,8 +7,7 @@ pub mod report;
 pub use options::{Grouping, Options};
 
 use crate::fs::du::{self, PathTest, count};
-use crate::fs::supervise::stuck;
-use crate::fs::{Links, Space, cause};
+use crate::fs::{Links, Space, cause, stuck};
 use crate::inventory::Exclude;
 use crate::model::{Problem, Volume};
 use crate::output::console::Console;
@@ -73,7 +72,7 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
         );
     }
     written?;
-    stuck::report(&mut problems, &[]);
+    settings.supervisor.report_hangs(&mut problems, &[]);
     report.totals = options.size(total);
     for problem in problems.iter_mut().filter(|_| console.json) {
         problem.path = std::path::absolute(&problem.path).unwrap_or_default();
@@ -139,7 +138,7 @@ fn count_all(
     }
     ids.sort_unstable();
     let shared = Arc::new((options, ids));
-    let done = supervisor.per_disk(disks.into_values().collect(), move |paths, pulse| {
+    let done = supervisor.run_all_in_pools(disks.into_values().collect(), move |paths, pulse| {
         use rayon::prelude::*;
         paths
             .into_par_iter()

@@ -8,8 +8,7 @@ use crate::diagnose::fate::{Locator, Witnesses, names_to_look_for};
 use crate::diagnose::troubles::{Trouble, Troubles};
 use crate::evidence::logs::Found;
 use crate::evidence::logs_in;
-use crate::fs::cause;
-use crate::fs::supervise::stuck;
+use crate::fs::{cause, stuck};
 use crate::inventory::Inventory;
 use crate::model::Problem;
 use crate::output::console::{Console, warn_of};
@@ -109,7 +108,7 @@ pub fn run(
     );
     match &study {
         Some(study) => problems = study.problems_with(&problems),
-        None => stuck::report(&mut problems, &[]),
+        None => settings.supervisor.report_hangs(&mut problems, &[]),
     }
     let failures = failures(&reader.troubles, &trees, journal, &settings, &mut problems);
     problems.sort();

@@ -1,8 +1,7 @@
 //! The files to read, and the node that each is named for.
 
 use crate::evidence::logs::is_pipe;
-use crate::fs::supervise::stuck;
-use crate::fs::{Links, Supervisor, beat, cause};
+use crate::fs::{Links, Supervisor, beat, cause, stuck};
 use crate::model::Problem;
 use crate::spark::kinds::Kind;
 use regex::Regex;
@@ -65,7 +64,7 @@ fn is_passed_over(name: &OsStr) -> bool {
 
 /// Each given file, and every file in each given folder.
 pub fn find(given: &[PathBuf], supervisor: &Supervisor) -> (Vec<Input>, Vec<Problem>) {
-    let found = supervisor.each(given.to_vec(), |path, _| {
+    let found = supervisor.run_all(given.to_vec(), |path, _| {
         stuck::watched(&path, Links::Follow, || Ok(files_at(&path)))
     });
     let (mut inputs, mut problems) = (Vec::new(), Vec::new());

@@ -47,7 +47,7 @@ pub fn read_all(
     // A reader that hangs is started again, and goes on with the next file.
     settings
         .supervisor
-        .each(vec![work.clone(); readers], move |work, pulse| {
+        .run_all(vec![work.clone(); readers], move |work, pulse| {
             let next = || lock(&work.waiting).pop().filter(|_| !pulse.stopped());
             while let Some((position, input)) = next() {
                 let faults = read_one(&input, &*host, &work.collection, pulse);

@@ -64,22 +64,20 @@ fn sparks_disks(settings: &Settings) -> Vec<PathBuf> {
         .filter(|dir| !dir.is_empty());
     let mut disks = Vec::from_iter(named.map(PathBuf::from));
     if disks.is_empty() {
-        let configured =
-            settings
-                .supervisor
-                .each(vec![settings.sources.host.clone()], |host, _| {
-                    let dirs = discover_with_config(&*host, &[])
-                        .1
-                        .default_local_dirs
-                        .into_iter();
-                    // They may be a Worker's, and closed to the account that submits.
-                    let is_closed = |dir: &PathBuf| {
-                        let nearest = dir.ancestors().find(|dir| host.exists(dir)).unwrap_or(dir);
-                        rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err()
-                    };
-                    Vec::from_iter(dirs.filter(|dir| !is_closed(dir)))
-                });
-        disks.extend(configured.into_iter().flatten().flatten());
+        let host = settings.sources.host.clone();
+        let configured = settings.supervisor.run_one(move |_| {
+            let dirs = discover_with_config(&*host, &[])
+                .1
+                .default_local_dirs
+                .into_iter();
+            // They may be a Worker's, and closed to the account that submits.
+            let is_closed = |dir: &PathBuf| {
+                let nearest = dir.ancestors().find(|dir| host.exists(dir)).unwrap_or(dir);
+                rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err()
+            };
+            Vec::from_iter(dirs.filter(|dir| !is_closed(dir)))
+        });
+        disks.extend(configured.unwrap_or_default());
     }
     if disks.is_empty() {
         let tmpdir = variable("TMPDIR");

@@ -84,7 +84,7 @@ pub fn run(
     // The job takes as long as it takes, and a signal is meant for it.
     watchdog.follow(&Supervisor::default());
     let mut settings = at_any_age(settings);
-    settings.supervisor.signal = Arc::default();
+    settings.supervisor = settings.supervisor.with_own_signal();
     let parent = Parent::new().map_err(cannot_start)?;
     // Rayon would start these threads at their first use, and panic if it could not.
     let pool = rayon::ThreadPoolBuilder::new().build_global();
@@ -220,7 +220,7 @@ fn while_watching(
 ) -> Result<Ending> {
     // No manager is asked meanwhile, and this flag stops only what these two threads are doing.
     let mut settings = settings.without_verdicts();
-    settings.supervisor.signal = Arc::default();
+    settings.supervisor = settings.supervisor.with_own_signal();
     let ((sampling, sampling_ends), (inspecting, inspecting_ends)) =
         (mpsc::channel(), mpsc::channel());
     let (specimens, to_inspect) = mpsc::sync_channel(0);

@@ -131,7 +131,7 @@ impl Places {
 /// The local directories that exist and that settings or convention name, and those that `jvms` name.
 fn discovered(jvms: Vec<Process>, settings: &Settings) -> Vec<PathBuf> {
     let host = settings.sources.host.clone();
-    let found = settings.supervisor.each(vec![jvms], move |jvms, _| {
+    let found = settings.supervisor.run_one(move |_| {
         let places = discover(&*host, &jvms).into_iter();
         // A JVM makes the local directory that it names only some seconds after its start.
         let roots = places.filter(|place| {
@@ -139,5 +139,5 @@ fn discovered(jvms: Vec<Process>, settings: &Settings) -> Vec<PathBuf> {
         });
         Vec::from_iter(roots.map(|place| place.path))
     });
-    found.into_iter().flatten().flatten().collect()
+    found.unwrap_or_default()
 }

@@ -11,7 +11,6 @@ use super::places::Places;
 use super::timeline::{Sample, Timeline};
 use crate::checks::rules::Rules;
 use crate::checks::selection::Selection;
-use crate::fs::supervise::stuck;
 use crate::host::{Linux, Process};
 use crate::inventory::{Inventory, Memory};
 use crate::model::{CodeClass, Contents, Entry, ProcessId, Verdict};
@@ -176,7 +175,6 @@ impl Sampler {
     }
 
     fn survey(&mut self, inventory: Inventory, settings: &Settings) -> Result<Judged> {
-        stuck::forget_paths();
         let detail = Detail {
             by_dataset: true,
             memory: Some(self.memory.clone()),
@@ -248,9 +246,9 @@ impl Sampler {
 }
 
 fn read_processes(pids: Vec<u32>, settings: &Settings) -> Vec<Process> {
-    let read = settings.supervisor.each(vec![pids], |pids, pulse| {
-        let members = pids.into_iter().filter_map(|pid| Linux.process(pid));
+    let read = settings.supervisor.run_one(move |pulse| {
+        let members = pids.iter().filter_map(|pid| Linux.process(*pid));
         Vec::from_iter(members.inspect(|_| pulse.beat(0)))
     });
-    read.into_iter().flatten().flatten().collect()
+    read.unwrap_or_default()
 }

@@ -92,15 +92,9 @@ pub fn take_back(
 fn lasting_user(folder: &Path, settings: &Settings) -> Option<String> {
     let supervisor = settings.supervisor.with_timeout(None);
     let user = || {
-        let job = vec![(settings.sources.host.clone(), folder.to_owned())];
-        let mut found = supervisor.per_disk(job, |(host, folder), pulse| {
-            user_of_folder(&*host, &folder, pulse)
-        });
-        match found
-            .pop()
-            .flatten()
-            .unwrap_or_else(|| Err(supervisor.gave_up()))
-        {
+        let (host, folder) = (settings.sources.host.clone(), folder.to_owned());
+        let found = supervisor.run_one_in_pool(move |pulse| user_of_folder(&*host, &folder, pulse));
+        match found.unwrap_or_else(|| Err(supervisor.gave_up())) {
             Ok(None) => None,
             Ok(Some(Use::By {
                 process, command, ..

@@ -1,7 +1,7 @@
 //! Measures one folder of what is not Spark's.
 
 use crate::fs::du::{self, Measure};
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Stat, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::printable;
@@ -42,7 +42,8 @@ pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> 
         one_file_system: true,
         excluded: Some(Box::new(move |path| left_out.contains(path.as_os_str()))),
     };
-    let mut measured = supervisor.per_disk(vec![folder.to_owned()], move |folder, pulse| {
+    let folder = folder.to_owned();
+    let measured = supervisor.run_one_in_pool(move |pulse| {
         watched(&folder, Links::Refuse, || {
             let (top, problems) = du::count(&folder, &options, &[], pulse);
             let mut listing = top.map(|top| list(&top, &folder)).unwrap_or_default();
@@ -57,7 +58,7 @@ pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> 
             Ok(listing)
         })
     });
-    let failure = match measured.pop().flatten() {
+    let failure = match measured {
         Some(Ok(listing)) => return listing,
         Some(Err(error)) => cause(error),
         None => supervisor.gave_up(),

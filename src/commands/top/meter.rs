@@ -3,7 +3,6 @@
 //! A *survey* is a whole scan: it lists the roots and gathers the evidence. A *refresh* only takes the
 //! sizes again. Both remember the folders that they have read.
 
-use crate::fs::supervise::stuck;
 use crate::inventory::Memory;
 use crate::model::Contents;
 use crate::monitor::growth::{Growth, Moment, Rates};
@@ -40,7 +39,6 @@ impl Meter {
     /// `--timeout` starts anew with each measurement.
     fn restart(&mut self) {
         self.settings.supervisor = self.settings.supervisor.restarted();
-        stuck::forget_paths();
     }
 
     /// The first half of a survey, which walks nothing. `on_listing` hears of the roots before the evidence is in.

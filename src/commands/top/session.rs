@@ -8,7 +8,7 @@ use super::postbox::{Mail, Postbox};
 use super::screen::{News, Request, Screen};
 use super::tasks::Tasks;
 use super::terminal::Terminal;
-use crate::fs::{Supervisor, host_name};
+use crate::fs::{Supervisor, host_name, patience};
 use crate::model::printable;
 use crate::output::console::{Console, warn};
 use crate::output::status::Status;
@@ -22,8 +22,6 @@ use std::time::{Duration, Instant};
 
 /// How soon a signal is noticed, and how often a count of names moves.
 const TICK: Duration = Duration::from_millis(200);
-/// For figures. A disk that is only slow counts again as soon as it has answered.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 struct Session<'a> {
     screen: Screen,
@@ -45,7 +43,7 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io:
     let ((sender, mail), (demands, demanded)) = (mpsc::channel(), mpsc::sync_channel(1));
     let postbox = Postbox(sender.clone());
     let impatient = Settings {
-        supervisor: supervisor.with_patience(PATIENCE),
+        supervisor: supervisor.with_patience(patience::OF_A_SCREEN),
         ..settings.clone()
     };
     let mut terminal = Terminal::open()?;

@@ -1,6 +1,6 @@
 //! Publishes what `watch` has counted: at once when a figure changes, and else every minute.
 
-use crate::fs::{lock, now};
+use crate::fs::{lock, now, patience};
 use crate::metrics::figures::{DiskGrowth, Metrics, WatchCounts, seconds};
 use crate::metrics::publisher::Publisher;
 use crate::output::console::warn_of;
@@ -24,7 +24,7 @@ pub fn publish(
     let mut known_problems = Vec::new();
     let mut send = |counted: WatchCounts, is_quiet| {
         let metrics = Metrics::of_watch(counted, &lock(growth), seconds(now()));
-        let supervisor = super::patient(settings);
+        let supervisor = settings.supervisor.with_patience(patience::OF_WATCH);
         let problems = publisher.publish(&metrics, &mut std::io::stderr(), &supervisor, is_quiet);
         if problems != known_problems {
             warn_of(&problems);

@@ -1,6 +1,6 @@
 //! Measures how fast each filesystem, and Spark's part of it, is growing. It gathers no evidence.
 
-use crate::fs::lock;
+use crate::fs::{lock, patience};
 use crate::inventory::{Filesystem, Inventory, Memory};
 use crate::metrics::figures::DiskGrowth;
 use crate::model::{Contents, printable};
@@ -16,7 +16,7 @@ const INTERVAL: Duration = Duration::from_secs(15);
 /// The first figures come sooner.
 const FIRST_INTERVAL: Duration = Duration::from_secs(3);
 const WINDOW: Duration = Duration::from_secs(60);
-const PATIENCE: Duration = Duration::from_secs(10);
+
 /// There is one walk in a window, and walks take at most one part in this many of the time.
 /// Asking for free space costs nothing.
 const REST_FACTOR: u32 = 100;
@@ -32,7 +32,7 @@ pub struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     pub fn new(roots: &'a Mutex<Vec<PathBuf>>, settings: &Settings) -> Self {
-        let mut supervisor = settings.supervisor.with_patience(PATIENCE);
+        let mut supervisor = settings.supervisor.with_patience(patience::OF_WATCH);
         // These threads live for a moment, and each would leave memory of its own behind.
         (supervisor.threads, supervisor.progress) = (Some(1), Arc::default());
         Self {

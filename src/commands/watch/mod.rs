@@ -16,8 +16,7 @@ mod tracker;
 mod waiting;
 
 use crate::fs::output::{Appender, RECORDS_MODE};
-use crate::fs::supervise::stuck;
-use crate::fs::{Supervisor, cause, lock, now};
+use crate::fs::{cause, lock, now, patience, stuck};
 use crate::host::{Linux, Notices};
 use crate::metrics::figures::{WatchCounts, seconds};
 use crate::metrics::publisher::Publisher;
@@ -58,12 +57,6 @@ pub struct Options {
     pub events: Option<PathBuf>,
 }
 
-/// For a call of the listening thread, which gives up after ten seconds on what does not answer.
-fn patient(settings: &Settings) -> Supervisor {
-    let quarter_of_it = Duration::from_secs(10);
-    settings.supervisor.with_timeout(Some(quarter_of_it * 4))
-}
-
 /// What the listening thread shares with the others.
 struct Listener<'a> {
     notices: Arc<Notices>,
@@ -76,7 +69,6 @@ struct Listener<'a> {
     changed_counts: SyncSender<()>,
     deaths: SyncSender<()>,
     publisher: &'a Publisher,
-    runs_turns: bool,
     has_lost_notices: bool,
 }
 
@@ -165,7 +157,6 @@ pub fn run(
             changed_counts,
             deaths,
             publisher,
-            runs_turns,
             has_lost_notices: false,
         };
         let listened = listener.listen(&waiter);
@@ -227,7 +218,11 @@ fn find_roots(options: &Options, notices: Arc<Notices>, settings: &Settings) -> 
 fn refuse_if_unwritable(path: &Path, what: &str, settings: &Settings) -> Result<()> {
     let may_pass =
         |error: &io::Error| error.kind() == io::ErrorKind::StorageFull || stuck::is_stuck(error);
-    match patient(settings).call_on(path, |path| Appender::open(path, RECORDS_MODE)) {
+    match settings
+        .supervisor
+        .with_patience(patience::OF_WATCH)
+        .call_on(path, |path| Appender::open(path, RECORDS_MODE))
+    {
         Err(error) if !may_pass(&error) => {
             bail!(
                 "{}: cannot write the {what}: {}",
@@ -314,10 +309,6 @@ impl Listener<'_> {
         if std::mem::take(&mut self.has_lost_notices) {
             let roots = &self.observer.roots.view().present;
             self.observer.tracker = stock::take(roots, self.vantage, self.settings);
-        }
-        // A turn reports what has hung, and then forgets it.
-        if !self.runs_turns {
-            stuck::forget_paths();
         }
     }
 }

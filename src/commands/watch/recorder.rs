@@ -38,7 +38,7 @@ struct Allowance {
 }
 
 pub struct Recorder {
-    file: Option<(mpsc::SyncSender<Vec<u8>>, Errand<()>)>,
+    file: Option<(mpsc::SyncSender<Vec<u8>>, Errand<io::Result<()>>)>,
     /// Each event is told on standard error too.
     pub is_verbose: bool,
     allowances: HashMap<Purse, Allowance>,

@@ -1,9 +1,8 @@
 //! Which trees are watched. They are looked up again as disks are mounted and as jobs name new ones.
 
-use super::patient;
 use crate::evidence::discovery::{Discovery, Purpose, discover};
-use crate::fs::supervise::stuck::watched;
-use crate::fs::{Links, Mount};
+use crate::fs::stuck::watched;
+use crate::fs::{Links, Mount, patience};
 use crate::host::{Host, Linux, Notice, Notices, WatchedMount};
 use crate::inventory::{Alias, Exclude};
 use crate::model::Problem;
@@ -116,7 +115,9 @@ impl Roots {
     /// The directory's path, if it lies under a root that is known.
     pub fn locate(&self, notice: &Notice) -> Option<PathBuf> {
         let (view, notice) = (self.view.clone(), notice.clone());
-        patient(&self.settings)
+        self.settings
+            .supervisor
+            .with_patience(patience::OF_WATCH)
             .call(move || Ok(view.locate(&notice)))
             .ok()?
     }
@@ -143,7 +144,13 @@ impl Roots {
         {
             let pid = jvm.id.pid;
             let ask = move || Ok(discover(&Linux, Linux.process(pid).as_slice()));
-            self.add(patient(&self.settings).call(ask).unwrap_or_default());
+            self.add(
+                self.settings
+                    .supervisor
+                    .with_patience(patience::OF_WATCH)
+                    .call(ask)
+                    .unwrap_or_default(),
+            );
         }
         if self.last_full_search.elapsed() > BETWEEN_FULL_SEARCHES {
             self.add(self.settings.discover());
@@ -160,24 +167,27 @@ impl Roots {
         let is_new =
             |place: &Discovery| place.purpose == Purpose::Root && !self.named.contains(&place.path);
         let new = Vec::from_iter(places.into_iter().filter(is_new).map(|place| place.path));
-        let present = patient(&self.settings).each(vec![new], |mut roots, _| {
-            let (host, table): (&dyn Host, _) = (&Linux, Linux.mounts(None));
-            roots.retain(|root| table.is_searchable(root) && host.is_dir(root));
-            roots
-        });
+        let present = self
+            .settings
+            .supervisor
+            .with_patience(patience::OF_WATCH)
+            .run_one(move |_| {
+                let (host, table): (&dyn Host, _) = (&Linux, Linux.mounts(None));
+                let is_present = |root: &&PathBuf| table.is_searchable(root) && host.is_dir(root);
+                Vec::from_iter(new.iter().filter(is_present).cloned())
+            });
         let room = MOST_DISCOVERED.saturating_sub(self.named.len());
-        self.named
-            .extend(present.into_iter().flatten().flatten().take(room));
+        self.named.extend(present.into_iter().flatten().take(room));
     }
 
     /// `None` if that hung.
     fn look(&self) -> Option<View> {
         let (notices, exclude) = (self.notices.clone(), self.settings.exclude.clone());
-        let is_discovering = self.is_discovering;
-        let look = move |named, _: &_| View::new(&named, is_discovering, &exclude, &notices);
-        patient(&self.settings)
-            .each(vec![self.named.clone()], look)
-            .pop()?
+        let (named, is_discovering) = (self.named.clone(), self.is_discovering);
+        self.settings
+            .supervisor
+            .with_patience(patience::OF_WATCH)
+            .run_one(move |_| View::new(&named, is_discovering, &exclude, &notices))
     }
 }
 

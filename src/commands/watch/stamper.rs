@@ -1,9 +1,8 @@
 //! Writes a stamp on a directory that has just been made.
 
-use super::patient;
 use crate::evidence::describe_maker;
-use crate::fs::supervise::stuck::watched;
-use crate::fs::{Dir, Links, Stat};
+use crate::fs::stuck::watched;
+use crate::fs::{Dir, Links, Stat, patience};
 use crate::host::{Glance, Linux, Notice};
 use crate::model::{JOB_ATTRIBUTE, MakerProfile, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp, Vantage};
 use crate::study::Settings;
@@ -62,7 +61,11 @@ impl Stamper {
                 })
             })
         };
-        let done = patient(&self.settings).call(stamp_it);
+        let done = self
+            .settings
+            .supervisor
+            .with_patience(patience::OF_WATCH)
+            .call(stamp_it);
         done.unwrap_or_else(|error| Stamping {
             failure: Some(error),
             ..Stamping::default()
@@ -74,7 +77,10 @@ impl Stamper {
             return Some(known.clone());
         }
         let id = maker.id;
-        let profile = patient(&self.settings)
+        let profile = self
+            .settings
+            .supervisor
+            .with_patience(patience::OF_WATCH)
             .call(move || Ok(read_profile(id)))
             .ok()??;
         if self.spark_jvms.len() == MOST_PROFILES {

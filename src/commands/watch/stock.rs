@@ -1,9 +1,8 @@
 //! Reads from the disks what `watch` has not heard of: at its start, and after notices were lost.
 
-use super::patient;
 use super::tracker::{Tracked, Tracker};
-use crate::fs::supervise::stuck::watched;
-use crate::fs::{Dir, Links};
+use crate::fs::stuck::watched;
+use crate::fs::{Dir, Links, patience};
 use crate::host::{DirKey, Glance};
 use crate::inventory::Inventory;
 use crate::model::{Entry, ProcessId, Vantage, Verdict};
@@ -75,5 +74,9 @@ fn key_of(entry: &Entry, settings: &Settings) -> Option<DirKey> {
             DirKey::of(&Dir::reopen(&path, id)?)
         })
     };
-    patient(settings).call(read).ok()
+    settings
+        .supervisor
+        .with_patience(patience::OF_WATCH)
+        .call(read)
+        .ok()
 }

@@ -8,7 +8,7 @@ mod store;
 mod table;
 
 use super::gaps::gap;
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, Pulse, cause};
 use crate::host::{FileReader, Host};
 use crate::model::{Author, Gap, Registration, Source, Unread};

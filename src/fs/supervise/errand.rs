@@ -4,7 +4,11 @@ use super::calls;
 use crate::fs::Pulse;
 use std::cell::Cell;
 use std::io;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// How often a thread that waits for others looks at the clock and the signal.
+pub(super) const POLL: Duration = Duration::from_millis(50);
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -30,14 +34,15 @@ impl Helper {
     }
 }
 
-/// [`super::Supervisor::wait_for`] gives its result.
+/// Work that has been started, and whose result can be waited for.
 pub struct Errand<T> {
-    pub(super) answer: mpsc::Receiver<io::Result<T>>,
+    answer: mpsc::Receiver<T>,
     helper: Helper,
 }
 
 impl<T: Send + 'static> Errand<T> {
-    pub fn start(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<Self> {
+    /// Fails if no thread can be started.
+    pub fn start(work: impl FnOnce() -> T + Send + 'static) -> io::Result<Self> {
         let helper = IDLE.take().map_or_else(Helper::start, Ok)?;
         let (sender, answer) = mpsc::sync_channel(1);
         helper
@@ -53,8 +58,25 @@ impl<T> Errand<T> {
         &self.helper.pulse
     }
 
-    /// Keeps the helper for the next errand.
-    pub(super) fn release(self) {
-        IDLE.set(Some(self.helper));
+    /// Returns its result, or `None` once `gives_up` says so or the work has panicked.
+    pub(super) fn wait_until(self, mut gives_up: impl FnMut() -> bool) -> Option<T> {
+        loop {
+            // A job that waits for another is not silent.
+            calls::beat();
+            match self.answer.recv_timeout(POLL) {
+                Ok(result) => {
+                    IDLE.set(Some(self.helper));
+                    return Some(result);
+                }
+                Err(RecvTimeoutError::Timeout) if !gives_up() => {}
+                Err(_) => return None,
+            }
+        }
+    }
+
+    /// Returns its result if that comes in about this time.
+    pub(super) fn wait_at_most(self, span: Duration) -> Option<T> {
+        let start = Instant::now();
+        self.wait_until(|| start.elapsed() >= span)
     }
 }

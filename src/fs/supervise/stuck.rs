@@ -5,6 +5,7 @@
 //! lead into it and however many turns `--every` takes.
 
 use super::calls::{self, Call, lock};
+use super::errand::Errand;
 use crate::fs::resolve::{Node, Step, resolve};
 use crate::fs::{Links, Pulse};
 use crate::model::{FileId, Problem};
@@ -14,10 +15,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Weak, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// For each stuck thing. One error names it, so the rest only help to choose the words.
 const MOST_PATHS: usize = 256;
+/// Of the things that hung and have returned since, this many are remembered.
+const MOST_RETURNED: usize = 64;
 const MOST_PIDS: usize = 5;
 
 static STUCK: Mutex<Vec<Stuck>> = Mutex::new(Vec::new());
@@ -37,14 +40,21 @@ struct Stuck {
     reached: Option<u64>,
     call: Weak<Call>,
     message: String,
-    /// The paths that led to it in this run.
-    paths: Vec<PathBuf>,
+    /// The paths that led to it, each with when it last did.
+    paths: Vec<(PathBuf, Instant)>,
 }
 
+/// All that hangs, and the latest of what hung and has returned, which a run may still have to report.
 fn still_stuck() -> MutexGuard<'static, Vec<Stuck>> {
     let mut stuck = lock(&STUCK);
-    stuck.retain(|thing| thing.call.strong_count() > 0 || !thing.paths.is_empty());
-    HAS_ANY.store(!stuck.is_empty(), Relaxed);
+    let returned = stuck.iter().filter(|thing| !thing.is_hanging()).count();
+    HAS_ANY.store(returned < stuck.len(), Relaxed);
+    let mut surplus = returned.saturating_sub(MOST_RETURNED);
+    stuck.retain(|thing| {
+        let is_forgotten = surplus > 0 && !thing.is_hanging();
+        surplus -= usize::from(is_forgotten);
+        !is_forgotten
+    });
     stuck
 }
 
@@ -57,6 +67,28 @@ pub fn count() -> usize {
 impl Stuck {
     fn is_hanging(&self) -> bool {
         self.call.strong_count() > 0
+    }
+
+    /// Notes that `path` has just led here. If there are too many, it replaces the one that did so longest ago.
+    fn note(&mut self, path: &Path) {
+        let (met, is_full) = (
+            (path.into(), Instant::now()),
+            self.paths.len() == MOST_PATHS,
+        );
+        if let Some(known) = self.paths.iter_mut().find(|(known, _)| known == path) {
+            *known = met;
+        } else if is_full {
+            // The first names it in the error, so it stays.
+            let oldest = self.paths[1..].iter_mut().min_by_key(|(_, at)| *at);
+            oldest.into_iter().for_each(|oldest| *oldest = met.clone());
+        } else {
+            self.paths.push(met);
+        }
+    }
+
+    fn paths_since(&self, start: Instant) -> Vec<PathBuf> {
+        let met = self.paths.iter().filter(|(_, at)| *at >= start);
+        met.map(|(path, _)| path.clone()).collect()
     }
 }
 
@@ -84,9 +116,7 @@ fn refuse(culprit: &Culprit, path: &Path) -> io::Result<()> {
     let Some(thing) = stuck.iter_mut().find(is_it) else {
         return Ok(());
     };
-    if thing.paths.len() < MOST_PATHS && !thing.paths.iter().any(|known| known == path) {
-        thing.paths.push(path.into());
-    }
+    thing.note(path);
     let message = thing.message.clone();
     Err(io::Error::new(io::ErrorKind::TimedOut, message))
 }
@@ -115,14 +145,12 @@ fn trace(
     }
 }
 
+/// Runs a probe that may hang in its turn.
 fn within<T: Send + 'static>(
     wait: Duration,
-    work: impl FnOnce() -> T + Send + 'static,
+    probe: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {
-    let (sender, answer) = mpsc::channel();
-    let spawned = std::thread::Builder::new().spawn(move || drop(sender.send(work())));
-    spawned.ok()?;
-    answer.recv_timeout(wait).ok()
+    Errand::start(probe).ok()?.wait_at_most(wait)
 }
 
 /// Finds out what the threads of a silent job are waiting on. Each probe may take `wait`.
@@ -136,7 +164,7 @@ pub fn blame(job: &Pulse, message: &str, wait: Duration) -> bool {
                 reached,
                 call: Arc::downgrade(call),
                 message: message.into(),
-                paths: vec![call.path.clone()],
+                paths: vec![(call.path.clone(), Instant::now())],
             });
             HAS_ANY.store(true, Relaxed);
         }
@@ -172,13 +200,6 @@ fn find_culprit(call: &Call, wait: Duration) -> Option<(Culprit, Option<u64>)> {
     }
 }
 
-/// Starts a new run, which reports only what it meets itself.
-pub fn forget_paths() {
-    lock(&STUCK)
-        .iter_mut()
-        .for_each(|thing| thing.paths.clear());
-}
-
 /// A path through `/proc/PID`, as that process sees it.
 fn as_seen_by_process(path: &Path) -> Option<(u32, PathBuf)> {
     let mut names = path.strip_prefix("/proc").ok()?.iter();
@@ -192,12 +213,11 @@ fn as_seen_by_process(path: &Path) -> Option<(u32, PathBuf)> {
     Some((pid, seen.unwrap_or(path.into()).components().collect()))
 }
 
-/// Adds an error for each stuck thing that this run has met and that `problems` does not name yet.
-/// `named_by` has the folders that we only went to because a process names them.
-pub fn report(problems: &mut Vec<Problem>, named_by: &[(PathBuf, u32)]) {
+/// Adds an error for each stuck thing that was met since `start`, and that `problems` does not name yet.
+pub(super) fn report(start: Instant, problems: &mut Vec<Problem>, named_by: &[(PathBuf, u32)]) {
     let met: Vec<_> = lock(&STUCK)
         .iter()
-        .map(|thing| (thing.paths.clone(), thing.message.clone()))
+        .map(|thing| (thing.paths_since(start), thing.message.clone()))
         .collect();
     for (paths, message) in met {
         let is_one_of_them = |problem: &Problem| {

@@ -12,7 +12,7 @@ pub use notices::{DirKey, Notice, Notices, WatchedMount};
 
 use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Connection, Listener, Process, ThreadList};
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{
     Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
 };

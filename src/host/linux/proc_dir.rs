@@ -1,6 +1,6 @@
 //! One directory of `/proc`, held open so that a reused pid cannot be mistaken for it.
 
-use crate::fs::supervise::stuck::watched;
+use crate::fs::stuck::watched;
 use crate::fs::{Links, Observed, Stat};
 use crate::model::{FileId, IdRange};
 use rustix::fd::OwnedFd;

@@ -1,7 +1,7 @@
 //! Reads every process out of `/proc`.
 
 use super::proc_dir::{OUR_PROC_DIR, ProcDir, Status, vanished};
-use crate::fs::supervise::stuck::is_stuck;
+use crate::fs::stuck::is_stuck;
 use crate::fs::{Mounts, Observed, Pulse, Stat, cause, proves_absence};
 use crate::host::interface::ProcessTable;
 use crate::host::{Handle, Link, Process};

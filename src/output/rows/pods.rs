@@ -165,7 +165,11 @@ fn size_without(
         let bytes = node?.settle(Path::new(""), &mut HashSet::new(), &mut |_, _| {});
         Some((bytes, problems.is_empty()))
     };
-    let sizes = study.settings.supervisor.each(trees, size_of).into_iter();
+    let sizes = study
+        .settings
+        .supervisor
+        .run_all(trees, size_of)
+        .into_iter();
     let sizes = sizes.map(|size| size.flatten().unwrap_or((0, false)));
     sizes.fold((0, true), |sum, size| (sum.0 + size.0, sum.1 && size.1))
 }

@@ -12,7 +12,7 @@ use std::sync::mpsc;
 pub struct Journal {
     path: PathBuf,
     lines: mpsc::Sender<Vec<u8>>,
-    writer: io::Result<Errand<()>>,
+    writer: io::Result<Errand<io::Result<()>>>,
 }
 
 struct Writer {
