@@ -8,7 +8,7 @@ use crate::host::Host;
 use crate::model::{Entry, Judgement, Problem, Tally, Verdict, size_text};
 use crate::spark::block::FileKind;
 use crate::spark::layout::Layout;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::creations::{Creation, creations};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ const CREATION_LINE: &str = "a `Created local directory` line";
 
 struct Asserter<'a> {
     selection: &'a Selection<'a>,
-    study: &'a Judged,
+    study: &'a Study,
     /// Stands for the whole tree in a violation.
     top: PathBuf,
     /// Why a count may be too low.
@@ -35,7 +35,7 @@ pub fn unlogged(dir: &Path) -> Violation {
 }
 
 /// For a directory that a live JVM has logged, and that is gone.
-pub fn missing(made: &Creation, study: &Judged) -> Option<Violation> {
+pub fn missing(made: &Creation, study: &Study) -> Option<Violation> {
     let (jvm, source) = (made.missed_by(study)?, &made.source);
     let message = format!("live JVM {jvm} logged it ({source}), and it is gone");
     Some(Violation::new(
@@ -337,7 +337,7 @@ impl<'a> Asserter<'a> {
     }
 
     fn under(&mut self, dirs: &[PathBuf], creations: &[Creation]) {
-        let allowed = Allowed::new(dirs, &*self.study.settings.host());
+        let allowed = Allowed::new(dirs, &*self.study.round.host());
         let expected = &allowed.expected;
         // A container sees its sandbox under another path.
         let in_sandboxes = self

@@ -18,8 +18,8 @@ pub fn rules(deep: bool) -> Vec<Rule> {
 }
 
 pub fn look(selection: &Selection, deep: bool) -> Checked {
-    let (settings, roots) = (&selection.study.settings, &selection.study.inventory.roots);
-    let supervisor = &settings.supervisor;
+    let (round, roots) = (&selection.study.round, &selection.study.inventory.roots);
+    let supervisor = &round.supervisor;
     let listing = Listing::of(selection);
     let examined = supervisor.run_one_in_pool(move |pulse| listing.examine(deep, pulse));
     let mut checked = examined
@@ -39,7 +39,7 @@ pub fn look(selection: &Selection, deep: bool) -> Checked {
         });
     for (_, entry) in selection.entries() {
         if entry.kind == Kind::Spark {
-            let lockless = caches_without_lock(&*settings.host(), &entry.path);
+            let lockless = caches_without_lock(&*round.host(), &entry.path);
             checked.violations.extend(lockless);
         }
     }

@@ -1,16 +1,16 @@
 //! The directories that a check is about: all of them, or under `run` only one job's.
 
 use crate::model::{Entry, Judgement};
-use crate::study::Judged;
+use crate::study::Study;
 
 pub struct Selection<'a> {
-    pub study: &'a Judged,
+    pub study: &'a Study,
     /// Of the study's entries, in order.
     pub indices: Vec<usize>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn all(study: &'a Judged) -> Self {
+    pub fn all(study: &'a Study) -> Self {
         Self {
             study,
             indices: (0..study.judgements.len()).collect(),

@@ -12,7 +12,7 @@ use crate::named::Named;
 use crate::reclaim::options::{CleanOptions, Reread};
 use crate::reclaim::steps::wording::also_list;
 use crate::spark::kinds::{Goes, Kind};
-use crate::study::Settings;
+use crate::study::Round;
 use crate::study::goal::Goal;
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
@@ -95,12 +95,12 @@ impl Args {
         Ok(self.listen.address(config).filter(|_| repeats))
     }
 
-    pub fn options(&self, shared: &Shared, config: &Config, settings: &Settings) -> CleanOptions {
+    pub fn options(&self, shared: &Shared, config: &Config, round: &Round) -> CleanOptions {
         CleanOptions {
             delete: self.delete,
             discover: self.discover,
             every: self.every.map(|span| span.0),
-            ..self.removals.options(&self.paths, shared, config, settings)
+            ..self.removals.options(&self.paths, shared, config, round)
         }
     }
 }
@@ -119,9 +119,9 @@ impl Removals {
             (self.clone(), paths.to_vec(), shared.clone(), first.clone());
         Arc::new(move |old| {
             let config = first.reloaded(shared.config.as_deref(), &old.supervisor)?;
-            let settings = merge_again(&shared, &config, &first, old)?;
-            let options = removals.options(&paths, &shared, &config, &settings);
-            Ok((settings, options))
+            let round = merge_again(&shared, &config, &first, old)?;
+            let options = removals.options(&paths, &shared, &config, &round);
+            Ok((round, options))
         })
     }
 
@@ -131,9 +131,9 @@ impl Removals {
         paths: &[PathBuf],
         shared: &Shared,
         config: &Config,
-        settings: &Settings,
+        round: &Round,
     ) -> CleanOptions {
-        let mut reach = reach(paths, &self.filter, shared, config, settings);
+        let mut reach = reach(paths, &self.filter, shared, config, round);
         reach.trim = self.trim.unwrap_or(config.trim);
         reach.command.switch("trim", self.trim);
         match self.also.as_deref() {

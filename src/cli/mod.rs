@@ -117,7 +117,7 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
     };
     let supervisor = settings::supervisor(&shared, &config, early);
     watchdog.follow(&supervisor);
-    let (settings, supervisor) = (
+    let (round, supervisor) = (
         &settings::merge(&shared, &config, &supervisor)?,
         &supervisor,
     );
@@ -127,57 +127,51 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         if !options.delete {
             return Ok(());
         }
-        slips::refuse_second_patterns(words, options.paths(), &config.roots, &*settings.host())
+        slips::refuse_second_patterns(words, options.paths(), &config.roots, &*round.host())
     };
     let status = match command {
         Command::Scan(args) => {
-            commands::scan::run(&args.options(&shared, &config, settings), settings, console)
+            commands::scan::run(&args.options(&shared, &config, round), round, console)
         }
         Command::Top(args) => {
-            let options = args.options(&shared, &config, settings);
+            let options = args.options(&shared, &config, round);
             if !options.once {
                 refuse_second_patterns(&options.clean)?;
             }
-            commands::top::run(&options, settings, &watchdog, console)
+            commands::top::run(&options, round, &watchdog, console)
         }
         Command::Du(args) => commands::du::run(
             &args.options(matches.subcommand_matches("du").unwrap_or(matches))?,
-            settings,
+            round,
             console,
         ),
-        Command::Explain(args) => commands::explain::run(&args.options(&config), settings, console),
+        Command::Explain(args) => commands::explain::run(&args.options(&config), round, console),
         Command::Logs(args) => {
             let journal = args.journal.or(config.journal.clone());
-            commands::logs::run(
-                &args.paths,
-                &shared.log,
-                journal.as_deref(),
-                settings,
-                console,
-            )
+            commands::logs::run(&args.paths, &shared.log, journal.as_deref(), round, console)
         }
         Command::Clean(args) => {
-            let options = args.options(&shared, &config, settings);
+            let options = args.options(&shared, &config, round);
             refuse_second_patterns(&options)?;
             let publisher = args.destinations.publisher(&config, supervisor)?;
             let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
-            commands::clean::run(&options, &publisher, settings, &watchdog, console)
+            commands::clean::run(&options, &publisher, round, &watchdog, console)
         }
         Command::Watch(args) => {
-            let options = args.options(&shared, &config, settings);
+            let options = args.options(&shared, &config, round);
             refuse_second_patterns(&options.clean)?;
             let publisher = args.destinations.publisher(&config, supervisor)?;
             let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
-            commands::watch::run(&options, &publisher, settings, &watchdog, console)
+            commands::watch::run(&options, &publisher, round, &watchdog, console)
         }
-        Command::Check(args) => commands::check::run(&args.options(supervisor)?, settings, console),
+        Command::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),
         Command::Run(args) => {
-            let options = args.options(&shared, &config, settings, look(&shared, &io::stderr()))?;
+            let options = args.options(&shared, &config, round, look(&shared, &io::stderr()))?;
             // Its status stands even if its report could not be written.
-            return commands::run::run(&options, settings, &watchdog, console);
+            return commands::run::run(&options, round, &watchdog, console);
         }
         Command::Report(args) => {
-            commands::report::run(&args.options(&shared, &config, settings), settings, console)
+            commands::report::run(&args.options(&shared, &config, round), round, console)
         }
         Command::Metrics(args) => {
             let options = commands::metrics::Options {
@@ -188,21 +182,21 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
             commands::metrics::run(
                 &options,
                 &args.destinations.publisher(&config, supervisor)?,
-                settings,
+                round,
                 console,
             )
         }
         Command::Doctor(args) => {
-            let reach = reach::reach(&args.paths, &Default::default(), &shared, &config, settings);
-            commands::doctor::run(&reach, settings, console)
+            let reach = reach::reach(&args.paths, &Default::default(), &shared, &config, round);
+            commands::doctor::run(&reach, round, console)
         }
         Command::Demo(args) if args.top => {
-            commands::demo::run_top(args.keep, !shared.dry_run, settings, &watchdog, console)
+            commands::demo::run_top(args.keep, !shared.dry_run, round, &watchdog, console)
         }
         Command::Demo(args) => commands::demo::run(
             args.keep,
             reach::clean_command(&shared, false),
-            settings,
+            round,
             console,
         ),
     }?;

@@ -6,7 +6,7 @@ use crate::evidence::logs::is_pipe;
 use crate::model::Span;
 use crate::output::clean_command::CleanCommand;
 use crate::reclaim::scope::Reach;
-use crate::study::Settings;
+use crate::study::Round;
 use crate::study::filter::Filter;
 use std::path::PathBuf;
 
@@ -27,9 +27,9 @@ pub fn reach(
     filter: &FilterArgs,
     shared: &Shared,
     config: &Config,
-    settings: &Settings,
+    round: &Round,
 ) -> Reach {
-    let mut command = clean_command(shared, settings.uses_discovery(paths));
+    let mut command = clean_command(shared, round.uses_discovery(paths));
     command.flag("user", &filter.user);
     command.flag("app", &filter.app);
     command.paths = paths.into();

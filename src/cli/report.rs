@@ -5,7 +5,7 @@ use super::config::Config;
 use super::reach::{FilterArgs, reach};
 use crate::commands::report::Options;
 use crate::model::Span;
-use crate::study::Settings;
+use crate::study::Round;
 use std::path::PathBuf;
 
 /// Sum up the scans, journals and events of one node or a whole fleet
@@ -43,7 +43,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
+    pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
         let (mut named, mut configured) = (Vec::new(), Vec::new());
         for (flag, key) in [
             (self.journal, &config.journal),
@@ -58,7 +58,7 @@ impl Args {
             paths: self.paths,
             named,
             configured,
-            reach: reach(&[], &FilterArgs::default(), shared, config, settings),
+            reach: reach(&[], &FilterArgs::default(), shared, config, round),
             since: self.since.map(|span| span.0),
             stale_after: self.stale_after.0,
             html: self.html,

@@ -8,7 +8,7 @@ use crate::commands::run::{Options, USUAL_INTERVAL};
 use crate::model::{Size, Span};
 use crate::output::style::Look;
 use crate::reclaim::options::CleanOptions;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -54,10 +54,10 @@ impl Args {
         self,
         shared: &Shared,
         config: &Config,
-        settings: &Settings,
+        round: &Round,
         look: Look,
     ) -> Result<Options> {
-        let mut check = self.assertions.options(self.paths, &settings.supervisor)?;
+        let mut check = self.assertions.options(self.paths, &round.supervisor)?;
         check.rules.max_peak = self.max_peak.or(check.rules.max_peak);
         Ok(Options {
             check,
@@ -66,7 +66,7 @@ impl Args {
             clean: CleanOptions {
                 // Nothing in a fresh directory is old yet. The config's age is meant for `clean`.
                 delete: !shared.dry_run && shared.min_age.is_none_or(|age| age.0.is_zero()),
-                ..Removals::with_journal(self.journal).options(&[], shared, config, settings)
+                ..Removals::with_journal(self.journal).options(&[], shared, config, round)
             },
             look,
         })

@@ -7,7 +7,7 @@ use super::reach::{FilterArgs, reach};
 use crate::commands::scan::Options;
 use crate::model::Verdict;
 use crate::output::rows::selection::{Order, RowSelection};
-use crate::study::Settings;
+use crate::study::Round;
 use std::path::PathBuf;
 
 /// Say whose the scratch is, what is dead, and what to run next (the default)
@@ -36,8 +36,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
-        let reach = reach(&self.paths, &self.filter, shared, config, settings);
+    pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
+        let reach = reach(&self.paths, &self.filter, shared, config, round);
         let rows = RowSelection {
             verdicts: self.verdict,
             sort: self.sort,

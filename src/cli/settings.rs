@@ -12,8 +12,8 @@ use crate::host::Linux;
 use crate::inventory::{Exclude, Spellings};
 use crate::model::{NO_APPLICATIONS, Policy, Span};
 use crate::named::Named;
-use crate::study::Settings;
 use crate::study::protection::{AppPattern, Exclusion, Protection};
+use crate::study::{Round, Settings};
 use crate::verdict::Rule;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::path::PathBuf;
@@ -43,37 +43,31 @@ pub fn supervisor(flags: &Shared, config: &Config, early: Supervisor) -> Supervi
 
 /// A flag replaces the config's value, except where that could take protection away. `--exclude`,
 /// `--keep-app`, `--log`, `--shuffle-db` and the managers' addresses add to the config's.
-pub fn merge(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Settings> {
+pub fn merge(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Round> {
     let pipes = flags.log.iter().filter(|log| is_pipe(log));
     let piped_logs = pipes.map(|pipe| pipes::keep(pipe)).collect::<Result<_>>()?;
     let transport = Arc::new(Network(client(flags, config, supervisor)?));
-    merge_with(flags, config, supervisor, piped_logs, transport)
+    let settings = merge_with(flags, config, supervisor, piped_logs, transport)?;
+    Ok(Round::new(settings, supervisor.clone()))
 }
 
 /// For `config`, which was `first` when `old` was made. What may have come through a pipe is not read again.
-pub fn merge_again(
-    flags: &Shared,
-    config: &Config,
-    first: &Config,
-    old: &Settings,
-) -> Result<Settings> {
+pub fn merge_again(flags: &Shared, config: &Config, first: &Config, old: &Round) -> Result<Round> {
     let transport = if (&config.ca_file, &config.credentials_file)
         == (&first.ca_file, &first.credentials_file)
     {
-        old.sources.managers.transport.clone()
+        old.settings.sources.managers.transport.clone()
     } else {
         Arc::new(Network(client(flags, config, &old.supervisor)?))
     };
-    Ok(Settings {
-        once_discovered: old.once_discovered.clone(),
-        ..merge_with(
-            flags,
-            config,
-            &old.supervisor,
-            old.sources.piped_logs.clone(),
-            transport,
-        )?
-    })
+    let piped_logs = old.settings.sources.piped_logs.clone();
+    Ok(old.with_settings(merge_with(
+        flags,
+        config,
+        &old.supervisor,
+        piped_logs,
+        transport,
+    )?))
 }
 
 fn merge_with(
@@ -94,7 +88,6 @@ fn merge_with(
         .with_aliases(spellings.flat_map(|spellings| spellings.aliases.clone()));
     Ok(Settings {
         roots: config.roots.clone(),
-        once_discovered: Vec::new(),
         sources: Sources {
             host: Arc::new(Linux),
             logs: files.chain(&config.log).cloned().collect(),
@@ -105,7 +98,6 @@ fn merge_with(
         policy: policy(flags, config)?,
         exclude,
         protection: protection.into(),
-        supervisor: supervisor.clone(),
     })
 }
 

@@ -7,7 +7,7 @@ use crate::commands::top::USUAL_INTERVAL;
 use crate::commands::top::options::Options;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
-use crate::study::Settings;
+use crate::study::Round;
 use std::path::PathBuf;
 
 /// Show live which applications are growing, and how long each disk has left
@@ -37,16 +37,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
+    pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
         Options {
             clean: CleanOptions {
                 delete: !shared.dry_run,
-                ..Removals::with_journal(self.journal).options(
-                    &self.paths,
-                    shared,
-                    config,
-                    settings,
-                )
+                ..Removals::with_journal(self.journal).options(&self.paths, shared, config, round)
             },
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
             once: self.once,

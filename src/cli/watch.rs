@@ -8,7 +8,7 @@ use super::metrics::Destinations;
 use crate::commands::watch::Options;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -60,7 +60,7 @@ impl Args {
         Ok(address)
     }
 
-    pub fn options(&self, shared: &Shared, config: &Config, settings: &Settings) -> Options {
+    pub fn options(&self, shared: &Shared, config: &Config, round: &Round) -> Options {
         let events = self.events.as_ref().map(|file| match file.to_str() {
             Some("-") => "/dev/stdout".into(),
             _ => file.clone(),
@@ -71,7 +71,7 @@ impl Args {
                 discover: self.discover,
                 every: self.every.map(|span| span.0),
                 reports_only_actions: !shared.verbose,
-                ..self.removals.options(&self.paths, shared, config, settings)
+                ..self.removals.options(&self.paths, shared, config, round)
             },
             events: events.or(config.events.clone()),
         }

@@ -1,6 +1,6 @@
 //! `sparkdirs check`: an inventory to violations. It only reads. `run` applies the same rules to a job.
 
-use crate::checks::options::{Options, at_any_age};
+use crate::checks::options::Options;
 use crate::checks::outcome::{Checked, Violation};
 use crate::checks::report::{Check, write_text};
 use crate::checks::rules::Rules;
@@ -9,17 +9,18 @@ use crate::checks::{assertions, integrity, summary};
 use crate::model::{Problem, Verdict};
 use crate::output::console::Console;
 use crate::output::status::Status;
-use crate::study::{Judged, Settings};
+use crate::study::{Round, Study};
 use anyhow::Result;
 use std::collections::HashSet;
 
 const NOTHING_TO_CHECK: &str = "there is no Spark scratch here, so nothing was checked. A job that ends \
     well removes its own: to check it meanwhile, use `sparkdirs run PATH -- COMMAND`";
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
-    let settings = at_any_age(settings);
-    let mut checked = console.with_progress(&settings.supervisor, || {
-        settings
+pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
+    // A leak is a leak at any age.
+    let round = round.at_any_age();
+    let mut checked = console.with_progress(&round.supervisor, || {
+        round
             .list(&options.paths)
             .judge_all()
             .map(|study| check(&study, &options.rules))
@@ -27,14 +28,14 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
     let page = |checked: &Checked| summary::heading("check", checked) + &summary::findings(checked);
     options
         .files
-        .write("check", &mut checked, page, &settings.supervisor);
+        .write("check", &mut checked, page, &round.supervisor);
     console.show(&Check::from(&checked), &checked.problems, |_, out, look| {
         write_text(out, &checked, look)
     })?;
     Ok(checked.status())
 }
 
-fn check(study: &Judged, rules: &Rules) -> Checked {
+fn check(study: &Study, rules: &Rules) -> Checked {
     let all = Selection::all(study);
     let mut checked = integrity::look(&all, rules.deep);
     let live = study

@@ -7,7 +7,7 @@ use crate::output::watchdog::Watchdog;
 use crate::reclaim::cleaning::refuse_slips;
 use crate::reclaim::options::CleanOptions;
 use crate::reclaim::turn::{run_once, run_turn};
-use crate::study::Settings;
+use crate::study::Round;
 use crate::study::goal::Goal;
 use anyhow::{Result, anyhow};
 use std::time::{Duration, Instant};
@@ -18,11 +18,11 @@ const NAP: Duration = Duration::from_millis(100);
 pub fn run(
     options: &CleanOptions,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    refuse_slips(options, settings)?;
+    refuse_slips(options, round)?;
     if options.delete || options.every.is_some() {
         watchdog
             .catch_signals()
@@ -32,8 +32,8 @@ pub fn run(
         warn(warning);
     }
     match options.every {
-        Some(every) => repeat(every, options, publisher, settings, watchdog, console),
-        None => run_once(options, publisher, settings, console),
+        Some(every) => repeat(every, options, publisher, round, watchdog, console),
+        None => run_once(options, publisher, round, console),
     }
 }
 
@@ -41,7 +41,7 @@ fn repeat(
     every: Duration,
     options: &CleanOptions,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
@@ -49,9 +49,9 @@ fn repeat(
     loop {
         let start = Instant::now();
         match run_turn(
-            options.refreshed(settings),
+            options.refreshed(round),
             publisher,
-            settings,
+            round,
             watchdog,
             console,
         ) {
@@ -62,7 +62,7 @@ fn repeat(
             Ok(_) => has_run = true,
         }
         while let Some(left) = every.checked_sub(start.elapsed()) {
-            if settings.supervisor.signal().is_some() {
+            if round.supervisor.signal().is_some() {
                 return Ok(Status::Success);
             }
             std::thread::sleep(left.min(NAP));

@@ -4,9 +4,9 @@ use crate::diagnose::answer::explain;
 use crate::diagnose::question::Question;
 use crate::output::console::Console;
 use crate::output::status::Status;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::Result;
 
-pub fn run(question: &Question, settings: &Settings, console: &mut Console) -> Result<Status> {
-    explain(question, settings, console)
+pub fn run(question: &Question, round: &Round, console: &mut Console) -> Result<Status> {
+    explain(question, round, console)
 }

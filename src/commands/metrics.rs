@@ -4,7 +4,7 @@ use crate::metrics::figures::{History, Metrics};
 use crate::metrics::publisher::Publisher;
 use crate::output::console::Console;
 use crate::output::status::Status;
-use crate::study::Settings;
+use crate::study::Round;
 use crate::study::goal::Goal;
 use anyhow::Result;
 use std::io::Write;
@@ -21,19 +21,18 @@ pub struct Options {
 pub fn run(
     options: &Options,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
     let quiet = console.look.quiet;
-    let study = console.with_progress(&settings.supervisor, || {
-        settings.list(&options.paths).judge_all()
-    })?;
+    let study =
+        console.with_progress(&round.supervisor, || round.list(&options.paths).judge_all())?;
     let history = History {
         last_clean: None,
         until_free: options.until_free,
-        textfile: publisher.old_textfile(settings),
+        textfile: publisher.old_textfile(round),
     };
-    let metrics = if settings.supervisor.is_over() {
+    let metrics = if round.supervisor.is_over() {
         Metrics::without_sizes(&study, &history)
     } else {
         Metrics::new(&study, &history)
@@ -43,7 +42,7 @@ pub fn run(
     } else {
         &mut console.out
     };
-    let unpublished = publisher.publish(&metrics, console_sink, &settings.supervisor, quiet);
+    let unpublished = publisher.publish(&metrics, console_sink, &round.supervisor, quiet);
     let problems = study.problems_with(&unpublished);
     Ok(console.show(&metrics, &problems, |metrics, out, _| {
         if options.is_sent || quiet {

@@ -10,37 +10,37 @@ use crate::fs::{Links, cause};
 use crate::model::Problem;
 use crate::output::console::Console;
 use crate::output::status::Status;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::Result;
 use std::io::Write;
 
 pub fn explain(
     question: &Question,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console<impl Write>,
 ) -> Result<Status> {
     if let Some(given) = &question.what
-        && let Err(error) = settings.host().stat(given, Links::Refuse)
+        && let Err(error) = round.host().stat(given, Links::Refuse)
         && is_stuck(&error)
     {
         console.warn_of(&[Problem::new(given, cause(error))])?;
         return Ok(Status::Partial);
     }
-    match subject::identify(question, settings)? {
-        Subject::Application(word) => application::explain(&word, question, settings, console),
+    match subject::identify(question, round)? {
+        Subject::Application(word) => application::explain(&word, question, round, console),
         Subject::Path {
             path,
             searched,
             is_a_local_dir,
         } => {
-            let path = Locator::new(&question.roots, settings).locate(&path);
+            let path = Locator::new(&question.roots, round).locate(&path);
             let subject = if is_a_local_dir {
                 &path
             } else {
-                directory_of(&path, question, settings)?
+                directory_of(&path, question, round)?
             };
             let near = Vec::from_iter(searched.into_iter().chain(question.roots.iter().cloned()));
-            of_path(&path, subject, &near, question, settings, console)
+            of_path(&path, subject, &near, question, round, console)
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::spark::ids::AppId;
 use crate::spark::kinds::Kind;
 use crate::study::filter::means_application;
 use crate::study::owners::{Driver, Owner};
-use crate::study::{Detail, Judged, Settings};
+use crate::study::{Detail, Judged, Round, Study};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -51,18 +51,17 @@ pub struct ApplicationReport<'a> {
 pub fn explain(
     asked_for: &str,
     question: &Question,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console<impl Write>,
 ) -> Result<Status> {
-    let (study, indices) = console.with_progress(&settings.supervisor, || {
-        study_of(asked_for, question, settings)
-    })?;
+    let (study, indices) =
+        console.with_progress(&round.supervisor, || study_of(asked_for, question, round))?;
     let application = applications(&study, &indices).pop();
     let word = application
         .as_ref()
         .and_then(|found| found.owner.app_id.as_deref())
         .unwrap_or(asked_for);
-    let mut history = History::read(question.journal.as_deref(), [word], &*settings.host());
+    let mut history = History::read(question.journal.as_deref(), [word], &*round.host());
     history.removals.retain(|removal| {
         means_application(word, removal.app_id.as_deref(), removal.app_name.as_deref())
     });
@@ -135,8 +134,8 @@ fn if_it_was_here(word: &str, history: &History) -> String {
 }
 
 /// Walks only what is the application's, and returns those entries, biggest first.
-fn study_of(word: &str, question: &Question, settings: &Settings) -> Result<(Judged, Vec<usize>)> {
-    let mut study = settings
+fn study_of(word: &str, question: &Question, round: &Round) -> Result<(Judged, Vec<usize>)> {
+    let mut study = round
         .list(&question.roots)
         .triage(&Detail::default())?
         .walk(|_| false);
@@ -190,7 +189,7 @@ fn find(word: &str, owners: &[Owner]) -> Result<Option<usize>> {
 }
 
 fn describe(
-    study: &Judged,
+    study: &Study,
     application: &Application,
     indices: &[usize],
     asked_for: &str,

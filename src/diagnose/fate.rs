@@ -12,7 +12,7 @@ use crate::records::journal::reader::{Extent, Removal};
 use crate::spark::block::Block;
 use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
 use crate::spark::names::is_uuid;
-use crate::study::Settings;
+use crate::study::Round;
 use rustix::fs::StatVfsMountFlags;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -50,16 +50,16 @@ pub fn is_same_dir(one: &Path, other: &Path) -> bool {
 
 /// Finds on this host the directories that a container, or a link, knows under other paths.
 pub struct Locator<'a> {
-    settings: &'a Settings,
+    round: &'a Round,
     roots: &'a [PathBuf],
     /// By name. The roots are listed only if something is not where its path says.
     listed: OnceCell<HashMap<OsString, PathBuf>>,
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(roots: &'a [PathBuf], settings: &'a Settings) -> Self {
+    pub fn new(roots: &'a [PathBuf], round: &'a Round) -> Self {
         Self {
-            settings,
+            round,
             roots,
             listed: OnceCell::new(),
         }
@@ -70,7 +70,7 @@ impl<'a> Locator<'a> {
         let relocated = || {
             let directory = enclosing_scratch(path)
                 .next()
-                .filter(|dir| !self.settings.host().exists(dir))?;
+                .filter(|dir| !self.round.host().exists(dir))?;
             let found = self
                 .listed
                 .get_or_init(|| self.list())
@@ -86,7 +86,7 @@ impl<'a> Locator<'a> {
     }
 
     fn list(&self) -> HashMap<OsString, PathBuf> {
-        let entries = self.settings.list(self.roots).inventory.entries.into_iter();
+        let entries = self.round.list(self.roots).inventory.entries.into_iter();
         let unique = entries.filter(|entry| entry.kind.prefix().is_some());
         unique
             .map(|entry| (entry.name().into(), entry.path))
@@ -99,13 +99,13 @@ pub struct Witnesses<'a> {
     pub troubles: &'a Troubles,
     /// Of the directory that is asked about.
     pub story: &'a Story,
-    pub settings: &'a Settings,
+    pub round: &'a Round,
 }
 
 impl Witnesses<'_> {
     /// `path` is `directory` or lies in it.
     pub fn fate_of(&self, directory: &Path, path: &Path) -> Fate {
-        let host = self.settings.host();
+        let host = self.round.host();
         let (message, removal) = match host.stat(directory, Links::Follow) {
             Ok(stat) if !stat.is_dir() => ("it is no directory".into(), None),
             Ok(stat) => self.present(directory, &stat, path),
@@ -177,7 +177,7 @@ impl Witnesses<'_> {
             self.room_in(directory),
         );
         let state = format!("it is there, {owner}'s with mode {mode:o}, {room}");
-        let host = self.settings.host();
+        let host = self.round.host();
         if host.type_of(path).is_some() {
             return (state, None);
         }
@@ -235,7 +235,7 @@ impl Witnesses<'_> {
     }
 
     fn room_in(&self, directory: &Path) -> String {
-        let asked = self.settings.supervisor.call_on(directory, |dir| {
+        let asked = self.round.supervisor.call_on(directory, |dir| {
             let is_read_only = rustix::fs::statvfs(dir)?
                 .f_flag
                 .contains(StatVfsMountFlags::RDONLY);

@@ -11,13 +11,13 @@ use crate::records::journal::log::History;
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use crate::spark::names::sub_dir_number;
-use crate::study::Judged;
+use crate::study::Study;
 use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 pub fn explain<'a>(
-    study: &'a Judged,
+    study: &'a Study,
     path: &Path,
     subject: &Path,
     history: &History,
@@ -28,7 +28,7 @@ pub fn explain<'a>(
         &study.evidence.facts,
         &study.evidence.logs,
     );
-    let host = &*study.settings.host();
+    let host = &*study.round.host();
     let index = inventory
         .entries
         .iter()
@@ -116,7 +116,7 @@ pub fn explain<'a>(
         history,
         troubles: &troubles,
         story,
-        settings: &study.settings,
+        round: &study.round,
     };
     let needs_a_fate = !exists || !failures.is_empty() || index.is_none() && host.is_dir(subject);
     Explanation {

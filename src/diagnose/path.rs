@@ -17,7 +17,7 @@ use crate::records::events::log::Story;
 use crate::records::journal::log::History;
 use crate::spark::kinds::{enclosing_scratch, kind_of_file};
 use crate::spark::layout::Place;
-use crate::study::{Detail, Judged, Settings};
+use crate::study::{Detail, Judged, Round};
 use anyhow::{Result, bail};
 use rustix::fs::FileType;
 use std::io::Write;
@@ -25,12 +25,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// The scratch directory, leftover or local directory that `path` is or lies in.
-pub fn directory_of<'a>(
-    path: &'a Path,
-    question: &Question,
-    settings: &Settings,
-) -> Result<&'a Path> {
-    let host = &*settings.host();
+pub fn directory_of<'a>(path: &'a Path, question: &Question, round: &Round) -> Result<&'a Path> {
+    let host = &*round.host();
     let known: Vec<_> = path
         .ancestors()
         .filter_map(|dir| Some((dir, kind_on_disk(host, dir)?)))
@@ -43,7 +39,7 @@ pub fn directory_of<'a>(
         return Ok(path);
     }
     let is_it = |dir: &Path| dir == path || Some(dir) == question.what.as_deref();
-    if !find_troubles(host, &logs_in_view(&[], settings)?, is_it)
+    if !find_troubles(host, &logs_in_view(&[], round)?, is_it)
         .all
         .is_empty()
     {
@@ -63,12 +59,11 @@ pub fn of_path(
     subject: &Path,
     near: &[PathBuf],
     question: &Question,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console<impl Write>,
 ) -> Result<Status> {
-    let host = &*settings.host();
-    let study =
-        console.with_progress(&settings.supervisor, || study_of(subject, near, settings))?;
+    let host = &*round.host();
+    let study = console.with_progress(&round.supervisor, || study_of(subject, near, round))?;
     // Of something that is there, the journal has nothing to say.
     let journal = question
         .journal
@@ -107,8 +102,8 @@ fn story_of(subject: &Path, question: &Question, host: &dyn Host) -> Story {
 }
 
 /// Of the directory with what holds it, and with its siblings on other disks if a record names them.
-fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Judged> {
-    let host = settings.host();
+fn study_of(subject: &Path, near: &[PathBuf], round: &Round) -> Result<Judged> {
+    let host = round.host();
     let outermost = enclosing_scratch(subject)
         .filter(|dir| host.is_dir(dir))
         .last();
@@ -136,7 +131,7 @@ fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Jud
         .filter(|dir| dir.parent().is_some())
         .map(PathBuf::from);
     // The evidence is that of a scan of the usual roots, and of the directory above.
-    let usual = settings.list(&[]).inventory;
+    let usual = round.list(&[]).inventory;
     let trees = usual
         .roots
         .iter()
@@ -151,9 +146,8 @@ fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Jud
             whole_logs: true,
         },
         by_dataset: true,
-        memory: None,
     };
-    let mut study = settings.list_exactly(&roots).triage(&detail)?;
+    let mut study = round.list_exactly(&roots).triage(&detail)?;
     let name = subject
         .file_name()
         .and_then(|name| name.to_str())
@@ -163,7 +157,7 @@ fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Jud
         siblings.iter().any(|name| &***name == entry.name()) && !entry.path.starts_with(top)
     };
     if !siblings.is_empty() {
-        let nearby = settings.list_exactly(&detail.interest.trees).inventory;
+        let nearby = round.list_exactly(&detail.interest.trees).inventory;
         roots.extend(
             nearby
                 .entries
@@ -171,7 +165,7 @@ fn study_of(subject: &Path, near: &[PathBuf], settings: &Settings) -> Result<Jud
                 .filter(is_sibling)
                 .map(|entry| entry.path.clone()),
         );
-        study = settings.list_exactly(&roots).triage(&detail)?;
+        study = round.list_exactly(&roots).triage(&detail)?;
     }
     Ok(study.walk(|_| true))
 }

@@ -10,7 +10,7 @@ use crate::records::events::log::Story;
 use crate::records::journal::log::History;
 use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
 use crate::spark::log_line::{self, Message};
-use crate::study::{Detail, Settings};
+use crate::study::{Detail, Round};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::FileType;
 use std::collections::BTreeMap;
@@ -28,10 +28,10 @@ pub enum Subject {
     Application(String),
 }
 
-pub fn identify(question: &Question, settings: &Settings) -> Result<Subject> {
-    let host = &*settings.host();
+pub fn identify(question: &Question, round: &Round) -> Result<Subject> {
+    let host = &*round.host();
     let Some(given) = &question.what else {
-        let mut logs = logs_in_view(&[], settings)?;
+        let mut logs = logs_in_view(&[], round)?;
         logs.retain(|log| log.found == Found::Named);
         let first = find_troubles(host, &logs, |_| true).all.into_iter().next();
         let first =
@@ -57,7 +57,7 @@ pub fn identify(question: &Question, settings: &Settings) -> Result<Subject> {
             return Ok(of_error(host, failure.path, failure.directory));
         }
     }
-    if let Some((path, searched)) = expand_short_name(given, question, settings)? {
+    if let Some((path, searched)) = expand_short_name(given, question, round)? {
         return Ok(at(path, searched));
     }
     if text.contains("Exception") || text.contains("No space left") {
@@ -86,8 +86,8 @@ fn of_error(host: &dyn Host, path: String, directory: String) -> Subject {
 }
 
 /// The logs that the flags name, that live JVMs write, and that lie under `roots`.
-pub fn logs_in_view(roots: &[PathBuf], settings: &Settings) -> Result<Vec<LogFile>> {
-    let study = settings
+pub fn logs_in_view(roots: &[PathBuf], round: &Round) -> Result<Vec<LogFile>> {
+    let study = round
         .without_verdicts()
         .list_exactly(roots)
         .triage(&Detail::default())?;
@@ -122,7 +122,7 @@ fn resolve(host: &dyn Host, given: &Path) -> PathBuf {
 fn expand_short_name(
     given: &Path,
     question: &Question,
-    settings: &Settings,
+    round: &Round,
 ) -> Result<Option<(PathBuf, Option<PathBuf>)>> {
     let name = given
         .file_name()
@@ -145,7 +145,7 @@ fn expand_short_name(
     };
     let mut searched = Vec::new();
     for roots in places {
-        let inventory = settings.list(&roots).inventory;
+        let inventory = round.list(&roots).inventory;
         let fitting = inventory
             .entries
             .iter()
@@ -162,7 +162,7 @@ fn expand_short_name(
         kind.is_none(),
         "no leftover of the kind {name} is under the roots"
     );
-    let gone = only(name, remembered(name, &searched, question, settings)?)?;
+    let gone = only(name, remembered(name, &searched, question, round)?)?;
     Ok(gone.map(|path| (path, None)))
 }
 
@@ -181,9 +181,9 @@ fn remembered(
     start: &str,
     roots: &[PathBuf],
     question: &Question,
-    settings: &Settings,
+    round: &Round,
 ) -> Result<Vec<PathBuf>> {
-    let (host, mut by_name) = (&*settings.host(), BTreeMap::new());
+    let (host, mut by_name) = (&*round.host(), BTreeMap::new());
     let note = |path: &Path, by_name: &mut BTreeMap<_, PathBuf>| {
         for dir in path.ancestors().filter(|dir| kind_of_dir(dir).is_some()) {
             if let Some(name) = dir
@@ -202,7 +202,7 @@ fn remembered(
         note(dir, &mut by_name);
     }
     if by_name.is_empty() {
-        each_line(host, &logs_in_view(roots, settings)?, &mut |_, line| {
+        each_line(host, &logs_in_view(roots, round)?, &mut |_, line| {
             if let Some((_, Some(path))) = line.message.event() {
                 note(Path::new(path), &mut by_name);
             }

@@ -7,7 +7,7 @@ use crate::named::Named;
 use crate::output::rows::amount::Amount;
 use crate::output::rows::filesystems::filesystems;
 use crate::spark::kinds::{Goes, Kind};
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::goal::Goal;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -114,7 +114,7 @@ fn root_label(inventory: &Inventory, root: usize) -> String {
 }
 
 impl Metrics {
-    pub fn new(study: &Judged, history: &History) -> Self {
+    pub fn new(study: &Study, history: &History) -> Self {
         let mut metrics = Self::default();
         metrics.add_amounts(study);
         metrics.add_oldest_orphans(study);
@@ -128,7 +128,7 @@ impl Metrics {
     }
 
     /// For a study that did not walk everything. A size that is too low would be worse than none.
-    pub fn without_sizes(study: &Judged, history: &History) -> Self {
+    pub fn without_sizes(study: &Study, history: &History) -> Self {
         let mut metrics = Self::default();
         metrics.add_the_rest(study, history);
         metrics
@@ -169,7 +169,7 @@ impl Metrics {
         self.metrics.push(Sample::new(gauge, labels, value));
     }
 
-    fn add_amounts(&mut self, study: &Judged) {
+    fn add_amounts(&mut self, study: &Study) {
         let label = |root| root_label(&study.inventory, root);
         let (mut amounts, mut of_yarn) = (BTreeMap::new(), BTreeMap::new());
         // A series that drops to zero must not vanish.
@@ -207,7 +207,7 @@ impl Metrics {
         }
     }
 
-    fn add_oldest_orphans(&mut self, study: &Judged) {
+    fn add_oldest_orphans(&mut self, study: &Study) {
         let inventory = &study.inventory;
         let roots = 0..inventory.roots.len();
         let mut oldest: BTreeMap<_, u64> =
@@ -247,7 +247,7 @@ impl Metrics {
     }
 
     /// What needs no walk.
-    fn add_the_rest(&mut self, study: &Judged, history: &History) {
+    fn add_the_rest(&mut self, study: &Study, history: &History) {
         self.add_goals(&study.inventory, history);
         let by_mount: BTreeMap<_, _> = filesystems(study)
             .into_iter()

@@ -10,7 +10,7 @@ use crate::fs::{Dir, Links, Supervisor, cause};
 use crate::host::{Host, Linux};
 use crate::model::Problem;
 use crate::output::console::warn;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Context as _, Result, anyhow};
 use std::io::{self, Write};
 use std::net::SocketAddr;
@@ -88,8 +88,8 @@ impl Publisher {
     }
 
     /// Empty if it cannot be read.
-    pub fn old_textfile(&self, settings: &Settings) -> String {
-        let read = |file: &PathBuf| settings.host().read_text(file).ok();
+    pub fn old_textfile(&self, round: &Round) -> String {
+        let read = |file: &PathBuf| round.host().read_text(file).ok();
         self.textfile.as_ref().and_then(read).unwrap_or_default()
     }
 

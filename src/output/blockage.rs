@@ -5,7 +5,7 @@
 
 use super::words::counted;
 use crate::model::{Blocker, Judgement, Problem};
-use crate::study::Judged;
+use crate::study::Study;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -22,12 +22,12 @@ pub struct Blockage {
 }
 
 /// The one that keeps most comes first.
-pub fn blockages(study: &Judged) -> Vec<Blockage> {
+pub fn blockages(study: &Study) -> Vec<Blockage> {
     among(study.judgements.iter())
 }
 
 /// Only of what this run could remove if nothing blocked it.
-pub fn blockages_within_our_rights(study: &Judged) -> Vec<Blockage> {
+pub fn blockages_within_our_rights(study: &Study) -> Vec<Blockage> {
     let ours = study
         .rows()
         .filter(|(entry, _)| !entry.is_beyond_our_rights);

@@ -6,7 +6,7 @@ use super::options::CleanOptions;
 use crate::model::{FileId, Verdict};
 use crate::output::console::in_words;
 use crate::records::journal::line::Outcome;
-use crate::study::{Judged, Settings};
+use crate::study::{Round, Study};
 use anyhow::Result;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -24,9 +24,9 @@ pub struct Report {
 pub fn delete_chosen(
     chosen: HashMap<FileId, PathBuf>,
     options: &CleanOptions,
-    settings: &Settings,
+    round: &Round,
 ) -> Result<Report> {
-    let (mut options, settings) = options.refreshed(settings)?;
+    let (mut options, round) = options.refreshed(round)?;
     options.reach.filter.chosen = Some(chosen.clone());
     // The config may ask a `clean` for these, but nobody was asked about them here.
     (options.reach.trim, options.until_free) = (false, None);
@@ -35,9 +35,9 @@ pub fn delete_chosen(
         actions,
         problems,
         ..
-    } = clean(&options, &settings, true)?;
+    } = clean(&options, &round, true)?;
     let (mut report, mut unplanned) = (Report::default(), chosen);
-    report.has_errors = !problems.is_empty() && settings.supervisor.signal().is_none();
+    report.has_errors = !problems.is_empty() && round.supervisor.signal().is_none();
     for action in &actions {
         let entry = &study.inventory.entries[action.entry];
         unplanned.remove(&entry.id);
@@ -72,7 +72,7 @@ pub fn delete_chosen(
     Ok(report)
 }
 
-fn why_kept(study: &Judged, index: usize) -> String {
+fn why_kept(study: &Study, index: usize) -> String {
     let judgement = &study.judgements[index];
     if judgement.verdict != Verdict::Orphan {
         format!(

@@ -12,7 +12,7 @@ use crate::output::console::warn;
 use crate::output::next_steps::Steps;
 use crate::records::journal::line::Operation;
 use crate::spark::kinds::enclosing_scratch;
-use crate::study::{Detail, Judged, Settings};
+use crate::study::{Detail, Judged, Round};
 use anyhow::{Result, bail, ensure};
 
 pub struct Cleaning {
@@ -25,12 +25,12 @@ pub struct Cleaning {
     pub problems: Vec<Problem>,
 }
 
-pub fn refuse_slips(options: &CleanOptions, settings: &Settings) -> Result<()> {
+pub fn refuse_slips(options: &CleanOptions, round: &Round) -> Result<()> {
     ensure!(
-        !options.delete || options.discover || !settings.uses_discovery(options.paths()),
+        !options.delete || options.discover || !round.uses_discovery(options.paths()),
         "--delete needs a PATH, `roots` in the config, or --discover to use the roots that `doctor` shows"
     );
-    refuse_piped_logs(options, settings)?;
+    refuse_piped_logs(options, round)?;
     ensure!(
         options.every.is_none_or(|every| !every.is_zero()),
         "--every must be longer than 0"
@@ -45,20 +45,20 @@ pub fn refuse_slips(options: &CleanOptions, settings: &Settings) -> Result<()> {
 }
 
 /// A pipe whose writer fails halfway looks like a whole log, and the lost half may have kept a directory.
-fn refuse_piped_logs(options: &CleanOptions, settings: &Settings) -> Result<()> {
+fn refuse_piped_logs(options: &CleanOptions, round: &Round) -> Result<()> {
     ensure!(
-        !options.delete || settings.sources.piped_logs.is_empty(),
+        !options.delete || round.settings.sources.piped_logs.is_empty(),
         "a piped --log may be cut short unseen, so nothing is deleted by one: save it to a file, and give that"
     );
     Ok(())
 }
 
 /// `is_silent` means that nothing is printed if all is well.
-pub fn clean(options: &CleanOptions, settings: &Settings, is_silent: bool) -> Result<Cleaning> {
-    refuse_piped_logs(options, settings)?;
-    let listed = settings.list(options.paths());
+pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<Cleaning> {
+    refuse_piped_logs(options, round)?;
+    let listed = round.list(options.paths());
     // Discovery already widens a path inside scratch to the local directory that holds it.
-    if !settings.uses_discovery(options.paths()) {
+    if !round.uses_discovery(options.paths()) {
         refuse_roots_inside_scratch(&listed.inventory)?;
     }
     let mut study = plan::judge(listed.triage(&Detail::default())?, options);
@@ -85,7 +85,7 @@ pub fn clean(options: &CleanOptions, settings: &Settings, is_silent: bool) -> Re
         )
     };
     let shortfalls = match options.until_free {
-        Some(goal) if !settings.supervisor.is_over() => shortfall::find(goal, &mut study, &actions),
+        Some(goal) if !round.supervisor.is_over() => shortfall::find(goal, &mut study, &actions),
         _ => Vec::new(),
     };
     let mut problems = study.problems_with(&problems);
@@ -115,7 +115,7 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -
             Operation::Trim => is_settled[action.entry] = true,
         }
     }
-    let supervisor = study.settings.supervisor.clone();
+    let supervisor = study.round.supervisor.clone();
     if supervisor.is_over() {
         return None;
     }
@@ -136,7 +136,7 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -
 fn refuse_lapsed_exclusions(study: &mut Judged, options: &CleanOptions) -> Result<()> {
     match study.lapsed_exclusion() {
         // A run that is over removes nothing, and has not looked everywhere.
-        Some(_) if study.settings.supervisor.is_over() => {}
+        Some(_) if study.round.supervisor.is_over() => {}
         Some(lapse) if options.delete => bail!("nothing was deleted, because {lapse}"),
         Some(lapse) => warn(format!("--delete would be refused, because {lapse}")),
         None => {}

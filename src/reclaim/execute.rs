@@ -47,31 +47,31 @@ struct Books {
 }
 
 /// For each device, the positions in the plan of its actions.
-type Round = BTreeMap<u64, Vec<usize>>;
+type Queues = BTreeMap<u64, Vec<usize>>;
 
 pub fn execute(
     study: &Judged,
     planned: Vec<Action>,
     options: &CleanOptions,
 ) -> (Vec<Action>, Vec<Problem>) {
-    let (inventory, supervisor) = (&study.inventory, &study.settings.supervisor);
-    let (mut scratch, mut leftovers) = (Round::new(), Round::new());
+    let (inventory, supervisor) = (&study.inventory, &study.round.supervisor);
+    let (mut scratch, mut leftovers) = (Queues::new(), Queues::new());
     for (position, action) in planned.iter().enumerate() {
         let entry = &inventory.entries[action.entry];
-        let round = if entry.kind.is_leftover() {
+        let queues = if entry.kind.is_leftover() {
             &mut leftovers
         } else {
             &mut scratch
         };
-        round.entry(entry.id.dev).or_default().push(position);
+        queues.entry(entry.id.dev).or_default().push(position);
     }
     supervisor.progress.expect(planned.len());
     let run = Arc::new(Run::new(study, planned, options));
 
-    let mut hung = run.round(scratch, Vec::new());
+    let mut hung = run.work_off(scratch, Vec::new());
     let left_behind = orphans_left(study, run.books().actions.iter().flatten());
     leftovers.retain(|device, _| !hung.contains(device));
-    hung.extend(run.round(leftovers, left_behind));
+    hung.extend(run.work_off(leftovers, left_behind));
 
     let mut books = std::mem::take(&mut *run.books());
     let disks = hung
@@ -113,16 +113,16 @@ fn orphans_left<'a>(study: &Judged, actions: impl Iterator<Item = &'a Action>) -
 
 /// A file that someone opened between the last look and its removal still takes up its blocks.
 fn discount_open_files(study: &Judged, actions: &mut [Action]) {
-    let (entries, settings) = (&study.inventory.entries, &study.settings);
+    let (entries, round) = (&study.inventory.entries, &study.round);
     let removed = actions.iter_mut().filter(|action| action.freed.bytes > 0);
     let mut by_path: HashMap<_, _> = removed
         .map(|action| (entries[action.entry].path.as_path(), action))
         .collect();
-    if by_path.is_empty() || settings.supervisor.is_over() {
+    if by_path.is_empty() || round.supervisor.is_over() {
         return;
     }
-    let host = settings.sources.host.clone();
-    let open_now = settings.supervisor.run_one_in_pool(move |pulse| {
+    let host = round.settings.sources.host.clone();
+    let open_now = round.supervisor.run_one_in_pool(move |pulse| {
         let table = host
             .processes(&host.mounts(None), pulse)
             .unwrap_or_default();
@@ -159,7 +159,7 @@ impl Run {
             rechecker: Rechecker::new(study),
             pace: Pace::new(options.rate),
             goal: options.until_free,
-            supervisor: study.settings.supervisor.clone(),
+            supervisor: study.round.supervisor.clone(),
             books: Mutex::new(Books {
                 actions,
                 journal: options.journal.clone().map(Journal::new),
@@ -173,7 +173,7 @@ impl Run {
     }
 
     /// Returns the devices that did not get through their actions.
-    fn round(self: &Arc<Self>, disks: Round, left_behind: Vec<usize>) -> Vec<u64> {
+    fn work_off(self: &Arc<Self>, disks: Queues, left_behind: Vec<usize>) -> Vec<u64> {
         let (devices, run): (Vec<_>, _) = (disks.keys().copied().collect(), self.clone());
         let work = move |(device, queue): (u64, Vec<usize>), pulse: &Pulse| {
             run.disk(device, &queue, &left_behind, pulse)

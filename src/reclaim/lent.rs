@@ -6,10 +6,9 @@ use crate::model::{Problem, Verdict};
 use crate::named::Named;
 use crate::records::journal::line::Outcome;
 use crate::spark::kinds::{Goes, Kind};
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::Result;
 use std::path::PathBuf;
-use std::time::Duration;
 
 pub struct Remains {
     /// The scratch that stays, each with why.
@@ -17,13 +16,9 @@ pub struct Remains {
     pub problems: Vec<Problem>,
 }
 
-pub fn delete_in_lent(
-    lent: &[PathBuf],
-    options: &CleanOptions,
-    settings: &Settings,
-) -> Result<Remains> {
-    let (mut options, mut settings) = options.refreshed(settings)?;
-    settings.policy.min_age = Duration::ZERO;
+pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -> Result<Remains> {
+    let (mut options, round) = options.refreshed(round)?;
+    let round = round.at_any_age();
     options.reach.command.paths = lent.into();
     let with_also = Kind::ALL
         .iter()
@@ -35,7 +30,7 @@ pub fn delete_in_lent(
         actions,
         problems,
         ..
-    } = clean(&options, &settings, true)?;
+    } = clean(&options, &round, true)?;
     let refused = study
         .rows()
         .filter(|(_, judgement)| judgement.verdict != Verdict::Orphan);

@@ -1,7 +1,7 @@
 //! What a `clean` is asked to do.
 
 use super::scope::Reach;
-use crate::study::Settings;
+use crate::study::Round;
 use crate::study::goal::Goal;
 use anyhow::{Context, Result};
 use std::num::NonZeroU32;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// Reads the config again, and gives the settings and the options of one dry run that it now comes to.
-pub type Reread = Arc<dyn Fn(&Settings) -> Result<(Settings, CleanOptions)> + Send + Sync>;
+pub type Reread = Arc<dyn Fn(&Round) -> Result<(Round, CleanOptions)> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub struct CleanOptions {
@@ -30,17 +30,14 @@ pub struct CleanOptions {
 }
 
 impl CleanOptions {
-    /// These options and `settings` by the config as it is now, for a command that has been running a while.
-    pub fn refreshed(&self, settings: &Settings) -> Result<(Self, Settings)> {
-        let settings = Settings {
-            supervisor: settings.supervisor.restarted(),
-            ..settings.clone()
-        };
+    /// These options and `round` by the config as it is now, for a command that has been running a while.
+    pub fn refreshed(&self, round: &Round) -> Result<(Self, Round)> {
+        let round = round.next();
         let Some(reread) = &self.reread else {
-            return Ok((self.clone(), settings));
+            return Ok((self.clone(), round));
         };
-        let (settings, fresh) =
-            reread(&settings).context("nothing is deleted until the config can be read")?;
+        let (round, fresh) =
+            reread(&round).context("nothing is deleted until the config can be read")?;
         let mut options = Self {
             until_free: fresh.until_free,
             rate: fresh.rate,
@@ -48,7 +45,7 @@ impl CleanOptions {
             ..self.clone()
         };
         (options.reach.trim, options.reach.also) = (fresh.reach.trim, fresh.reach.also);
-        Ok((options, settings))
+        Ok((options, round))
     }
 
     pub fn paths(&self) -> &[PathBuf] {

@@ -2,7 +2,7 @@
 
 use super::scope::Reach;
 use crate::model::{Entry, Judgement, Verdict};
-use crate::study::Judged;
+use crate::study::Study;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ pub struct PassedOver {
 
 impl PassedOver {
     /// `dead` are the entries that would have gone.
-    pub fn new(study: &Judged, dead: &[usize], reach: &Reach) -> Self {
+    pub fn new(study: &Study, dead: &[usize], reach: &Reach) -> Self {
         let inventory = &study.inventory;
         let is_undecided = |(index, (entry, judgement)): &(usize, (&Entry, &Judgement))| {
             judgement.verdict == Verdict::Unknown

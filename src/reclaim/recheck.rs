@@ -4,7 +4,7 @@ use crate::evidence::Gatherer;
 use crate::fs::{Pulse, Stat};
 use crate::inventory::{Inventory, Walker, half_removed};
 use crate::model::{Contents, Entry, Judgement};
-use crate::study::{Judged, Settings, held_inodes};
+use crate::study::{Judged, Round, held_inodes};
 use crate::verdict::{Clock, Judge, Proof, Scope, SecondLook, shelf_life};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, TryLockError};
@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 pub struct Rechecker {
     inventory: Arc<Inventory>,
     gatherer: Arc<Gatherer>,
-    settings: Settings,
+    round: Round,
     /// That of the plan, whose clock keeps the ages fixed.
     pub walker: Arc<Walker>,
     latest: Mutex<Option<Arc<Look>>>,
@@ -38,7 +38,7 @@ impl Rechecker {
         Self {
             inventory: study.inventory.clone(),
             gatherer: study.gatherer.clone(),
-            settings: study.settings.clone(),
+            round: study.round.clone(),
             walker: study.walker.clone(),
             latest: Mutex::default(),
         }
@@ -67,7 +67,7 @@ impl Rechecker {
         let fresh: HashMap<_, _> = self.inventory.subtree(index).map(walk_again).collect();
         let clock = Clock {
             began: self.walker.now,
-            now: self.settings.host().now(),
+            now: self.round.host().now(),
         };
         // A long walk outlasts the evidence that it began with.
         let proof = self.look(pulse).judge.confirm(
@@ -107,13 +107,13 @@ impl Rechecker {
 
     fn gather(&self) -> Look {
         let start = Instant::now();
-        let facts = self.gatherer.gather(&self.settings.supervisor).facts;
+        let facts = self.gatherer.gather(&self.round.supervisor).facts;
         Look {
             walker: Walker {
                 held: held_inodes(&facts),
                 ..Walker::clone(&self.walker)
             },
-            judge: Judge::new(&self.inventory.entries, facts, self.settings.policy),
+            judge: Judge::new(&self.inventory.entries, facts, self.round.settings.policy),
             expires: Instant::now() + shelf_life(start.elapsed()),
         }
     }

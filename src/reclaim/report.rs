@@ -152,7 +152,7 @@ impl<'a> Clean<'a> {
             free_inodes: short.free.inodes,
             holders: &short.holders,
         });
-        let interrupted = study.settings.supervisor.signal().is_some();
+        let interrupted = study.round.supervisor.signal().is_some();
         Self {
             dry_run: !options.delete,
             has_goal: options.until_free.is_some(),

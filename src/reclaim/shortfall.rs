@@ -55,7 +55,7 @@ pub fn find(goal: Goal, study: &mut Judged, actions: &[Action]) -> Vec<Shortfall
             .filter(|action| action.outcome == Outcome::Planned)
             .fold(Room::default(), |sum, action| sum.plus(action.room()));
         let asked = study
-            .settings
+            .round
             .supervisor
             .call_on(&filesystem.probe, |probe| Ok(Space::of(probe)?));
         let Ok(space) = asked else { continue };

@@ -9,25 +9,25 @@ use crate::output::blockage::in_one_line;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
-use crate::study::{Judged, Settings};
+use crate::study::{Judged, Round};
 use anyhow::Result;
 use rustix::process::{WaitOptions, wait};
 
 /// One of many runs in one process, with the whole of `--timeout` to itself. `fresh` is what
 /// [`CleanOptions::refreshed`] gave just now.
 pub fn run_turn(
-    fresh: Result<(CleanOptions, Settings)>,
+    fresh: Result<(CleanOptions, Round)>,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    let status = fresh.and_then(|(options, settings)| {
-        refuse_slips(&options, &settings)?;
-        watchdog.follow(&settings.supervisor);
-        run_once(&options, publisher, &settings, console)
+    let status = fresh.and_then(|(options, round)| {
+        refuse_slips(&options, &round)?;
+        watchdog.follow(&round.supervisor);
+        run_once(&options, publisher, &round, console)
     });
-    watchdog.follow(&settings.supervisor.with_timeout(None));
+    watchdog.follow(&round.supervisor.with_timeout(None));
     if let Some(endpoint) = &publisher.endpoint {
         endpoint.note_turn(status.is_err());
     }
@@ -39,12 +39,12 @@ pub fn run_turn(
 pub fn run_once(
     options: &CleanOptions,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
-    let supervisor = &settings.supervisor;
+    let supervisor = &round.supervisor;
     let is_silent = console.look.quiet && !console.json || options.reports_only_actions;
-    let cleaning = console.with_progress(supervisor, || clean(options, settings, is_silent))?;
+    let cleaning = console.with_progress(supervisor, || clean(options, round, is_silent))?;
     let mut problems = cleaning.problems.clone();
     let mut report = Clean::new(&cleaning, options);
     if supervisor.signal().is_some() {
@@ -57,7 +57,7 @@ pub fn run_once(
     let fell_short = !cleaning.shortfalls.is_empty();
     let was_idle = cleaning.actions.is_empty() && !fell_short;
     let this_clean = LastClean {
-        time: seconds(settings.host().now()),
+        time: seconds(round.host().now()),
         success: (problems.is_empty() && !fell_short && supervisor.signal().is_none()).into(),
         freed_bytes: report.totals.bytes,
     };
@@ -78,7 +78,7 @@ pub fn run_once(
             textfile: if options.delete {
                 String::new()
             } else {
-                publisher.old_textfile(settings)
+                publisher.old_textfile(round)
             },
         };
         let metrics = figures_after(cleaning.study, options, &history)?;
@@ -104,13 +104,10 @@ pub fn run_once(
 
 /// Scans the node again in the time that is left. If that is not enough, only the sizes are missing.
 fn figures_after(study: Judged, options: &CleanOptions, history: &History) -> Result<Metrics> {
-    let (settings, without_sizes) = (
-        study.settings.clone(),
-        Metrics::without_sizes(&study, history),
-    );
+    let (round, without_sizes) = (study.round.clone(), Metrics::without_sizes(&study, history));
     drop(study);
-    let after = settings.list(options.paths()).judge_all()?;
-    Ok(if settings.supervisor.is_over() {
+    let after = round.list(options.paths()).judge_all()?;
+    Ok(if round.supervisor.is_over() {
         without_sizes
     } else {
         Metrics::new(&after, history)

@@ -1,6 +1,6 @@
 //! Every block directory that the logs say was made, wherever it is and whether or not it is left.
 
-use super::stages::Judged;
+use super::verdicts::Study;
 use crate::evidence::logs::Found;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file};
 use crate::fs::{Links, Pulse};
@@ -28,7 +28,7 @@ impl Creation {
     }
 
     /// The live JVM that still needs it, if it is gone.
-    pub fn missed_by(&self, study: &Judged) -> Option<ProcessId> {
+    pub fn missed_by(&self, study: &Study) -> Option<ProcessId> {
         let Found::Writer(jvm) = self.found else {
             return None;
         };
@@ -37,7 +37,7 @@ impl Creation {
             return None;
         }
         let (host, root) = (
-            study.settings.host(),
+            study.round.host(),
             PathBuf::from(format!("/proc/{jvm}/root")),
         );
         let looked_up = host.stat(&root.join(self.path.strip_prefix("/").ok()?), Links::Refuse);
@@ -77,7 +77,7 @@ impl Listener for Collector<'_> {
 }
 
 /// Reads the chosen logs whole. One that cannot be read says nothing.
-pub fn creations(study: &Judged, chosen: impl Fn(Found) -> bool) -> Vec<Creation> {
+pub fn creations(study: &Study, chosen: impl Fn(Found) -> bool) -> Vec<Creation> {
     let logs: Vec<_> = study
         .evidence
         .logs
@@ -85,8 +85,8 @@ pub fn creations(study: &Judged, chosen: impl Fn(Found) -> bool) -> Vec<Creation
         .filter(|log| chosen(log.found))
         .cloned()
         .collect();
-    let host = study.settings.sources.host.clone();
-    let read = study.settings.supervisor.run_one_in_pool(move |pulse| {
+    let host = study.round.settings.sources.host.clone();
+    let read = study.round.supervisor.run_one_in_pool(move |pulse| {
         let (mut seen, mut creations) = (HashSet::new(), Vec::new());
         for log in &logs {
             let Some((file, stat)) = log

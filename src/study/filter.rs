@@ -1,6 +1,6 @@
 //! `--user`, `--app` and the marks of `top`: which directories a command is about.
 
-use super::stages::Judged;
+use super::verdicts::Study;
 use crate::fs::user_name;
 use crate::model::{Entry, FileId};
 use crate::verdict::logs_of;
@@ -16,7 +16,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn passes(&self, study: &Judged, index: usize) -> bool {
+    pub fn passes(&self, study: &Study, index: usize) -> bool {
         self.passes_user(study, index)
             && self.passes_app(study, index)
             && self.is_chosen(study, index)
@@ -28,7 +28,7 @@ impl Filter {
         chosen.is_none_or(|chosen| chosen.get(&entry.id) == Some(&entry.path))
     }
 
-    fn is_chosen(&self, study: &Judged, index: usize) -> bool {
+    fn is_chosen(&self, study: &Study, index: usize) -> bool {
         let entries = &study.inventory.entries;
         let holder_of = |entry: &&Entry| Some(&entries[entry.parent?]);
         std::iter::successors(Some(&entries[index]), holder_of)
@@ -36,7 +36,7 @@ impl Filter {
     }
 
     /// For each entry, whether it may go. An application's logs may not, while scratch that rests on them stays.
-    pub fn allowed(&self, study: &Judged) -> Vec<bool> {
+    pub fn allowed(&self, study: &Study) -> Vec<bool> {
         let covered: Vec<_> = (0..study.judgements.len())
             .map(|index| self.covers(study, index))
             .collect();
@@ -60,7 +60,7 @@ impl Filter {
     }
 
     /// Whether a removal of this entry would take nothing of anyone else's with it.
-    fn covers(&self, study: &Judged, index: usize) -> bool {
+    fn covers(&self, study: &Study, index: usize) -> bool {
         let is_anothers = |nested: usize| {
             let is_another_apps =
                 study.owners.of(nested).is_an_application() && !self.passes_app(study, nested);
@@ -69,7 +69,7 @@ impl Filter {
         self.passes(study, index) && !study.inventory.subtree(index).any(is_anothers)
     }
 
-    fn passes_user(&self, study: &Judged, index: usize) -> bool {
+    fn passes_user(&self, study: &Study, index: usize) -> bool {
         if self.users.is_empty() {
             return true;
         }
@@ -86,7 +86,7 @@ impl Filter {
         self.users.iter().any(|user| names.contains(user))
     }
 
-    fn passes_app(&self, study: &Judged, index: usize) -> bool {
+    fn passes_app(&self, study: &Study, index: usize) -> bool {
         let owner = study.owners.of(index);
         let (app_id, name) = (owner.app_id.as_deref(), owner.label.name.as_deref());
         self.apps.is_empty()

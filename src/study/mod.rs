@@ -1,14 +1,29 @@
 //! The way from roots to verdicts that every command takes, and whose each directory is.
+//!
+//! A [`Round`] lists its roots and gives a [`Listed`]. That gathers the evidence and becomes [`Triaged`], which
+//! walks the directories and becomes [`Judged`]. Only that can be handed to a removal. A [`Snapshot`] is for
+//! figures that are taken again and again. Both show their verdicts as a [`Study`].
 
 pub mod creations;
 pub mod filter;
 pub mod goal;
+mod judged;
 pub mod ledger;
+mod listed;
+mod marks;
 pub mod owners;
 pub mod parts;
 pub mod protection;
+mod round;
 mod settings;
-mod stages;
+mod snapshot;
+mod triaged;
+mod verdicts;
 
+pub use judged::Judged;
+pub use listed::Listed;
+pub use round::Round;
 pub use settings::Settings;
-pub use stages::{Detail, Judged, Listed, Triaged, held_inodes};
+pub use snapshot::Snapshot;
+pub use triaged::{Detail, Triaged, held_inodes};
+pub use verdicts::Study;

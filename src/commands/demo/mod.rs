@@ -15,28 +15,25 @@ use crate::reclaim::options::CleanOptions;
 use crate::reclaim::scope::Reach;
 use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Result, ensure};
 use sample::Sample;
 use std::sync::mpsc;
 use std::time::Duration;
 
 /// Nobody else knows of the sample's folder, even if this is a container.
-fn for_a_sample(settings: &Settings) -> Settings {
-    Settings {
-        policy: Policy {
-            assume_visible: true,
-            assume_unshared: true,
-            ..settings.policy
-        },
-        ..settings.clone()
-    }
+fn for_a_sample(round: &Round) -> Round {
+    round.with_policy(Policy {
+        assume_visible: true,
+        assume_unshared: true,
+        ..round.settings.policy
+    })
 }
 
 pub fn run_top(
     keep: bool,
     may_delete: bool,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
@@ -56,7 +53,7 @@ pub fn run_top(
     let status = std::thread::scope(|threads| {
         let ((running, stop), (block_dir, _)) = (mpsc::channel(), &sample.running[0]);
         let job = threads.spawn(move || job::run(block_dir, &stop));
-        let status = top::run(&options, &for_a_sample(settings), watchdog, console);
+        let status = top::run(&options, &for_a_sample(round), watchdog, console);
         drop(running);
         if let Ok(Err(error)) = job.join() {
             warn(format!(
@@ -78,12 +75,12 @@ pub fn run_top(
 pub fn run(
     keep: bool,
     mut command: CleanCommand,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
     let sample = Sample::build(keep)?;
     command.paths = vec![sample.node.path().into()];
-    let study = for_a_sample(settings).list(&command.paths).judge_all()?;
+    let study = for_a_sample(round).list(&command.paths).judge_all()?;
     let reach = Reach {
         command,
         ..Reach::default()

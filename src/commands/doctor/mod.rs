@@ -13,24 +13,24 @@ use crate::output::rows::amount::Amount;
 use crate::output::status::Status;
 use crate::reclaim::scope::Reach;
 use crate::reclaim::steps;
-use crate::study::{Detail, Judged, Settings};
+use crate::study::{Detail, Round, Study};
 use anyhow::Result;
 use report::{Diagnosis, Discovered, Totals, Unknown};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub fn run(reach: &Reach, settings: &Settings, console: &mut Console) -> Result<Status> {
+pub fn run(reach: &Reach, round: &Round, console: &mut Console) -> Result<Status> {
     let paths = &reach.command.paths;
-    let study = console.with_progress(&settings.supervisor, || {
-        let study = settings.list(paths).triage(&Detail::default())?;
+    let study = console.with_progress(&round.supervisor, || {
+        let study = round.list(paths).triage(&Detail::default())?;
         let prospects = study.prospects();
         anyhow::Ok(study.walk(|index| prospects[index].verdict != Verdict::InUse))
     })?;
     let unknowns = unknowns(&study);
-    let age_rules = age_rules::read(&*settings.host());
+    let age_rules = age_rules::read(&*round.host());
     let mut warnings = warnings::age_hazards(&study, &age_rules.rules);
-    warnings.extend(warnings::vanished(&study, settings.uses_discovery(paths)));
+    warnings.extend(warnings::vanished(&study, round.uses_discovery(paths)));
     let watch = watch::examine(&study);
     let mut evidence = probes::all(&study, &age_rules.unresolved);
     evidence.extend(watch.probes());
@@ -49,9 +49,9 @@ pub fn run(reach: &Reach, settings: &Settings, console: &mut Console) -> Result<
     Ok(console.show(&diagnosis, &study.problems(), Diagnosis::write)?)
 }
 
-fn discovered(paths: &[PathBuf], study: &Judged) -> Vec<Discovered> {
+fn discovered(paths: &[PathBuf], study: &Study) -> Vec<Discovered> {
     let (given, from) = if paths.is_empty() {
-        (&study.settings.roots[..], report::THE_CONFIG)
+        (&study.round.settings.roots[..], report::THE_CONFIG)
     } else {
         (paths, report::THE_COMMAND_LINE)
     };
@@ -68,9 +68,9 @@ fn discovered(paths: &[PathBuf], study: &Judged) -> Vec<Discovered> {
             .databases
             .iter()
             .any(|(database, _)| database.starts_with(&place.path)),
-        _ => study.settings.host().exists(&place.path),
+        _ => study.round.host().exists(&place.path),
     };
-    let places = given.chain(study.settings.discover().into_iter().filter(is_there));
+    let places = given.chain(study.round.discover().into_iter().filter(is_there));
     places
         .map(|place| Discovered {
             path: place.path.as_path().into(),
@@ -81,7 +81,7 @@ fn discovered(paths: &[PathBuf], study: &Judged) -> Vec<Discovered> {
 }
 
 /// One row for each reason code, with the remedy of its largest directory.
-fn unknowns(study: &Judged) -> Vec<Unknown> {
+fn unknowns(study: &Study) -> Vec<Unknown> {
     let mut rows: Vec<_> = study
         .rows()
         .filter(|(_, judgement)| judgement.verdict == Verdict::Unknown)

@@ -6,7 +6,7 @@ use crate::fs::user_name;
 use crate::model::{Problem, Processes, Rosters, YarnAnswer};
 use crate::output::blockage::{Blockage, blockages};
 use crate::output::words::counted;
-use crate::study::Judged;
+use crate::study::Study;
 use std::collections::HashSet;
 
 fn probe(source: &'static str, ok: bool, message: impl Into<String>) -> Probe {
@@ -18,7 +18,7 @@ fn probe(source: &'static str, ok: bool, message: impl Into<String>) -> Probe {
 }
 
 /// `unresolved` are the cron jobs that could not be read whole.
-pub fn all(study: &Judged, unresolved: &[Line]) -> Vec<Probe> {
+pub fn all(study: &Study, unresolved: &[Line]) -> Vec<Probe> {
     let (evidence, facts) = (&study.evidence, &study.evidence.facts);
     let mut probes = match &facts.processes {
         Ok(processes) => of_processes(study, processes),
@@ -94,7 +94,7 @@ pub fn all(study: &Judged, unresolved: &[Line]) -> Vec<Probe> {
     probes
 }
 
-fn of_processes(study: &Judged, processes: &Processes) -> Vec<Probe> {
+fn of_processes(study: &Study, processes: &Processes) -> Vec<Probe> {
     let mut probes = vec![probe(
         "processes",
         true,

@@ -6,19 +6,19 @@ use crate::evidence::logs::Found;
 use crate::model::Verdict;
 use crate::named::Named;
 use crate::spark::kinds::{Kind, enclosing_scratch};
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::creations::creations;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-pub fn age_hazards(study: &Judged, rules: &[AgeRule]) -> Vec<Warning> {
+pub fn age_hazards(study: &Study, rules: &[AgeRule]) -> Vec<Warning> {
     let live = study.rows().filter(|(entry, judgement)| {
         !entry.kind.is_leftover() && judgement.verdict <= Verdict::Unknown
     });
     let live: BTreeSet<_> = live
         .filter_map(|(entry, _)| enclosing_scratch(&entry.path).last())
         .collect();
-    let mounts = study.settings.host().mounts(None);
+    let mounts = study.round.host().mounts(None);
     let warn = |rule: &AgeRule| {
         let covered: Vec<_> = live
             .iter()
@@ -62,7 +62,7 @@ fn top_level_prefixes() -> impl Iterator<Item = &'static str> {
 }
 
 /// `everywhere` says that the roots are all those of every live JVM.
-pub fn vanished(study: &Judged, everywhere: bool) -> Vec<Warning> {
+pub fn vanished(study: &Study, everywhere: bool) -> Vec<Warning> {
     let warning = |path: &Path, message| Warning {
         code: Hazard::Vanished,
         path: path.into(),

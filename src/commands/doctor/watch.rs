@@ -3,16 +3,16 @@
 use super::report::{Probe, Watch};
 use crate::host::{Host, Linux, Notices};
 use crate::monitor::notices::{refusal, watch_mount};
-use crate::study::Judged;
+use crate::study::Study;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub fn examine(study: &Judged) -> Watch {
+pub fn examine(study: &Study) -> Watch {
     let entries = study.inventory.entries.iter();
     let scratch = entries.filter(|entry| !entry.kind.is_leftover());
     let processes = study.evidence.facts.processes.as_ref();
     let roots = Vec::from_iter(study.inventory.roots.iter().map(|root| root.path.clone()));
-    let lacks = study.settings.supervisor.call(move || Ok(lacks(&roots)));
+    let lacks = study.round.supervisor.call(move || Ok(lacks(&roots)));
     Watch {
         pids: processes
             .map(|seen| seen.watchers.clone())

@@ -8,7 +8,7 @@ use crate::output::status::Status;
 use crate::output::words::short_name;
 use crate::spark::kinds::enclosing_scratch;
 use crate::study::owners::Owner;
-use crate::study::{Detail, Judged, Settings};
+use crate::study::{Detail, Round, Study};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ pub fn run(
     options: &Options,
     grouping: Grouping,
     printer: &Printer,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
     let detail = Detail {
@@ -39,14 +39,14 @@ pub fn run(
         ..Detail::default()
     };
     let widen = |path: &PathBuf| {
-        let real = settings.host().real_path(path).unwrap_or(path.clone());
+        let real = round.host().real_path(path).unwrap_or(path.clone());
         enclosing_scratch(&real)
             .next()
             .map_or(path.clone(), Into::into)
     };
     let roots: Vec<_> = options.paths.iter().map(widen).collect();
-    let study = console.with_progress(&settings.supervisor, || {
-        settings
+    let study = console.with_progress(&round.supervisor, || {
+        round
             .list(&roots)
             .triage(&detail)
             .map(|study| study.walk(|_| true))
@@ -107,7 +107,7 @@ pub fn run(
     })?)
 }
 
-fn add_up(study: &Judged, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, Sum> {
+fn add_up(study: &Study, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, Sum> {
     let is_numbered = matches!(
         grouping,
         Grouping::Executor | Grouping::Rdd | Grouping::Shuffle
@@ -144,7 +144,7 @@ fn describe(owner: &Owner) -> String {
 }
 
 /// Executors, RDDs and shuffles are numbered within their application.
-fn whose(study: &Judged, index: usize) -> String {
+fn whose(study: &Study, index: usize) -> String {
     let (entry, pid) = (&study.inventory.entries[index], study.judgements[index].pid);
     let origins = study.evidence.facts.records.origins_of(entry.name());
     let first_sibling = origins
@@ -160,7 +160,7 @@ fn whose(study: &Judged, index: usize) -> String {
         .unwrap_or_else(directory)
 }
 
-fn shares(study: &Judged, index: usize, grouping: Grouping) -> Vec<(Option<String>, Dated)> {
+fn shares(study: &Study, index: usize, grouping: Grouping) -> Vec<(Option<String>, Dated)> {
     let entry = &study.inventory.entries[index];
     let Some(contents) = &entry.contents else {
         return Vec::new();

@@ -12,7 +12,7 @@ use crate::inventory::Exclude;
 use crate::model::{Problem, Volume};
 use crate::output::console::Console;
 use crate::output::status::Status;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::Result;
 use options::Printer;
 use report::{Du, Line};
@@ -23,16 +23,16 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
     let printer = Printer {
         unit: options.unit,
         escapes: options.by.is_some() || io::stdout().is_terminal(),
     };
     if let Some(grouping) = options.by {
-        return grouped::run(options, grouping, &printer, settings, console);
+        return grouped::run(options, grouping, &printer, round, console);
     }
-    let exclude = settings.exclude.as_written()?;
-    let hung = hung_mounts(&options.paths, &exclude, settings);
+    let exclude = round.settings.exclude.as_written()?;
+    let hung = hung_mounts(&options.paths, &exclude, round);
     let has_exceptions = !exclude.is_empty() || !hung.is_empty();
     let is_left_out =
         move |path: &Path| exclude.matches(path) || hung.iter().any(|point| point == path);
@@ -43,8 +43,8 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
         one_file_system: options.one_file_system,
         excluded: has_exceptions.then(|| Box::new(is_left_out) as PathTest),
     };
-    let counted = console.with_progress(&settings.supervisor, || {
-        count_all(&options.paths, counting, settings)
+    let counted = console.with_progress(&round.supervisor, || {
+        count_all(&options.paths, counting, round)
     });
 
     let (mut report, mut problems, mut seen) = (Du::default(), Vec::new(), HashSet::new());
@@ -72,7 +72,7 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
         );
     }
     written?;
-    settings.supervisor.report_hangs(&mut problems, &[]);
+    round.supervisor.report_hangs(&mut problems, &[]);
     report.totals = options.size(total);
     for problem in problems.iter_mut().filter(|_| console.json) {
         problem.path = std::path::absolute(&problem.path).unwrap_or_default();
@@ -87,8 +87,8 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
 }
 
 /// The network mounts below `paths` that do not answer, spelled as the walk would come to them.
-fn hung_mounts(paths: &[PathBuf], exclude: &Exclude, settings: &Settings) -> Vec<PathBuf> {
-    let (host, mut points) = (settings.host(), Vec::new());
+fn hung_mounts(paths: &[PathBuf], exclude: &Exclude, round: &Round) -> Vec<PathBuf> {
+    let (host, mut points) = (round.host(), Vec::new());
     let mounts = host.mounts(None);
     let remote: Vec<_> = mounts
         .iter()
@@ -104,7 +104,7 @@ fn hung_mounts(paths: &[PathBuf], exclude: &Exclude, settings: &Settings) -> Vec
     }
     points.retain(|point| !point.ancestors().any(|dir| exclude.matches(dir)));
     points.retain(|point| {
-        let asked = settings
+        let asked = round
             .supervisor
             .call_on(point, |point| Ok(Space::of(point)?));
         asked.is_err_and(|error| stuck::is_stuck(&error))
@@ -116,9 +116,9 @@ fn hung_mounts(paths: &[PathBuf], exclude: &Exclude, settings: &Settings) -> Vec
 fn count_all(
     paths: &[PathBuf],
     options: du::Options,
-    settings: &Settings,
+    round: &Round,
 ) -> Vec<(Option<du::Node>, Vec<Problem>)> {
-    let (host, supervisor) = (settings.host(), &settings.supervisor);
+    let (host, supervisor) = (round.host(), &round.supervisor);
     // GNU du prints `dir//` as `dir/`.
     let tidy = |path: &PathBuf| {
         let mut bytes = path.as_os_str().as_bytes();

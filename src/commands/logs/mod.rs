@@ -15,7 +15,7 @@ use crate::output::console::{Console, warn_of};
 use crate::output::status::Status;
 use crate::records::events::log::Story;
 use crate::records::journal::log::History;
-use crate::study::{Detail, Settings};
+use crate::study::{Detail, Round};
 use anyhow::Result;
 use reader::Reader;
 use report::{EventWriter, Failure};
@@ -28,17 +28,17 @@ pub fn run(
     paths: &[PathBuf],
     named: &[PathBuf],
     journal: Option<&Path>,
-    settings: &Settings,
+    round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
-    let settings = settings.without_verdicts();
-    let host = settings.host();
+    let round = round.without_verdicts();
+    let host = round.host();
     let (trees, mut files): (Vec<_>, Vec<_>) = paths
         .iter()
         .cloned()
         .partition(|path| path != Path::new("-") && host.is_dir(path));
     let study = (files.is_empty() || !trees.is_empty())
-        .then(|| settings.list(&trees).triage(&Detail::default()))
+        .then(|| round.list(&trees).triage(&Detail::default()))
         .transpose()?;
     let nothing = Inventory::default();
     let inventory = study.as_ref().map_or(&nothing, |study| &study.inventory);
@@ -60,7 +60,7 @@ pub fn run(
     }
 
     let writer = EventWriter::start(&mut console.out, (!console.json).then_some(console.look))?;
-    let mut reader = Reader::new(writer, inventory, &settings);
+    let mut reader = Reader::new(writer, inventory, &round);
     let (mut seen, mut irrelevant) = (HashSet::new(), 0);
     for path in &files {
         reader.begin(
@@ -101,16 +101,16 @@ pub fn run(
         problems.extend(failure.map(|error| Problem::new(&log.path, cause(error))));
     }
     problems.extend(
-        settings
+        round
             .supervisor
             .is_over()
-            .then(|| Problem::new(&reader.log, settings.supervisor.gave_up())),
+            .then(|| Problem::new(&reader.log, round.supervisor.gave_up())),
     );
     match &study {
         Some(study) => problems = study.problems_with(&problems),
-        None => settings.supervisor.report_hangs(&mut problems, &[]),
+        None => round.supervisor.report_hangs(&mut problems, &[]),
     }
-    let failures = failures(&reader.troubles, &trees, journal, &settings, &mut problems);
+    let failures = failures(&reader.troubles, &trees, journal, &round, &mut problems);
     problems.sort();
     problems.dedup();
     reader.written?;
@@ -134,7 +134,7 @@ fn failures(
     troubles: &Troubles,
     trees: &[PathBuf],
     journal: Option<&Path>,
-    settings: &Settings,
+    round: &Round,
     problems: &mut Vec<Problem>,
 ) -> Vec<Failure> {
     if troubles.all.is_empty() {
@@ -144,15 +144,15 @@ fn failures(
         .all
         .iter()
         .flat_map(|trouble| names_to_look_for(Path::new(&trouble.directory)));
-    let history = History::read(journal, names, &*settings.host());
+    let history = History::read(journal, names, &*round.host());
     problems.extend(history.problems.iter().cloned());
     let witnesses = Witnesses {
         history: &history,
         troubles,
         story: &Story::default(),
-        settings,
+        round,
     };
-    let locator = Locator::new(trees, settings);
+    let locator = Locator::new(trees, round);
     let failure = |trouble: &Trouble| {
         let [directory, path] =
             [&trouble.directory, &trouble.path].map(|logged| locator.locate(Path::new(logged)));

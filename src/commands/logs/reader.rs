@@ -9,7 +9,7 @@ use crate::inventory::Inventory;
 use crate::model::FileId;
 use crate::spark::kinds::scratch_names_in;
 use crate::spark::log_line::{Message, last_name};
-use crate::study::Settings;
+use crate::study::Round;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub struct Reader<'a, 'w> {
     /// Scratch directories by name, since a container logs other paths.
     on_disk: HashMap<&'a str, &'a Path>,
     pub announced: HashSet<&'a str>,
-    settings: &'a Settings,
+    round: &'a Round,
     checker: Checker,
     pub log: PathBuf,
     log_text: String,
@@ -34,7 +34,7 @@ pub struct Reader<'a, 'w> {
 pub type Seen = HashSet<Option<FileId>>;
 
 impl<'a, 'w> Reader<'a, 'w> {
-    pub fn new(writer: EventWriter<'w>, inventory: &'a Inventory, settings: &'a Settings) -> Self {
+    pub fn new(writer: EventWriter<'w>, inventory: &'a Inventory, round: &'a Round) -> Self {
         let scratch = inventory
             .entries
             .iter()
@@ -44,8 +44,8 @@ impl<'a, 'w> Reader<'a, 'w> {
             inventory,
             on_disk: scratch.map(|entry| (entry.name(), &*entry.path)).collect(),
             announced: HashSet::new(),
-            settings,
-            checker: Checker::new(settings.host()),
+            round,
+            checker: Checker::new(round.host()),
             log: PathBuf::new(),
             log_text: String::new(),
             is_foreign: false,
@@ -66,7 +66,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
         self.found(
             &LogFile {
-                path: self.settings.host().real_path(path)?,
+                path: self.round.host().real_path(path)?,
                 via: None,
                 found: Found::Named,
             },
@@ -75,7 +75,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     pub fn found(&mut self, log: &LogFile, seen: &mut Seen) -> io::Result<()> {
-        let (file, stat) = log.open(&*self.settings.host())?;
+        let (file, stat) = log.open(&*self.round.host())?;
         if seen.insert(Some(stat.id)) {
             scan_large_file(&*file, stat.size, log.size_limit(), self).map(drop)
         } else {
@@ -148,6 +148,6 @@ impl Listener for Reader<'_, '_> {
     }
 
     fn wants_more(&mut self, _: u64) -> bool {
-        self.written.is_ok() && !self.settings.supervisor.is_over()
+        self.written.is_ok() && !self.round.supervisor.is_over()
     }
 }

@@ -170,7 +170,7 @@ pub struct Stuck {
     /// Biggest first.
     pub causes: Vec<Cause>,
     /// What more `clean --delete` would free with each, biggest first.
-    pub settings: Vec<Setting>,
+    pub round: Vec<Setting>,
 }
 
 #[derive(Serialize, JsonSchema)]

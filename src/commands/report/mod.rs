@@ -27,7 +27,7 @@ use crate::reclaim::steps;
 use crate::records::lines::with_rotations;
 use crate::records::record;
 use crate::records::scans::scan::Scan;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Result, anyhow, ensure};
 use collection::Collection;
 use inputs::Input;
@@ -49,26 +49,26 @@ pub struct Options {
     pub html: Option<PathBuf>,
 }
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
+pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
     if let Some(file) = &options.html {
-        refuse_to_replace_an_input(file, settings)?;
+        refuse_to_replace_an_input(file, round)?;
     }
-    let now = settings.host().now();
+    let now = round.host().now();
     let mut collection = Collection::new(now, options.since.map(|since| now.minus(since)));
-    let (mut inputs, mut problems) = inputs::find(&options.paths, &settings.supervisor);
-    inputs.extend(own_records(options, settings));
-    console.with_progress(&settings.supervisor, || {
+    let (mut inputs, mut problems) = inputs::find(&options.paths, &round.supervisor);
+    inputs.extend(own_records(options, round));
+    console.with_progress(&round.supervisor, || {
         if options.paths.is_empty() {
-            problems.extend(scan_this_node(options, settings, &mut collection)?);
+            problems.extend(scan_this_node(options, round, &mut collection)?);
         }
-        problems.extend(reading::read_all(inputs, &mut collection, settings));
+        problems.extend(reading::read_all(inputs, &mut collection, round));
         anyhow::Ok(())
     })?;
     let report = conclude::conclude(collection, options.stale_after);
     let sections = sections::of(&report);
     if let Some(file) = &options.html {
         let page = page::render(&report, &sections, &problems, now);
-        problems.extend(write_page(file, page, settings));
+        problems.extend(write_page(file, page, round));
     }
     Ok(console.show(&report, &problems, |report, out, look| {
         // The page says it all, and cron mails whatever is printed.
@@ -80,9 +80,9 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Res
 }
 
 /// `--html reports/*.json`, with the page's name forgotten, would cost the first scan.
-fn refuse_to_replace_an_input(page: &Path, settings: &Settings) -> Result<()> {
+fn refuse_to_replace_an_input(page: &Path, round: &Round) -> Result<()> {
     let mut start = [0];
-    let opened = settings.host().open(page, Links::Follow);
+    let opened = round.host().open(page, Links::Follow);
     let length = opened.and_then(|(file, _)| file.read_at(&mut start, 0));
     let is_a_stream = page.starts_with("/dev") || page.starts_with("/proc");
     ensure!(
@@ -94,8 +94,8 @@ fn refuse_to_replace_an_input(page: &Path, settings: &Settings) -> Result<()> {
 }
 
 /// This node's journal and events, with the files that they were rotated into.
-fn own_records(options: &Options, settings: &Settings) -> Vec<Input> {
-    let (host, mut inputs) = (settings.host(), Vec::new());
+fn own_records(options: &Options, round: &Round) -> Vec<Input> {
+    let (host, mut inputs) = (round.host(), Vec::new());
     for file in options.named.iter().chain(&options.configured) {
         let mut files = with_rotations(&Input::new(file.clone()).path, &*host);
         let may_be_missing = files.len() > 1 || options.configured.contains(file);
@@ -116,10 +116,10 @@ fn own_records(options: &Options, settings: &Settings) -> Vec<Input> {
 /// It goes through JSON, so that one node's answers cannot differ from a fleet's.
 fn scan_this_node(
     options: &Options,
-    settings: &Settings,
+    round: &Round,
     collection: &mut Collection,
 ) -> Result<Vec<Problem>> {
-    let study = settings.list(&[]).judge_all()?;
+    let study = round.list(&[]).judge_all()?;
     let (problems, mut json) = (study.problems(), Vec::new());
     let scan = Scan::new(
         &study,
@@ -134,9 +134,9 @@ fn scan_this_node(
     Ok(problems)
 }
 
-fn write_page(file: &Path, page: String, settings: &Settings) -> Option<Problem> {
+fn write_page(file: &Path, page: String, round: &Round) -> Option<Problem> {
     let path = file.to_owned();
     let written =
-        (settings.supervisor).call(move || replace(&path, page.as_bytes(), Readers::AsUsual));
+        (round.supervisor).call(move || replace(&path, page.as_bytes(), Readers::AsUsual));
     write_failure(file, "page", written)
 }

@@ -10,7 +10,7 @@ use crate::model::{Problem, Time};
 use crate::output::words::counted;
 use crate::records::objects::each_record;
 use crate::records::record::{NOT_OURS, Record, parse};
-use crate::study::Settings;
+use crate::study::Round;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -29,23 +29,19 @@ struct Work {
     collection: Mutex<Collection>,
 }
 
-pub fn read_all(
-    inputs: Vec<Input>,
-    collection: &mut Collection,
-    settings: &Settings,
-) -> Vec<Problem> {
+pub fn read_all(inputs: Vec<Input>, collection: &mut Collection, round: &Round) -> Vec<Problem> {
     let work = Arc::new(Work {
         waiting: Mutex::new(inputs.iter().cloned().enumerate().rev().collect()),
         faults: Mutex::new(vec![None; inputs.len()]),
         collection: Mutex::new(std::mem::take(collection)),
     });
-    let readers = settings
+    let readers = round
         .supervisor
         .threads
         .unwrap_or(cores().min(MOST_READERS));
-    let host = settings.sources.host.clone();
+    let host = round.settings.sources.host.clone();
     // A reader that hangs is started again, and goes on with the next file.
-    settings
+    round
         .supervisor
         .run_all(vec![work.clone(); readers], move |work, pulse| {
             let next = || lock(&work.waiting).pop().filter(|_| !pulse.stopped());
@@ -59,7 +55,7 @@ pub fn read_all(
     for (input, faults) in inputs.iter().zip(lock(&work.faults).iter_mut()) {
         let faults = faults
             .take()
-            .unwrap_or_else(|| vec![settings.supervisor.gave_up()]);
+            .unwrap_or_else(|| vec![round.supervisor.gave_up()]);
         problems.extend(
             faults
                 .into_iter()

@@ -8,7 +8,7 @@ use crate::host::Process;
 use crate::model::{Classpath, Entry, ProcessId, Processes, Use};
 use crate::spark::ids::AppId;
 use crate::spark::kinds::scratch_names_in;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::verdict::Likelihood;
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
@@ -139,7 +139,7 @@ impl Claims {
     /// `new` has the indices of the scratch directories that were not there before the job.
     pub fn update(
         &mut self,
-        study: &Judged,
+        study: &Study,
         new: &[usize],
         company: &Company,
         site_of: impl Fn(&Path) -> Site,
@@ -211,7 +211,7 @@ impl Claims {
     }
 
     /// Whether a cluster manager runs it for an application whose driver is the job's.
-    fn is_an_executors(&mut self, study: &Judged, index: usize, company: &Company) -> bool {
+    fn is_an_executors(&mut self, study: &Study, index: usize, company: &Company) -> bool {
         let owner = study.owners.of(index);
         let is_a_member = |pid| company.members.iter().any(|member| member.id.pid == pid);
         let is_managed = study.inventory.entries[index].place.manager.is_some();
@@ -229,7 +229,7 @@ fn sign_of_use(is_jvm: bool) -> Sign {
     if is_jvm { Sign::Held } else { Sign::Touched }
 }
 
-fn signs_of(study: &Judged, index: usize, processes: &Processes) -> Vec<(ProcessId, Sign)> {
+fn signs_of(study: &Study, index: usize, processes: &Processes) -> Vec<(ProcessId, Sign)> {
     let entries = &study.inventory.entries;
     let makers = study.judge.possible_makers(entries, index, study.clock());
     let mut signs = Vec::from_iter(

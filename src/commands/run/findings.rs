@@ -2,7 +2,7 @@
 
 use super::claims::Whose;
 use super::inspector::Inspector;
-use super::sampler::Sampler;
+use super::job_scratch::JobScratch;
 use crate::checks::assertions::{Allowed, assert_all, exact_size, unlogged};
 use crate::checks::integrity;
 use crate::checks::outcome::{Checked, Rule, Violation};
@@ -10,7 +10,7 @@ use crate::checks::rules::Rules;
 use crate::evidence::logs::Found;
 use crate::model::{Entry, Problem, Tally, size_text};
 use crate::output::words::counted;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::creations::creations;
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,9 @@ const NOTHING_SEEN: &str = "the job was not seen to make any Spark scratch, so n
     To fail on that, add a budget or --expect blockmgr=1..";
 
 pub struct Findings<'a> {
-    pub sampler: &'a Sampler,
+    pub scratch: &'a JobScratch,
     /// The last sample, which came after the job.
-    pub study: &'a Judged,
+    pub study: &'a Study,
     pub rules: &'a Rules,
     /// The PATHs, or the directories that the job was lent.
     pub roots: &'a [PathBuf],
@@ -29,8 +29,8 @@ pub struct Findings<'a> {
 }
 
 /// Takes over what was found while the job ran, as far as it has turned out to be the job's.
-pub fn so_far(sampler: &mut Sampler, mut inspector: Inspector, rules: &Rules) -> Checked {
-    let (claims, moments) = (&sampler.claims, &mut sampler.moments);
+pub fn so_far(scratch: &mut JobScratch, mut inspector: Inspector, rules: &Rules) -> Checked {
+    let (claims, moments) = (&scratch.claims, &mut scratch.moments);
     let is_the_jobs = |violation: &Violation| {
         let whose = violation.path.ancestors().find_map(|dir| claims.whose(dir));
         whose.map_or(violation.rule != Rule::Logged, |whose| {
@@ -58,14 +58,14 @@ pub fn so_far(sampler: &mut Sampler, mut inspector: Inspector, rules: &Rules) ->
                 .announced
                 .contains(&*dir.file_name().unwrap_or_default().to_string_lossy())
         };
-        let silent = block_dirs(sampler).filter(|dir| !is_announced(dir));
+        let silent = block_dirs(scratch).filter(|dir| !is_announced(dir));
         checked.violations.extend(silent.map(unlogged));
     }
     checked
 }
 
-fn block_dirs(sampler: &Sampler) -> impl Iterator<Item = &Path> {
-    let claims = sampler.claims.all.iter();
+fn block_dirs(scratch: &JobScratch) -> impl Iterator<Item = &Path> {
+    let claims = scratch.claims.all.iter();
     let the_jobs =
         claims.filter(|(_, claim)| claim.holds_blocks && claim.whose() == Whose::TheJobs);
     the_jobs.map(|(dir, _)| &**dir)
@@ -96,7 +96,7 @@ impl Findings<'_> {
                     ..Rules::default()
                 };
                 assert_all(
-                    &self.sampler.selection(self.study),
+                    &self.scratch.selection(self.study),
                     &of_what_is_left,
                     &mut self.checked,
                 );
@@ -120,12 +120,12 @@ impl Findings<'_> {
 
     /// Why the peak that was seen may be short of the job's own.
     fn unseen(&self) -> Option<&'static str> {
-        let sampler = self.sampler;
-        if let Some(why) = sampler.executors.out_of_sight(&sampler.claims) {
+        let scratch = self.scratch;
+        if let Some(why) = scratch.executors.out_of_sight(&scratch.claims) {
             Some(why)
-        } else if sampler.jvms_out_of_view().next().is_some() {
+        } else if scratch.jvms_out_of_view().next().is_some() {
             Some("a JVM of the job ran a block manager whose directories were never found")
-        } else if block_dirs(sampler).next().is_none() {
+        } else if block_dirs(scratch).next().is_none() {
             Some("no block directory of the job was seen")
         } else {
             None
@@ -139,7 +139,7 @@ impl Findings<'_> {
         figure: fn(Tally) -> u64,
         text: fn(u64) -> String,
     ) {
-        let (claims, timeline) = (&self.sampler.claims, &self.sampler.timeline);
+        let (claims, timeline) = (&self.scratch.claims, &self.scratch.timeline);
         let is_the_jobs = |dir: &Path| claims.is_the_jobs(dir);
         let may_be_the_jobs = |dir: &Path| claims.may_be_the_jobs(dir);
         let least = figure(timeline.peak(&is_the_jobs, figure).total(is_the_jobs));
@@ -174,7 +174,7 @@ impl Findings<'_> {
     }
 
     fn expectations(&mut self) {
-        for (expectation, highest) in &self.sampler.moments.highest_counts {
+        for (expectation, highest) in &self.scratch.moments.highest_counts {
             self.checked.rules.push(Rule::Expect);
             let violation = expectation.violation(*highest, &self.top());
             self.checked.violations.extend(violation);
@@ -193,11 +193,11 @@ impl Findings<'_> {
         } else {
             self.roots
         };
-        let allowed = Allowed::new(dirs, &*self.study.settings.host());
-        let seen = block_dirs(self.sampler).filter(|dir| !allowed.covers(dir));
+        let allowed = Allowed::new(dirs, &*self.study.round.host());
+        let seen = block_dirs(self.scratch).filter(|dir| !allowed.covers(dir));
         let mut violations =
             Vec::from_iter(seen.map(|dir| allowed.stray(dir, "the job made it elsewhere")));
-        for jvm in self.sampler.jvms_out_of_view() {
+        for jvm in self.scratch.jvms_out_of_view() {
             let message = format!(
                 "JVM {jvm} of the job ran a block manager whose directories were never found"
             );
@@ -213,7 +213,7 @@ impl Findings<'_> {
             let logged = creations(self.study, |found| found == Found::Named);
             if logged.is_empty()
                 && violations.is_empty()
-                && block_dirs(self.sampler).next().is_none()
+                && block_dirs(self.scratch).next().is_none()
             {
                 let why = "no block directory was seen, and no log announces one";
                 violations.push(Violation::undecided(
@@ -223,7 +223,7 @@ impl Findings<'_> {
                     &allowed.expected,
                 ));
             }
-            let was_seen = |name: &str| block_dirs(self.sampler).any(|dir| dir.ends_with(name));
+            let was_seen = |name: &str| block_dirs(self.scratch).any(|dir| dir.ends_with(name));
             for made in logged
                 .iter()
                 .filter(|made| !allowed.covers(&made.path) && !was_seen(made.name()))
@@ -237,7 +237,7 @@ impl Findings<'_> {
 
     fn leaks(&mut self) {
         let totals = self.study.inventory.nested_totals();
-        for (index, entry) in self.sampler.left_behind(self.study) {
+        for (index, entry) in self.scratch.left_behind(self.study) {
             // With no PATH, a job that passes alone fails for a leak only if the caller asks.
             if self.lent.is_empty() || self.rules.no_orphans {
                 self.checked.violations.push(leak(entry, totals[index]));
@@ -247,7 +247,7 @@ impl Findings<'_> {
     }
 
     fn remarks(&mut self) {
-        let (top, claims) = (self.top(), &self.sampler.claims);
+        let (top, claims) = (self.top(), &self.scratch.claims);
         let block_dirs_of = |whose| {
             let all = claims.all.iter();
             all.filter(move |(_, claim)| claim.holds_blocks && claim.whose() == whose)
@@ -273,11 +273,11 @@ impl Findings<'_> {
                 self.checked.notes.push(Problem::new(&top, message));
             }
         }
-        let host = self.study.settings.host();
+        let host = self.study.round.host();
         for root in self
             .roots
             .iter()
-            .filter(|root| !self.sampler.places.roots_seen.contains(*root))
+            .filter(|root| !self.scratch.places.roots_seen.contains(*root))
         {
             if let Err(error) = host.list(root, &mut |_, _| {}) {
                 let root = std::path::absolute(root).unwrap_or_default();

@@ -53,7 +53,7 @@ impl Inspector {
         if self.reads_logs {
             checked.violations.extend(self.read_logs(selection));
         }
-        if selection.study.settings.supervisor.signal().is_some() {
+        if selection.study.round.supervisor.signal().is_some() {
             return;
         }
         self.violations
@@ -83,7 +83,7 @@ impl Inspector {
 
 /// Spark removes a directory with `rm -rf`, which can spend seconds on one large file.
 fn pass_over_what_rm_is_at(violations: &mut Vec<Violation>, selection: &Selection) {
-    let arguments = selection.study.settings.supervisor.call(|| {
+    let arguments = selection.study.round.supervisor.call(|| {
         let removers = Glance::at_all().into_iter().filter(|it| it.command == "rm");
         let removers = removers.filter_map(|it| Linux.process(it.id.pid));
         Ok(Vec::from_iter(removers.flat_map(|rm| rm.args)).join(" "))

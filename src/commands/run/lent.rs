@@ -5,7 +5,7 @@ use crate::fs::{Stat, cause};
 use crate::model::{FileId, shell_word};
 use crate::output::console::warn;
 use crate::spark::names::LENT_PREFIX;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Result, ensure};
 use rustix::fs::StatVfsMountFlags;
 use std::ffi::OsString;
@@ -30,10 +30,10 @@ pub struct Lent {
 }
 
 /// One on each of the disks that Spark would have used.
-pub fn make(settings: &Settings) -> Result<Vec<Lent>> {
+pub fn make(round: &Round) -> Result<Vec<Lent>> {
     let (mut lent, mut failures) = (Vec::new(), Vec::new());
-    for base in sparks_disks(settings) {
-        match settings.supervisor.call_on(&base, make_in) {
+    for base in sparks_disks(round) {
+        match round.supervisor.call_on(&base, make_in) {
             Ok(made) => lent.push(made),
             Err(error) => failures.push(format!(
                 "cannot make a local directory in {}: {}",
@@ -56,7 +56,7 @@ fn variable(name: &str) -> OsString {
     std::env::var_os(name).unwrap_or_default()
 }
 
-fn sparks_disks(settings: &Settings) -> Vec<PathBuf> {
+fn sparks_disks(round: &Round) -> Vec<PathBuf> {
     let named = variable(LOCAL_DIRS).to_string_lossy().into_owned();
     let named = named
         .split(',')
@@ -64,8 +64,8 @@ fn sparks_disks(settings: &Settings) -> Vec<PathBuf> {
         .filter(|dir| !dir.is_empty());
     let mut disks = Vec::from_iter(named.map(PathBuf::from));
     if disks.is_empty() {
-        let host = settings.sources.host.clone();
-        let configured = settings.supervisor.run_one(move |_| {
+        let host = round.settings.sources.host.clone();
+        let configured = round.supervisor.run_one(move |_| {
             let dirs = discover_with_config(&*host, &[])
                 .1
                 .default_local_dirs
@@ -132,7 +132,7 @@ fn tmpdir_option(lent: &[Lent]) -> Option<String> {
     Some(format!("\"-Djava.io.tmpdir={quoted}\" "))
 }
 
-pub fn variables(lent: &[Lent], settings: &Settings) -> Vec<(&'static str, OsString)> {
+pub fn variables(lent: &[Lent], round: &Round) -> Vec<(&'static str, OsString)> {
     let Some(first) = lent.first() else {
         return Vec::new();
     };
@@ -148,7 +148,7 @@ pub fn variables(lent: &[Lent], settings: &Settings) -> Vec<(&'static str, OsStr
             [option.into(), variable(JAVA_OPTIONS)].join("".as_ref()),
         ));
     }
-    match settings
+    match round
         .supervisor
         .call_on(&hook, |hook| std::fs::write(hook, script))
     {

@@ -9,36 +9,36 @@ mod family;
 mod findings;
 mod inspector;
 mod job;
+pub mod job_scratch;
 mod lent;
 mod moments;
 mod places;
 pub mod report;
-mod sampler;
 mod take_back;
 mod timeline;
 mod words;
 
 use crate::checks;
-use crate::checks::options::at_any_age;
 use crate::checks::outcome::Checked;
 use crate::checks::selection::Selection;
 use crate::fs::{Supervisor, cause};
 use crate::model::Problem;
+use crate::monitor::pace;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::json::write_json;
 use crate::output::status::Status;
 use crate::output::style::Look;
 use crate::output::watchdog::Watchdog;
 use crate::reclaim::options::CleanOptions;
-use crate::study::{Judged, Settings};
+use crate::study::{Round, Snapshot};
 use anyhow::{Result, anyhow, ensure};
 use findings::Findings;
 use inspector::Inspector;
 use job::{Ending, Exit, Parent, Patience};
+use job_scratch::JobScratch;
 use lent::Lent;
 use places::Places;
 use report::{Job, Kept, LocalDir, Run, Seen};
-use sampler::Sampler;
 use signal_hook::consts::{SIGCHLD, SIGINT};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -52,8 +52,6 @@ use take_back::{TakenBack, take_back};
 pub const USUAL_INTERVAL: Duration = Duration::from_millis(100);
 const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(3600);
 const BETWEEN_INSPECTIONS: Duration = Duration::from_millis(400);
-/// Sampling and inspecting each rest for this many times as long as they took, so that the job keeps its machine.
-const REST_FACTOR: u32 = 4;
 /// As a shell gives them for a command that cannot be run, and for one that is not there.
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
@@ -69,11 +67,11 @@ pub struct Options {
 }
 
 /// A sample, and the indices of the job's directories in it.
-type Specimen = (Arc<Judged>, Vec<usize>);
+type Specimen = (Arc<Snapshot>, Vec<usize>);
 
 pub fn run(
     options: &Options,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
@@ -83,55 +81,56 @@ pub fn run(
     );
     // The job takes as long as it takes, and a signal is meant for it.
     watchdog.follow(&Supervisor::default());
-    let mut settings = at_any_age(settings);
-    settings.supervisor = settings.supervisor.with_own_signal();
+    let round = round
+        .at_any_age()
+        .with_supervisor(round.supervisor.with_own_signal());
     let parent = Parent::new().map_err(cannot_start)?;
     // Rayon would start these threads at their first use, and panic if it could not.
     let pool = rayon::ThreadPoolBuilder::new().build_global();
     pool.map_err(|error| cannot_start(io::Error::other(error)))?;
     let (paths, rules) = (&options.check.paths, &options.check.rules);
     let lent = if paths.is_empty() {
-        lent::make(&settings)?
+        lent::make(&round)?
     } else {
         Vec::new()
     };
     let lent_paths = Vec::from_iter(lent.iter().map(|lent| lent.path.clone()));
     let roots = if paths.is_empty() { &lent_paths } else { paths };
 
-    let places = Places::before_the_job(roots, &settings);
-    let mut sampler = Sampler::new(
+    let places = Places::before_the_job(roots, &round);
+    let mut scratch = JobScratch::new(
         places,
         parent.family.clone(),
         &lent_paths,
         rules,
         options.interval,
     );
-    sampler.claims.assume_visible = settings.policy.assume_visible;
+    scratch.claims.assume_visible = round.settings.policy.assume_visible;
     let mut inspector = Inspector::new(rules);
-    let started = settings.host().now();
+    let started = round.host().now();
     let patience = if lent.is_empty() {
         Patience::ForTheGrace
     } else {
         Patience::UntilTheLast
     };
-    let variables = lent::variables(&lent, &settings);
+    let variables = lent::variables(&lent, &round);
     let run_the_job = || match parent.start(&options.command, &variables) {
         Ok(pid) => parent.wait_for(pid, patience),
         Err(error) => failed_start(&options.command[0], error),
     };
     let ending = while_watching(
         run_the_job,
-        &mut sampler,
+        &mut scratch,
         &mut inspector,
-        &settings,
+        &round,
         options.interval,
     );
     let ending = ending.inspect_err(|_| lent.iter().for_each(take_back::remove_unused))?;
-    let job = Job::new(&options.command[0], &ending, sampler.start);
+    let job = Job::new(&options.command[0], &ending, scratch.start);
 
-    let (study, refusal) = last_sample(&mut sampler, &settings)?;
-    inspector.inspect(&sampler.selection(&study));
-    let mut checked = findings::so_far(&mut sampler, inspector, rules);
+    let (study, refusal) = last_sample(&mut scratch, &round)?;
+    inspector.inspect(&scratch.selection(&study));
+    let mut checked = findings::so_far(&mut scratch, inspector, rules);
     checked
         .problems
         .extend(refusal.map(|why| Problem::new(&roots[0], why)));
@@ -141,7 +140,7 @@ pub fn run(
         checked.notes.push(Problem::new(&roots[0], message));
     }
     let mut checked = Findings {
-        sampler: &sampler,
+        scratch: &scratch,
         study: &study,
         rules,
         roots,
@@ -149,13 +148,13 @@ pub fn run(
         checked,
     }
     .conclude();
-    let mut seen = Seen::new(job, &sampler, &study, started);
+    let mut seen = Seen::new(job, &scratch, &study, started);
     let taken = if options.clean.delete {
         take_back(
             &lent,
             ending.still_running.as_deref(),
             &options.clean,
-            &settings,
+            &round,
         )
     } else {
         let kept = lent_paths
@@ -172,7 +171,7 @@ pub fn run(
         checked.failure_of_the_job = Some(format!("{} {}", seen.job.program, seen.ending()));
     }
 
-    let supervisor = settings.supervisor.restarted();
+    let supervisor = round.supervisor.restarted();
     (options.check.files).write(
         "run",
         &mut checked,
@@ -213,32 +212,33 @@ fn failed_start(program: &OsString, error: io::Error) -> Ending {
 /// It fails, before the job is started, if there are no threads to watch it with.
 fn while_watching(
     run_the_job: impl FnOnce() -> Ending,
-    sampler: &mut Sampler,
+    scratch: &mut JobScratch,
     inspector: &mut Inspector,
-    settings: &Settings,
+    round: &Round,
     interval: Duration,
 ) -> Result<Ending> {
     // No manager is asked meanwhile, and this flag stops only what these two threads are doing.
-    let mut settings = settings.without_verdicts();
-    settings.supervisor = settings.supervisor.with_own_signal();
+    let round = round
+        .without_verdicts()
+        .with_supervisor(round.supervisor.with_own_signal());
     let ((sampling, sampling_ends), (inspecting, inspecting_ends)) =
         (mpsc::channel(), mpsc::channel());
     let (specimens, to_inspect) = mpsc::sync_channel(0);
-    let settings = &settings;
+    let round = &round;
     let ending = std::thread::scope(|scope| {
-        let sampler = &mut *sampler;
+        let scratch = &mut *scratch;
         let (thread, _ends) = (std::thread::Builder::new, (sampling, inspecting));
         thread().spawn_scoped(scope, move || {
-            keep_sampling(sampler, settings, interval, &specimens, &sampling_ends)
+            keep_sampling(scratch, round, interval, &specimens, &sampling_ends)
         })?;
         thread().spawn_scoped(scope, move || {
             keep_inspecting(inspector, &to_inspect, &inspecting_ends)
         })?;
         let ending = run_the_job();
-        settings.supervisor.signal.store(SIGCHLD as usize, Relaxed);
+        round.supervisor.signal.store(SIGCHLD as usize, Relaxed);
         Ok(ending)
     });
-    sampler.timeline.note_gap(sampler.start.elapsed());
+    scratch.timeline.note_gap(scratch.start.elapsed());
     ending.map_err(cannot_start)
 }
 
@@ -248,8 +248,8 @@ fn rest(span: Duration, end: &Receiver<()>) -> bool {
 }
 
 fn keep_sampling(
-    sampler: &mut Sampler,
-    settings: &Settings,
+    scratch: &mut JobScratch,
+    round: &Round,
     interval: Duration,
     inspector: &SyncSender<Specimen>,
     end: &Receiver<()>,
@@ -258,8 +258,8 @@ fn keep_sampling(
     let mut pause = interval.min(USUAL_INTERVAL) / 2;
     while rest(pause, end) {
         let start = Instant::now();
-        if let Ok(study) = sampler.sample(settings) {
-            let indices = sampler.selection(&study).indices;
+        if let Ok(study) = scratch.sample(round) {
+            let indices = scratch.selection(&study).indices;
             if !indices.is_empty() {
                 // It is taken only if the inspector is waiting for one.
                 inspector.try_send((study, indices)).ok();
@@ -267,7 +267,7 @@ fn keep_sampling(
         }
         let cost = start.elapsed();
         // A survey is rare, and a long rest after each would be the longest gap of the run.
-        let least = cost.max(sampler.walk_cost * REST_FACTOR);
+        let least = cost.max(pace::BESIDE_A_JOB.rest(scratch.walk_cost));
         pause = interval.saturating_sub(cost).max(least);
     }
 }
@@ -280,33 +280,33 @@ fn keep_inspecting(inspector: &mut Inspector, specimens: &Receiver<Specimen>, en
             indices,
         });
         drop(study);
-        if !rest(BETWEEN_INSPECTIONS.max(start.elapsed() * REST_FACTOR), end) {
+        if !rest(
+            BETWEEN_INSPECTIONS.max(pace::BESIDE_A_JOB.rest(start.elapsed())),
+            end,
+        ) {
             return;
         }
     }
 }
 
 /// With the managers' word. If the settings are refused by now, it does without, and says why.
-fn last_sample(
-    sampler: &mut Sampler,
-    settings: &Settings,
-) -> Result<(Arc<Judged>, Option<String>)> {
+fn last_sample(scratch: &mut JobScratch, round: &Round) -> Result<(Arc<Snapshot>, Option<String>)> {
     let deadline = Instant::now() + job::GRACE;
-    let plain = settings.without_verdicts();
+    let plain = round.without_verdicts();
     // A Worker or a NodeManager needs a moment to end the job's executors and to clean up after them.
-    while sampler
+    while scratch
         .claims
         .all
         .iter()
-        .any(|(dir, claim)| claim.is_kept_by_another() && settings.host().exists(dir))
+        .any(|(dir, claim)| claim.is_kept_by_another() && round.host().exists(dir))
         && Instant::now() < deadline
     {
         std::thread::sleep(USUAL_INTERVAL);
     }
-    sampler.start_afresh();
-    match sampler.sample(settings) {
+    scratch.start_afresh();
+    match scratch.sample(round) {
         Ok(study) => Ok((study, None)),
-        Err(refusal) => Ok((sampler.sample(&plain)?, Some(format!("{refusal:#}")))),
+        Err(refusal) => Ok((scratch.sample(&plain)?, Some(format!("{refusal:#}")))),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::host::{Host, Process};
 use crate::inventory::Inventory;
 use crate::model::{Entry, ProcessId, Time};
 use crate::spark::kinds::{Kind, enclosing_scratch};
-use crate::study::Settings;
+use crate::study::Round;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -29,7 +29,7 @@ fn scratch_in(folder: &Path, host: &dyn Host) -> Vec<PathBuf> {
 }
 
 impl Places {
-    pub fn before_the_job(roots: &[PathBuf], settings: &Settings) -> Self {
+    pub fn before_the_job(roots: &[PathBuf], round: &Round) -> Self {
         let mut places = Self {
             roots: roots.into(),
             elsewhere: BTreeSet::new(),
@@ -38,10 +38,10 @@ impl Places {
             jvms_asked: HashSet::new(),
             roots_seen: HashSet::new(),
         };
-        places.add(discovered(Vec::new(), settings), &*settings.host());
-        let listed = places.list(settings).entries.into_iter();
+        places.add(discovered(Vec::new(), round), &*round.host());
+        let listed = places.list(round).entries.into_iter();
         places.old.extend(listed.map(|entry| entry.path));
-        places.start = settings.host().now();
+        places.start = round.host().now();
         places
     }
 
@@ -54,8 +54,8 @@ impl Places {
         folder.is_some_and(|folder| self.elsewhere.contains(folder))
     }
 
-    pub fn list(&mut self, settings: &Settings) -> Inventory {
-        let host = settings.host();
+    pub fn list(&mut self, round: &Round) -> Inventory {
+        let host = round.host();
         for root in &self.roots {
             if !self.roots_seen.contains(root) && host.list(root, &mut |_, _| {}).is_ok() {
                 self.roots_seen.insert(root.clone());
@@ -68,11 +68,11 @@ impl Places {
         let strays = strays.filter(|dir| !self.old.contains(dir));
         let roots = Vec::from_iter(self.roots.iter().cloned().chain(strays));
         // A neighbour's folder that is closed to us is no error, and nor is one that has just gone.
-        Inventory::list_guesses(&roots, &settings.exclude, &settings.supervisor)
+        Inventory::list_guesses(&roots, &round.settings.exclude, &round.supervisor)
     }
 
     /// A directory that is chosen in code is named nowhere, and shows only in the files that are open.
-    pub fn learn_from(&mut self, members: &[Process], settings: &Settings) {
+    pub fn learn_from(&mut self, members: &[Process], round: &Round) {
         let mut folders = BTreeSet::new();
         for member in members {
             let open = member.files.iter().chain(&member.cwd);
@@ -96,9 +96,9 @@ impl Places {
         let is_unasked = |member: &&Process| member.is_jvm && self.jvms_asked.insert(member.id);
         let jvms = Vec::from_iter(members.iter().filter(is_unasked).cloned());
         if !jvms.is_empty() {
-            folders.extend(discovered(jvms, settings));
+            folders.extend(discovered(jvms, round));
         }
-        self.add(folders, &*settings.host());
+        self.add(folders, &*round.host());
     }
 
     fn add(&mut self, folders: impl IntoIterator<Item = PathBuf>, host: &dyn Host) {
@@ -129,9 +129,9 @@ impl Places {
 }
 
 /// The local directories that exist and that settings or convention name, and those that `jvms` name.
-fn discovered(jvms: Vec<Process>, settings: &Settings) -> Vec<PathBuf> {
-    let host = settings.sources.host.clone();
-    let found = settings.supervisor.run_one(move |_| {
+fn discovered(jvms: Vec<Process>, round: &Round) -> Vec<PathBuf> {
+    let host = round.settings.sources.host.clone();
+    let found = round.supervisor.run_one(move |_| {
         let places = discover(&*host, &jvms).into_iter();
         // A JVM makes the local directory that it names only some seconds after its start.
         let roots = places.filter(|place| {

@@ -1,11 +1,11 @@
 //! What `run` saw, as data.
 
 use super::job::{Ending, Exit};
-use super::sampler::Sampler;
+use super::job_scratch::JobScratch;
 use crate::checks::report::Check;
 use crate::model::{Dataset, PathText, Tally, Time};
 use crate::spark::block::FileKind;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::parts::{Part, parts_of};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -136,14 +136,14 @@ impl Job {
 
 impl Seen {
     /// `study` is the last sample, and `started` the job's start on the wall clock.
-    pub fn new(job: Job, sampler: &Sampler, study: &Judged, started: Time) -> Self {
-        let (timeline, totals) = (&sampler.timeline, study.inventory.nested_totals());
-        let points = timeline.points(&|dir| sampler.claims.is_the_jobs(dir));
+    pub fn new(job: Job, scratch: &JobScratch, study: &Study, started: Time) -> Self {
+        let (timeline, totals) = (&scratch.timeline, study.inventory.nested_totals());
+        let points = timeline.points(&|dir| scratch.claims.is_the_jobs(dir));
         let point = |(at, tally)| Point {
             seconds: seconds(at),
             tally,
         };
-        let leaks = sampler
+        let leaks = scratch
             .left_behind(study)
             .into_iter()
             .map(|(index, entry)| Leak {
@@ -154,7 +154,7 @@ impl Seen {
             job,
             local_dirs: Vec::new(),
             kept: Vec::new(),
-            peak: Peak::new(sampler, started),
+            peak: Peak::new(scratch, started),
             timeline: points.into_iter().map(point).collect(),
             sampling: Sampling {
                 samples: timeline.samples,
@@ -166,10 +166,10 @@ impl Seen {
 }
 
 impl Peak {
-    fn new(sampler: &Sampler, started: Time) -> Self {
-        let is_the_jobs = |dir: &Path| sampler.claims.is_the_jobs(dir);
-        let largest = sampler.timeline.peak(&is_the_jobs, |tally| tally.bytes);
-        let most_files = sampler.timeline.peak(&is_the_jobs, |tally| tally.files);
+    fn new(scratch: &JobScratch, started: Time) -> Self {
+        let is_the_jobs = |dir: &Path| scratch.claims.is_the_jobs(dir);
+        let largest = scratch.timeline.peak(&is_the_jobs, |tally| tally.bytes);
+        let most_files = scratch.timeline.peak(&is_the_jobs, |tally| tally.files);
         let (mut by_kind, mut parts) = (BTreeMap::<_, Tally>::new(), BTreeMap::<_, Tally>::new());
         for contents in largest.contents(is_the_jobs) {
             for (kind, tally) in &contents.by_kind {

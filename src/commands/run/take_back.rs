@@ -6,7 +6,7 @@ use crate::fs::{Dir, Links, Observed, cause};
 use crate::model::{Problem, Use, shell_word};
 use crate::reclaim::lent::delete_in_lent;
 use crate::reclaim::options::CleanOptions;
-use crate::study::Settings;
+use crate::study::Round;
 use rustix::fs::{AtFlags, unlinkat};
 use rustix::io::Errno;
 use std::io;
@@ -32,11 +32,11 @@ pub fn take_back(
     lent: &[Lent],
     still_running: Option<&str>,
     options: &CleanOptions,
-    settings: &Settings,
+    round: &Round,
 ) -> TakenBack {
     let (mut taken, mut deserted) = (TakenBack::default(), Vec::new());
     for lent in lent {
-        let obstacle = match settings.host().stat(&lent.path, Links::Refuse).into() {
+        let obstacle = match round.host().stat(&lent.path, Links::Refuse).into() {
             Observed::Absent => {
                 taken.removed.push(lent.path.clone());
                 continue;
@@ -47,7 +47,7 @@ pub fn take_back(
             }
             Observed::Seen(_) => match still_running {
                 Some(process) => Some(format!("{process} of the job still runs")),
-                None => lasting_user(&lent.path, settings),
+                None => lasting_user(&lent.path, round),
             },
         };
         match obstacle {
@@ -59,7 +59,7 @@ pub fn take_back(
         return taken;
     }
     let paths = Vec::from_iter(deserted.iter().map(|lent| lent.path.clone()));
-    let (judged, refusal) = match delete_in_lent(&paths, options, settings) {
+    let (judged, refusal) = match delete_in_lent(&paths, options, round) {
         Ok(remains) => {
             taken.problems = remains.problems;
             (remains.kept, None)
@@ -68,7 +68,7 @@ pub fn take_back(
     };
     for lent in deserted {
         let own = lent.clone();
-        match settings
+        match round
             .supervisor
             .call_on(&lent.path, move |_| remove_if_empty(&own))
         {
@@ -77,7 +77,7 @@ pub fn take_back(
                 &lent.path,
                 &judged,
                 refusal.as_deref(),
-                settings,
+                round,
             )),
             Err(error) => taken.problems.push(Problem::new(
                 &lent.path,
@@ -89,10 +89,10 @@ pub fn take_back(
 }
 
 /// The job may have told a daemon or a container of the directory, which can then come back to it at any time.
-fn lasting_user(folder: &Path, settings: &Settings) -> Option<String> {
-    let supervisor = settings.supervisor.with_timeout(None);
+fn lasting_user(folder: &Path, round: &Round) -> Option<String> {
+    let supervisor = round.supervisor.with_timeout(None);
     let user = || {
-        let (host, folder) = (settings.sources.host.clone(), folder.to_owned());
+        let (host, folder) = (round.settings.sources.host.clone(), folder.to_owned());
         let found = supervisor.run_one_in_pool(move |pulse| user_of_folder(&*host, &folder, pulse));
         match found.unwrap_or_else(|| Err(supervisor.gave_up())) {
             Ok(None) => None,
@@ -134,12 +134,9 @@ fn name_what_stays(
     lent: &Path,
     judged: &[Problem],
     refusal: Option<&str>,
-    settings: &Settings,
+    round: &Round,
 ) -> Vec<Problem> {
-    let paths = settings
-        .host()
-        .children(lent, |_, _| true)
-        .unwrap_or_default();
+    let paths = round.host().children(lent, |_, _| true).unwrap_or_default();
     let with_why = |path: &PathBuf| {
         let verdict = judged
             .iter()

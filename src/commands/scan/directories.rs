@@ -7,7 +7,7 @@ use crate::output::rows::selection::Order;
 use crate::output::style::Look;
 use crate::output::words::{head, known_size, short_count, short_name, tail};
 use crate::records::scans::scan::Scan;
-use crate::study::Judged;
+use crate::study::Study;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -92,7 +92,7 @@ fn as_a_tree(scan: &Scan, is_chosen: &[bool]) -> Vec<(usize, usize)> {
 }
 
 /// Its application is left whole, to be cut once the room for it is known.
-fn cells(study: &Judged, index: usize, depth: usize, largest: u64) -> [String; 9] {
+fn cells(study: &Study, index: usize, depth: usize, largest: u64) -> [String; 9] {
     let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
     let (own, owner) = (entry.own(), study.owners.of(index));
     let idle = study

@@ -14,7 +14,7 @@ use crate::output::status::Status;
 use crate::reclaim::scope::Reach;
 use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::Result;
 
 pub struct Options {
@@ -23,9 +23,9 @@ pub struct Options {
     pub reach: Reach,
 }
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
-    let study = console.with_progress(&settings.supervisor, || {
-        settings.list(&options.reach.command.paths).judge_all()
+pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
+    let study = console.with_progress(&round.supervisor, || {
+        round.list(&options.reach.command.paths).judge_all()
     })?;
     let scan = Scan::new(&study, &options.rows, steps::all(&study, &options.reach));
     let mut problems = study.problems();

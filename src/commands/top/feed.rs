@@ -1,40 +1,43 @@
 //! The thread that keeps the screen's picture fresh.
 
 use super::gauges::Gauges;
-use super::meter::Meter;
-use super::options::Options;
+use super::options::{Options, WINDOW};
 use super::picture::Picture;
 use super::postbox::Postbox;
 use super::screen::News;
 use crate::model::{Entry, Judgement, Verdict, printable};
-use crate::study::{Judged, Settings};
+use crate::monitor::pace;
+use crate::monitor::sampler::Sampler;
+use crate::study::parts::Part;
+use crate::study::{Round, Snapshot};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-/// Measuring takes no more than one part in this many of the time, whatever the interval.
-const REST_FACTOR: u32 = 3;
-/// The same for gathering evidence, which also asks the cluster managers.
-const SURVEY_FACTOR: u32 = 10;
-/// Otherwise a survey takes the place of every so many refreshes.
+/// A survey takes the place of every so many measurements, unless it is slow.
 const INTERVALS_PER_SURVEY: u32 = 3;
 
 pub struct Feed {
     options: Options,
-    meter: Meter,
+    round: Round,
+    sampler: Sampler<Part>,
     postbox: Postbox,
     gauges: Gauges,
     /// When the last survey began.
     surveyed: Instant,
+    /// What it took, without its walk.
+    survey_cost: Duration,
     /// When the first walk ended, whose cost says nothing of the next one's.
     warmed_up: Option<Instant>,
 }
 
 impl Feed {
-    pub fn new(options: &Options, settings: &Settings, postbox: Postbox) -> Self {
-        let meter = Meter::new(options.clean.paths(), settings);
+    pub fn new(options: &Options, round: &Round, postbox: Postbox) -> Self {
+        let sampler = Sampler::new(WINDOW);
         Self {
-            gauges: Gauges::new(options.interval, meter.memory.clone(), postbox.clone()),
-            meter,
+            gauges: Gauges::new(options.interval, sampler.memory(), postbox.clone()),
+            sampler,
+            round: round.clone(),
+            survey_cost: Duration::ZERO,
             options: options.clone(),
             postbox,
             surveyed: Instant::now(),
@@ -54,7 +57,7 @@ impl Feed {
                 self.postbox.post(News::Picture(self.picture(study)));
             }
             let cost = self.warmed_up.unwrap_or(start).max(start).elapsed();
-            let pause = self.options.interval.max(cost * REST_FACTOR) - cost;
+            let pause = self.options.interval.max(pace::WALKS_OF_TOP.period(cost)) - cost;
             is_demanded = match demands.recv_timeout(pause) {
                 Ok(()) => true,
                 Err(RecvTimeoutError::Timeout) => false,
@@ -64,7 +67,7 @@ impl Feed {
     }
 
     fn is_survey_affordable(&self) -> bool {
-        self.surveyed.elapsed() >= self.meter.survey_cost * SURVEY_FACTOR
+        self.surveyed.elapsed() >= pace::SURVEYS.period(self.survey_cost)
     }
 
     fn is_survey_due(&self) -> bool {
@@ -73,9 +76,10 @@ impl Feed {
     }
 
     /// Returns `None` if what it finds shows that the evidence is out of date.
-    fn refresh(&mut self, mut study: Judged) -> Option<Judged> {
+    fn refresh(&mut self, mut study: Snapshot) -> Option<Snapshot> {
         let last_walk = study.walker.now;
-        self.meter.refresh(&mut study);
+        self.sampler
+            .measure(&mut study, &self.round.next(), |_| true);
         let is_news = |(entry, judgement): (&Entry, &Judgement)| {
             let has_changed = (entry.contents.as_ref()).is_some_and(|it| it.newest > last_walk);
             entry.has_vanished() || judgement.verdict >= Verdict::Recent && has_changed
@@ -84,12 +88,12 @@ impl Feed {
         (!is_outdated).then_some(study)
     }
 
-    fn survey(&mut self) -> Option<Judged> {
+    fn survey(&mut self) -> Option<Snapshot> {
         self.surveyed = Instant::now();
-        let mut study = match self
-            .meter
-            .survey(|listed| self.gauges.follow(&listed.inventory))
-        {
+        self.round = self.round.next();
+        let listed = self.round.list_and_remember(self.options.clean.paths());
+        self.gauges.follow(&listed.inventory);
+        let mut study = match self.sampler.survey(listed) {
             Ok(study) => study,
             Err(error) => {
                 self.postbox
@@ -97,29 +101,30 @@ impl Feed {
                 return None;
             }
         };
+        self.survey_cost = self.surveyed.elapsed();
         if self.warmed_up.is_none() {
             self.fill_in(&mut study);
         }
-        self.meter.walk(&mut study);
+        self.sampler.measure(&mut study, &self.round, |_| true);
         Some(study)
     }
 
     /// The applications' names are shown while their sizes are taken for the first time.
-    fn fill_in(&mut self, study: &mut Judged) {
+    fn fill_in(&mut self, study: &mut Snapshot) {
         self.postbox.post(News::Picture(Picture {
             is_walked: false,
             ..self.picture(study)
         }));
-        self.meter.warm_up(study);
+        self.sampler.warm_up(study);
         self.warmed_up = Some(Instant::now());
     }
 
-    fn picture(&self, study: &Judged) -> Picture {
+    fn picture(&self, study: &Snapshot) -> Picture {
         Picture {
-            discovered_roots: self.meter.discovered_roots().into(),
+            discovered_roots: self.round.once_discovered.clone(),
             ..Picture::new(
                 study,
-                self.meter.rates().as_ref(),
+                self.sampler.rates().as_ref(),
                 &self.options.clean.reach,
             )
         }

@@ -5,7 +5,7 @@ use super::postbox::Postbox;
 use super::screen::News;
 use crate::inventory::{Filesystem, Inventory, Memory};
 use crate::model::printable;
-use crate::monitor::growth::Reading;
+use crate::monitor::trend::Reading;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -10,7 +10,6 @@ mod feed;
 mod gauges;
 mod keys;
 mod marks;
-mod meter;
 pub mod once;
 pub mod options;
 mod order;
@@ -29,7 +28,7 @@ use crate::fs::cause;
 use crate::output::console::Console;
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Result, anyhow, ensure};
 use options::Options;
 use std::time::Duration;
@@ -40,7 +39,7 @@ const LONGEST_INTERVAL: Duration = Duration::from_secs(3600);
 
 pub fn run(
     options: &Options,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
@@ -49,12 +48,12 @@ pub fn run(
         "--interval must be from 100ms to 1h"
     );
     if options.once {
-        return once::run(options, settings, console);
+        return once::run(options, round, console);
     }
     ensure!(!console.json, "--json needs --once");
     terminal::require("`top --once`")?;
     // `--timeout` is for each measurement and each deletion.
-    watchdog.follow(&settings.supervisor.with_timeout(None));
-    let shown = (watchdog.catch_signals()).and_then(|()| session::run(options, settings, console));
+    watchdog.follow(&round.supervisor.with_timeout(None));
+    let shown = (watchdog.catch_signals()).and_then(|()| session::run(options, round, console));
     shown.map_err(|error| anyhow!("cannot use the terminal: {}", cause(error)))
 }

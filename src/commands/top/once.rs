@@ -1,12 +1,10 @@
 //! `top --once`: one measurement, for scripts.
 
-use super::meter::{Meter, WINDOW};
-use super::options::Options;
+use super::options::{Options, WINDOW};
 use super::words::{full_text, rate_text};
-use crate::fs::Supervisor;
-use crate::inventory::Inventory;
 use crate::model::size_text;
-use crate::monitor::growth::{Full, Rates, Reading, Trend};
+use crate::monitor::sampler::Sampler;
+use crate::monitor::trend::{Full, Trend};
 use crate::output::console::Console;
 use crate::output::long_lists::{shown_of, write_rest};
 use crate::output::rows::applications::Application;
@@ -18,12 +16,11 @@ use crate::output::words::{head, known_size, tail};
 use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
 use crate::study::parts::Part;
-use crate::study::{Judged, Settings};
+use crate::study::{Round, Study};
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 const ON_A_TERMINAL: usize = 15;
@@ -51,57 +48,35 @@ pub struct FillingFilesystem {
     full: Option<Full>,
 }
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> Result<Status> {
-    let supervisor = &settings.supervisor;
+pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
+    let supervisor = &round.supervisor;
     ensure!(
         options.interval < supervisor.time_left(),
         "--interval must be shorter than --timeout"
     );
-    let mut meter = Meter::new(options.clean.paths(), settings);
-    let mut trends = HashMap::new();
+    let (mut sampler, mut round) = (Sampler::new(WINDOW), round.clone());
     let study = console.with_progress(supervisor, || -> Result<_> {
-        let mut study = meter.survey(|_| {})?;
-        meter.warm_up(&mut study);
-        meter.walk(&mut study);
-        read_spaces(&study.inventory, &meter, supervisor, &mut trends);
+        let mut first = sampler.survey(round.list_and_remember(options.clean.paths()))?;
+        sampler.warm_up(&mut first);
+        sampler.measure(&mut first, &round, |_| true);
+        sampler.read_spaces(&round);
+        drop(first);
         let interval = options.interval;
         supervisor.until_stopped(move || std::thread::sleep(interval));
-        drop(study);
-        let mut study = meter.survey(|_| {})?;
-        meter.walk(&mut study);
-        read_spaces(&study.inventory, &meter, supervisor, &mut trends);
-        Ok(study)
+        let round = round.next();
+        let mut second = sampler.survey(round.list(options.clean.paths()))?;
+        sampler.measure(&mut second, &round, |_| true);
+        sampler.read_spaces(&round);
+        Ok(second)
     })?;
     let steps = steps::all(&study, &options.clean.reach);
     let scan = Scan::new(&study, &RowSelection::default(), steps);
-    let top = with_rates(scan, &study, &meter.rates().unwrap_or_default(), &trends);
+    let top = with_rates(scan, &study, &sampler);
     Ok(console.show(&top, &study.problems(), write)?)
 }
 
-fn read_spaces(
-    inventory: &Inventory,
-    meter: &Meter,
-    supervisor: &Supervisor,
-    trends: &mut HashMap<u64, Trend>,
-) {
-    for (&device, disk) in &inventory.filesystems {
-        let memory = meter.memory.clone();
-        let read = supervisor.call_on(&disk.probe, move |probe| {
-            Reading::take(device, probe, &memory)
-        });
-        if let Ok(reading) = read {
-            let trend = trends.entry(device).or_insert_with(|| Trend::new(WINDOW));
-            trend.record(reading);
-        }
-    }
-}
-
-fn with_rates<'a>(
-    scan: Scan<'a>,
-    study: &'a Judged,
-    rates: &Rates<Part>,
-    trends: &HashMap<u64, Trend>,
-) -> Top<'a> {
+fn with_rates<'a>(scan: Scan<'a>, study: &'a Study, sampler: &Sampler<Part>) -> Top<'a> {
+    let rates = sampler.rates().unwrap_or_default();
     let mut by_owner = vec![0.0; study.owners.all.len()];
     for (entry, position) in study.inventory.entries.iter().zip(&study.owners.positions) {
         let parts = rates.get(&entry.id).into_iter().flatten();
@@ -113,7 +88,10 @@ fn with_rates<'a>(
             application,
         },
         |filesystem| {
-            let trend = trends.get(&filesystem.device);
+            let trend = sampler
+                .disks()
+                .get(&filesystem.device)
+                .map(|(_, trend)| trend);
             let full = trend.and_then(Trend::full);
             FillingFilesystem {
                 bytes_per_second: trend

@@ -13,3 +13,6 @@ pub struct Options {
     /// For `explain`.
     pub events: Option<PathBuf>,
 }
+
+/// Rates are means over this long, or else over one interval.
+pub const WINDOW: Duration = Duration::from_secs(10);

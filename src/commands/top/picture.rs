@@ -7,7 +7,7 @@ use crate::output::rows::filesystems::filesystems;
 use crate::output::words::short_name;
 use crate::reclaim::scope::Reach;
 use crate::spark::kinds::Kind;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::owners::Owner;
 use crate::study::parts::{Part, parts_of};
 use std::collections::BTreeMap;
@@ -87,7 +87,7 @@ pub struct Remainder {
 }
 
 impl Picture {
-    pub fn new(study: &Judged, rates: Option<&Rates<Part>>, reach: &Reach) -> Self {
+    pub fn new(study: &Study, rates: Option<&Rates<Part>>, reach: &Reach) -> Self {
         let mut applications: Vec<_> = study.owners.all.iter().map(Application::new).collect();
         let totals = study.inventory.nested_totals();
         let mut spark_rates: BTreeMap<u64, f64> = BTreeMap::new();
@@ -197,7 +197,7 @@ impl Application {
 
 impl Directory {
     /// Without its figures.
-    fn new(study: &Judged, index: usize, reach: &Reach) -> Self {
+    fn new(study: &Study, index: usize, reach: &Reach) -> Self {
         let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
         let bar = if !reach.takes(entry.kind) {
             Some(Bar::Leftover(entry.kind))

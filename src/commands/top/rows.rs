@@ -3,7 +3,7 @@
 use super::browse::Listing;
 use super::picture::{Application, Directory, Picture, Remainder, Share};
 use crate::model::{FileId, Tally, Verdict, printable};
-use crate::monitor::growth::Trend;
+use crate::monitor::trend::Trend;
 use crate::study::parts::Part;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

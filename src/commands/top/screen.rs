@@ -2,11 +2,11 @@
 
 use super::browse::Listing;
 use super::marks::Marks;
-use super::meter::WINDOW;
+use super::options::WINDOW;
 use super::order::{Column, Order};
 use super::picture::{Directory, Picture};
 use super::rows::{Key, Lister, Row, of_listing};
-use crate::monitor::growth::{Reading, Trend};
+use crate::monitor::trend::{Reading, Trend};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;

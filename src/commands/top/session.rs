@@ -12,7 +12,7 @@ use crate::fs::{Supervisor, host_name, patience};
 use crate::model::printable;
 use crate::output::console::{Console, warn};
 use crate::output::status::Status;
-use crate::study::Settings;
+use crate::study::Round;
 use ratatui::crossterm::event::{self, Event};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT};
 use std::io::{self, Write};
@@ -37,15 +37,12 @@ struct Session<'a> {
     status: Status,
 }
 
-pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io::Result<Status> {
-    let supervisor = &settings.supervisor;
+pub fn run(options: &Options, round: &Round, console: &mut Console) -> io::Result<Status> {
+    let supervisor = &round.supervisor;
     signal_hook::flag::register_usize(SIGQUIT, supervisor.signal.clone(), SIGQUIT as usize)?;
     let ((sender, mail), (demands, demanded)) = (mpsc::channel(), mpsc::sync_channel(1));
     let postbox = Postbox(sender.clone());
-    let impatient = Settings {
-        supervisor: supervisor.with_patience(patience::OF_A_SCREEN),
-        ..settings.clone()
-    };
+    let impatient = round.with_supervisor(supervisor.with_patience(patience::OF_A_SCREEN));
     let mut terminal = Terminal::open()?;
     std::thread::spawn(move || read_input(&sender));
     let feed = Feed::new(options, &impatient, postbox.clone());
@@ -56,7 +53,7 @@ pub fn run(options: &Options, settings: &Settings, console: &mut Console) -> io:
             options.interval,
             !options.clean.delete,
         ),
-        tasks: Tasks::new(options, settings, impatient, console.look, postbox, demands),
+        tasks: Tasks::new(options, round, impatient, console.look, postbox, demands),
         mail,
         supervisor,
         has_colour: console.look.colour,

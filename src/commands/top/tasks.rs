@@ -13,7 +13,7 @@ use crate::output::console::Console;
 use crate::output::style::{LEAST_COLUMNS, Look};
 use crate::output::words::counted;
 use crate::reclaim::chosen::{Report, delete_chosen};
-use crate::study::Settings;
+use crate::study::Round;
 use signal_hook::consts::SIGINT;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,8 +23,8 @@ use std::sync::mpsc::SyncSender;
 pub struct Tasks {
     options: Options,
     /// A deletion waits for a disk as long as `clean` does.
-    for_deleting: Settings,
-    for_looking: Settings,
+    for_deleting: Round,
+    for_looking: Round,
     look: Look,
     postbox: Postbox,
     surveys: SyncSender<()>,
@@ -33,21 +33,20 @@ pub struct Tasks {
 }
 
 /// With the whole of `--timeout`, and the roots that are on the screen.
-fn afresh(settings: &Settings, picture: Option<&Picture>) -> Settings {
-    Settings {
-        supervisor: settings.supervisor.restarted(),
+fn afresh(round: &Round, picture: Option<&Picture>) -> Round {
+    Round {
         once_discovered: picture
             .map(|picture| picture.discovered_roots.clone())
             .unwrap_or_default(),
-        ..settings.clone()
+        ..round.next()
     }
 }
 
 impl Tasks {
     pub fn new(
         options: &Options,
-        for_deleting: &Settings,
-        for_looking: Settings,
+        for_deleting: &Round,
+        for_looking: Round,
         look: Look,
         postbox: Postbox,
         surveys: SyncSender<()>,
@@ -119,12 +118,12 @@ impl Tasks {
             columns: usize::from(width).max(LEAST_COLUMNS),
             ..self.look
         });
-        let (settings, postbox) = (afresh(&self.for_looking, picture), self.postbox.clone());
+        let (round, postbox) = (afresh(&self.for_looking, picture), self.postbox.clone());
         std::thread::spawn(move || {
             // A job chooses its name, which may look like a path or an error.
             let explained = match word.to_str().filter(|_| !word.is_absolute()) {
-                Some(word) => application::explain(word, &options, &settings, &mut console),
-                None => answer::explain(&options, &settings, &mut console),
+                Some(word) => application::explain(word, &options, &round, &mut console),
+                None => answer::explain(&options, &round, &mut console),
             };
             let text = match explained {
                 Ok(_) => String::from_utf8_lossy(&console.out).into_owned(),
@@ -137,10 +136,10 @@ impl Tasks {
     fn delete(&self, directories: &[Arc<Directory>], picture: Option<&Picture>) {
         let chosen = directories.iter().map(|dir| (dir.id, dir.path.clone()));
         let (chosen, options) = (chosen.collect(), self.options.clean.clone());
-        let settings = afresh(&self.for_deleting, picture);
+        let round = afresh(&self.for_deleting, picture);
         let (postbox, surveys) = (self.postbox.clone(), self.surveys.clone());
         std::thread::spawn(move || {
-            let report = delete_chosen(chosen, &options, &settings);
+            let report = delete_chosen(chosen, &options, &round);
             postbox.post(in_words(report));
             surveys.try_send(()).ok();
         });

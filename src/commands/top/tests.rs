@@ -7,7 +7,7 @@ use super::picture::{Application, Bar, Directory, Picture, Remainder, Share};
 use super::screen::{News, Request, Screen};
 use crate::fs::Space;
 use crate::model::{Code, Dataset, FileId, Reason, Tally, Verdict};
-use crate::monitor::growth::Reading;
+use crate::monitor::trend::Reading;
 use crate::spark::kinds::Kind;
 use crate::study::parts::Part;
 use crate::testing::seeded;

@@ -1,7 +1,7 @@
 //! Rates and times in words, for the screen and for `--once`.
 
 use crate::model::size_text;
-use crate::monitor::growth::Full;
+use crate::monitor::trend::Full;
 
 /// Any later is no news.
 const HORIZON: u64 = 30 * 86400;

@@ -4,7 +4,7 @@ use crate::fs::{lock, now, patience};
 use crate::metrics::figures::{DiskGrowth, Metrics, WatchCounts, seconds};
 use crate::metrics::publisher::Publisher;
 use crate::output::console::warn_of;
-use crate::study::Settings;
+use crate::study::Round;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -19,12 +19,12 @@ pub fn publish(
     growth: &Mutex<Vec<DiskGrowth>>,
     changes: &Receiver<()>,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
 ) {
     let mut known_problems = Vec::new();
     let mut send = |counted: WatchCounts, is_quiet| {
         let metrics = Metrics::of_watch(counted, &lock(growth), seconds(now()));
-        let supervisor = settings.supervisor.with_patience(patience::OF_WATCH);
+        let supervisor = round.supervisor.with_patience(patience::OF_WATCH);
         let problems = publisher.publish(&metrics, &mut std::io::stderr(), &supervisor, is_quiet);
         if problems != known_problems {
             warn_of(&problems);

@@ -28,9 +28,8 @@ use crate::output::words::counted;
 use crate::reclaim::cleaning::refuse_slips;
 use crate::reclaim::options::CleanOptions;
 use crate::records::events::event::{Event, EventKind};
-use crate::study::Settings;
+use crate::study::Round;
 use anyhow::{Context, Result, anyhow, bail};
-use filling::Sampler;
 use observer::Observer;
 use reclaim::Reclaimer;
 use recorder::Recorder;
@@ -44,10 +43,10 @@ use std::time::{Duration, Instant};
 use waiting::Waiter;
 
 /// How often the roots are looked up again, even if no mount has changed.
-const ROUND: Duration = Duration::from_secs(15);
+const BETWEEN_CHORES: Duration = Duration::from_secs(15);
 /// Under a flood of notices, the makers and the signals get their turn after this many batches.
 const MOST_BATCHES: usize = 1024;
-/// A round may wait for several things that hang, and is still no reason for a restart.
+/// The chores may wait for several things that hang, and is still no reason for a restart.
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 const ROOTS_NAMED: usize = 8;
 
@@ -62,7 +61,7 @@ struct Listener<'a> {
     notices: Arc<Notices>,
     vantage: Vantage,
     observer: Observer,
-    settings: &'a Settings,
+    round: &'a Round,
     present_roots: &'a Mutex<Vec<PathBuf>>,
     counts: &'a Mutex<WatchCounts>,
     /// Each holds one signal at most, which stands for all that has happened since the last.
@@ -75,16 +74,13 @@ struct Listener<'a> {
 pub fn run(
     options: &Options,
     publisher: &Publisher,
-    settings: &Settings,
+    round: &Round,
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    refuse_slips(&options.clean, settings)?;
+    refuse_slips(&options.clean, round)?;
     // `--timeout` is for each turn of `--delete`.
-    let endless = &Settings {
-        supervisor: settings.supervisor.with_timeout(None),
-        ..settings.clone()
-    };
+    let endless = &round.with_supervisor(round.supervisor.with_timeout(None));
     watchdog.follow(&endless.supervisor);
     let notices = Arc::new(Notices::open().map_err(|why| anyhow!("cannot watch: {why}"))?);
     let vantage = Linux
@@ -120,7 +116,7 @@ pub fn run(
     let ((changed_counts, changes), (deaths, ends)) =
         (mpsc::sync_channel(1), mpsc::sync_channel(1));
     if !console.look.quiet {
-        warn(greeting(&observer.roots.view().present, options, settings));
+        warn(greeting(&observer.roots.view().present, options, round));
     }
     // What is served needs figures, which a turn that deletes nothing takes too.
     let runs_turns = options.clean.delete || publisher.endpoint.is_some();
@@ -135,13 +131,13 @@ pub fn run(
                     changed.try_send(()).ok();
                 }
             };
-            threads.spawn(move || Sampler::new(present_roots, endless).run(&stop, report));
+            threads.spawn(move || filling::follow(present_roots, endless, &stop, report));
         }
         if runs_turns {
             let reclaimer = Reclaimer {
                 options: &options.clean,
                 publisher,
-                settings,
+                round,
                 watchdog,
                 roots: present_roots,
             };
@@ -151,7 +147,7 @@ pub fn run(
             notices,
             vantage,
             observer,
-            settings: endless,
+            round: endless,
             present_roots,
             counts,
             changed_counts,
@@ -172,7 +168,7 @@ pub fn run(
     ))
 }
 
-fn greeting(roots: &[PathBuf], options: &Options, settings: &Settings) -> String {
+fn greeting(roots: &[PathBuf], options: &Options, round: &Round) -> String {
     let named = roots
         .iter()
         .take(ROOTS_NAMED)
@@ -183,7 +179,7 @@ fn greeting(roots: &[PathBuf], options: &Options, settings: &Settings) -> String
         ""
     };
     let deleting = if options.clean.delete {
-        let min_age = humantime::format_duration(settings.policy.min_age);
+        let min_age = humantime::format_duration(round.settings.policy.min_age);
         format!("deleting what is dead and unchanged for {min_age}")
     } else {
         "deleting nothing".into()
@@ -192,8 +188,8 @@ fn greeting(roots: &[PathBuf], options: &Options, settings: &Settings) -> String
     format!("watching {count}{named}{more}; {deleting}")
 }
 
-fn find_roots(options: &Options, notices: Arc<Notices>, settings: &Settings) -> Result<Roots> {
-    let roots = Roots::new(options.clean.paths(), notices, settings);
+fn find_roots(options: &Options, notices: Arc<Notices>, round: &Round) -> Result<Roots> {
+    let roots = Roots::new(options.clean.paths(), notices, round);
     let refusals = &roots.view().refusals;
     if roots.are_hopeless() {
         match refusals.first() {
@@ -201,7 +197,7 @@ fn find_roots(options: &Options, notices: Arc<Notices>, settings: &Settings) -> 
             None => bail!("cannot watch: no local filesystem answers"),
         }
     }
-    if let Some(file) = roots.missing().find(|root| settings.host().exists(root)) {
+    if let Some(file) = roots.missing().find(|root| round.host().exists(root)) {
         bail!("{}: it is no directory", file.display());
     }
     warn_of(refusals);
@@ -215,10 +211,10 @@ fn find_roots(options: &Options, notices: Arc<Notices>, settings: &Settings) -> 
 }
 
 /// A slip in the path ends the run. A full disk does not, since that is when `watch` is needed most.
-fn refuse_if_unwritable(path: &Path, what: &str, settings: &Settings) -> Result<()> {
+fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
     let may_pass =
         |error: &io::Error| error.kind() == io::ErrorKind::StorageFull || stuck::is_stuck(error);
-    match settings
+    match round
         .supervisor
         .with_patience(patience::OF_WATCH)
         .call_on(path, |path| Appender::open(path, RECORDS_MODE))
@@ -237,14 +233,14 @@ fn refuse_if_unwritable(path: &Path, what: &str, settings: &Settings) -> Result<
 impl Listener<'_> {
     /// Returns when a signal comes.
     fn listen(&mut self, waiter: &Waiter) -> io::Result<()> {
-        let mut next_round = Instant::now() + ROUND;
-        while self.settings.supervisor.signal().is_none() {
+        let mut next_chores = Instant::now() + BETWEEN_CHORES;
+        while self.round.supervisor.signal().is_none() {
             if let Some(endpoint) = &self.publisher.endpoint {
                 endpoint.expect_a_sign_within(LONGEST_SILENCE);
             }
-            let woken = waiter.wait(&self.notices, &self.observer.tracker, next_round)?;
-            let is_round_due = Instant::now() >= next_round;
-            if woken.have_mounts_changed || is_round_due {
+            let woken = waiter.wait(&self.notices, &self.observer.tracker, next_chores)?;
+            let are_chores_due = Instant::now() >= next_chores;
+            if woken.have_mounts_changed || are_chores_due {
                 self.observer.roots.refresh();
             }
             // What a maker removed before it ended is still in the queue, so that comes first.
@@ -252,9 +248,9 @@ impl Listener<'_> {
             for maker in woken.ended {
                 has_death |= self.observer.ended(maker);
             }
-            if is_round_due {
+            if are_chores_due {
                 self.do_chores();
-                next_round = Instant::now() + ROUND;
+                next_chores = Instant::now() + BETWEEN_CHORES;
             }
             *lock(self.present_roots) = self.observer.roots.to_clean();
             if has_death {
@@ -283,7 +279,7 @@ impl Listener<'_> {
             if batch.has_overflowed {
                 self.note_overflow();
             }
-            if self.settings.supervisor.signal().is_some() {
+            if self.round.supervisor.signal().is_some() {
                 break;
             }
         }
@@ -308,7 +304,7 @@ impl Listener<'_> {
         self.observer.recorder.settle();
         if std::mem::take(&mut self.has_lost_notices) {
             let roots = &self.observer.roots.view().present;
-            self.observer.tracker = stock::take(roots, self.vantage, self.settings);
+            self.observer.tracker = stock::take(roots, self.vantage, self.round);
         }
     }
 }

@@ -4,11 +4,12 @@
 
 use crate::fs::lock;
 use crate::metrics::publisher::Publisher;
+use crate::monitor::pace;
 use crate::output::console::{Console, warn};
 use crate::output::watchdog::Watchdog;
 use crate::reclaim::options::CleanOptions;
 use crate::reclaim::turn::run_turn;
-use crate::study::Settings;
+use crate::study::{Round, Settings};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -21,13 +22,11 @@ const LONGEST_INTERVAL: Duration = Duration::from_secs(365 * 86400);
 const SETTLING: Duration = Duration::from_millis(200);
 /// A Python daemon outlives its JVM, and a Master needs a moment to miss a driver.
 const SECOND_LOOK: Duration = Duration::from_secs(2);
-/// However many makers end, the node has this many times a turn's length in peace.
-const REST_FACTOR: u32 = 3;
 
 pub struct Reclaimer<'a> {
     pub options: &'a CleanOptions,
     pub publisher: &'a Publisher,
-    pub settings: &'a Settings,
+    pub round: &'a Round,
     pub watchdog: &'a Watchdog,
     /// Those that exist just now.
     pub roots: &'a Mutex<Vec<PathBuf>>,
@@ -55,7 +54,7 @@ impl Reclaimer<'_> {
             }
             let is_routine = start >= routine;
             self.turn(is_routine, console);
-            rested = Instant::now() + start.elapsed() * REST_FACTOR;
+            rested = Instant::now() + pace::TURNS_OF_WATCH.rest(start.elapsed());
             if is_routine {
                 routine = start + interval.min(LONGEST_INTERVAL);
             }
@@ -67,22 +66,23 @@ impl Reclaimer<'_> {
     }
 
     fn turn(&self, is_routine: bool, console: &mut Console) {
-        let mut fresh = self.options.refreshed(self.settings);
-        if let Ok((options, settings)) = &mut fresh {
+        let mut fresh = self.options.refreshed(self.round);
+        if let Ok((options, round)) = &mut fresh {
             options.publishes_only_actions = !is_routine;
             let roots = lock(self.roots).clone();
             // A root that has been taken out of the config is watched on, and no longer cleaned.
             let has_other_roots =
-                options.paths().is_empty() && settings.roots != self.settings.roots;
+                options.paths().is_empty() && round.settings.roots != self.round.settings.roots;
             if has_other_roots {
-                let host = settings.host();
+                let (host, mut settings) = (round.host(), Settings::clone(&round.settings));
                 settings.roots.retain(|root| host.may_exist(root));
                 if settings.roots.is_empty() {
                     return;
                 }
-            } else if settings.uses_discovery(options.paths()) {
+                *round = round.with_settings(settings);
+            } else if round.uses_discovery(options.paths()) {
                 // Once a job has ended, nothing else names the root that it brought.
-                settings.once_discovered = roots;
+                round.once_discovered = roots;
             } else if roots.is_empty() {
                 return;
             } else {
@@ -90,7 +90,7 @@ impl Reclaimer<'_> {
             }
         }
         // The stamps are worth more than one turn, so no error ends `watch`.
-        let turn = run_turn(fresh, self.publisher, self.settings, self.watchdog, console);
+        let turn = run_turn(fresh, self.publisher, self.round, self.watchdog, console);
         if let Err(error) = turn {
             warn(format!("{error:#}"));
         }

@@ -8,7 +8,7 @@ use crate::inventory::{Alias, Exclude};
 use crate::model::Problem;
 use crate::monitor::notices::{refusal, watch_mount};
 use crate::output::console::warn_of;
-use crate::study::Settings;
+use crate::study::Round;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ const BETWEEN_FULL_SEARCHES: Duration = Duration::from_secs(10);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 pub struct Roots {
-    settings: Settings,
+    round: Round,
     notices: Arc<Notices>,
     is_discovering: bool,
     /// As they were given or discovered.
@@ -48,17 +48,17 @@ pub struct View {
 }
 
 impl Roots {
-    pub fn new(paths: &[PathBuf], notices: Arc<Notices>, settings: &Settings) -> Self {
+    pub fn new(paths: &[PathBuf], notices: Arc<Notices>, round: &Round) -> Self {
         let given = if paths.is_empty() {
-            &settings.roots
+            &round.settings.roots
         } else {
             paths
         };
         let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or(path.clone());
         let mut roots = Self {
-            settings: settings.clone(),
+            round: round.clone(),
             notices,
-            is_discovering: settings.uses_discovery(paths),
+            is_discovering: round.uses_discovery(paths),
             named: given.iter().map(absolute).collect(),
             for_adoption: BTreeSet::new(),
             view: Arc::default(),
@@ -66,7 +66,7 @@ impl Roots {
             last_full_search: Instant::now(),
         };
         if roots.is_discovering {
-            roots.add(settings.discover());
+            roots.add(round.discover());
         }
         roots.view = roots.look().unwrap_or_default().into();
         roots
@@ -115,7 +115,7 @@ impl Roots {
     /// The directory's path, if it lies under a root that is known.
     pub fn locate(&self, notice: &Notice) -> Option<PathBuf> {
         let (view, notice) = (self.view.clone(), notice.clone());
-        self.settings
+        self.round
             .supervisor
             .with_patience(patience::OF_WATCH)
             .call(move || Ok(view.locate(&notice)))
@@ -145,7 +145,7 @@ impl Roots {
             let pid = jvm.id.pid;
             let ask = move || Ok(discover(&Linux, Linux.process(pid).as_slice()));
             self.add(
-                self.settings
+                self.round
                     .supervisor
                     .with_patience(patience::OF_WATCH)
                     .call(ask)
@@ -153,7 +153,7 @@ impl Roots {
             );
         }
         if self.last_full_search.elapsed() > BETWEEN_FULL_SEARCHES {
-            self.add(self.settings.discover());
+            self.add(self.round.discover());
             self.last_full_search = Instant::now();
         }
         self.named.len() > known
@@ -168,7 +168,7 @@ impl Roots {
             |place: &Discovery| place.purpose == Purpose::Root && !self.named.contains(&place.path);
         let new = Vec::from_iter(places.into_iter().filter(is_new).map(|place| place.path));
         let present = self
-            .settings
+            .round
             .supervisor
             .with_patience(patience::OF_WATCH)
             .run_one(move |_| {
@@ -182,9 +182,9 @@ impl Roots {
 
     /// `None` if that hung.
     fn look(&self) -> Option<View> {
-        let (notices, exclude) = (self.notices.clone(), self.settings.exclude.clone());
+        let (notices, exclude) = (self.notices.clone(), self.round.settings.exclude.clone());
         let (named, is_discovering) = (self.named.clone(), self.is_discovering);
-        self.settings
+        self.round
             .supervisor
             .with_patience(patience::OF_WATCH)
             .run_one(move |_| View::new(&named, is_discovering, &exclude, &notices))

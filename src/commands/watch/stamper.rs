@@ -5,7 +5,7 @@ use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Stat, patience};
 use crate::host::{Glance, Linux, Notice};
 use crate::model::{JOB_ATTRIBUTE, MakerProfile, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp, Vantage};
-use crate::study::Settings;
+use crate::study::Round;
 use crate::verdict::{is_a_spark_jvm, stamp_for};
 use rustix::fs::{XattrFlags, fsetxattr};
 use rustix::io::Errno;
@@ -16,7 +16,7 @@ use std::path::Path;
 const MOST_PROFILES: usize = 64;
 
 pub struct Stamper {
-    settings: Settings,
+    round: Round,
     vantage: Vantage,
     /// A JVM makes a directory on each disk, and is read once. Any other process may yet become Spark.
     spark_jvms: HashMap<ProcessId, MakerProfile>,
@@ -34,9 +34,9 @@ pub struct Stamping {
 }
 
 impl Stamper {
-    pub fn new(vantage: Vantage, settings: &Settings) -> Self {
+    pub fn new(vantage: Vantage, round: &Round) -> Self {
         Self {
-            settings: settings.clone(),
+            round: round.clone(),
             vantage,
             spark_jvms: HashMap::new(),
         }
@@ -62,7 +62,7 @@ impl Stamper {
             })
         };
         let done = self
-            .settings
+            .round
             .supervisor
             .with_patience(patience::OF_WATCH)
             .call(stamp_it);
@@ -78,7 +78,7 @@ impl Stamper {
         }
         let id = maker.id;
         let profile = self
-            .settings
+            .round
             .supervisor
             .with_patience(patience::OF_WATCH)
             .call(move || Ok(read_profile(id)))

@@ -6,18 +6,18 @@ use crate::fs::{Dir, Links, patience};
 use crate::host::{DirKey, Glance};
 use crate::inventory::Inventory;
 use crate::model::{Entry, ProcessId, Vantage, Verdict};
-use crate::study::{Detail, Listed, Settings};
+use crate::study::{Detail, Listed, Round};
 use std::path::PathBuf;
 
-pub fn take(roots: &[PathBuf], vantage: Vantage, settings: &Settings) -> Tracker {
-    let inventory = Inventory::list_guesses(roots, &settings.exclude, &settings.supervisor);
+pub fn take(roots: &[PathBuf], vantage: Vantage, round: &Round) -> Tracker {
+    let inventory = Inventory::list_guesses(roots, &round.settings.exclude, &round.supervisor);
     let mut tracker = Tracker::default();
-    for (entry, user) in with_users(inventory, settings) {
+    for (entry, user) in with_users(inventory, round) {
         let stamp = entry.stamp.as_deref();
         let stamp = stamp.filter(|stamp| stamp.numbering == vantage.numbering);
         // This is read first, so the directory is known to have been there afterwards.
         let maker = stamp.and_then(|stamp| Glance::at_live(stamp.maker));
-        let Some(key) = key_of(&entry, settings) else {
+        let Some(key) = key_of(&entry, round) else {
             continue;
         };
         let dir = Tracked {
@@ -36,11 +36,11 @@ pub fn take(roots: &[PathBuf], vantage: Vantage, settings: &Settings) -> Tracker
 
 /// Each scratch directory, with the JVM that a scan would say uses it. People start `watch` to find out who
 /// robs the jobs that are running already, and those have no stamps.
-fn with_users(inventory: Inventory, settings: &Settings) -> Vec<(Entry, Option<ProcessId>)> {
+fn with_users(inventory: Inventory, round: &Round) -> Vec<(Entry, Option<ProcessId>)> {
     let is_scratch = |entry: &Entry| !entry.kind.is_leftover();
     let is_unstamped = |entry: &Entry| is_scratch(entry) && entry.stamp.is_none();
     let (entries, users) = if inventory.entries.iter().any(is_unstamped) {
-        infer_users(inventory, settings).unwrap_or_default()
+        infer_users(inventory, round).unwrap_or_default()
     } else {
         (inventory.entries, Vec::new())
     };
@@ -51,9 +51,9 @@ fn with_users(inventory: Inventory, settings: &Settings) -> Vec<(Entry, Option<P
 
 fn infer_users(
     inventory: Inventory,
-    settings: &Settings,
+    round: &Round,
 ) -> Option<(Vec<Entry>, Vec<Option<ProcessId>>)> {
-    let listed = Listed::new(inventory, &settings.without_verdicts());
+    let listed = Listed::new(inventory, &round.without_verdicts());
     let study = listed.triage(&Detail::default()).ok()?;
     let processes = study.evidence.facts.processes.as_ref();
     let jvms = processes.map_or(&[][..], |seen| &seen.jvms);
@@ -67,14 +67,14 @@ fn infer_users(
     Some((study.inventory.entries, users))
 }
 
-fn key_of(entry: &Entry, settings: &Settings) -> Option<DirKey> {
+fn key_of(entry: &Entry, round: &Round) -> Option<DirKey> {
     let (path, id) = (entry.path.clone(), entry.id);
     let read = move || {
         watched(&path, Links::Refuse, || {
             DirKey::of(&Dir::reopen(&path, id)?)
         })
     };
-    settings
+    round
         .supervisor
         .with_patience(patience::OF_WATCH)
         .call(read)

@@ -3,7 +3,7 @@
 use super::amount::{Amount, nothing_by_verdict};
 use super::whose::Whose;
 use crate::model::{Pod, Verdict, printable};
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::owners::Owner;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,7 +36,7 @@ pub struct Application<'a> {
 }
 
 /// Of the entries at `indices`, biggest first.
-pub fn applications<'a>(study: &'a Judged, indices: &[usize]) -> Vec<Application<'a>> {
+pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<Application<'a>> {
     let mut by_position = BTreeMap::new();
     for &index in indices {
         let (entry, owner) = (&study.inventory.entries[index], study.owners.of(index));

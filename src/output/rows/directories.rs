@@ -5,7 +5,7 @@ use crate::model::{Entry, PathText, Pod, Reason, Tally, Time, Verdict};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Layout;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::verdict::is_maker_alive;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -64,7 +64,7 @@ pub struct Maker<'a> {
 }
 
 impl<'a> Maker<'a> {
-    pub fn of(study: &Judged, entry: &'a Entry) -> Option<Self> {
+    pub fn of(study: &Study, entry: &'a Entry) -> Option<Self> {
         let stamp = entry.stamp.as_deref()?;
         let processes = study.evidence.facts.processes.as_ref().ok();
         Some(Self {
@@ -77,7 +77,7 @@ impl<'a> Maker<'a> {
 }
 
 impl<'a> Directory<'a> {
-    pub fn of(study: &'a Judged, index: usize) -> Self {
+    pub fn of(study: &'a Study, index: usize) -> Self {
         let (entries, judgement) = (&study.inventory.entries, &study.judgements[index]);
         let entry = &entries[index];
         let mut contents: BTreeMap<_, Tally> = BTreeMap::new();

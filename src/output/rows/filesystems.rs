@@ -1,7 +1,7 @@
 //! How full each filesystem is, and how much of that is Spark's.
 
 use crate::model::{Entry, Judgement, PathText, Verdict, Volume};
-use crate::study::Judged;
+use crate::study::Study;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -43,7 +43,7 @@ pub struct Holder {
     pub bytes: u64,
 }
 
-pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
+pub fn filesystems(study: &Study) -> Vec<Filesystem> {
     let describe = |(device, found): (&u64, &crate::inventory::Filesystem)| {
         let bytes = |counts: fn(&Entry, &Judgement) -> bool| {
             let here = study
@@ -85,7 +85,7 @@ pub fn filesystems(study: &Judged) -> Vec<Filesystem> {
     study.inventory.filesystems.iter().map(describe).collect()
 }
 
-fn holders(study: &Judged, device: u64) -> Vec<Holder> {
+fn holders(study: &Study, device: u64) -> Vec<Holder> {
     let mut by_pid = BTreeMap::new();
     for (_, file) in study
         .deleted_open()

@@ -5,7 +5,7 @@ use crate::fs::du::{self, Measure};
 use crate::fs::{Links, Space};
 use crate::model::{Container, Pod, printable, size_text};
 use crate::spark::kubernetes::{EMPTY_DIRS, pod_dir_above};
-use crate::study::Judged;
+use crate::study::Study;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -52,8 +52,8 @@ struct Places<'a> {
 }
 
 /// The pods of the entries at `indices`, the nearest to an eviction first.
-pub fn pods<'a>(study: &'a Judged, indices: &[usize]) -> Vec<PodStorage<'a>> {
-    let (facts, host) = (&study.evidence.facts, study.settings.host());
+pub fn pods<'a>(study: &'a Study, indices: &[usize]) -> Vec<PodStorage<'a>> {
+    let (facts, host) = (&study.evidence.facts, study.round.host());
     let (mut rows, mut kubelets) = (Vec::new(), HashMap::new());
     let running = running_pods(study, indices);
     if running.is_empty() {
@@ -100,7 +100,7 @@ pub fn pods<'a>(study: &'a Judged, indices: &[usize]) -> Vec<PodStorage<'a>> {
 }
 
 /// By uid: those that have scratch in a volume of theirs, or a live JVM and a directory anywhere.
-fn running_pods<'a>(study: &'a Judged, indices: &[usize]) -> BTreeMap<&'a str, Places<'a>> {
+fn running_pods<'a>(study: &'a Study, indices: &[usize]) -> BTreeMap<&'a str, Places<'a>> {
     let facts = &study.evidence.facts;
     let mut running: BTreeMap<_, Places> = BTreeMap::new();
     if facts.pods.names.is_empty() {
@@ -133,8 +133,8 @@ fn running_pods<'a>(study: &'a Judged, indices: &[usize]) -> BTreeMap<&'a str, P
 }
 
 /// An emptyDir in memory is a mount, and counts as the pod's memory instead.
-fn scratch_in(study: &Judged, empty_dirs: &Path) -> (u64, bool) {
-    let disk = study.settings.host().stat(empty_dirs, Links::Refuse).ok();
+fn scratch_in(study: &Study, empty_dirs: &Path) -> (u64, bool) {
+    let disk = study.round.host().stat(empty_dirs, Links::Refuse).ok();
     let here = study.inventory.entries.iter().filter(|entry| {
         entry.path.starts_with(empty_dirs) && disk.is_some_and(|disk| disk.id.dev == entry.id.dev)
     });
@@ -146,12 +146,12 @@ fn scratch_in(study: &Judged, empty_dirs: &Path) -> (u64, bool) {
 
 /// The bytes in `trees` that are not in the `listed` directories, and whether all of them were read.
 fn size_without(
-    study: &Judged,
+    study: &Study,
     mut trees: Vec<PathBuf>,
     listed: Arc<HashSet<PathBuf>>,
 ) -> (u64, bool) {
     // A pod need have no emptyDir.
-    let host = study.settings.host();
+    let host = study.round.host();
     trees.retain(|tree| !tree.ends_with(EMPTY_DIRS) || host.exists(tree));
     let options = du::Options {
         measure: Measure::Allocated,
@@ -165,21 +165,17 @@ fn size_without(
         let bytes = node?.settle(Path::new(""), &mut HashSet::new(), &mut |_, _| {});
         Some((bytes, problems.is_empty()))
     };
-    let sizes = study
-        .settings
-        .supervisor
-        .run_all(trees, size_of)
-        .into_iter();
+    let sizes = study.round.supervisor.run_all(trees, size_of).into_iter();
     let sizes = sizes.map(|size| size.flatten().unwrap_or((0, false)));
     sizes.fold((0, true), |sum, size| (sum.0 + size.0, sum.1 && size.1))
 }
 
-fn node_room(study: &Judged, root_dir: &Path) -> Option<u64> {
-    let host = study.settings.host();
+fn node_room(study: &Study, root_dir: &Path) -> Option<u64> {
+    let host = study.round.host();
     let id_of = |dir| host.stat(dir, Links::Follow).ok().map(|stat| stat.id);
     let mut kubelets = study.evidence.facts.pods.kubelets.iter();
     let kubelet = kubelets.find(|kubelet| id_of(&kubelet.root_dir) == id_of(root_dir))?;
-    let supervisor = &study.settings.supervisor;
+    let supervisor = &study.round.supervisor;
     let space = supervisor
         .call_on(root_dir, |dir| Ok(Space::of(dir)?))
         .ok()?;

@@ -2,7 +2,7 @@
 
 use crate::model::Verdict;
 use crate::named::named_enum;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::filter::Filter;
 use std::cmp::Reverse;
 
@@ -27,14 +27,14 @@ pub struct RowSelection {
 }
 
 impl RowSelection {
-    fn shows(&self, study: &Judged, index: usize) -> bool {
+    fn shows(&self, study: &Study, index: usize) -> bool {
         let verdict = study.judgements[index].verdict;
         (self.verdicts.is_empty() || self.verdicts.contains(&verdict))
             && self.filter.passes(study, index)
     }
 
     /// The indices of the entries that are shown, in order.
-    pub fn rows(&self, study: &Judged) -> Vec<usize> {
+    pub fn rows(&self, study: &Study) -> Vec<usize> {
         let all = 0..study.judgements.len();
         let mut rows: Vec<_> = all.filter(|index| self.shows(study, *index)).collect();
         let (inventory, totals) = (&study.inventory, study.inventory.nested_totals());

@@ -4,11 +4,11 @@ use crate::evidence::managers::Address;
 use crate::model::{Asked, CodeClass, Entry, Judgement, Reason, Verdict};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::jvm::Role;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::verdict::{manager_of, trusts_account};
 
 /// The manager that was not asked, if nothing but its word keeps this entry from being an orphan.
-pub fn awaited(study: &Judged, entry: &Entry, judgement: &Judgement) -> Option<Issuer> {
+pub fn awaited(study: &Study, entry: &Entry, judgement: &Judgement) -> Option<Issuer> {
     let ends_with_the_application =
         |reason: &Reason| reason.code.class() == CodeClass::EndsWithApplication;
     // Those that it follows are most likely its application's too.
@@ -33,7 +33,7 @@ pub fn awaited(study: &Judged, entry: &Entry, judgement: &Judgement) -> Option<I
     if was_asked { None } else { Some(manager) }
 }
 
-fn runs_here(study: &Judged, app_id: &AppId) -> bool {
+fn runs_here(study: &Study, app_id: &AppId) -> bool {
     let processes = study.evidence.facts.processes.as_ref();
     processes.is_ok_and(|seen| seen.uses.applications.contains_key(app_id))
 }
@@ -47,7 +47,7 @@ pub struct Suggestion {
 
 /// Anyone can start a Worker that names a false Master. So only a daemon counts whose account could
 /// delete all of `entries` itself.
-pub fn suggest(study: &Judged, manager: Issuer, entries: &[usize]) -> Option<Suggestion> {
+pub fn suggest(study: &Study, manager: Issuer, entries: &[usize]) -> Option<Suggestion> {
     let (role, title) = match manager {
         Issuer::Master => (Role::Worker, "Worker"),
         Issuer::ResourceManager => (Role::NodeManager, "NodeManager"),

@@ -9,13 +9,13 @@ pub mod wording;
 use super::scope::{Extra, Reach};
 use crate::model::{Contents, Judgement, Verdict};
 use crate::output::next_steps::Steps;
-use crate::study::Judged;
+use crate::study::Study;
 use crate::study::ledger::Ledger;
 use needs::{Gain, Needs};
 use std::collections::BTreeMap;
 
 /// Whether an entry with this prospect may count for a step, and so is worth walking.
-pub fn may_count(study: &Judged, index: usize, prospect: &Judgement) -> bool {
+pub fn may_count(study: &Study, index: usize, prospect: &Judgement) -> bool {
     let entry = &study.inventory.entries[index];
     prospect.verdict >= Verdict::Recent
         || prospect.trimmable
@@ -23,7 +23,7 @@ pub fn may_count(study: &Judged, index: usize, prospect: &Judgement) -> bool {
 }
 
 /// `is_settled` says which entries this run has already acted on.
-pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -> Steps {
+pub fn find(study: &Study, reach: &Reach, is_settled: impl Fn(usize) -> bool) -> Steps {
     let mut gains = BTreeMap::from([(Needs::default(), Gain::default())]);
     let is_allowed = reach.filter.allowed(study);
     let (mut needs_of, mut closed_bytes) = (Vec::<Option<Needs>>::new(), 0);
@@ -73,7 +73,7 @@ pub fn find(study: &Judged, reach: &Reach, is_settled: impl Fn(usize) -> bool) -
     wording::describe(study, reach, gains, closed_bytes)
 }
 
-fn needs_to_delete(study: &Judged, reach: &Reach, index: usize) -> Option<Needs> {
+fn needs_to_delete(study: &Study, reach: &Reach, index: usize) -> Option<Needs> {
     let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
     let manager = match judgement.verdict {
         Verdict::Orphan | Verdict::Recent => None,
@@ -81,7 +81,7 @@ fn needs_to_delete(study: &Judged, reach: &Reach, index: usize) -> Option<Needs>
             Some(managers::awaited(study, entry, judgement)?)
         }
     };
-    let (policy, idle) = (study.settings.policy, |newest| {
+    let (policy, idle) = (study.round.settings.policy, |newest| {
         study.walker.now.since(newest)
     });
     let waits = judgement.verdict != Verdict::Orphan;
@@ -131,6 +131,6 @@ fn add_trimmable(
 }
 
 /// The steps for a run that has removed nothing.
-pub fn all(study: &Judged, reach: &Reach) -> Steps {
+pub fn all(study: &Study, reach: &Reach) -> Steps {
     find(study, reach, |_| false)
 }

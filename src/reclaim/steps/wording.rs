@@ -9,12 +9,12 @@ use crate::output::words::counted;
 use crate::reclaim::scope::{Extra, Reach};
 use crate::spark::ids::Issuer;
 use crate::spark::kinds::{Goes, Kind};
-use crate::study::Judged;
+use crate::study::Study;
 use std::collections::BTreeMap;
 
 /// Puts each gain that is worth listing into flags and words.
 pub fn describe(
-    study: &Judged,
+    study: &Study,
     reach: &Reach,
     gains: BTreeMap<Needs, Gain>,
     closed_bytes: u64,
@@ -32,7 +32,7 @@ pub fn describe(
     }
 }
 
-pub fn step(study: &Judged, reach: &Reach, needs: Needs, gain: &Gain) -> Step {
+pub fn step(study: &Study, reach: &Reach, needs: Needs, gain: &Gain) -> Step {
     let (mut flags, mut condition) = (Vec::new(), None);
     if let Some(manager) = needs.manager {
         let (urls, words) = ask(study, manager, gain);
@@ -62,18 +62,18 @@ pub fn step(study: &Judged, reach: &Reach, needs: Needs, gain: &Gain) -> Step {
 }
 
 /// What follows a step's size. A step that takes nothing has no words.
-fn in_words(study: &Judged, needs: Needs, gain: &Gain, condition: Option<String>) -> String {
+fn in_words(study: &Study, needs: Needs, gain: &Gain, condition: Option<String>) -> String {
     let subject = match needs.extra {
         Extra::Nothing => String::new(),
         Extra::Trim => "of spills ".into(),
         Extra::Also => "of leftovers (jars, logs, libraries) ".into(),
         Extra::AlsoNamed(kind) => format!("of {kind} leftovers "),
     };
-    let min_age = humantime::format_duration(study.settings.policy.min_age);
+    let min_age = humantime::format_duration(study.round.settings.policy.min_age);
     match (condition, gain.entries.len()) {
         (Some(condition), _) => format!("{subject}is dead {condition}"),
         _ if needs.without_logs => {
-            let keep_logs = humantime::format_duration(study.settings.policy.keep_logs);
+            let keep_logs = humantime::format_duration(study.round.settings.policy.keep_logs);
             format!("{subject}is dead, but has logs or heap dumps from the last {keep_logs}")
         }
         _ if needs.any_age => format!("{subject}is dead, but changed in the last {min_age}"),
@@ -85,7 +85,7 @@ fn in_words(study: &Judged, needs: Needs, gain: &Gain, condition: Option<String>
 }
 
 /// The addresses to give, and where they come from.
-fn ask(study: &Judged, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
+fn ask(study: &Study, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
     let title = match manager {
         Issuer::Master => "Master",
         Issuer::ResourceManager => "ResourceManager",

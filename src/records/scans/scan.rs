@@ -8,7 +8,7 @@ use crate::output::rows::directories::Directory;
 use crate::output::rows::filesystems::{Filesystem, filesystems};
 use crate::output::rows::pods::{PodStorage, pods};
 use crate::output::rows::selection::{Order, RowSelection};
-use crate::study::Judged;
+use crate::study::Study;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
 
 /// Entries, each turned into a [`Directory`] only as it is written.
 pub struct Rows<'a> {
-    pub study: &'a Judged,
+    pub study: &'a Study,
     pub indices: Vec<usize>,
 }
 
@@ -125,7 +125,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub fn new(study: &'a Judged, selection: &RowSelection, next_steps: Steps) -> Self {
+    pub fn new(study: &'a Study, selection: &RowSelection, next_steps: Steps) -> Self {
         let shown = selection.rows(study);
         let (leftovers, directories) = shown
             .iter()

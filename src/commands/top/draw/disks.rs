@@ -4,7 +4,7 @@ use super::frame::Moment;
 use crate::commands::top::screen::{Disk, Screen};
 use crate::commands::top::words::{full_text, rate_text};
 use crate::model::size_text;
-use crate::monitor::growth::Reading;
+use crate::monitor::trend::Reading;
 use crate::output::words::{counted, tail};
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};

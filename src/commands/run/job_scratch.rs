@@ -1,7 +1,7 @@
-//! Measures the job's scratch again and again.
+//! Follows the job's scratch from sample to sample.
 //!
-//! Each *sample* lists the roots and walks what may be the job's. Some begin with a *survey*, which also
-//! gathers the evidence that tells the job's directories from a neighbour's.
+//! Each *sample* lists the roots and measures what may be the job's. Some begin with a *survey*, whose evidence
+//! tells the job's directories from a neighbour's.
 
 use super::claims::{Claims, Company, Site, Whose};
 use super::executors::Executors;
@@ -12,28 +12,30 @@ use super::timeline::{Sample, Timeline};
 use crate::checks::rules::Rules;
 use crate::checks::selection::Selection;
 use crate::host::{Linux, Process};
-use crate::inventory::{Inventory, Memory};
+use crate::inventory::Inventory;
 use crate::model::{CodeClass, Contents, Entry, ProcessId, Verdict};
-use crate::study::{Detail, Judged, Listed, Settings};
+use crate::monitor::pace;
+use crate::monitor::sampler::Sampler;
+use crate::study::parts::Part;
+use crate::study::{Listed, Round, Snapshot, Study};
 use anyhow::Result;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+/// Unless a directory is new, or a survey is slow.
 const BETWEEN_SURVEYS: Duration = Duration::from_secs(1);
-/// Where a survey is slow, this many times its cost pass before the next, unless a directory is new.
-const SURVEY_REST_FACTOR: u32 = 10;
 /// As a context starts or stops, its threads and its directories disagree for a moment.
 const SURVEYS_TO_BE_SURE: u32 = 3;
 
-pub struct Sampler {
+pub struct JobScratch {
     family: Family,
     lent: Vec<PathBuf>,
-    memory: Arc<Memory>,
+    sampler: Sampler<Part>,
     pub start: Instant,
     /// The latest survey, and when it was made.
-    latest: Option<(Arc<Judged>, Instant)>,
+    latest: Option<(Arc<Snapshot>, Instant)>,
     survey_cost: Duration,
     /// What the latest sample took without its survey.
     pub walk_cost: Duration,
@@ -46,7 +48,7 @@ pub struct Sampler {
     pub moments: Moments,
 }
 
-impl Sampler {
+impl JobScratch {
     pub fn new(
         places: Places,
         family: Family,
@@ -57,7 +59,7 @@ impl Sampler {
         Self {
             family,
             lent: lent.into(),
-            memory: Arc::default(),
+            sampler: Sampler::new(interval),
             start: Instant::now(),
             latest: None,
             survey_cost: Duration::ZERO,
@@ -72,29 +74,26 @@ impl Sampler {
     }
 
     /// `--timeout` is for each sample. One that the job's end has cut short does not count.
-    pub fn sample(&mut self, settings: &Settings) -> Result<Arc<Judged>> {
+    pub fn sample(&mut self, round: &Round) -> Result<Arc<Snapshot>> {
         let began = self.start.elapsed();
-        let settings = &Settings {
-            supervisor: settings.supervisor.restarted().for_cached_trees(1),
-            ..settings.clone()
-        };
-        let inventory = self.places.list(settings);
+        let round = &round.with_supervisor(round.supervisor.restarted().for_cached_trees(1));
+        let inventory = self.places.list(round);
         let mut surveying = Duration::ZERO;
         let (mut study, surveyed) = match self.reusable_survey(&inventory) {
             Some(survey) => survey,
             None => {
                 let start = Instant::now();
-                let study = self.survey(inventory, settings)?;
+                let study = self.survey(inventory, round)?;
                 (surveying, self.survey_cost) = (start.elapsed(), start.elapsed());
                 (study, Instant::now())
             }
         };
-        study.settings = settings.clone();
         let entries = study.inventory.entries.iter();
         let is_worth_walking =
             Vec::from_iter(entries.map(|entry| self.claims.may_be_the_jobs(&entry.path)));
-        study.walk_anew(|index| is_worth_walking[index]);
-        if settings.supervisor.signal().is_none() {
+        self.sampler
+            .measure(&mut study, round, |index| is_worth_walking[index]);
+        if round.supervisor.signal().is_none() {
             self.record(&study, began);
         }
         self.walk_cost = (self.start.elapsed() - began).saturating_sub(surveying);
@@ -105,11 +104,12 @@ impl Sampler {
 
     /// The next sample begins with a survey, and remembers no file.
     pub fn start_afresh(&mut self) {
-        (self.latest, self.memory) = (None, Arc::default());
+        self.latest = None;
+        self.sampler.forget_files();
     }
 
     /// The job's directories that are there.
-    pub fn selection<'a>(&self, study: &'a Judged) -> Selection<'a> {
+    pub fn selection<'a>(&self, study: &'a Study) -> Selection<'a> {
         let mut selection = Selection::all(study);
         selection.indices.retain(|index| {
             let entry = &study.inventory.entries[*index];
@@ -119,7 +119,7 @@ impl Sampler {
     }
 
     /// The job's outermost directories that are there, unless something outside the job is seen to need them.
-    pub fn left_behind<'a>(&self, study: &'a Judged) -> Vec<(usize, &'a Entry)> {
+    pub fn left_behind<'a>(&self, study: &'a Study) -> Vec<(usize, &'a Entry)> {
         let entries = &study.inventory.entries;
         let is_handed_over = |index: usize| {
             let judgement = &study.judgements[index];
@@ -154,7 +154,7 @@ impl Sampler {
             .filter(|jvm| !self.claims.housed.contains_key(jvm))
     }
 
-    fn reusable_survey(&mut self, inventory: &Inventory) -> Option<(Judged, Instant)> {
+    fn reusable_survey(&mut self, inventory: &Inventory) -> Option<(Snapshot, Instant)> {
         let (study, surveyed) = self.latest.take()?;
         let mut new = inventory
             .entries
@@ -166,7 +166,7 @@ impl Sampler {
             Some(whose) => whose == Whose::Undecided && entry.kind.holds_blocks(),
         });
         let is_stale =
-            surveyed.elapsed() > BETWEEN_SURVEYS.max(self.survey_cost * SURVEY_REST_FACTOR);
+            surveyed.elapsed() > BETWEEN_SURVEYS.max(pace::SURVEYS.period(self.survey_cost));
         if is_unsettled || is_stale {
             return None;
         }
@@ -174,22 +174,15 @@ impl Sampler {
         Some((Arc::into_inner(study)?, surveyed))
     }
 
-    fn survey(&mut self, inventory: Inventory, settings: &Settings) -> Result<Judged> {
-        let detail = Detail {
-            by_dataset: true,
-            memory: Some(self.memory.clone()),
-            ..Detail::default()
-        };
+    fn survey(&mut self, inventory: Inventory, round: &Round) -> Result<Snapshot> {
         let before = self.family.census();
-        let study = Listed::new(inventory, settings)
-            .triage(&detail)?
-            .walk(|_| false);
+        let study = self.sampler.survey(Listed::new(inventory, round))?;
         let after = self.family.census();
         let members = read_processes(
             after.members.iter().map(|member| member.id.pid).collect(),
-            settings,
+            round,
         );
-        if settings.supervisor.is_over() {
+        if round.supervisor.is_over() {
             return Ok(study);
         }
         let entries = &study.inventory.entries;
@@ -210,9 +203,9 @@ impl Sampler {
             }
         };
         self.claims.update(&study, &new, &company, site_of);
-        self.places.learn_from(&members, settings);
+        self.places.learn_from(&members, round);
         if let Ok(processes) = &study.evidence.facts.processes {
-            let read = |pids| read_processes(pids, settings);
+            let read = |pids| read_processes(pids, round);
             self.executors.survey(&members, &processes.jvms, read);
         }
         for jvm in study.judge.jvms_without_block_dirs() {
@@ -223,7 +216,7 @@ impl Sampler {
         Ok(study)
     }
 
-    fn record(&mut self, study: &Judged, began: Duration) {
+    fn record(&mut self, study: &Study, began: Duration) {
         let mut dirs = Vec::new();
         for entry in &study.inventory.entries {
             if let Some(contents) = &entry.contents
@@ -245,8 +238,8 @@ impl Sampler {
     }
 }
 
-fn read_processes(pids: Vec<u32>, settings: &Settings) -> Vec<Process> {
-    let read = settings.supervisor.run_one(move |pulse| {
+fn read_processes(pids: Vec<u32>, round: &Round) -> Vec<Process> {
+    let read = round.supervisor.run_one(move |pulse| {
         let members = pids.iter().filter_map(|pid| Linux.process(*pid));
         Vec::from_iter(members.inspect(|_| pulse.beat(0)))
     });

@@ -1,0 +1,95 @@
+//! The first stage of a study: which directories there are.
+
+use super::judged::Judged;
+use super::round::Round;
+use super::triaged::{Detail, Triaged};
+use crate::evidence::discovery::Purpose;
+use crate::inventory::Inventory;
+use crate::spark::layout::Keeper;
+use anyhow::Result;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// The directories are known, and nothing else.
+pub struct Listed {
+    pub inventory: Inventory,
+    /// The discovered roots that are as safe to list when nothing names them any longer. A volume that a
+    /// later pod takes over is not, since it is known as one only by its pod.
+    worth_remembering: Vec<PathBuf>,
+    round: Round,
+}
+
+impl Round {
+    /// Like [`Self::list`], and later rounds list the roots that it discovers too. A job that is killed no
+    /// longer names its root, just as its scratch becomes of interest.
+    pub fn list_and_remember(&mut self, paths: &[PathBuf]) -> Listed {
+        let listed = self.list(paths);
+        self.once_discovered.clone_from(&listed.worth_remembering);
+        listed
+    }
+
+    /// Lists the paths, or else the config's roots, or else those that are discovered.
+    pub fn list(&self, paths: &[PathBuf]) -> Listed {
+        if !self.uses_discovery(paths) {
+            return self.list_exactly(if paths.is_empty() {
+                &self.settings.roots
+            } else {
+                paths
+            });
+        }
+        let roots = self
+            .discover()
+            .into_iter()
+            .filter(|place| place.purpose == Purpose::Root);
+        let places = Vec::from_iter(roots);
+        let mut roots = Vec::from_iter(places.iter().map(|place| place.path.clone()));
+        for root in &self.once_discovered {
+            if !roots.contains(root) {
+                roots.push(root.clone());
+            }
+        }
+        let mut inventory =
+            Inventory::list_guesses(&roots, &self.settings.exclude, &self.supervisor);
+        // The pod that led here may have ended by the time that its mounts are read again.
+        for place in places.iter().filter(|place| place.is_for_adoption) {
+            let entries = inventory.entries.iter_mut();
+            for entry in entries.filter(|entry| entry.path.starts_with(&place.path)) {
+                let place = Arc::make_mut(&mut entry.place);
+                place.keeper.get_or_insert(Keeper::NextPod);
+            }
+            roots.retain(|root| !place.path.starts_with(root) && !root.starts_with(&place.path));
+        }
+        Listed {
+            worth_remembering: roots,
+            ..Listed::new(inventory, self)
+        }
+    }
+
+    /// Lists these roots, even if there are none.
+    pub fn list_exactly(&self, roots: &[PathBuf]) -> Listed {
+        Listed::new(
+            Inventory::list(roots, &self.settings.exclude, &self.supervisor),
+            self,
+        )
+    }
+}
+
+impl Listed {
+    pub fn new(inventory: Inventory, round: &Round) -> Self {
+        Self {
+            inventory,
+            worth_remembering: Vec::new(),
+            round: round.clone(),
+        }
+    }
+
+    /// Gathers the evidence. It fails if that contradicts the settings.
+    pub fn triage(self, detail: &Detail) -> Result<Triaged> {
+        Triaged::new(self.inventory, self.round, detail)
+    }
+
+    /// Gathers the evidence and walks everything.
+    pub fn judge_all(self) -> Result<Judged> {
+        Ok(self.triage(&Detail::default())?.walk(|_| true))
+    }
+}
