@@ -17,7 +17,7 @@ pub fn rules(deep: bool) -> Vec<Rule> {
     Vec::from_iter(always.into_iter().chain(deep.then_some(Rule::Checksum)))
 }
 
-pub fn look(selection: &Selection, deep: bool) -> Checked {
+pub fn examine(selection: &Selection, deep: bool) -> Checked {
     let (round, roots) = (&selection.study.round, &selection.study.inventory.roots);
     let supervisor = &round.supervisor;
     let listing = Listing::of(selection);
@@ -47,9 +47,9 @@ pub fn look(selection: &Selection, deep: bool) -> Checked {
 }
 
 /// Drops the violations that a second look, a moment later, does not find. Returns how many blocks that look saw.
-pub fn look_again(selection: &Selection, deep: bool, checked: &mut Checked) -> u64 {
+pub fn examine_again(selection: &Selection, deep: bool, checked: &mut Checked) -> u64 {
     std::thread::sleep(SECOND_LOOK);
-    let mut again = look(selection, deep);
+    let mut again = examine(selection, deep);
     again.violations.sort();
     checked
         .violations

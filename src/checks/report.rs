@@ -3,7 +3,7 @@
 use super::outcome::{Checked, Rule};
 use crate::model::{PathText, printable, size_text};
 use crate::output::json::Message;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
@@ -72,17 +72,17 @@ fn details(violation: &super::outcome::Violation) -> String {
     ))
 }
 
-pub fn write_text(out: &mut dyn Write, checked: &Checked, look: Look) -> io::Result<()> {
+pub fn write_text(out: &mut dyn Write, checked: &Checked, style: TextStyle) -> io::Result<()> {
     for violation in &checked.violations {
         writeln!(
             out,
             "{} {}\n    {}",
-            look.alarm(format!("{}:", violation.rule)),
+            style.alarm(format!("{}:", violation.rule)),
             printable(&violation.path),
             details(violation)
         )?;
     }
-    if look.quiet {
+    if style.quiet {
         return Ok(());
     }
     for note in &checked.notes {

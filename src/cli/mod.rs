@@ -32,7 +32,7 @@ use crate::fs::Supervisor;
 use crate::host::{Guarded, Linux};
 use crate::output::console::{Console, warn};
 use crate::output::status::Status;
-use crate::output::style::{LEAST_COLUMNS, Look};
+use crate::output::style::{LEAST_COLUMNS, TextStyle};
 use crate::output::watchdog::Watchdog;
 use crate::reclaim::options::CleanOptions;
 use anstream::stream::RawStream;
@@ -121,7 +121,7 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         &settings::merge(&shared, &config, &supervisor)?,
         &supervisor,
     );
-    let console = &mut Console::new(look(&shared, &io::stdout()), shared.json);
+    let console = &mut Console::new(style(&shared, &io::stdout()), shared.json);
     let catches_signals = matches!(command, Command::Clean(_) | Command::Watch(_));
     let refuse_second_patterns = |options: &CleanOptions| {
         if !options.delete {
@@ -166,7 +166,7 @@ fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
         }
         Command::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),
         Command::Run(args) => {
-            let options = args.options(&shared, &config, round, look(&shared, &io::stderr()))?;
+            let options = args.options(&shared, &config, round, style(&shared, &io::stderr()))?;
             // Its status stands even if its report could not be written.
             return commands::run::run(&options, round, &watchdog, console);
         }
@@ -217,12 +217,12 @@ fn reads_config(command: &Command) -> bool {
     }
 }
 
-fn look(shared: &Shared, stream: &(impl RawStream + AsFd)) -> Look {
+fn style(shared: &Shared, stream: &(impl RawStream + AsFd)) -> TextStyle {
     let colour = match shared.color {
         ColorChoice::Auto => anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never,
         choice => choice == ColorChoice::Always,
     };
-    Look {
+    TextStyle {
         colour,
         quiet: shared.quiet,
         verbose: shared.verbose,

@@ -6,7 +6,7 @@ use super::clean::Removals;
 use super::config::Config;
 use crate::commands::run::{Options, USUAL_INTERVAL};
 use crate::model::{Size, Span};
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
 use crate::reclaim::options::CleanOptions;
 use crate::study::Round;
 use anyhow::Result;
@@ -55,7 +55,7 @@ impl Args {
         shared: &Shared,
         config: &Config,
         round: &Round,
-        look: Look,
+        style: TextStyle,
     ) -> Result<Options> {
         let mut check = self.assertions.options(self.paths, &round.supervisor)?;
         check.rules.max_peak = self.max_peak.or(check.rules.max_peak);
@@ -68,7 +68,7 @@ impl Args {
                 delete: !shared.dry_run && shared.min_age.is_none_or(|age| age.0.is_zero()),
                 ..Removals::with_journal(self.journal).options(&[], shared, config, round)
             },
-            look,
+            style,
         })
     }
 }

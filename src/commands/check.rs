@@ -29,15 +29,17 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     options
         .files
         .write("check", &mut checked, page, &round.supervisor);
-    console.show(&Check::from(&checked), &checked.problems, |_, out, look| {
-        write_text(out, &checked, look)
-    })?;
+    console.show(
+        &Check::from(&checked),
+        &checked.problems,
+        |_, out, style| write_text(out, &checked, style),
+    )?;
     Ok(checked.status())
 }
 
 fn check(study: &Study, rules: &Rules) -> Checked {
     let all = Selection::all(study);
-    let mut checked = integrity::look(&all, rules.deep);
+    let mut checked = integrity::examine(&all, rules.deep);
     let live = study
         .rows()
         .filter(|(_, judgement)| judgement.verdict < Verdict::Recent);
@@ -45,7 +47,7 @@ fn check(study: &Study, rules: &Rules) -> Checked {
     let is_in_a_live_one =
         |violation: &Violation| violation.path.ancestors().any(|dir| live.contains(dir));
     if checked.violations.iter().any(is_in_a_live_one) {
-        integrity::look_again(&all, rules.deep, &mut checked);
+        integrity::examine_again(&all, rules.deep, &mut checked);
     }
     checked.rules = integrity::rules(rules.deep);
     assertions::assert_all(&all, rules, &mut checked);

@@ -24,7 +24,7 @@ pub fn run(
     round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
-    let quiet = console.look.quiet;
+    let quiet = console.style.quiet;
     let study =
         console.with_progress(&round.supervisor, || round.list(&options.paths).judge_all())?;
     let history = History {

@@ -10,7 +10,8 @@ use crate::output::rows::amount::Amount;
 use crate::output::rows::applications::{Application, applications};
 use crate::output::rows::directories::Directory;
 use crate::output::status::Status;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
+use crate::output::table::{Table, left, right};
 use crate::output::words::{counted, known_size};
 use crate::records::journal::log::History;
 use crate::records::journal::reader::Removal;
@@ -305,18 +306,18 @@ fn state(verdict: Verdict) -> &'static str {
 }
 
 impl ApplicationReport<'_> {
-    fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         // A pipe gets one line, which is what a mail or a chat message wants.
-        if look.is_terminal {
-            look.write_wrapped(out, 0, &printable(&self.paragraph))?;
+        if style.is_terminal {
+            style.write_wrapped(out, 0, &printable(&self.paragraph))?;
         } else {
             writeln!(out, "{}", printable(&self.paragraph))?;
         }
-        if look.quiet || self.directories.is_empty() {
+        if style.quiet || self.directories.is_empty() {
             return Ok(());
         }
         writeln!(out)?;
-        let shown = if look.verbose {
+        let shown = if style.verbose {
             usize::MAX
         } else {
             DIRECTORIES_SHOWN
@@ -324,11 +325,11 @@ impl ApplicationReport<'_> {
         let rows = self.directories.iter().take(shown).map(|row| {
             [
                 known_size(row.own_bytes, row.files, row.measured),
-                look.verdict(row.verdict),
+                style.verdict(row.verdict),
                 printable(&row.path.path),
             ]
         });
-        look.write_table(out, [">SIZE", "VERDICT", "DIRECTORY"], rows)?;
+        Table::new(&[right("SIZE"), left("VERDICT"), left("DIRECTORY")], rows).write(out, style)?;
         if self.directories.len() > shown {
             writeln!(
                 out,

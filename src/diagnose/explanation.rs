@@ -5,7 +5,7 @@ use super::troubles::Trouble;
 use crate::model::{PathText, Tally, Verdict, printable, size_text};
 use crate::output::rows::directories::{Directory, Maker};
 use crate::output::rows::whose::Whose;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::records::events::event::Event;
 use crate::spark::block::FileKind;
@@ -118,7 +118,7 @@ pub struct Child {
 
 struct Fields<'a> {
     out: &'a mut dyn Write,
-    look: Look,
+    style: TextStyle,
 }
 
 impl Fields<'_> {
@@ -128,7 +128,7 @@ impl Fields<'_> {
             writeln!(
                 self.out,
                 "{} {}",
-                self.look.bold(format!("{label:<11}")),
+                self.style.bold(format!("{label:<11}")),
                 printable(line)
             )
         })
@@ -214,8 +214,8 @@ impl Explanation<'_> {
             .collect()
     }
 
-    pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
-        let mut fields = Fields { out, look };
+    pub fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
+        let mut fields = Fields { out, style };
         fields.write(
             "Path",
             [format!(
@@ -300,7 +300,7 @@ impl Explanation<'_> {
             ("RDDs", "rdd", &self.rdds),
             ("Shuffles", "shuffle", &self.shuffles),
         ] {
-            let shown = if look.verbose {
+            let shown = if style.verbose {
                 datasets.len()
             } else {
                 datasets.len().min(DATASETS_SHOWN)
@@ -331,8 +331,8 @@ impl Explanation<'_> {
         writeln!(
             fields.out,
             "{} {}",
-            look.bold(format!("{:<11}", "Verdict")),
-            look.verdict(directory.verdict)
+            style.bold(format!("{:<11}", "Verdict")),
+            style.verdict(directory.verdict)
         )?;
         fields.write("To change", self.remedies.iter().cloned())
     }

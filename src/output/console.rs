@@ -2,7 +2,7 @@
 
 use super::json::write_json;
 use super::status::Status;
-use super::style::Look;
+use super::style::TextStyle;
 use crate::fs::Supervisor;
 use crate::model::{Problem, printable};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
@@ -16,7 +16,7 @@ const QUICK: Duration = Duration::from_millis(500);
 
 pub struct Console<Out = BufWriter<Stdout>> {
     pub out: Out,
-    pub look: Look,
+    pub style: TextStyle,
     pub json: bool,
     /// Otherwise problems go to `out` too, and there is no progress.
     uses_stderr: bool,
@@ -36,10 +36,10 @@ pub fn warn_of(problems: &[Problem]) {
 }
 
 impl Console {
-    pub fn new(look: Look, json: bool) -> Self {
+    pub fn new(style: TextStyle, json: bool) -> Self {
         Self {
             out: BufWriter::with_capacity(64 << 10, io::stdout()),
-            look,
+            style,
             json,
             uses_stderr: true,
         }
@@ -48,10 +48,10 @@ impl Console {
 
 impl Console<Vec<u8>> {
     /// For a command that runs while `top` has the terminal.
-    pub fn in_memory(look: Look) -> Self {
+    pub fn in_memory(style: TextStyle) -> Self {
         Self {
             out: Vec::new(),
-            look,
+            style,
             json: false,
             uses_stderr: false,
         }
@@ -73,20 +73,20 @@ impl<Out: Write> Console<Out> {
         &mut self,
         result: &T,
         problems: &[Problem],
-        as_text: impl FnOnce(&T, &mut dyn Write, Look) -> io::Result<()>,
+        as_text: impl FnOnce(&T, &mut dyn Write, TextStyle) -> io::Result<()>,
     ) -> io::Result<Status> {
         self.warn_of(problems)?;
         if self.json {
             write_json(&mut self.out, result, problems)
         } else {
-            as_text(result, &mut self.out, self.look)
+            as_text(result, &mut self.out, self.style)
         }?;
         self.out.flush().map(|()| Status::after(problems))
     }
 
     /// Runs `work`, with a bar on a terminal if it takes long.
     pub fn with_progress<T>(&self, supervisor: &Supervisor, work: impl FnOnce() -> T) -> T {
-        if self.look.quiet || !self.uses_stderr || !io::stderr().is_terminal() {
+        if self.style.quiet || !self.uses_stderr || !io::stderr().is_terminal() {
             return work();
         }
         let (running, ended) = mpsc::channel::<()>();

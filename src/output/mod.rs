@@ -9,5 +9,6 @@ pub mod next_steps;
 pub mod rows;
 pub mod status;
 pub mod style;
+pub mod table;
 pub mod watchdog;
 pub mod words;

@@ -1,7 +1,7 @@
 //! The next steps that `scan`, `clean` and `doctor` end with, as data and as text.
 
 use super::clean_command::CleanCommand;
-use super::style::Look;
+use super::style::TextStyle;
 use crate::model::size_text;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -43,11 +43,11 @@ impl Steps {
     }
 
     /// For a report that has said in its own words what goes now.
-    pub fn write_further(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
-        self.write_some(out, look, &self.list[1..])
+    pub fn write_further(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
+        self.write_some(out, style, &self.list[1..])
     }
 
-    pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    pub fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         if self.closed_bytes > 0 {
             let size = size_text(self.closed_bytes);
             writeln!(
@@ -55,13 +55,17 @@ impl Steps {
                 "{size} is dead but not yours to remove: run as root to take it."
             )?;
         }
-        self.write_some(out, look, &self.list[usize::from(self.has_nothing_now())..])
+        self.write_some(
+            out,
+            style,
+            &self.list[usize::from(self.has_nothing_now())..],
+        )
     }
 
-    fn write_some(&self, out: &mut dyn Write, look: Look, steps: &[Step]) -> io::Result<()> {
+    fn write_some(&self, out: &mut dyn Write, style: TextStyle, steps: &[Step]) -> io::Result<()> {
         // Beside a step that matters, a few empty folders are not worth two lines.
         let most = self.list.iter().map(|step| step.bytes).max().unwrap_or(0);
-        let least = if look.verbose {
+        let least = if style.verbose {
             0
         } else {
             SMALL.min(most / 100)
@@ -70,9 +74,9 @@ impl Steps {
             .iter()
             .filter(|step| step.bytes >= least || step.flags.is_empty())
         {
-            let size = look.bold(size_text(step.bytes));
+            let size = style.bold(size_text(step.bytes));
             let up_to = if step.certain { "" } else { "Up to " };
-            look.write_wrapped(out, 0, &format!("{up_to}{size} {}:", step.what))?;
+            style.write_wrapped(out, 0, &format!("{up_to}{size} {}:", step.what))?;
             writeln!(out, "  {}", self.command.with(&step.flags))?;
         }
         Ok(())

@@ -16,11 +16,11 @@ pub struct Rechecker {
     round: Round,
     /// That of the plan, whose clock keeps the ages fixed.
     pub walker: Arc<Walker>,
-    latest: Mutex<Option<Arc<Look>>>,
+    latest: Mutex<Option<Arc<FreshEvidence>>>,
 }
 
 /// One gathering of the evidence.
-struct Look {
+struct FreshEvidence {
     judge: Judge,
     /// It looks out for what processes hold now.
     walker: Walker,
@@ -53,7 +53,7 @@ impl Rechecker {
         left_behind: &[usize],
         pulse: &Pulse,
     ) -> Result<Confirmed, Box<Judgement>> {
-        let (entries, before_walk) = (&self.inventory.entries, self.look(pulse));
+        let (entries, before_walk) = (&self.inventory.entries, self.evidence(pulse));
         let walk_again = |index: usize| {
             let mut entry = Entry {
                 contents: None,
@@ -70,7 +70,7 @@ impl Rechecker {
             now: self.round.host().now(),
         };
         // A long walk outlasts the evidence that it began with.
-        let proof = self.look(pulse).judge.confirm(
+        let proof = self.evidence(pulse).judge.confirm(
             entries,
             index,
             scope,
@@ -89,7 +89,7 @@ impl Rechecker {
         })
     }
 
-    fn look(&self, pulse: &Pulse) -> Arc<Look> {
+    fn evidence(&self, pulse: &Pulse) -> Arc<FreshEvidence> {
         // Another disk's gathering may take long, and this disk must not seem to hang meanwhile.
         let mut latest = loop {
             pulse.beat(0);
@@ -99,16 +99,18 @@ impl Rechecker {
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
             }
         };
-        let unexpired = latest.take().filter(|look| Instant::now() < look.expires);
+        let unexpired = latest
+            .take()
+            .filter(|evidence| Instant::now() < evidence.expires);
         latest
             .insert(unexpired.unwrap_or_else(|| self.gather().into()))
             .clone()
     }
 
-    fn gather(&self) -> Look {
+    fn gather(&self) -> FreshEvidence {
         let start = Instant::now();
         let facts = self.gatherer.gather(&self.round.supervisor).facts;
-        Look {
+        FreshEvidence {
             walker: Walker {
                 held: held_inodes(&facts),
                 ..Walker::clone(&self.walker)

@@ -9,7 +9,7 @@ use crate::output::blockage::{Blockage, blockages_within_our_rights};
 use crate::output::next_steps::Steps;
 use crate::output::rows::directories::Maker;
 use crate::output::rows::whose::Whose;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::records::journal::line::{Operation, Outcome};
 use crate::spark::kinds::Kind;
@@ -166,16 +166,16 @@ impl<'a> Clean<'a> {
         }
     }
 
-    pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    pub fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         let all_is_well =
             self.shortfalls.is_empty() && self.totals.failed == 0 && !self.interrupted;
-        if look.quiet && all_is_well {
+        if style.quiet && all_is_well {
             return Ok(());
         }
         for action in self
             .actions
             .iter()
-            .filter(|action| !look.quiet || action.result == Outcome::Failed)
+            .filter(|action| !style.quiet || action.result == Outcome::Failed)
         {
             let verb = match (action.result, action.action) {
                 (Outcome::Planned, Operation::Delete) => "would delete",
@@ -203,26 +203,26 @@ impl<'a> Clean<'a> {
             writeln!(
                 out,
                 "{verb:<12} {size:>10}  {path}  {}",
-                look.dim(format!("({})", printable(why)))
+                style.dim(format!("({})", printable(why)))
             )?;
-            for reason in action.reasons.iter().filter(|_| look.verbose) {
+            for reason in action.reasons.iter().filter(|_| style.verbose) {
                 writeln!(out, "    {}: {}", reason.code, printable(&reason.message))?;
             }
         }
-        self.write_summary(out, look)?;
+        self.write_summary(out, style)?;
         self.shortfalls
             .iter()
-            .try_for_each(|shortfall| shortfall.write(out, look))?;
+            .try_for_each(|shortfall| shortfall.write(out, style))?;
         self.next_steps
-            .map_or(Ok(()), |steps| steps.write_further(out, look))
+            .map_or(Ok(()), |steps| steps.write_further(out, style))
     }
 
-    fn write_summary(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    fn write_summary(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         let totals = &self.totals;
         let kept: Vec<_> = totals
             .kept
             .iter()
-            .map(|(verdict, count)| format!("{count} {}", look.verdict(*verdict)))
+            .map(|(verdict, count)| format!("{count} {}", style.verdict(*verdict)))
             .collect();
         if !kept.is_empty() {
             writeln!(out, "Kept: {}. `scan` says why.", kept.join(", "))?;
@@ -234,7 +234,7 @@ impl<'a> Clean<'a> {
                 size_text(totals.retained_bytes)
             )?;
         }
-        let freed = look.bold(size_text(totals.bytes));
+        let freed = style.bold(size_text(totals.bytes));
         if self.passed_over.directories > 0 {
             let count = counted(self.passed_over.directories, "directory");
             writeln!(
@@ -273,7 +273,7 @@ impl<'a> Clean<'a> {
 }
 
 impl Shortfall<'_> {
-    fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
+    fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         let path = printable(&self.path.path);
         let (free, wanted) = if self.free_bytes < self.wanted_bytes {
             (
@@ -294,7 +294,7 @@ impl Shortfall<'_> {
         writeln!(
             out,
             "{} {path} has {free} free without its orphans, and {wanted} wanted. {rest}",
-            look.alarm("Not enough:")
+            style.alarm("Not enough:")
         )?;
         for holder in self.holders.iter().take(HOLDERS_SHOWN) {
             let name = holder
@@ -311,7 +311,7 @@ impl Shortfall<'_> {
                 out,
                 "{:>12}  {name} ({})",
                 size_text(holder.bytes),
-                look.verdict(holder.verdict)
+                style.verdict(holder.verdict)
             )?;
         }
         Ok(())

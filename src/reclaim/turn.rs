@@ -43,7 +43,7 @@ pub fn run_once(
     console: &mut Console,
 ) -> Result<Status> {
     let supervisor = &round.supervisor;
-    let is_silent = console.look.quiet && !console.json || options.reports_only_actions;
+    let is_silent = console.style.quiet && !console.json || options.reports_only_actions;
     let cleaning = console.with_progress(supervisor, || clean(options, round, is_silent))?;
     let mut problems = cleaning.problems.clone();
     let mut report = Clean::new(&cleaning, options);
@@ -87,7 +87,7 @@ pub fn run_once(
                 &metrics,
                 &mut std::io::stderr(),
                 supervisor,
-                console.look.quiet,
+                console.style.quiet,
             );
             unpublished.retain(|problem| !problems.contains(problem));
             warn_of(&unpublished);

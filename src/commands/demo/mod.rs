@@ -86,16 +86,16 @@ pub fn run(
         ..Reach::default()
     };
     let scan = Scan::new(&study, &RowSelection::default(), steps::all(&study, &reach));
-    let status = console.show(&scan, &study.problems(), |scan, out, look| {
-        if !look.quiet {
+    let status = console.show(&scan, &study.problems(), |scan, out, style| {
+        if !style.quiet {
             writeln!(
                 out,
                 "A sample YARN node. The directory that has been idle longest is the one in use.\n"
             )?;
         }
-        scan::text::write(scan, out, look)
+        scan::text::write(scan, out, style)
     })?;
-    if !console.look.quiet && !console.json {
+    if !console.style.quiet && !console.json {
         warn(if keep {
             "the sample is kept, but its live process has ended, so the in-use directory is now an orphan too"
         } else {

@@ -4,7 +4,8 @@ use crate::evidence::discovery::Purpose;
 use crate::model::{Code, PathText, printable, size_text};
 use crate::named::named_enum;
 use crate::output::next_steps::Steps;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
+use crate::output::table::{Table, left};
 use crate::output::words::counted;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -86,8 +87,8 @@ pub struct Totals {
 }
 
 impl Diagnosis {
-    pub fn write(&self, out: &mut dyn Write, look: Look) -> io::Result<()> {
-        if !look.quiet {
+    pub fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
+        if !style.quiet {
             let found = self.discovered.iter().map(|found| {
                 [
                     found.purpose.to_string(),
@@ -95,7 +96,8 @@ impl Diagnosis {
                     printable(&found.from),
                 ]
             });
-            look.write_table(out, ["DISCOVERED", "PATH", "FROM"], found)?;
+            Table::new(&[left("DISCOVERED"), left("PATH"), left("FROM")], found)
+                .write(out, style)?;
             let roots = self
                 .discovered
                 .iter()
@@ -114,7 +116,7 @@ impl Diagnosis {
                 if ok {
                     "ok".into()
                 } else {
-                    look.alarm("limited")
+                    style.alarm("limited")
                 }
             };
             let probes = self.evidence.iter().map(|probe| {
@@ -124,11 +126,11 @@ impl Diagnosis {
                     printable(&probe.message),
                 ]
             });
-            look.write_table(out, ["EVIDENCE", "", ""], probes)?;
+            Table::new(&[left("EVIDENCE"), left(""), left("")], probes).write(out, style)?;
             writeln!(out)?;
             for unknown in &self.unknowns {
                 let (size, count) = (
-                    look.bold(size_text(unknown.bytes)),
+                    style.bold(size_text(unknown.bytes)),
                     counted(unknown.directories, "directory"),
                 );
                 writeln!(
@@ -149,7 +151,7 @@ impl Diagnosis {
             writeln!(
                 out,
                 "{} {}: {}",
-                look.alarm("Warning:"),
+                style.alarm("Warning:"),
                 printable(&warning.path.path),
                 printable(&warning.message)
             )?;
@@ -158,9 +160,9 @@ impl Diagnosis {
                 .iter()
                 .try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
         }
-        if !look.quiet && !self.next_steps.is_empty() {
+        if !style.quiet && !self.next_steps.is_empty() {
             writeln!(out)?;
-            self.next_steps.write(out, look)?;
+            self.next_steps.write(out, style)?;
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ pub fn run(
             .map(|study| study.walk(|_| true))
     })?;
     // Scripts read these lines, so a pipe gets no more than the size and the group unless it asks.
-    let shows_names = console.json || console.look.is_terminal || console.look.verbose;
+    let shows_names = console.json || console.style.is_terminal || console.style.verbose;
     let amount = |tally: Tally| {
         if options.counts_inodes() {
             tally.files

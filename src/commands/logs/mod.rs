@@ -59,7 +59,7 @@ pub fn run(
         );
     }
 
-    let writer = EventWriter::start(&mut console.out, (!console.json).then_some(console.look))?;
+    let writer = EventWriter::start(&mut console.out, (!console.json).then_some(console.style))?;
     let mut reader = Reader::new(writer, inventory, &round);
     let (mut seen, mut irrelevant) = (HashSet::new(), 0);
     for path in &files {

@@ -5,7 +5,7 @@ use crate::diagnose::troubles::Trouble;
 use crate::model::{PathText, Problem, printable, to_json};
 use crate::named::named_enum;
 use crate::output::json::{Message, Provenance};
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::spark::log_line::EventKind;
 use schemars::JsonSchema;
@@ -73,18 +73,18 @@ struct Totals {
 pub struct EventWriter<'a> {
     out: &'a mut dyn Write,
     /// `None` for JSON.
-    look: Option<Look>,
+    style: Option<TextStyle>,
     totals: Totals,
 }
 
 impl<'a> EventWriter<'a> {
-    pub fn start(out: &'a mut dyn Write, look: Option<Look>) -> io::Result<Self> {
-        if look.is_none() {
+    pub fn start(out: &'a mut dyn Write, style: Option<TextStyle>) -> io::Result<Self> {
+        if style.is_none() {
             write!(out, r#"{{"schema_version":1,"events":["#)?;
         }
         Ok(Self {
             out,
-            look,
+            style,
             totals: Totals::default(),
         })
     }
@@ -97,20 +97,20 @@ impl<'a> EventWriter<'a> {
         self.totals.events += 1;
         self.totals.present += u64::from(event.status == Some(Presence::Present));
         self.totals.missing += u64::from(event.status == Some(Presence::Missing));
-        match self.look {
+        match self.style {
             None => {
                 self.out
                     .write_all(if self.totals.events > 1 { b"," } else { b"" })?;
                 to_json(&mut self.out, event)
             }
-            Some(look) if look.quiet => Ok(()),
-            Some(look) => {
+            Some(style) if style.quiet => Ok(()),
+            Some(style) => {
                 let status = event.status.map_or("-".into(), |status| status.to_string());
                 let (subject, time) = (
                     printable(event.path.or(event.app_id).unwrap_or("-")),
                     event.time.unwrap_or("-"),
                 );
-                let place = look.dim(format!("{}:{}", printable(event.log), event.line));
+                let place = style.dim(format!("{}:{}", printable(event.log), event.line));
                 writeln!(
                     self.out,
                     "{status:<8} {:<14} {time:<19} {subject}  {place}",
@@ -132,7 +132,7 @@ impl<'a> EventWriter<'a> {
             unlogged: unlogged.len() as u64,
             ..self.totals
         };
-        let Some(look) = self.look else {
+        let Some(style) = self.style else {
             #[derive(Serialize)]
             struct Rest {
                 #[serde(flatten)]
@@ -161,7 +161,7 @@ impl<'a> EventWriter<'a> {
             // Its opening brace was written at the start.
             return self.out.write_all(&[b"],", &rest[1..], b"\n"].concat());
         };
-        for path in unlogged.iter().filter(|_| !look.quiet) {
+        for path in unlogged.iter().filter(|_| !style.quiet) {
             writeln!(
                 self.out,
                 "{:<8} {:<14} {:<19} {}",
@@ -176,7 +176,7 @@ impl<'a> EventWriter<'a> {
                 counted(trouble.count, "error"),
                 printable(&trouble.directory),
             );
-            writeln!(self.out, "{} in {directory}:", look.alarm(errors))?;
+            writeln!(self.out, "{} in {directory}:", style.alarm(errors))?;
             writeln!(self.out, "    {}", printable(&fate.message))?;
         }
         let (events, logs) = (counted(totals.events, "event"), counted(totals.logs, "log"));

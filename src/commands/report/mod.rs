@@ -7,11 +7,11 @@ pub mod answers;
 mod collection;
 mod conclude;
 mod inputs;
+pub mod layout;
 mod leaks;
 mod page;
 mod reading;
 mod sections;
-mod sheet;
 mod snapshot;
 
 use crate::fs::output::{Readers, replace, write_failure};
@@ -70,12 +70,12 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
         let page = page::render(&report, &sections, &problems, now);
         problems.extend(write_page(file, page, round));
     }
-    Ok(console.show(&report, &problems, |report, out, look| {
+    Ok(console.show(&report, &problems, |report, out, style| {
         // The page says it all, and cron mails whatever is printed.
-        if look.quiet && options.html.is_some() {
+        if style.quiet && options.html.is_some() {
             return Ok(());
         }
-        sheet::write(out, &sections::headline(report), &sections, look)
+        layout::write(out, &sections::headline(report), &sections, style)
     })?)
 }
 

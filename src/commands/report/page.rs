@@ -2,15 +2,11 @@
 //! escaping, and the page's own policy forbids every fetch and every script but ours.
 
 use super::answers::Report;
+use super::layout::{Chart, Section};
 use super::sections::headline;
-use super::sheet::{Cell, Chart, Section, Table};
 use crate::model::{Problem, Time, Verdict, printable, size_text};
+use crate::output::table::{Cell, Table, left};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-
-/// Longer text may wrap.
-const SHORT_TEXT: usize = 40;
-/// About as many as `page.css` leaves room for. Some browsers show no scroll bar.
-const ROWS_IN_VIEW: usize = 12;
 
 pub fn render(report: &Report, sections: &[Section], problems: &[Problem], now: Time) -> String {
     let nonce = uuid::Uuid::new_v4().simple().to_string();
@@ -58,7 +54,7 @@ fn skipped(problems: &[Problem]) -> Option<Section> {
         lead: "The figures above leave these out.".into(),
         charts: Vec::new(),
         tables: vec![Table {
-            header: &["File", "Why"],
+            columns: vec![left("File"), left("Why")],
             rows: problems.iter().map(row).collect(),
         }],
     })
@@ -104,7 +100,7 @@ fn section(number: usize, section: &Section) -> Markup {
             h2 { (section.title) }
             p { (printable(&section.lead)) }
             div.charts { @for it in &section.charts { (chart(it)) } }
-            @for it in section.tables.iter().filter(|table| !table.rows.is_empty()) { (table(it)) }
+            @for it in section.tables.iter().filter(|table| !table.rows.is_empty()) { (it.html()) }
         }
     }
 }
@@ -130,21 +126,5 @@ fn chart(chart: &Chart) -> Markup {
                 }
             }
         }
-    }
-}
-
-fn table(table: &Table) -> Markup {
-    html! {
-        div.table tabindex="0" {
-            table {
-                thead { tr { @for heading in table.header {
-                    th.number[heading.contains('>')] scope="col" { button { (heading.trim_start_matches(['+', '>'])) } }
-                } } }
-                tbody { @for row in &table.rows { tr { @for cell in row {
-                    td.long[cell.text.len() > SHORT_TEXT] data-number=[cell.number] { (cell.text) }
-                } } } }
-            }
-        }
-        @if table.rows.len() > ROWS_IN_VIEW { small { (table.rows.len()) " rows. Scroll the table for the rest." } }
     }
 }

@@ -41,9 +41,9 @@ impl Inspector {
     }
 
     pub fn inspect(&mut self, selection: &Selection) {
-        let mut checked = integrity::look(selection, self.deep);
+        let mut checked = integrity::examine(selection, self.deep);
         if !checked.violations.is_empty() {
-            let blocks_later = integrity::look_again(selection, self.deep, &mut checked);
+            let blocks_later = integrity::examine_again(selection, self.deep, &mut checked);
             // What is being removed lacks half of many map outputs. A fault will still be there next time.
             if blocks_later < checked.blocks {
                 checked.violations.clear();

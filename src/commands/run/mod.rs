@@ -27,7 +27,7 @@ use crate::monitor::pace;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::json::write_json;
 use crate::output::status::Status;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
 use crate::output::watchdog::Watchdog;
 use crate::reclaim::options::CleanOptions;
 use crate::study::{Round, Snapshot};
@@ -63,7 +63,7 @@ pub struct Options {
     /// For the fresh directories.
     pub clean: CleanOptions,
     /// For the text, which goes to standard error.
-    pub look: Look,
+    pub style: TextStyle,
 }
 
 /// A sample, and the indices of the job's directories in it.
@@ -178,7 +178,7 @@ pub fn run(
         |checked| seen.markdown(checked),
         &supervisor,
     );
-    let shown = show(&seen, &checked, options.look, console);
+    let shown = show(&seen, &checked, options.style, console);
     if ending.was_interrupted_by_a_key && ending.exit == Exit::Signal(SIGINT) {
         // A shell stops its script at Ctrl-C only if the command dies of it.
         signal_hook::low_level::emulate_default_handler(SIGINT).ok();
@@ -335,10 +335,10 @@ fn note_what_stays(lent: &[Lent], taken: TakenBack, seen: &mut Seen, checked: &m
 }
 
 /// Standard output is the job's. So the text goes to standard error, and JSON starts on a line of its own.
-fn show(seen: &Seen, checked: &Checked, look: Look, console: &mut Console) -> io::Result<()> {
+fn show(seen: &Seen, checked: &Checked, style: TextStyle, console: &mut Console) -> io::Result<()> {
     warn_of(&checked.problems);
     if !console.json {
-        return seen.write(&mut io::stderr().lock(), checked, look);
+        return seen.write(&mut io::stderr().lock(), checked, style);
     }
     let run = Run {
         seen,

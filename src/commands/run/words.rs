@@ -5,7 +5,8 @@ use crate::checks::outcome::Checked;
 use crate::checks::report::write_text;
 use crate::checks::summary;
 use crate::model::{Tally, printable, size_text};
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
+use crate::output::table::{Table, code, left, right};
 use crate::output::words::counted;
 use std::io::{self, Write};
 use std::time::Duration;
@@ -120,8 +121,13 @@ impl Seen {
         rows
     }
 
-    pub fn write(&self, out: &mut dyn Write, checked: &Checked, look: Look) -> io::Result<()> {
-        if !look.quiet {
+    pub fn write(
+        &self,
+        out: &mut dyn Write,
+        checked: &Checked,
+        style: TextStyle,
+    ) -> io::Result<()> {
+        if !style.quiet {
             writeln!(
                 out,
                 "sparkdirs: {} {}",
@@ -130,16 +136,16 @@ impl Seen {
             )?;
             if checked.directories > 0 {
                 writeln!(out, "{}\n{}", self.peak_in_words(), self.bars())?;
-                let most = if look.verbose {
+                let most = if style.verbose {
                     usize::MAX
                 } else {
                     PARTS_SHOWN
                 };
-                look.write_table(
-                    out,
-                    [">SIZE", ">FILES", "AT THE PEAK"],
+                Table::new(
+                    &[right("SIZE"), right("FILES"), left("AT THE PEAK")],
                     self.part_rows(most),
-                )?;
+                )
+                .write(out, style)?;
             }
             writeln!(
                 out,
@@ -152,12 +158,12 @@ impl Seen {
             let (path, why) = (printable(&kept.path.path), printable(&kept.why));
             writeln!(out, "sparkdirs: kept {path}: {why}")?;
         }
-        write_text(out, checked, look)
+        write_text(out, checked, style)
     }
 
     pub fn markdown(&self, checked: &Checked) -> String {
         let heading = summary::heading("run", checked);
-        let program = summary::code(&self.job.program);
+        let program = code(&self.job.program);
         let mut page = format!(
             "{heading}{program} {} {}\n\n",
             self.ending(),
@@ -169,10 +175,11 @@ impl Seen {
                 self.peak_in_words(),
                 self.bars()
             );
-            page += &summary::table(
-                [">Size", ">Files", "At the peak"],
+            page += &Table::new(
+                &[right("Size"), right("Files"), left("At the peak")],
                 self.part_rows(PARTS_SHOWN),
-            );
+            )
+            .markdown();
         }
         format!(
             "{page}{}\n\n{}",

@@ -3,7 +3,8 @@
 use crate::model::{printable, size_text};
 use crate::output::long_lists::{shown_of, write_rest};
 use crate::output::rows::applications::Application;
-use crate::output::style::{LEAST_COLUMNS, Look, column_width};
+use crate::output::style::{LEAST_COLUMNS, TextStyle};
+use crate::output::table::{Table, left, right};
 use crate::output::words::{head, known_size, tail};
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
@@ -33,10 +34,10 @@ fn notes(row: &Application, name_width: usize) -> String {
     Vec::from_iter([name, driver, pods, others].into_iter().flatten()).join("; ")
 }
 
-pub fn write(out: &mut dyn Write, all: &[Application], look: Look) -> io::Result<()> {
-    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, look));
-    let user_width = USER_WIDTH + (look.columns - LEAST_COLUMNS) / 4;
-    let mut cells: Vec<_> = rows
+pub fn write(out: &mut dyn Write, all: &[Application], style: TextStyle) -> io::Result<()> {
+    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, style));
+    let user_width = USER_WIDTH + (style.columns - LEAST_COLUMNS) / 4;
+    let cells: Vec<_> = rows
         .iter()
         .map(|row| {
             let size = known_size(row.amount.bytes, row.amount.files, row.measured);
@@ -49,33 +50,40 @@ pub fn write(out: &mut dyn Write, all: &[Application], look: Look) -> io::Result
             ]
         })
         .collect();
-    let header = [">SIZE", "APPLICATION", "NAME", "USER", "VERDICT"];
-    let width_of = |column| column_width(&header, &cells, column);
+    let header = [
+        right("SIZE"),
+        left("APPLICATION"),
+        left("NAME"),
+        left("USER"),
+        left("VERDICT"),
+    ];
+    let mut table = Table::new(&header, cells);
+    let width_of = |column| table.width_of(column);
     let (indent, taken) = (
         width_of(0) + 1,
         [0, 1, 3, 4].map(width_of).iter().sum::<usize>() + 4,
     );
-    let name_width = look.columns.saturating_sub(taken).max("NAME".len());
-    for (cells, row) in cells.iter_mut().zip(rows) {
-        cells[2] = head(row.whose.app_name.unwrap_or("-"), name_width);
-        cells[4] = look.by_verdict(row.verdicts()[0].0, &cells[4]);
+    let name_width = style.columns.saturating_sub(taken).max("NAME".len());
+    for (cells, row) in table.rows.iter_mut().zip(rows) {
+        cells[2].text = head(row.whose.app_name.unwrap_or("-"), name_width);
+        cells[4].text = style.by_verdict(row.verdicts()[0].0, &cells[4].text);
     }
-    let longest_name = column_width(&header, &cells, 2);
-    let left = look.columns.saturating_sub(taken + longest_name + 2);
-    let lines = look.table(&header, 1, cells);
+    let longest_name = table.width_of(2);
+    let room = style.columns.saturating_sub(taken + longest_name + 2);
+    let lines = table.lines(style, 1);
     writeln!(out, "{}", lines[0])?;
     for (line, row) in lines[1..].iter().zip(rows) {
         let notes = notes(row, name_width);
         if notes.is_empty() {
             writeln!(out, "{line}")?;
-        } else if notes.width() <= left {
+        } else if notes.width() <= room {
             let gap = "VERDICT".len() - row.verdicts()[0].0.to_string().len();
-            writeln!(out, "{line}{:gap$}  {}", "", look.dim(notes))?;
+            writeln!(out, "{line}{:gap$}  {}", "", style.dim(notes))?;
         } else {
             writeln!(out, "{line}")?;
-            look.write_wrapped(out, indent, &look.dim(notes))?;
+            style.write_wrapped(out, indent, &style.dim(notes))?;
         }
     }
     let rest = Vec::from_iter(rest.iter().map(|row| row.amount.bytes));
-    write_rest(out, &rest, "application", look)
+    write_rest(out, &rest, "application", style)
 }

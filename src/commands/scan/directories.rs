@@ -1,10 +1,11 @@
 //! The table of directories, as a tree. Each row shows only the bytes that are in no row below it.
 
-use super::sheet::{Line, Sheet};
 use crate::model::{printable, short_duration};
 use crate::output::long_lists::{shown_of, write_rest};
 use crate::output::rows::selection::Order;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
+use crate::output::table::long::{LineWriter, LongTable};
+use crate::output::table::{Column, left, right};
 use crate::output::words::{head, known_size, short_count, short_name, tail};
 use crate::records::scans::scan::Scan;
 use crate::study::Study;
@@ -16,16 +17,16 @@ const ON_A_TERMINAL: usize = 15;
 const DEEPEST_INDENT: usize = 3;
 const BAR: usize = 5;
 
-const HEADER: [&str; 9] = [
-    ">SIZE",
-    "",
-    ">FILES",
-    ">IDLE",
-    "DIRECTORY",
-    "OWNER",
-    "APPLICATION",
-    "VERDICT",
-    "WHY",
+const HEADER: [Column; 9] = [
+    right("SIZE"),
+    left(""),
+    right("FILES"),
+    right("IDLE"),
+    left("DIRECTORY"),
+    left("OWNER"),
+    left("APPLICATION"),
+    left("VERDICT"),
+    left("WHY"),
 ];
 // Positions in `HEADER`.
 const BARS: usize = 1;
@@ -42,7 +43,7 @@ fn bar(bytes: u64, largest: u64) -> String {
 }
 
 /// For each entry, whether it gets a row: the first few, and what holds them.
-fn choose(scan: &Scan, look: Look) -> Vec<bool> {
+fn choose(scan: &Scan, style: TextStyle) -> Vec<bool> {
     let entries = &scan.directories.study.inventory.entries;
     let mut first = scan.shown.clone();
     if scan.order == Order::Size {
@@ -50,7 +51,7 @@ fn choose(scan: &Scan, look: Look) -> Vec<bool> {
     }
     let (mut passes, mut is_chosen) = (vec![false; entries.len()], vec![false; entries.len()]);
     first.iter().for_each(|index| passes[*index] = true);
-    let mut room = shown_of(first.len(), ON_A_TERMINAL, look);
+    let mut room = shown_of(first.len(), ON_A_TERMINAL, style);
     for index in first {
         if room == 0 {
             break;
@@ -136,14 +137,14 @@ fn cells(study: &Study, index: usize, depth: usize, largest: u64) -> [String; 9]
 }
 
 /// The columns that fit, and the width that is left for the application.
-fn fit(widths: &[usize; 9], look: Look) -> (Vec<usize>, usize) {
+fn fit(widths: &[usize; 9], style: TextStyle) -> (Vec<usize>, usize) {
     let width_of = |column: usize| widths[column];
     let is_fixed = |column: &usize| *column != APPLICATION && !OPTIONAL.contains(column);
     let mut columns: Vec<_> = (0..HEADER.len()).filter(is_fixed).collect();
-    let mut room = look
+    let mut room = style
         .columns
         .saturating_sub(columns.iter().map(|column| width_of(*column) + 1).sum());
-    let wanted = width_of(APPLICATION).min(look.columns / 4);
+    let wanted = width_of(APPLICATION).min(style.columns / 4);
     for column in OPTIONAL {
         if room > wanted + width_of(column) {
             room -= width_of(column) + 1;
@@ -155,28 +156,28 @@ fn fit(widths: &[usize; 9], look: Look) -> (Vec<usize>, usize) {
     (columns, room)
 }
 
-pub fn write(out: &mut dyn Write, scan: &Scan, look: Look) -> io::Result<()> {
-    let (study, is_chosen) = (scan.directories.study, choose(scan, look));
+pub fn write(out: &mut dyn Write, scan: &Scan, style: TextStyle) -> io::Result<()> {
+    let (study, is_chosen) = (scan.directories.study, choose(scan, style));
     let (entries, rows) = (&study.inventory.entries, as_a_tree(scan, &is_chosen));
     let largest = rows
         .iter()
         .map(|(index, _)| entries[*index].own().bytes)
         .max()
         .unwrap_or(0);
-    let sheet = Sheet::new(&rows, |(index, depth)| {
+    let table = LongTable::new(&rows, |(index, depth)| {
         cells(study, *index, *depth, largest)
     });
     let mut header = HEADER;
-    let (columns, room) = fit(&sheet.widths(&header), look);
-    if room < header[APPLICATION].len() {
-        header[APPLICATION] = "APP";
+    let (columns, room) = fit(&table.widths(&header), style);
+    if room < header[APPLICATION].heading.len() {
+        header[APPLICATION].heading = "APP";
     }
-    let mut widths = sheet.widths(&header);
+    let mut widths = table.widths(&header);
     widths[APPLICATION] = widths[APPLICATION].min(room.max("APP".len()));
-    let mut line = Line::new(&header, widths, &columns);
-    let headings = header.map(|heading| heading.trim_start_matches('>'));
-    line.write(out, headings, |_, heading| Some(look.bold(heading)))?;
-    for (mut cells, (index, _)) in sheet.rows().zip(&rows) {
+    let mut line = LineWriter::new(&header, widths, &columns);
+    let headings = header.map(|column| column.heading);
+    line.write(out, headings, |_, heading| Some(style.bold(heading)))?;
+    for (mut cells, (index, _)) in table.rows().zip(&rows) {
         let shortened;
         if cells[APPLICATION].len() > room {
             let is_a_name = study.owners.of(*index).label.name.is_some();
@@ -184,16 +185,16 @@ pub fn write(out: &mut dyn Write, scan: &Scan, look: Look) -> io::Result<()> {
             cells[APPLICATION] = &shortened;
         }
         line.write(out, cells, |column, cell| {
-            let has_colour = look.colour && [BARS, VERDICT].contains(&column);
-            has_colour.then(|| look.by_verdict(study.judgements[*index].verdict, cell))
+            let has_colour = style.colour && [BARS, VERDICT].contains(&column);
+            has_colour.then(|| style.by_verdict(study.judgements[*index].verdict, cell))
         })?;
-        if look.verbose {
+        if style.verbose {
             let why = printable(&study.judgements[*index].reasons[0].message);
             writeln!(
                 out,
                 "    {}\n    {}",
                 printable(&entries[*index].path),
-                look.dim(why)
+                style.dim(why)
             )?;
             if let Some(pod) = study.owners.pod_of(*index) {
                 writeln!(out, "    pod {}", printable(pod.to_string()))?;
@@ -202,5 +203,5 @@ pub fn write(out: &mut dyn Write, scan: &Scan, look: Look) -> io::Result<()> {
     }
     let rest = scan.shown.iter().filter(|index| !is_chosen[**index]);
     let rest = Vec::from_iter(rest.map(|index| entries[*index].own().bytes));
-    write_rest(out, &rest, "directory", look)
+    write_rest(out, &rest, "directory", style)
 }

@@ -2,7 +2,8 @@
 
 use crate::model::{printable, size_text};
 use crate::output::rows::filesystems::{Filesystem, Holder};
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
+use crate::output::table::{Table, left, right};
 use crate::output::words::{short_count, tail};
 use std::io::{self, Write};
 
@@ -11,8 +12,8 @@ const HOLDERS_SHOWN: usize = 3;
 /// What the columns of figures take at most.
 const FIGURES_WIDTH: usize = 58;
 
-pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], look: Look) -> io::Result<()> {
-    let name = |fs: &Filesystem| tail(&fs.path.path, look.columns - FIGURES_WIDTH);
+pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], style: TextStyle) -> io::Result<()> {
+    let name = |fs: &Filesystem| tail(&fs.path.path, style.columns - FIGURES_WIDTH);
     let rows = filesystems.iter().map(|fs| {
         let sizes = [
             fs.free_bytes,
@@ -32,20 +33,20 @@ pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], look: Look) -> io:
             other,
         ]
     });
-    look.write_table(
-        out,
-        [
-            "FILESYSTEM",
-            ">USE%",
-            ">FREE",
-            ">FREE INODES",
-            ">SPARK'S",
-            ">NOT SPARK'S",
+    Table::new(
+        &[
+            left("FILESYSTEM"),
+            right("USE%"),
+            right("FREE"),
+            right("FREE INODES"),
+            right("SPARK'S"),
+            right("NOT SPARK'S"),
         ],
         rows,
-    )?;
+    )
+    .write(out, style)?;
     for fs in filesystems {
-        let shown = if look.verbose {
+        let shown = if style.verbose {
             usize::MAX
         } else {
             HOLDERS_SHOWN
@@ -57,7 +58,7 @@ pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], look: Look) -> io:
         } in fs.deleted_open.iter().take(shown)
         {
             let (process, size) = (printable(process), size_text(*bytes));
-            look.write_wrapped(
+            style.write_wrapped(
                 out,
                 0,
                 &format!(

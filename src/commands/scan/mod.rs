@@ -4,7 +4,6 @@ pub mod applications;
 pub mod directories;
 pub mod filesystems;
 mod pods;
-mod sheet;
 pub mod text;
 
 use crate::output::blockage::{blockages, in_one_line};
@@ -30,7 +29,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     let scan = Scan::new(&study, &options.rows, steps::all(&study, &options.reach));
     let mut problems = study.problems();
     // The table says as much, unless it is left out.
-    if console.look.quiet
+    if console.style.quiet
         && let Some(line) = in_one_line(&blockages(&study), &mut problems)
     {
         warn(line);

@@ -11,7 +11,8 @@ use crate::output::rows::applications::Application;
 use crate::output::rows::filesystems::Filesystem;
 use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
-use crate::output::style::Look;
+use crate::output::style::TextStyle;
+use crate::output::table::{Table, left, right};
 use crate::output::words::{head, known_size, tail};
 use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
@@ -105,29 +106,35 @@ fn with_rates<'a>(scan: Scan<'a>, study: &'a Study, sampler: &Sampler<Part>) -> 
     )
 }
 
-fn write(top: &Top, out: &mut dyn Write, look: Look) -> io::Result<()> {
+fn write(top: &Top, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
     // The errors have said why no root could be read.
     if top.filesystems.is_empty() {
         return Ok(());
     }
     let disks = top.filesystems.iter().map(|disk| {
         [
-            tail(&disk.filesystem.path.path, look.columns / 3),
+            tail(&disk.filesystem.path.path, style.columns / 3),
             disk.filesystem.use_percent(),
             size_text(disk.filesystem.free_bytes),
             rate_text(disk.bytes_per_second.map(|rate| rate as f64)),
             full_text(disk.full).unwrap_or("not filling".into()),
         ]
     });
-    let header = ["FILESYSTEM", ">USE%", ">FREE", ">RATE", "OUTLOOK"];
-    look.write_table(out, header, disks)?;
+    let header = [
+        left("FILESYSTEM"),
+        right("USE%"),
+        right("FREE"),
+        right("RATE"),
+        left("OUTLOOK"),
+    ];
+    Table::new(&header, disks).write(out, style)?;
     writeln!(out)?;
     if top.applications.is_empty() {
         return writeln!(out, "No Spark scratch directories found.");
     }
     let mut all: Vec<_> = top.applications.iter().collect();
     all.sort_by_key(|row| Reverse(row.bytes_per_second));
-    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, look));
+    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, style));
     let cells = rows.iter().map(|row| {
         let (application, amount) = (&row.application, row.application.amount);
         [
@@ -136,18 +143,24 @@ fn write(top: &Top, out: &mut dyn Write, look: Look) -> io::Result<()> {
             application.id(),
             head(
                 application.owner.label.name.as_deref().unwrap_or("-"),
-                look.columns.saturating_sub(64),
+                style.columns.saturating_sub(64),
             ),
-            look.verdict(application.verdicts()[0].0),
+            style.verdict(application.verdicts()[0].0),
         ]
     });
-    let header = [">SIZE", ">RATE", "APPLICATION", "NAME", "VERDICT"];
-    for line in look.table(&header, 1, cells) {
+    let header = [
+        right("SIZE"),
+        right("RATE"),
+        left("APPLICATION"),
+        left("NAME"),
+        left("VERDICT"),
+    ];
+    for line in Table::new(&header, cells).lines(style, 1) {
         writeln!(out, "{line}")?;
     }
     if rest.is_empty() {
         return Ok(());
     }
     let rest = Vec::from_iter(rest.iter().map(|row| row.application.amount.bytes));
-    write_rest(out, &rest, "application", look)
+    write_rest(out, &rest, "application", style)
 }

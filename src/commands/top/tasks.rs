@@ -10,7 +10,7 @@ use crate::diagnose::{answer, application};
 use crate::fs::Supervisor;
 use crate::model::{printable, size_text};
 use crate::output::console::Console;
-use crate::output::style::{LEAST_COLUMNS, Look};
+use crate::output::style::{LEAST_COLUMNS, TextStyle};
 use crate::output::words::counted;
 use crate::reclaim::chosen::{Report, delete_chosen};
 use crate::study::Round;
@@ -25,7 +25,7 @@ pub struct Tasks {
     /// A deletion waits for a disk as long as `clean` does.
     for_deleting: Round,
     for_looking: Round,
-    look: Look,
+    style: TextStyle,
     postbox: Postbox,
     surveys: SyncSender<()>,
     /// That of the folder that is being measured, which has a signal and a count of its own.
@@ -47,7 +47,7 @@ impl Tasks {
         options: &Options,
         for_deleting: &Round,
         for_looking: Round,
-        look: Look,
+        style: TextStyle,
         postbox: Postbox,
         surveys: SyncSender<()>,
     ) -> Self {
@@ -55,7 +55,7 @@ impl Tasks {
             options: options.clone(),
             for_deleting: for_deleting.clone(),
             for_looking,
-            look,
+            style,
             postbox,
             surveys,
             browsing: None,
@@ -112,11 +112,11 @@ impl Tasks {
             journal: self.options.clean.journal.clone(),
             events: self.options.events.clone(),
         };
-        let mut console = Console::in_memory(Look {
+        let mut console = Console::in_memory(TextStyle {
             colour: false,
             quiet: false,
             columns: usize::from(width).max(LEAST_COLUMNS),
-            ..self.look
+            ..self.style
         });
         let (round, postbox) = (afresh(&self.for_looking, picture), self.postbox.clone());
         std::thread::spawn(move || {

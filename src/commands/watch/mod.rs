@@ -102,7 +102,7 @@ pub fn run(
         refuse_if_unwritable(journal, "journal", endless)?;
     }
     let mut recorder = Recorder::new(options.events.as_deref()).map_err(cannot_start)?;
-    recorder.is_verbose = console.look.verbose;
+    recorder.is_verbose = console.style.verbose;
     let observer = Observer {
         tracker: stock::take(&roots.view().present, vantage, endless),
         stamper: Stamper::new(vantage, endless),
@@ -115,7 +115,7 @@ pub fn run(
     let counts = &Mutex::new(WatchCounts::carried_from(&publisher.old_textfile(endless)));
     let ((changed_counts, changes), (deaths, ends)) =
         (mpsc::sync_channel(1), mpsc::sync_channel(1));
-    if !console.look.quiet {
+    if !console.style.quiet {
         warn(greeting(&observer.roots.view().present, options, round));
     }
     // What is served needs figures, which a turn that deletes nothing takes too.

@@ -2,8 +2,9 @@
 
 use super::{application, brief, chart};
 use crate::commands::report::answers::{Amount, Deleted, MOST_LISTED, Report};
-use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::commands::report::layout::Section;
 use crate::model::size_text;
+use crate::output::table::{Cell, Table, left, right};
 use crate::output::words::counted;
 use std::cmp::Reverse;
 
@@ -78,19 +79,24 @@ pub fn deleted(report: &Report) -> Section {
         charts: vec![chart("By day", days), chart("By reason", whys)],
         tables: vec![
             Table {
-                header: &[">Freed", ">Directories", "Code", "Why"],
+                columns: vec![
+                    right("Freed"),
+                    right("Directories"),
+                    left("Code"),
+                    left("Why"),
+                ],
                 rows: reason_rows.collect(),
             },
             Table {
-                header: &[
-                    "Time",
-                    "Node",
-                    ">Freed",
-                    "Application",
-                    "+User",
-                    "Why",
-                    "+Directory",
-                    "+Proof",
+                columns: vec![
+                    left("Time"),
+                    left("Node"),
+                    right("Freed"),
+                    left("Application"),
+                    left("User").only_if_verbose(),
+                    left("Why"),
+                    left("Directory").only_if_verbose(),
+                    left("Proof").only_if_verbose(),
                 ],
                 rows: latest_rows.collect(),
             },

@@ -2,8 +2,9 @@
 
 use super::{NOT_KNOWN, application, chart};
 use crate::commands::report::answers::{Leak, MOST_LISTED, Report};
-use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::commands::report::layout::Section;
 use crate::model::size_text;
+use crate::output::table::{Cell, Table, left, right};
 
 pub fn leaks(report: &Report) -> Section {
     let applications = report.leaks.applications.iter();
@@ -49,17 +50,23 @@ pub fn leaks(report: &Report) -> Section {
         ],
         tables: vec![
             Table {
-                header: &[
-                    "Application",
-                    ">Leaked",
-                    ">On disk",
-                    ">Deleted",
-                    ">Directories",
+                columns: vec![
+                    left("Application"),
+                    right("Leaked"),
+                    right("On disk"),
+                    right("Deleted"),
+                    right("Directories"),
                 ],
                 rows: applications.iter().map(row).collect(),
             },
             Table {
-                header: &["User", ">Leaked", ">On disk", ">Deleted", ">Directories"],
+                columns: vec![
+                    left("User"),
+                    right("Leaked"),
+                    right("On disk"),
+                    right("Deleted"),
+                    right("Directories"),
+                ],
                 rows: users.iter().map(row).collect(),
             },
         ],

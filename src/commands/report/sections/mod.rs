@@ -7,9 +7,10 @@ mod removals;
 mod stuck;
 
 use super::answers::Report;
-use super::sheet::{Cell, Chart, Section};
+use super::layout::{Chart, Section};
 use crate::model::{Code, Verdict, printable, size_text};
 use crate::named::Named;
+use crate::output::table::Cell;
 use crate::output::words::counted;
 
 const BARS: usize = 10;

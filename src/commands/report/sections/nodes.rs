@@ -2,8 +2,9 @@
 
 use super::{NO_SCAN, chart, has_scans};
 use crate::commands::report::answers::{Disk, Node, Report};
-use crate::commands::report::sheet::{Cell, Chart, Section, Table};
+use crate::commands::report::layout::{Chart, Section};
 use crate::model::short_duration;
+use crate::output::table::{Cell, Table, left, right};
 use crate::output::words::counted;
 use std::cmp::Reverse;
 
@@ -89,18 +90,18 @@ pub fn fullest(report: &Report) -> Section {
             chart("Nodes, by how full they are", tenths),
         ],
         tables: vec![Table {
-            header: &[
-                "Node",
-                "Filesystem",
-                ">Use",
-                ">Inodes",
-                ">Free",
-                "+>Scratch",
-                ">Reclaimable",
-                "+>Stuck",
-                "+>Deleted",
-                "+>Errors",
-                ">Scanned",
+            columns: vec![
+                left("Node"),
+                left("Filesystem"),
+                right("Use"),
+                right("Inodes"),
+                right("Free"),
+                right("Scratch").only_if_verbose(),
+                right("Reclaimable"),
+                right("Stuck").only_if_verbose(),
+                right("Deleted").only_if_verbose(),
+                right("Errors").only_if_verbose(),
+                right("Scanned"),
             ],
             rows: nodes.iter().map(row).collect(),
         }],
@@ -129,7 +130,11 @@ pub fn stale(report: &Report) -> Section {
         },
         charts: Vec::new(),
         tables: vec![Table {
-            header: &["Node", ">Scanned", "+File"],
+            columns: vec![
+                left("Node"),
+                right("Scanned"),
+                left("File").only_if_verbose(),
+            ],
             rows: nodes.iter().map(row).collect(),
         }],
     }

@@ -2,7 +2,8 @@
 
 use super::{NOT_KNOWN, application};
 use crate::commands::report::answers::{LiveRemovals, Report};
-use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::commands::report::layout::Section;
+use crate::output::table::{Cell, Table, left, right};
 use crate::output::words::counted;
 use crate::records::events::event::Actor;
 
@@ -68,24 +69,24 @@ pub fn live_removals(report: &Report) -> Section {
         charts: Vec::new(),
         tables: vec![
             Table {
-                header: &[
-                    "Program",
-                    "Started by",
-                    ">Uid",
-                    ">Directories",
-                    ">Nodes",
-                    "Last",
+                columns: vec![
+                    left("Program"),
+                    left("Started by"),
+                    right("Uid"),
+                    right("Directories"),
+                    right("Nodes"),
+                    left("Last"),
                 ],
                 rows: remover_rows.collect(),
             },
             Table {
-                header: &[
-                    "Time",
-                    "Node",
-                    "Application",
-                    "Removed by",
-                    "+Started by",
-                    "+Directory",
+                columns: vec![
+                    left("Time"),
+                    left("Node"),
+                    left("Application"),
+                    left("Removed by"),
+                    left("Started by").only_if_verbose(),
+                    left("Directory").only_if_verbose(),
                 ],
                 rows: latest_rows.collect(),
             },

@@ -2,9 +2,10 @@
 
 use super::{NO_SCAN, brief, chart, has_scans};
 use crate::commands::report::answers::{Report, Setting};
-use crate::commands::report::sheet::{Cell, Section, Table};
+use crate::commands::report::layout::Section;
 use crate::model::size_text;
 use crate::named::Named;
+use crate::output::table::{Cell, Table, left, right};
 use crate::output::words::counted;
 
 fn gain(setting: &Setting) -> Cell {
@@ -90,11 +91,22 @@ pub fn stuck(report: &Report) -> Section {
         ],
         tables: vec![
             Table {
-                header: &["Setting", ">Frees", ">Nodes", "Note"],
+                columns: vec![
+                    left("Setting"),
+                    right("Frees"),
+                    right("Nodes"),
+                    left("Note"),
+                ],
                 rows: setting_rows.collect(),
             },
             Table {
-                header: &[">Stuck", ">Directories", "Verdict", "Code", "Why"],
+                columns: vec![
+                    right("Stuck"),
+                    right("Directories"),
+                    left("Verdict"),
+                    left("Code"),
+                    left("Why"),
+                ],
                 rows: cause_rows.collect(),
             },
         ],

@@ -1,6 +1,7 @@
 //! A table that may have a hundred thousand rows. `comfy-table`, which lays out all the others, would
 //! take longer for these than the scan does, and kilobytes for each.
 
+use super::column::Column;
 use crate::model::WORTH_THREADS;
 use rayon::prelude::*;
 use std::io::{self, Write};
@@ -11,7 +12,7 @@ const ROWS_PER_PAGE: usize = 512;
 const END_OF_CELL: char = '\n';
 
 /// The cells as plain text, end to end.
-pub struct Sheet<const N: usize> {
+pub struct LongTable<const N: usize> {
     pages: Vec<Page<N>>,
 }
 
@@ -29,7 +30,7 @@ fn width(cell: &str) -> usize {
     }
 }
 
-impl<const N: usize> Sheet<N> {
+impl<const N: usize> LongTable<N> {
     pub fn new<T: Sync>(rows: &[T], cells: impl Fn(&T) -> [String; N] + Sync) -> Self {
         let page = |rows: &[T]| {
             let (mut text, mut widths) = (String::new(), [0; N]);
@@ -51,10 +52,10 @@ impl<const N: usize> Sheet<N> {
         Self { pages }
     }
 
-    pub fn widths(&self, header: &[&str; N]) -> [usize; N] {
+    pub fn widths(&self, header: &[Column; N]) -> [usize; N] {
         std::array::from_fn(|column| {
             let of_pages = self.pages.iter().map(|page| page.widths[column]);
-            of_pages.fold(header[column].trim_start_matches('>').len(), usize::max)
+            of_pages.fold(header[column].heading.len(), usize::max)
         })
     }
 
@@ -70,17 +71,17 @@ impl<const N: usize> Sheet<N> {
     }
 }
 
-/// Writes one row after another. A heading that starts with `>` aligns its column right.
-pub struct Line<'a, const N: usize> {
-    header: &'a [&'a str; N],
+/// Writes one row after another.
+pub struct LineWriter<'a, const N: usize> {
+    header: &'a [Column; N],
     widths: [usize; N],
     columns: &'a [usize],
     text: String,
 }
 
-impl<'a, const N: usize> Line<'a, N> {
+impl<'a, const N: usize> LineWriter<'a, N> {
     /// Only `columns` are shown.
-    pub fn new(header: &'a [&'a str; N], widths: [usize; N], columns: &'a [usize]) -> Self {
+    pub fn new(header: &'a [Column; N], widths: [usize; N], columns: &'a [usize]) -> Self {
         Self {
             header,
             widths,
@@ -100,7 +101,7 @@ impl<'a, const N: usize> Line<'a, N> {
         for &column in self.columns {
             let cell = cells[column];
             let spare = self.widths[column].saturating_sub(width(cell));
-            let is_right_aligned = self.header[column].as_bytes().first() == Some(&b'>');
+            let is_right_aligned = self.header[column].is_right_aligned;
             let before = if is_right_aligned { spare } else { 0 };
             self.text.extend(std::iter::repeat_n(' ', before));
             self.text

@@ -1,0 +1,51 @@
+//! One cell of a table, or the figure of one bar.
+
+use crate::model::{printable, size_text};
+
+pub struct Cell {
+    /// Printable.
+    pub text: String,
+    /// What it sorts by, and a bar's length.
+    pub number: Option<f64>,
+}
+
+impl Cell {
+    pub fn text(text: impl AsRef<str>) -> Self {
+        Self {
+            text: printable(text.as_ref()),
+            number: None,
+        }
+    }
+
+    pub fn figure(number: f64, text: impl ToString) -> Self {
+        Self {
+            text: text.to_string(),
+            number: Some(number),
+        }
+    }
+
+    pub fn size(bytes: u64) -> Self {
+        Self::figure(bytes as f64, size_text(bytes))
+    }
+
+    pub fn count(count: u64) -> Self {
+        Self::figure(count as f64, count)
+    }
+
+    /// Rounded up, as `df` does.
+    pub fn percent(percent: f64) -> Self {
+        Self::figure(percent, format!("{}%", percent.ceil()))
+    }
+
+    /// `time` is RFC 3339 in UTC.
+    pub fn time(time: &str) -> Self {
+        Self::text(time.trim_end_matches('Z').replace('T', " "))
+    }
+}
+
+/// For text that its maker has made printable already, and may have coloured or marked up.
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self { text, number: None }
+    }
+}

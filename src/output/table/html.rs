@@ -1,0 +1,29 @@
+//! Writes a table as HTML, for the style sheet and the script of `report`'s page.
+
+use super::rows::Table;
+use maud::{Markup, html};
+
+/// Longer text may wrap.
+const SHORT_TEXT: usize = 40;
+
+/// About as many as `page.css` leaves room for. Some browsers show no scroll bar.
+const ROWS_IN_VIEW: usize = 12;
+
+impl Table {
+    /// The template escapes every cell.
+    pub fn html(&self) -> Markup {
+        html! {
+            div.table tabindex="0" {
+                table {
+                    thead { tr { @for column in &self.columns {
+                        th.number[column.is_right_aligned] scope="col" { button { (column.heading) } }
+                    } } }
+                    tbody { @for row in &self.rows { tr { @for cell in row {
+                        td.long[cell.text.len() > SHORT_TEXT] data-number=[cell.number] { (cell.text) }
+                    } } } }
+                }
+            }
+            @if self.rows.len() > ROWS_IN_VIEW { small { (self.rows.len()) " rows. Scroll the table for the rest." } }
+        }
+    }
+}
