@@ -1,7 +1,7 @@
 //! The files that a check leaves for a CI system.
 
+use super::junit::junit;
 use super::outcome::Checked;
-use super::report::junit;
 use crate::fs::Supervisor;
 use crate::fs::output::{Appender, Readers, replace, write_failure};
 use std::io::Write;

@@ -7,6 +7,7 @@ pub mod executor;
 pub mod executors;
 pub mod files;
 pub mod integrity;
+pub mod junit;
 pub mod map_outputs;
 pub mod options;
 pub mod outcome;

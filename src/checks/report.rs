@@ -1,12 +1,10 @@
-//! Violations as text, JSON and JUnit.
+//! Violations as text and JSON.
 
 use super::outcome::{Checked, Rule};
 use crate::model::{PathText, printable, size_text};
 use crate::output::json::Message;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
-use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText, Event};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -65,7 +63,7 @@ impl<'a> From<&'a Checked> for Check<'a> {
     }
 }
 
-fn details(violation: &super::outcome::Violation) -> String {
+pub fn details(violation: &super::outcome::Violation) -> String {
     printable(format!(
         "{}: expected {}, found {}",
         violation.message, violation.expected, violation.actual
@@ -113,89 +111,4 @@ pub fn outcome_in_words(checked: &Checked) -> String {
         counted(checked.blocks, "block file"),
         verified.unwrap_or_default()
     )
-}
-
-/// One test case for each violation, each rule that holds, and each thing that could not be read.
-/// A job that failed has one too, so that its report is not all green.
-pub fn junit(command: &str, checked: &Checked) -> io::Result<String> {
-    let failed = checked.violations.iter().map(|violation| {
-        (
-            violation.rule.to_string(),
-            printable(&violation.path),
-            Some(("failure", details(violation))),
-        )
-    });
-    let passed = checked.rules.iter().filter(|rule| {
-        checked
-            .violations
-            .iter()
-            .all(|violation| violation.rule != **rule)
-    });
-    let passed = passed.map(|rule| (rule.to_string(), rule.to_string(), None));
-    let unread = checked.problems.iter().map(|problem| {
-        (
-            "read".into(),
-            printable(&problem.path),
-            Some(("error", printable(&problem.message))),
-        )
-    });
-    let job = checked.failure_of_the_job.iter();
-    let job = job.map(|how| {
-        (
-            "job".into(),
-            "job".into(),
-            Some(("failure", printable(how))),
-        )
-    });
-    let failures = checked.violations.len() + job.len();
-    let cases: Vec<_> = job.chain(failed).chain(passed).chain(unread).collect();
-    let counts = [cases.len(), failures, checked.problems.len()].map(|count| count.to_string());
-    let name = format!("sparkdirs {command}");
-    let attributes = [
-        ("name", &*name),
-        ("tests", &counts[0]),
-        ("failures", &counts[1]),
-        ("errors", &counts[2]),
-    ];
-    let notes: String = checked
-        .notes
-        .iter()
-        .map(|note| format!("{}: {}\n", printable(&note.path), printable(&note.message)))
-        .collect();
-
-    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    xml.create_element("testsuites")
-        .with_attributes(attributes)
-        .write_inner_content(|xml| {
-            let suite = xml
-                .create_element("testsuite")
-                .with_attributes(attributes)
-                .write_inner_content(|xml| {
-                    for (rule, name, result) in &cases {
-                        let case = xml.create_element("testcase").with_attributes([
-                            ("classname", &*format!("sparkdirs.{rule}")),
-                            ("name", name),
-                        ]);
-                        match result {
-                            None => case.write_empty()?,
-                            Some((tag, message)) => case.write_inner_content(|xml| {
-                                let result = xml
-                                    .create_element(*tag)
-                                    .with_attributes([("type", &**rule), ("message", message)]);
-                                result
-                                    .write_text_content(BytesText::new(&format!(
-                                        "{name}: {message}"
-                                    )))
-                                    .map(drop)
-                            })?,
-                        };
-                    }
-                    xml.create_element("system-out")
-                        .write_text_content(BytesText::new(&notes))
-                        .map(drop)
-                });
-            suite.map(drop)
-        })?;
-    Ok(String::from_utf8_lossy(&xml.into_inner()).into_owned() + "\n")
 }

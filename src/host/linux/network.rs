@@ -1,9 +1,9 @@
-//! TCP listeners and our own addresses, from `/proc`. Nothing here sends a packet.
+//! TCP listeners and connections, from `/proc`, and our own addresses. Nothing here sends a packet.
 
 use crate::fs::Observed;
 use crate::host::{Connection, Listener};
 use std::io::{self, BufRead, BufReader};
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::path::Path;
 
 const ESTABLISHED: &str = "01";
@@ -66,27 +66,20 @@ fn parse_end(line: &str, wanted_state: &str) -> Option<Connection> {
     })
 }
 
+/// The addresses of this network namespace's interfaces. If they cannot be read, no address is known as ours.
 pub fn own_addresses() -> Vec<IpAddr> {
-    let read = |name: &str| std::fs::read_to_string(name).unwrap_or_default();
-    let (routes, interfaces) = (
-        read("/proc/self/net/fib_trie"),
-        read("/proc/self/net/if_inet6"),
-    );
-    let local = routes
-        .lines()
-        .zip(routes.lines().skip(1))
-        .filter(|(_, kind)| kind.trim() == "/32 host LOCAL");
-    let v4 = local.filter_map(|(address, _)| address.rsplit(' ').next()?.parse().ok());
-    let v6 = interfaces
-        .lines()
-        .filter_map(|line| u128::from_str_radix(line.get(..32)?, 16).ok());
-    v4.chain(v6.map(|bits| Ipv6Addr::from(bits).into()))
-        .collect()
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    interfaces.iter().map(if_addrs::Interface::ip).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_loopback_address_is_ours() {
+        assert!(own_addresses().contains(&IpAddr::from([127, 0, 0, 1])));
+    }
 
     #[test]
     fn a_listening_socket_is_listed() {
