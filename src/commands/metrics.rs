@@ -1,6 +1,6 @@
 //! `sparkdirs metrics`: scans, and prints or sends the figures.
 
-use crate::metrics::figures::{History, Metrics};
+use crate::metrics::figures::{CleaningHistory, Metrics};
 use crate::metrics::publisher::Publisher;
 use crate::output::console::Console;
 use crate::output::status::Status;
@@ -27,7 +27,7 @@ pub fn run(
     let quiet = console.style.quiet;
     let study =
         console.with_progress(&round.supervisor, || round.list(&options.paths).judge_all())?;
-    let history = History {
+    let history = CleaningHistory {
         last_clean: None,
         until_free: options.until_free,
         textfile: publisher.old_textfile(round),

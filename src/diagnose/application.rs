@@ -13,7 +13,7 @@ use crate::output::status::Status;
 use crate::output::style::TextStyle;
 use crate::output::table::{Table, left, right};
 use crate::output::words::{counted, known_size};
-use crate::records::journal::log::History;
+use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::Removal;
 use crate::spark::block::FileKind;
 use crate::spark::ids::AppId;
@@ -62,14 +62,14 @@ pub fn explain(
         .as_ref()
         .and_then(|found| found.owner.app_id.as_deref())
         .unwrap_or(asked_for);
-    let mut history = History::read(question.journal.as_deref(), [word], &*round.host());
-    history.removals.retain(|removal| {
+    let mut journal_log = JournalLog::read(question.journal.as_deref(), [word], &*round.host());
+    journal_log.removals.retain(|removal| {
         means_application(word, removal.app_id.as_deref(), removal.app_name.as_deref())
     });
-    if application.is_none() && history.removals.is_empty() {
+    if application.is_none() && journal_log.removals.is_empty() {
         bail!(
             "{word} is not there, and no application or short name under the roots is called so (give a ROOT after it to search elsewhere){}",
-            if_it_was_here(word, &history)
+            if_it_was_here(word, &journal_log)
         );
     }
     let advice = advise(
@@ -92,8 +92,14 @@ pub fn explain(
             )]
         }
     };
-    if let Some(last) = history.removals.last() {
-        let size = size_text(history.removals.iter().map(|removal| removal.bytes).sum());
+    if let Some(last) = journal_log.removals.last() {
+        let size = size_text(
+            journal_log
+                .removals
+                .iter()
+                .map(|removal| removal.bytes)
+                .sum(),
+        );
         sentences.push(format!(
             "{size} of its files was removed by sparkdirs, most recently at {}.",
             last.time
@@ -112,25 +118,25 @@ pub fn explain(
             .iter()
             .map(|index| Directory::of(&study, *index))
             .collect(),
-        removals: history.removals,
+        removals: journal_log.removals,
     };
     Ok(console.show(
         &report,
-        &study.problems_with(&history.problems),
+        &study.problems_with(&journal_log.problems),
         ApplicationReport::write,
     )?)
 }
 
 /// Any other word may be a slip, and then nothing is missing.
-fn if_it_was_here(word: &str, history: &History) -> String {
+fn if_it_was_here(word: &str, journal_log: &JournalLog) -> String {
     let mut prefixes = Kind::ALL.iter().filter_map(|kind| kind.prefix());
     if AppId::from(word).issuer().is_none() && !prefixes.any(|prefix| word.starts_with(prefix)) {
         String::new()
-    } else if history.has_old_lines {
+    } else if journal_log.has_old_lines {
         "; the journal's older lines name only the outermost directory, so give its whole path"
             .into()
     } else {
-        format!("; if it has been removed: {}", history.silence())
+        format!("; if it has been removed: {}", journal_log.silence())
     }
 }
 

@@ -6,8 +6,8 @@ use crate::host::is_gone;
 use crate::inventory::half_removed;
 use crate::model::size_text;
 use crate::records::events::event::{Event, RemovedBy};
-use crate::records::events::log::Story;
-use crate::records::journal::log::History;
+use crate::records::events::log::EventLog;
+use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::{Extent, Removal};
 use crate::spark::block::Block;
 use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
@@ -95,10 +95,10 @@ impl<'a> Locator<'a> {
 }
 
 pub struct Witnesses<'a> {
-    pub history: &'a History,
+    pub journal_log: &'a JournalLog,
     pub troubles: &'a Troubles,
     /// Of the directory that is asked about.
-    pub story: &'a Story,
+    pub story: &'a EventLog,
     pub round: &'a Round,
 }
 
@@ -164,7 +164,7 @@ impl Witnesses<'_> {
         (
             format!(
                 "it is gone, or was never on this host: {}{hint}",
-                self.history.silence()
+                self.journal_log.silence()
             ),
             None,
         )
@@ -192,7 +192,7 @@ impl Witnesses<'_> {
             None if enclosing_scratch(directory).any(is_marked) => {
                 "is missing from it, and sparkdirs has begun to remove it".into()
             }
-            None => format!("is missing from it: {}", self.history.silence()),
+            None => format!("is missing from it: {}", self.journal_log.silence()),
         };
         let inside = path.strip_prefix(directory).unwrap_or(path).display();
         (format!("{state}; {inside} {what_happened}"), removal)
@@ -200,7 +200,7 @@ impl Witnesses<'_> {
 
     fn removal_of(&self, directory: &Path) -> Option<&Removal> {
         let latest_first = || {
-            self.history
+            self.journal_log
                 .removals
                 .iter()
                 .rev()
@@ -222,7 +222,7 @@ impl Witnesses<'_> {
     /// The last action that left `directory` standing and can have taken `path`.
     fn partial_removal(&self, directory: &Path, path: &Path) -> Option<&Removal> {
         let is_a_spill = Block::parse(path.file_name().unwrap_or_default().as_bytes()).private;
-        self.history
+        self.journal_log
             .removals
             .iter()
             .rev()

@@ -6,8 +6,8 @@ use super::lookup::{find_caches, find_troubles, quote};
 use crate::host::Host;
 use crate::model::{Contents, Dataset, Judgement, Tally, Verdict};
 use crate::output::rows::directories::Directory;
-use crate::records::events::log::Story;
-use crate::records::journal::log::History;
+use crate::records::events::log::EventLog;
+use crate::records::journal::log::JournalLog;
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use crate::spark::names::sub_dir_number;
@@ -20,8 +20,8 @@ pub fn explain<'a>(
     study: &'a Study,
     path: &Path,
     subject: &Path,
-    history: &History,
-    story: &Story,
+    journal_log: &JournalLog,
+    story: &EventLog,
 ) -> Explanation<'a> {
     let (inventory, facts, logs) = (
         &study.inventory,
@@ -113,7 +113,7 @@ pub fn explain<'a>(
     }));
     let exists = host.type_of(path).is_some();
     let witnesses = Witnesses {
-        history,
+        journal_log,
         troubles: &troubles,
         story,
         round: &study.round,

@@ -13,8 +13,8 @@ use crate::model::{Entry, Problem};
 use crate::output::console::Console;
 use crate::output::status::Status;
 use crate::records::events::event::Event;
-use crate::records::events::log::Story;
-use crate::records::journal::log::History;
+use crate::records::events::log::EventLog;
+use crate::records::journal::log::JournalLog;
 use crate::spark::kinds::{enclosing_scratch, kind_of_file};
 use crate::spark::layout::Place;
 use crate::study::{Detail, Judged, Round};
@@ -69,10 +69,10 @@ pub fn of_path(
         .journal
         .as_deref()
         .filter(|_| host.type_of(path).is_none());
-    let history = History::read(journal, names_to_look_for(subject), host);
+    let journal_log = JournalLog::read(journal, names_to_look_for(subject), host);
     let story = story_of(subject, question, host);
-    let explanation = explain(&study, path, subject, &history, &story);
-    let mut problems = study.problems_with(&[history.problems, story.problems].concat());
+    let explanation = explain(&study, path, subject, &journal_log, &story);
+    let mut problems = study.problems_with(&[journal_log.problems, story.problems].concat());
     if !explanation.exists && !explanation.has_a_source() {
         problems.push(Problem::new(
             path,
@@ -91,11 +91,11 @@ pub fn of_path(
     Ok(console.show(&explanation, &problems, Explanation::write)?)
 }
 
-fn story_of(subject: &Path, question: &Question, host: &dyn Host) -> Story {
+fn story_of(subject: &Path, question: &Question, host: &dyn Host) -> EventLog {
     let Some(name) = subject.file_name().and_then(|name| name.to_str()) else {
-        return Story::default();
+        return EventLog::default();
     };
-    let mut story = Story::read(question.events.as_deref(), name, host);
+    let mut story = EventLog::read(question.events.as_deref(), name, host);
     let is_its = |event: &Event| event.dir().is_some_and(|dir| is_same_dir(subject, dir));
     story.events.retain(is_its);
     story

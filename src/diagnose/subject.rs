@@ -6,8 +6,8 @@ use crate::evidence::logs::{Found, LogFile};
 use crate::host::Host;
 use crate::named::Named;
 use crate::records::events::event::Event;
-use crate::records::events::log::Story;
-use crate::records::journal::log::History;
+use crate::records::events::log::EventLog;
+use crate::records::journal::log::JournalLog;
 use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
 use crate::spark::log_line::{self, Message};
 use crate::study::{Detail, Round};
@@ -194,10 +194,10 @@ fn remembered(
             }
         }
     };
-    for removal in History::read(question.journal.as_deref(), [start], host).removals {
+    for removal in JournalLog::read(question.journal.as_deref(), [start], host).removals {
         note(&removal.path, &mut by_name);
     }
-    let events = Story::read(question.events.as_deref(), start, host).events;
+    let events = EventLog::read(question.events.as_deref(), start, host).events;
     for dir in events.iter().filter_map(Event::dir) {
         note(dir, &mut by_name);
     }

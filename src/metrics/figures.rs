@@ -44,7 +44,7 @@ pub struct LastClean {
 }
 
 /// What the figures say of cleaning, which a scan cannot see.
-pub struct History {
+pub struct CleaningHistory {
     pub last_clean: Option<LastClean>,
     pub until_free: Option<Goal>,
     /// An earlier run's Prometheus text, from which the other two are carried over if they are `None`.
@@ -85,7 +85,7 @@ impl WatchCounts {
     }
 }
 
-impl History {
+impl CleaningHistory {
     fn earlier(&self, gauge: Gauge, labels: Labels) -> Option<u64> {
         value_in(&self.textfile, gauge, labels)
     }
@@ -114,7 +114,7 @@ fn root_label(inventory: &Inventory, root: usize) -> String {
 }
 
 impl Metrics {
-    pub fn new(study: &Study, history: &History) -> Self {
+    pub fn new(study: &Study, history: &CleaningHistory) -> Self {
         let mut metrics = Self::default();
         metrics.add_amounts(study);
         metrics.add_oldest_orphans(study);
@@ -128,7 +128,7 @@ impl Metrics {
     }
 
     /// For a study that did not walk everything. A size that is too low would be worse than none.
-    pub fn without_sizes(study: &Study, history: &History) -> Self {
+    pub fn without_sizes(study: &Study, history: &CleaningHistory) -> Self {
         let mut metrics = Self::default();
         metrics.add_the_rest(study, history);
         metrics
@@ -227,7 +227,7 @@ impl Metrics {
         }
     }
 
-    fn add_goals(&mut self, inventory: &Inventory, history: &History) {
+    fn add_goals(&mut self, inventory: &Inventory, history: &CleaningHistory) {
         let mut met = BTreeMap::new();
         for (index, root) in inventory.roots.iter().enumerate() {
             let labels = [("root", root_label(inventory, index))];
@@ -247,7 +247,7 @@ impl Metrics {
     }
 
     /// What needs no walk.
-    fn add_the_rest(&mut self, study: &Study, history: &History) {
+    fn add_the_rest(&mut self, study: &Study, history: &CleaningHistory) {
         self.add_goals(&study.inventory, history);
         let by_mount: BTreeMap<_, _> = filesystems(study)
             .into_iter()

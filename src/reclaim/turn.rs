@@ -3,7 +3,7 @@
 use super::cleaning::{clean, refuse_slips};
 use super::options::CleanOptions;
 use super::report::Clean;
-use crate::metrics::figures::{History, LastClean, Metrics, seconds};
+use crate::metrics::figures::{CleaningHistory, LastClean, Metrics, seconds};
 use crate::metrics::publisher::Publisher;
 use crate::output::blockage::in_one_line;
 use crate::output::console::{Console, warn, warn_of};
@@ -71,7 +71,7 @@ pub fn run_once(
     let mut unpublished = Vec::new();
     let has_news = !(options.publishes_only_actions && was_idle);
     if publisher.has_destination() && has_news && supervisor.signal().is_none() {
-        let history = History {
+        let history = CleaningHistory {
             last_clean: Some(this_clean).filter(|_| options.delete),
             until_free: options.until_free,
             // A clean that deletes replaces all that the old textfile says.
@@ -103,7 +103,11 @@ pub fn run_once(
 }
 
 /// Scans the node again in the time that is left. If that is not enough, only the sizes are missing.
-fn figures_after(study: Judged, options: &CleanOptions, history: &History) -> Result<Metrics> {
+fn figures_after(
+    study: Judged,
+    options: &CleanOptions,
+    history: &CleaningHistory,
+) -> Result<Metrics> {
     let (round, without_sizes) = (study.round.clone(), Metrics::without_sizes(&study, history));
     drop(study);
     let after = round.list(options.paths()).judge_all()?;

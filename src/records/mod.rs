@@ -2,8 +2,9 @@
 //! its only reader.
 
 pub mod events;
+pub mod files;
+pub mod first_release;
 pub mod journal;
-pub mod lines;
 pub mod objects;
 pub mod record;
 pub mod scans;

@@ -1,6 +1,6 @@
 //! Cuts a file into JSON objects. Each is one line, unless a tool such as `jq` has indented it.
 
-use crate::evidence::logs::scanner::gunzipped;
+use crate::evidence::logs::scanner::unpacked;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -9,8 +9,8 @@ const LARGEST: usize = 256 << 20;
 const BUFFER: usize = 256 << 10;
 
 /// Calls `each` with every object and the number of its first line, until that returns false.
-pub fn each_record(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -> io::Result<()> {
-    let bytes = gunzipped(BufReader::with_capacity(BUFFER, input))?;
+pub fn each_object(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -> io::Result<()> {
+    let bytes = unpacked(BufReader::with_capacity(BUFFER, input))?;
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
@@ -22,7 +22,7 @@ pub fn each_record(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -
         let length = text.by_ref().take(room).read_until(b'\n', record)?;
         if record.len() > LARGEST {
             return Err(io::Error::other(
-                "one report in it is larger than the limit of 256 MiB",
+                "one record in it is larger than the limit of 256 MiB",
             ));
         }
         Ok(length)
@@ -85,7 +85,7 @@ mod tests {
             }
             let text = if is_crlf { text.replace('\n', "\r\n") } else { text };
             let mut read = Vec::new();
-            each_record(text.trim_end().as_bytes(), |_, record| {
+            each_object(text.trim_end().as_bytes(), |_, record| {
                 read.push(serde_json::from_slice::<Value>(record).unwrap());
                 true
             }).unwrap();

@@ -1,107 +1,16 @@
-//! Tells a scan, a journal's line and an event apart, and reads what a report needs of each.
-//!
-//! Later releases may add verdicts, codes and events, so those stay text.
+//! Tells a scan, a journal's line and an event apart, and hands each to its reader.
 
-use super::events::event::Actor;
-use super::journal::reader::Record as JournalLine;
+use super::events::reader::StoredEvent;
+use super::journal::reader::StoredLine;
+use super::scans::reader::StoredScan;
 use crate::model::Time;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use std::borrow::Cow;
 
 pub enum Record<'a> {
     /// The first release's has no time.
-    Scan(Option<Time>, Scan<'a>),
-    Journal(Time, JournalLine),
-    Event(Time, Event),
-}
-
-/// Most of the input is scans, so one pass reads a scan and also tells what else an object is.
-#[derive(Deserialize)]
-pub struct Scan<'a> {
-    schema_version: Option<u32>,
-    pub host: Option<String>,
-    time: Option<String>,
-    #[serde(borrow, default)]
-    pub directories: Vec<Row<'a>>,
-    #[serde(borrow, default)]
-    pub leftovers: Vec<Row<'a>>,
-    #[serde(default)]
-    pub filesystems: Vec<Filesystem>,
-    /// `None` in the first release.
-    pub next_steps: Option<Vec<Step>>,
-    #[serde(default)]
-    pub errors: Vec<IgnoredAny>,
-    action: Option<IgnoredAny>,
-    event: Option<IgnoredAny>,
-    totals: Option<Totals>,
-}
-
-#[derive(Deserialize)]
-struct Totals {
-    /// Only a scan has this.
-    served_by_app: Option<IgnoredAny>,
-}
-
-/// Text that is copied only if it has an escape.
-#[derive(Deserialize)]
-pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-#[derive(Deserialize)]
-pub struct Row<'a> {
-    #[serde(borrow)]
-    pub path: Text<'a>,
-    pub verdict: Text<'a>,
-    pub layout: Text<'a>,
-    pub reasons: Vec<Reason<'a>>,
-    pub own_bytes: u64,
-    pub user: Text<'a>,
-    pub app_id: Option<Text<'a>>,
-    pub app_name: Option<Text<'a>>,
-    pub submitter: Option<Text<'a>>,
-}
-
-#[derive(Deserialize)]
-pub struct Reason<'a> {
-    #[serde(borrow)]
-    pub code: Text<'a>,
-}
-
-#[derive(Deserialize)]
-pub struct Filesystem {
-    pub path: String,
-    pub used_bytes: u64,
-    pub free_bytes: u64,
-    pub inodes: u64,
-    pub free_inodes: u64,
-    #[serde(default)]
-    pub network: bool,
-}
-
-#[derive(Deserialize)]
-pub struct Step {
-    pub flags: Vec<String>,
-    pub bytes: u64,
-    #[serde(default)]
-    pub certain: bool,
-}
-
-#[derive(Deserialize)]
-pub struct Event {
-    pub host: Option<String>,
-    pub event: String,
-    pub path: Option<String>,
-    pub app_id: Option<String>,
-    pub app_name: Option<String>,
-    pub removal: Option<Removing>,
-}
-
-#[derive(Deserialize)]
-pub struct Removing {
-    pub live: bool,
-    pub taken_from: Option<u32>,
-    pub remover: Option<Actor>,
-    pub parent: Option<Actor>,
+    Scan(Option<Time>, StoredScan<'a>),
+    Journal(Time, StoredLine),
+    Event(Time, StoredEvent),
 }
 
 pub const NOT_OURS: &str = "it is no scan, journal line or event of sparkdirs";
@@ -113,15 +22,15 @@ pub fn parse(bytes: &[u8]) -> Result<Record<'_>, String> {
     if !text.trim_start().starts_with('{') {
         return Err(NOT_OURS.into());
     }
-    let object: Scan = serde_json::from_str(text).map_err(|error| damage(text, error))?;
+    let object: StoredScan = serde_json::from_str(text).map_err(|error| damage(text, error))?;
     check_version(object.schema_version)?;
     let time = object.time.as_deref().map(parse_time).transpose()?;
     let needed_time = || time.ok_or("it has no time");
     if object.action.is_some() {
-        let line = serde_json::from_str(text).map_err(|error| damage(text, error))?;
+        let line = StoredLine::parse(text).map_err(|error| damage(text, error))?;
         Ok(Record::Journal(needed_time()?, line))
     } else if object.event.is_some() {
-        let event = serde_json::from_str(text).map_err(|error| damage(text, error))?;
+        let event = StoredEvent::parse(text).map_err(|error| damage(text, error))?;
         Ok(Record::Event(needed_time()?, event))
     } else if object
         .totals

@@ -13,8 +13,8 @@ use crate::inventory::Inventory;
 use crate::model::Problem;
 use crate::output::console::{Console, warn_of};
 use crate::output::status::Status;
-use crate::records::events::log::Story;
-use crate::records::journal::log::History;
+use crate::records::events::log::EventLog;
+use crate::records::journal::log::JournalLog;
 use crate::study::{Detail, Round};
 use anyhow::Result;
 use reader::Reader;
@@ -144,12 +144,12 @@ fn failures(
         .all
         .iter()
         .flat_map(|trouble| names_to_look_for(Path::new(&trouble.directory)));
-    let history = History::read(journal, names, &*round.host());
-    problems.extend(history.problems.iter().cloned());
+    let journal_log = JournalLog::read(journal, names, &*round.host());
+    problems.extend(journal_log.problems.iter().cloned());
     let witnesses = Witnesses {
-        history: &history,
+        journal_log: &journal_log,
         troubles,
-        story: &Story::default(),
+        story: &EventLog::default(),
         round,
     };
     let locator = Locator::new(trees, round);

@@ -6,8 +6,8 @@ use super::snapshot::{Snapshot, hash_of};
 use crate::model::Time;
 use crate::named::Named;
 use crate::records::events::event::EventKind;
-use crate::records::journal::reader::{Extent, Record as JournalLine, Removal};
-use crate::records::record::Event;
+use crate::records::events::reader::StoredEvent;
+use crate::records::journal::reader::{Extent, Removal, StoredLine};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -103,7 +103,7 @@ impl Collection {
         self.since.is_none_or(|since| time >= since) && self.counted.insert(hasher.finish())
     }
 
-    pub fn add_journal_line(&mut self, node: String, time: Time, line: JournalLine) {
+    pub fn add_journal_line(&mut self, node: String, time: Time, line: StoredLine) {
         self.journal_lines += 1;
         let identity = (&node, &line.path, &line.action, &line.result, line.bytes);
         let is_to_count = self.is_to_count(time, identity);
@@ -188,15 +188,15 @@ impl Collection {
         deleted.by_day.entry(day.into()).or_default().add(bytes);
     }
 
-    pub fn add_event(&mut self, node: String, time: Time, event: Event) {
+    pub fn add_event(&mut self, node: String, time: Time, event: StoredEvent) {
         self.event_lines += 1;
-        let is_a_gap = matches!(
-            EventKind::from_name(&event.event),
-            Some(EventKind::Overflow | EventKind::Dropped)
-        );
+        let StoredEvent::Known(event) = event else {
+            return;
+        };
+        let is_a_gap = matches!(event.event, EventKind::Overflow | EventKind::Dropped);
+        let path = event.path.map(|text| text.path);
         let removal = event.removal.filter(|removal| removal.live);
-        if !(is_a_gap || removal.is_some())
-            || !self.is_to_count(time, (&node, &event.path, &event.event))
+        if !(is_a_gap || removal.is_some()) || !self.is_to_count(time, (&node, &path, &event.event))
         {
             return;
         }
@@ -215,7 +215,7 @@ impl Collection {
         self.live_removals.latest.push(LiveRemoval {
             time: time.rfc3339(),
             host: node,
-            path: event.path.unwrap_or_default(),
+            path: path.unwrap_or_default(),
             app_id: event.app_id,
             app_name: event.app_name,
             taken_from: removal.taken_from,

@@ -3,11 +3,10 @@
 use crate::evidence::logs::is_pipe;
 use crate::fs::{Links, Supervisor, beat, cause, stuck};
 use crate::model::Problem;
+use crate::records::first_release::node_of;
 use crate::spark::kinds::Kind;
-use regex::Regex;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 const DEEPEST: usize = 16;
 const IS_A_DISK: &str = "it holds Spark's scratch, and `report` reads saved scans; \
@@ -31,26 +30,6 @@ impl Input {
             node: node_of(&path),
             path,
         }
-    }
-}
-
-/// `worker1.json`, `worker1.journal.jsonl.2.gz` and `worker1/var/log/sparkdirs.jsonl` are all `worker1`'s.
-fn node_of(file: &Path) -> String {
-    static ENDING: LazyLock<Regex> = LazyLock::new(|| {
-        let what = r"((^|[._-])(sparkdirs|scan|journal|events|\d{4}-\d\d-\d\d(T[\d:-]+Z?)?))*";
-        Regex::new(&format!(
-            r"(?i){what}(\.(jsonl?|ndjson|log|txt)([.-][\d._-]+)?)?(\.(gz|bak|old))*$"
-        ))
-        .expect("a valid pattern")
-    });
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let stem = ENDING.replace(&name, "");
-    let mut folders = file.iter().rev().skip(1);
-    let folder = folders.find(|folder| !["var", "log", "/"].map(OsStr::new).contains(folder));
-    match folder {
-        Some(folder) if stem.is_empty() => folder.to_string_lossy().into(),
-        _ if stem.is_empty() => name.into(),
-        _ => stem.into(),
     }
 }
 
@@ -118,29 +97,4 @@ fn files_at(path: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
         }
     }
     (files, problems)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_is_named_for_its_node() {
-        for (file, node) in [
-            ("/r/worker1.json", "worker1"),
-            ("/r/worker1.example.com.JSON.gz", "worker1.example.com"),
-            ("/r/10.0.0.1.json", "10.0.0.1"),
-            ("/r/10.0.0.1", "10.0.0.1"),
-            ("/r/worker-1.journal.jsonl.2.gz", "worker-1"),
-            ("/r/worker-1-events.jsonl-20260101", "worker-1"),
-            ("/r/worker1-2026-12-30.json.bak", "worker1"),
-            ("/r/worker1/2026-12-30.json", "worker1"),
-            ("/r/petscan.json", "petscan"),
-            ("/r/worker1/scan.json", "worker1"),
-            ("/r/worker1/var/log/sparkdirs-events.jsonl.1", "worker1"),
-            ("/var/log/sparkdirs.jsonl", "sparkdirs.jsonl"),
-        ] {
-            assert_eq!(node_of(Path::new(file)), node, "{file}");
-        }
-    }
 }

@@ -6,7 +6,7 @@
 pub mod answers;
 mod collection;
 mod conclude;
-mod inputs;
+pub mod inputs;
 pub mod layout;
 mod leaks;
 mod page;
@@ -24,7 +24,7 @@ use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
 use crate::reclaim::scope::Reach;
 use crate::reclaim::steps;
-use crate::records::lines::with_rotations;
+use crate::records::files::with_rotations;
 use crate::records::record;
 use crate::records::scans::scan::Scan;
 use crate::study::Round;

@@ -8,7 +8,7 @@ use crate::fs::{Links, Pulse, cause, cores, lock, now};
 use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, Time};
 use crate::output::words::counted;
-use crate::records::objects::each_record;
+use crate::records::objects::each_object;
 use crate::records::record::{NOT_OURS, Record, parse};
 use crate::study::Round;
 use std::io::{self, Read};
@@ -74,7 +74,7 @@ fn read_one(
     let (mut faults, mut good, mut bad) = (Vec::new(), 0_u64, 0);
     let mut is_foreign = false;
     let ended = with_bytes(&input.path, host, |bytes, written| {
-        each_record(bytes, |line, text| {
+        each_object(bytes, |line, text| {
             pulse.beat(0);
             match parse(text) {
                 Ok(record) => {
@@ -160,7 +160,7 @@ pub fn add(
         }
         Record::Event(time, event) => {
             let mut collection = lock(collection);
-            let node = collection.node_for(event.host.as_deref(), file_name);
+            let node = collection.node_for(event.host(), file_name);
             collection.add_event(node, time, event);
         }
     }

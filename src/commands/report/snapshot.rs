@@ -4,13 +4,11 @@ use super::answers::{Amount, Disk};
 use super::leaks::Label;
 use crate::model::{Code, CodeClass, Time, Verdict};
 use crate::named::Named;
-use crate::records::record::{Filesystem, Row, Scan, Step};
-use crate::spark::layout::Layout;
+use crate::records::first_release;
+use crate::records::scans::reader::{ANY_AGE, StoredFilesystem, StoredRow, StoredScan, StoredStep};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
-
-const ANY_AGE: &str = "--min-age 0";
 
 pub struct Snapshot {
     pub time: Time,
@@ -57,16 +55,16 @@ pub fn hash_of(path: &str) -> u64 {
 }
 
 /// One that we do not know is to be kept, and we cannot say why.
-fn verdict_of(row: &Row) -> Verdict {
+fn verdict_of(row: &StoredRow) -> Verdict {
     Verdict::from_name(&row.verdict.0).unwrap_or(Verdict::Unknown)
 }
 
-fn codes_of<'a>(row: &'a Row) -> impl Iterator<Item = &'a str> {
+fn codes_of<'a>(row: &'a StoredRow) -> impl Iterator<Item = &'a str> {
     row.reasons.iter().map(|reason| &*reason.code.0)
 }
 
 /// Whether other nodes may see it too. In the first release, only a reason says so.
-fn is_shared(row: &Row, scan: &Scan) -> bool {
+fn is_shared(row: &StoredRow, scan: &StoredScan) -> bool {
     let holding = scan
         .filesystems
         .iter()
@@ -79,7 +77,7 @@ fn is_shared(row: &Row, scan: &Scan) -> bool {
 }
 
 impl Snapshot {
-    pub fn new(scan: &Scan, time: Time, file: Option<PathBuf>) -> Self {
+    pub fn new(scan: &StoredScan, time: Time, file: Option<PathBuf>) -> Self {
         let disks = scan.filesystems.iter().map(disk);
         let mut snapshot = Self {
             time,
@@ -102,7 +100,7 @@ impl Snapshot {
         snapshot
     }
 
-    fn add_scratch(&mut self, row: &Row, scan: &Scan) {
+    fn add_scratch(&mut self, row: &StoredRow, scan: &StoredScan) {
         let (verdict, code) = (verdict_of(row), codes_of(row).next().unwrap_or_default());
         let state = (verdict, code.to_owned());
         if is_shared(row, scan) {
@@ -113,12 +111,8 @@ impl Snapshot {
             });
         }
         self.scratch.entry(state).or_default().add(row.own_bytes);
-        if let Some(flag) = flag_for(
-            row,
-            verdict,
-            Code::from_name(code),
-            scan.next_steps.is_none(),
-        ) {
+        let code = Code::from_name(code);
+        if let Some(flag) = code.and_then(|code| flag_for(row, verdict, code, scan)) {
             self.gain(vec![flag.into()], row.own_bytes, verdict == Verdict::Recent);
         }
     }
@@ -131,7 +125,7 @@ impl Snapshot {
         }
     }
 
-    fn add_the_dead(&mut self, scan: &Scan) {
+    fn add_the_dead(&mut self, scan: &StoredScan) {
         let all = scan.directories.iter().chain(&scan.leftovers);
         let rows = Vec::from_iter(all.filter(|row| verdict_of(row) >= Verdict::Recent));
         let positions: HashMap<&str, u32> = rows.iter().map(|row| &*row.path.0).zip(0..).collect();
@@ -165,7 +159,7 @@ impl Snapshot {
 }
 
 /// Without addresses, which differ from cluster to cluster. What also waits for `--min-age` needs only time.
-fn flags_of(step: &Step) -> Vec<String> {
+fn flags_of(step: &StoredStep) -> Vec<String> {
     let flags = step.flags.iter().filter(|word| word.starts_with("--"));
     let mut others = Vec::from_iter(flags.filter(|flag| *flag != "--min-age").cloned());
     others.dedup();
@@ -176,30 +170,23 @@ fn flags_of(step: &Step) -> Vec<String> {
     }
 }
 
-/// What may free a row, where the scan's own next steps do not say. The first release had none.
+/// The flag that may free a row, where the scan's own next steps do not say.
 fn flag_for(
-    row: &Row,
+    row: &StoredRow,
     verdict: Verdict,
-    code: Option<Code>,
-    lacks_steps: bool,
+    code: Code,
+    scan: &StoredScan,
 ) -> Option<&'static str> {
-    match code?.class() {
-        CodeClass::ProcessesOutOfSight => Some("--assume-visible"),
-        CodeClass::SeenInUse
-        | CodeClass::FollowsAnother
-        | CodeClass::OtherKeep
-        | CodeClass::Proof => (lacks_steps && verdict == Verdict::Recent).then_some(ANY_AGE),
-        CodeClass::EndsWithApplication if !lacks_steps || code == Some(Code::AppNotEnded) => None,
-        CodeClass::EndsWithApplication => match Layout::from_name(&row.layout.0)? {
-            Layout::Standalone => Some("--spark-master"),
-            Layout::Yarn => Some("--yarn-rm"),
-            Layout::Mesos => Some("--mesos-master"),
-            Layout::Kubernetes | Layout::Local => None,
-        },
+    if code.class() == CodeClass::ProcessesOutOfSight {
+        Some("--assume-visible")
+    } else if scan.next_steps.is_none() {
+        first_release::next_step_for(row, verdict, code)
+    } else {
+        None
     }
 }
 
-fn disk(filesystem: &Filesystem) -> Disk {
+fn disk(filesystem: &StoredFilesystem) -> Disk {
     // As `df` counts it: of what jobs can use. A filesystem with no fixed number of inodes reports none.
     let percent = |used: u64, free: u64| {
         let whole = used as f64 + free as f64;

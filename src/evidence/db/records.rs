@@ -16,7 +16,7 @@ pub enum End {
     Torn,
 }
 
-pub fn each_record(file: &[u8], mut record: impl FnMut(Bytes) -> Result<()>) -> Result<End> {
+pub fn each_object(file: &[u8], mut record: impl FnMut(Bytes) -> Result<()>) -> Result<End> {
     let mut partial: Option<Vec<u8>> = None;
     // A live LevelDB pads its files with zeros.
     let written = file
@@ -83,7 +83,7 @@ fn is_torn(rest: &[u8], left_in_block: usize) -> bool {
 /// Like LevelDB, this drops a torn last record. Its writer was never told that it was stored.
 pub fn read_batches(file: &[u8], store: &mut Store) -> Result<()> {
     let mut batches = 0;
-    each_record(file, |mut batch| {
+    each_object(file, |mut batch| {
         batches += 1;
         let (first, count) = (batch.fixed(8)?, batch.fixed(4)?);
         for index in 0..count {

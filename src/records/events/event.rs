@@ -1,8 +1,8 @@
 //! The lines of `--events`, which `watch` writes and `explain` reads.
 
-use crate::fs::{host_name, now, user_name};
+use crate::fs::{host_name, now};
 use crate::model::PathText;
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -65,6 +65,7 @@ pub struct Actor {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Removing {
+    #[serde(deserialize_with = "known_or_unknown")]
     pub by: RemovedBy,
     /// It is known to have been taken from a Spark JVM that was still running.
     pub live: bool,
@@ -74,6 +75,11 @@ pub struct Removing {
     pub remover: Option<Actor>,
     /// The remover's parent, which is often the script to look for.
     pub parent: Option<Actor>,
+}
+
+/// Reads a remover that a later release has added as `unknown`.
+fn known_or_unknown<'de, D: serde::Deserializer<'de>>(input: D) -> Result<RemovedBy, D::Error> {
+    Ok(RemovedBy::from_name(&String::deserialize(input)?).unwrap_or(RemovedBy::Unknown))
 }
 
 impl Event {
@@ -97,48 +103,7 @@ impl Event {
     pub fn dir(&self) -> Option<&Path> {
         self.path.as_ref().map(|text| Path::new(&text.path))
     }
-
-    /// What happened to the directory, as the end of a sentence that begins with it.
-    pub fn in_words(&self) -> String {
-        let maker = self.maker.as_ref().map_or(UNSEEN.into(), Actor::in_words);
-        let application = match (&self.app_id, &self.app_name) {
-            (Some(id), Some(name)) => format!(" of {id} ({name})"),
-            (Some(id), None) => format!(" of {id}"),
-            (None, Some(name)) => format!(" of job {name}"),
-            (None, None) => String::new(),
-        };
-        match (self.event, &self.removal) {
-            (EventKind::Made, _)
-                if self
-                    .maker
-                    .as_ref()
-                    .is_some_and(|maker| maker.command.is_none()) =>
-            {
-                format!("was made by {maker}, which ended too soon to be read, so it has no stamp")
-            }
-            (EventKind::Made, _) if self.stamped == Some(false) => {
-                format!("was made by {maker}{application}, and could not be stamped")
-            }
-            (EventKind::Made, _) => format!("was made by {maker}{application}"),
-            (EventKind::MakerEnded, _) => {
-                format!("was left behind when {maker}{application} ended")
-            }
-            (_, Some(removal)) => {
-                let victim = removal
-                    .taken_from
-                    .map(|pid| format!(" from under live JVM {pid}{application}"));
-                format!(
-                    "was removed{} by {}",
-                    victim.unwrap_or_default(),
-                    removal.in_words()
-                )
-            }
-            (event, None) => event.to_string(),
-        }
-    }
 }
-
-const UNSEEN: &str = "a process that could not be seen";
 
 impl Actor {
     pub fn with_pid(pid: u32) -> Self {
@@ -146,36 +111,6 @@ impl Actor {
             pid,
             command: None,
             uid: None,
-        }
-    }
-
-    fn in_words(&self) -> String {
-        let user = self.uid.map(|uid| format!("user {}", user_name(uid)));
-        let known = Vec::from_iter(self.command.iter().cloned().chain(user)).join(", ");
-        if known.is_empty() {
-            format!("pid {}", self.pid)
-        } else {
-            format!("pid {} ({known})", self.pid)
-        }
-    }
-}
-
-impl Removing {
-    fn in_words(&self) -> String {
-        let Some(remover) = &self.remover else {
-            return UNSEEN.into();
-        };
-        let who = remover.in_words();
-        match (self.by, &self.parent) {
-            (RemovedBy::Maker, _) => format!("its maker, through {who}"),
-            (RemovedBy::Sparkdirs, _) => {
-                format!("sparkdirs, as pid {}; its journal says why", remover.pid)
-            }
-            (_, Some(parent)) => format!("{who}, a child of {}", parent.in_words()),
-            (_, None) if remover.command.is_none() => {
-                format!("{who}, which ended before its name could be read")
-            }
-            (_, None) => who,
         }
     }
 }

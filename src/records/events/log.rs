@@ -1,18 +1,16 @@
 //! Reads `--events` for what happened to some directories.
 
-use super::event::{Event, EventKind, VERSION};
-use crate::fs::cause;
-use crate::host::{Host, is_gone};
+use super::event::{Event, EventKind};
+use super::reader::StoredEvent;
+use crate::host::Host;
 use crate::model::Problem;
 use crate::named::Named;
-use crate::records::lines::{each_line, with_rotations};
+use crate::records::files::{self, LineSearch};
 use memchr::memmem::Finder;
-use serde::Deserialize;
-use std::io;
 use std::path::Path;
 
 #[derive(Default)]
-pub struct Story {
+pub struct EventLog {
     /// Oldest first.
     pub events: Vec<Event>,
     pub problems: Vec<Problem>,
@@ -20,77 +18,41 @@ pub struct Story {
     pub was_read: bool,
 }
 
-/// What a line of any release has.
-#[derive(Deserialize)]
-struct Header {
-    schema_version: u32,
-    event: String,
+struct Search<'a> {
+    start: &'a str,
+    finder: Finder<'a>,
+    events: Vec<Event>,
 }
 
-impl Story {
+impl EventLog {
     /// Keeps the events about the directories whose names begin with `start`.
     pub fn read(file: Option<&Path>, start: &str, host: &dyn Host) -> Self {
-        let mut story = Self::default();
         let Some(file) = file.and_then(|file| std::path::absolute(file).ok()) else {
-            return story;
+            return Self::default();
         };
-        story.was_read = true;
-        for file in with_rotations(&file, host) {
-            if let Some(error) = story
-                .add(&file, start, host)
-                .err()
-                .filter(|error| !is_gone(error))
-            {
-                let message = format!("cannot read the events: {}", cause(error));
-                story.problems.push(Problem::new(file, message));
-            }
-        }
+        let mut search = Search {
+            start,
+            finder: Finder::new(start),
+            events: Vec::new(),
+        };
+        let problems = files::search(&mut search, &file, host);
+        let mut log = Self {
+            events: search.events,
+            problems,
+            was_read: true,
+        };
         // Times are in whole seconds, and one second's events may lie in two files.
-        story
-            .events
+        log.events
             .sort_by(|a, b| (&a.time, a.event).cmp(&(&b.time, b.event)));
         // Two watchers that share a file each write every line.
-        story.events.dedup_by_key(|event| {
+        log.events.dedup_by_key(|event| {
             (
                 event.time.clone(),
                 event.event,
                 event.dir().map(Path::to_owned),
             )
         });
-        story
-    }
-
-    fn add(&mut self, file: &Path, start: &str, host: &dyn Host) -> io::Result<()> {
-        let (finder, mut has_an_event, mut is_torn) = (Finder::new(start), false, false);
-        let size = each_line(file, host, |line| {
-            let is_of_interest = finder.find(line).is_some();
-            if has_an_event && !is_of_interest {
-                return;
-            }
-            let text = encoding_rs::UTF_8.decode(line).0;
-            let Ok(header) = serde_json::from_str::<Header>(&text) else {
-                is_torn |= is_of_interest;
-                return;
-            };
-            has_an_event = true;
-            if header.is_understood() && is_of_interest {
-                let event = serde_json::from_str::<Event>(&text);
-                is_torn |= event.is_err();
-                self.events.extend(event.ok().filter(|event| {
-                    let name = event.dir().and_then(Path::file_name).unwrap_or_default();
-                    name.as_encoded_bytes().starts_with(start.as_bytes())
-                }));
-            }
-        })?;
-        if !has_an_event && size > 0 {
-            Err(io::Error::other("it has no line that `watch` wrote"))
-        } else if is_torn {
-            Err(io::Error::other(
-                "a line that names it is cut short or damaged",
-            ))
-        } else {
-            Ok(())
-        }
+        log
     }
 
     /// The last word on a directory that is gone.
@@ -101,8 +63,24 @@ impl Story {
     }
 }
 
-impl Header {
-    fn is_understood(&self) -> bool {
-        self.schema_version == VERSION && EventKind::from_name(&self.event).is_some()
+impl LineSearch for Search<'_> {
+    const FORMAT: &'static str = "events";
+    const WRITER: &'static str = "`watch`";
+
+    fn is_of_interest(&self, line: &[u8]) -> bool {
+        self.finder.find(line).is_some()
+    }
+
+    fn take(&mut self, line: &str) -> bool {
+        let Ok(stored) = StoredEvent::parse(line) else {
+            return false;
+        };
+        if let StoredEvent::Known(event) = stored {
+            let name = event.dir().and_then(Path::file_name).unwrap_or_default();
+            if name.as_encoded_bytes().starts_with(self.start.as_bytes()) {
+                self.events.push(*event);
+            }
+        }
+        true
     }
 }

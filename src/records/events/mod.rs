@@ -2,4 +2,6 @@
 
 pub mod event;
 pub mod log;
+pub mod reader;
+pub mod words;
 pub mod writer;

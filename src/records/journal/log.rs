@@ -1,16 +1,14 @@
 //! Reads the journal, and the files that it was rotated into, for what sparkdirs removed.
 
-use super::reader::{Record, Removal};
-use crate::fs::cause;
-use crate::host::{Host, is_gone};
+use super::reader::{Removal, StoredLine};
+use crate::host::Host;
 use crate::model::{Problem, to_json};
-use crate::records::lines::{each_line, with_rotations};
+use crate::records::files::{self, LineSearch};
 use aho_corasick::AhoCorasick;
-use std::io;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
-pub struct History {
+pub struct JournalLog {
     pub journal: Option<PathBuf>,
     /// The time of its oldest line.
     pub since: Option<String>,
@@ -21,7 +19,7 @@ pub struct History {
     pub problems: Vec<Problem>,
 }
 
-impl History {
+impl JournalLog {
     /// Keeps the removals whose path or application holds one of `words`.
     pub fn read<'a>(
         journal: Option<&Path>,
@@ -36,25 +34,18 @@ impl History {
             return Self::default();
         };
         let journal = std::path::absolute(journal).unwrap_or(journal.into());
-        let files = with_rotations(&journal, host);
-        let mut history = Self {
-            journal: Some(journal),
-            ..Self::default()
+        let mut search = Search {
+            words,
+            log: Self::default(),
         };
-        for file in files {
-            if let Some(error) = history
-                .add(&file, &words, host)
-                .err()
-                .filter(|error| !is_gone(error))
-            {
-                history.problems.push(Problem::new(
-                    file,
-                    format!("cannot read the journal: {}", cause(error)),
-                ));
-            }
-        }
-        history.removals.sort_by(|a, b| a.time.cmp(&b.time));
-        history
+        let problems = files::search(&mut search, &journal, host);
+        let mut log = Self {
+            journal: Some(journal),
+            problems,
+            ..search.log
+        };
+        log.removals.sort_by(|a, b| a.time.cmp(&b.time));
+        log
     }
 
     /// What follows from having no record of something that is missing.
@@ -78,37 +69,11 @@ impl History {
         }
     }
 
-    fn add(&mut self, file: &Path, words: &AhoCorasick, host: &dyn Host) -> io::Result<()> {
-        let (mut has_date, mut is_torn) = (false, false);
-        let size = each_line(file, host, |line| {
-            let is_of_interest = words.is_match(line);
-            if is_of_interest || !has_date {
-                match serde_json::from_str::<Record>(&encoding_rs::UTF_8.decode(line).0) {
-                    Ok(record) if !record.time.is_empty() => {
-                        has_date = true;
-                        self.keep(record, words);
-                    }
-                    // A full disk can tear a line, and the next one starts afresh.
-                    _ => is_torn |= is_of_interest,
-                }
-            }
-        })?;
-        if is_torn {
-            Err(io::Error::other(
-                "a line that names it is cut short or damaged",
-            ))
-        } else if !has_date && size > 0 {
-            Err(io::Error::other("it has no line that sparkdirs wrote"))
-        } else {
-            Ok(())
+    fn keep(&mut self, line: StoredLine, words: &AhoCorasick) {
+        if self.since.as_ref().is_none_or(|since| line.time < *since) {
+            self.since = Some(line.time.clone());
         }
-    }
-
-    fn keep(&mut self, record: Record, words: &AhoCorasick) {
-        if self.since.as_ref().is_none_or(|since| record.time < *since) {
-            self.since = Some(record.time.clone());
-        }
-        self.has_old_lines |= record.nested.is_none();
+        self.has_old_lines |= line.nested.is_none();
         let is_wanted = |removal: &Removal| {
             let labels = [
                 removal.path.to_str(),
@@ -121,7 +86,28 @@ impl History {
                 .any(|label| words.is_match(label))
         };
         self.removals
-            .extend(record.removals().into_iter().filter(is_wanted));
+            .extend(line.removals().into_iter().filter(is_wanted));
+    }
+}
+
+struct Search {
+    words: AhoCorasick,
+    log: JournalLog,
+}
+
+impl LineSearch for Search {
+    const FORMAT: &'static str = "journal";
+    const WRITER: &'static str = "sparkdirs";
+
+    fn is_of_interest(&self, line: &[u8]) -> bool {
+        self.words.is_match(line)
+    }
+
+    fn take(&mut self, line: &str) -> bool {
+        let line = StoredLine::parse(line)
+            .ok()
+            .filter(|line| !line.time.is_empty());
+        line.map(|line| self.log.keep(line, &self.words)).is_some()
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 /// kinds and codes, so those stay text.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub struct StoredLine {
     pub time: String,
     /// `None` in the lines of the first release.
     pub host: Option<String>,
@@ -24,7 +24,7 @@ pub struct Record {
     own_bytes: u64,
     proof: Vec<Ground>,
     /// `None` in the lines of the first release.
-    pub nested: Option<Vec<Record>>,
+    pub nested: Option<Vec<StoredLine>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -59,7 +59,11 @@ pub enum Extent {
     Spills,
 }
 
-impl Record {
+impl StoredLine {
+    pub fn parse(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
+    }
+
     /// Itself first, and then what was nested in it.
     pub fn removals(mut self) -> Vec<Removal> {
         let took_something = self.bytes > 0 || self.files > 0;
@@ -78,7 +82,7 @@ impl Record {
         let all = [(self, extent)]
             .into_iter()
             .chain(nested.into_iter().map(|inner| (inner, Extent::Whole)));
-        let removal = |(record, extent): (Record, Extent)| Removal {
+        let removal = |(record, extent): (StoredLine, Extent)| Removal {
             time: time.clone(),
             path: record.path,
             extent,

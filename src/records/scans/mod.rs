@@ -1,3 +1,4 @@
 //! The JSON of `scan`, which `report` reads back.
 
+pub mod reader;
 pub mod scan;

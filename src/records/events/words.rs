@@ -1,0 +1,80 @@
+//! Tells an event in a sentence.
+
+use super::event::{Actor, Event, EventKind, RemovedBy, Removing};
+use crate::fs::user_name;
+use crate::named::Named;
+
+const UNSEEN: &str = "a process that could not be seen";
+
+impl Removing {
+    fn in_words(&self) -> String {
+        let Some(remover) = &self.remover else {
+            return UNSEEN.into();
+        };
+        let who = remover.in_words();
+        match (self.by, &self.parent) {
+            (RemovedBy::Maker, _) => format!("its maker, through {who}"),
+            (RemovedBy::Sparkdirs, _) => {
+                format!("sparkdirs, as pid {}; its journal says why", remover.pid)
+            }
+            (_, Some(parent)) => format!("{who}, a child of {}", parent.in_words()),
+            (_, None) if remover.command.is_none() => {
+                format!("{who}, which ended before its name could be read")
+            }
+            (_, None) => who,
+        }
+    }
+}
+
+impl Event {
+    /// What happened to the directory, as the end of a sentence that begins with it.
+    pub fn in_words(&self) -> String {
+        let maker = self.maker.as_ref().map_or(UNSEEN.into(), Actor::in_words);
+        let application = match (&self.app_id, &self.app_name) {
+            (Some(id), Some(name)) => format!(" of {id} ({name})"),
+            (Some(id), None) => format!(" of {id}"),
+            (None, Some(name)) => format!(" of job {name}"),
+            (None, None) => String::new(),
+        };
+        match (self.event, &self.removal) {
+            (EventKind::Made, _)
+                if self
+                    .maker
+                    .as_ref()
+                    .is_some_and(|maker| maker.command.is_none()) =>
+            {
+                format!("was made by {maker}, which ended too soon to be read, so it has no stamp")
+            }
+            (EventKind::Made, _) if self.stamped == Some(false) => {
+                format!("was made by {maker}{application}, and could not be stamped")
+            }
+            (EventKind::Made, _) => format!("was made by {maker}{application}"),
+            (EventKind::MakerEnded, _) => {
+                format!("was left behind when {maker}{application} ended")
+            }
+            (_, Some(removal)) => {
+                let victim = removal
+                    .taken_from
+                    .map(|pid| format!(" from under live JVM {pid}{application}"));
+                format!(
+                    "was removed{} by {}",
+                    victim.unwrap_or_default(),
+                    removal.in_words()
+                )
+            }
+            (event, None) => event.to_string(),
+        }
+    }
+}
+
+impl Actor {
+    fn in_words(&self) -> String {
+        let user = self.uid.map(|uid| format!("user {}", user_name(uid)));
+        let known = Vec::from_iter(self.command.iter().cloned().chain(user)).join(", ");
+        if known.is_empty() {
+            format!("pid {}", self.pid)
+        } else {
+            format!("pid {} ({known})", self.pid)
+        }
+    }
+}

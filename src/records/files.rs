@@ -1,0 +1,73 @@
+//! Finds the files that a journal or the events were rotated into, and searches them.
+
+use super::objects::each_object;
+use crate::fs::{Links, cause};
+use crate::host::{FileReader, Host, is_gone};
+use crate::model::Problem;
+use crate::spark::log_file::is_rotation_of;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// `file`, which is absolute, after the files that it was rotated into.
+pub fn with_rotations(file: &Path, host: &dyn Host) -> Vec<PathBuf> {
+    let folder = file.parent().unwrap_or(file);
+    let mut files = host.children(folder, |_, _| true).unwrap_or_default();
+    files.retain(|other| is_rotation_of(other, file));
+    files.push(file.into());
+    files
+}
+
+/// A search of one format's files for some of their lines.
+pub trait LineSearch {
+    /// What errors call the format, and the program that writes it.
+    const FORMAT: &'static str;
+    const WRITER: &'static str;
+
+    /// Whether a line may be one of those. It is asked before the line is parsed, which most never are.
+    fn is_of_interest(&self, line: &[u8]) -> bool;
+
+    /// Parses a line, and keeps what is wanted of it. Returns whether it is a whole line of this format.
+    fn take(&mut self, line: &str) -> bool;
+}
+
+/// Searches `file`, which is absolute, and its rotations. Returns a problem for each that cannot be relied on.
+pub fn search<S: LineSearch>(search: &mut S, file: &Path, host: &dyn Host) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for file in with_rotations(file, host) {
+        if let Err(error) = search_one(search, &file, host)
+            && !is_gone(&error)
+        {
+            let message = format!("cannot read the {}: {}", S::FORMAT, cause(error));
+            problems.push(Problem::new(file, message));
+        }
+    }
+    problems
+}
+
+fn search_one<S: LineSearch>(search: &mut S, file: &Path, host: &dyn Host) -> io::Result<()> {
+    let (file, stat) = host.open(file, Links::Follow)?;
+    let (mut has_a_line, mut is_torn) = (false, false);
+    each_object(FileReader::new(&*file).take(stat.size), |_, line| {
+        // The first line is always parsed, to tell whether this is the right file.
+        let is_of_interest = search.is_of_interest(line);
+        if is_of_interest || !has_a_line {
+            let is_whole = search.take(&String::from_utf8_lossy(line));
+            has_a_line |= is_whole;
+            // A full disk can tear a line, and the next one starts afresh.
+            is_torn |= is_of_interest && !is_whole;
+        }
+        true
+    })?;
+    if is_torn {
+        Err(io::Error::other(
+            "a line that names it is cut short or damaged",
+        ))
+    } else if !has_a_line && stat.size > 0 {
+        Err(io::Error::other(format!(
+            "it has no line that {} wrote",
+            S::WRITER
+        )))
+    } else {
+        Ok(())
+    }
+}
