@@ -1,80 +1,51 @@
 //! The config file.
 
-use super::files::{read_versioned, resolve_against};
-use super::listen::Address;
+use super::files::{TomlFile, resolve_against};
+use super::flags::declare::Flags;
+use super::flags::groups::{Destinations, EventsFile, JournalFile, Listen, Removals};
+use super::flags::shared::SharedKeys;
 use crate::fs::{Observed, Stat, Supervisor, cause};
-use crate::model::{Span, parsed};
-use crate::spark::kinds::{Goes, Kind};
-use crate::study::goal::Goal;
+use crate::model::parsed;
+use crate::spark::kinds::Goes;
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use std::io;
-use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 const DEFAULT_PATH: &str = "/etc/sparkdirs.toml";
 
 /// Each key is the flag of the same name. None of them deletes.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default)]
 pub struct Config {
-    #[serde(rename = "version")]
-    _version: IgnoredAny,
-    #[serde(deserialize_with = "parsed::list")]
     pub roots: Vec<PathBuf>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub exclude: Vec<String>,
-    #[serde(deserialize_with = "parsed::optional")]
-    pub min_age: Option<Span>,
-    #[serde(deserialize_with = "parsed::optional")]
-    pub keep_logs: Option<Span>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub keep_app: Vec<String>,
-    pub assume_unshared: bool,
-    pub no_shuffle_service: bool,
-    pub assume_visible: bool,
-    pub threads: Option<NonZeroUsize>,
-    #[serde(deserialize_with = "parsed::optional")]
-    pub timeout: Option<Span>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub log: Vec<PathBuf>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub shuffle_db: Vec<PathBuf>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub spark_master: Vec<String>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub yarn_rm: Vec<String>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub mesos_master: Vec<String>,
-    pub active_apps_command: Option<String>,
-    pub credentials_file: Option<PathBuf>,
-    pub ca_file: Option<PathBuf>,
-    #[serde(deserialize_with = "parsed::optional")]
-    pub manager_timeout: Option<Span>,
-    #[serde(deserialize_with = "parsed::list")]
-    pub hostname: Vec<String>,
-    pub trim: bool,
-    #[serde(deserialize_with = "parsed::names")]
-    pub also: Vec<Kind>,
-    #[serde(deserialize_with = "parsed::optional")]
-    pub until_free: Option<Goal>,
-    pub rate: Option<NonZeroU32>,
-    pub journal: Option<PathBuf>,
-    pub events: Option<PathBuf>,
-    pub textfile: Option<PathBuf>,
-    pub metrics_conf: Option<PathBuf>,
-    #[serde(deserialize_with = "parsed::optional")]
-    pub listen: Option<Address>,
+    pub shared: SharedKeys,
+    pub removals: Removals,
+    pub journal: JournalFile,
+    pub events: EventsFile,
+    pub destinations: Destinations,
+    pub listen: Listen,
     /// Where the file is.
-    #[serde(skip)]
     pub folder: PathBuf,
     /// It came through a pipe, which cannot be read again.
-    #[serde(skip)]
     is_piped: bool,
     /// The path that was read, if any was.
-    #[serde(skip)]
     file: Option<PathBuf>,
+}
+
+/// The one key that is no flag.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Roots {
+    #[serde(deserialize_with = "parsed::list")]
+    roots: Vec<PathBuf>,
+}
+
+/// Reads one group of flags, and adds its keys to the `known` ones.
+fn read_group<T: Flags>(file: &TomlFile, known: &mut Vec<String>) -> Result<T> {
+    known.extend(T::keys());
+    let mut group: T = file.parse()?;
+    resolve_against(file.path, group.paths().into_iter())?;
+    Ok(group)
 }
 
 impl Config {
@@ -108,39 +79,42 @@ impl Config {
             return Ok(Self::default());
         }
         let is_piped = supervisor.call_on(path, |path| Ok(!Stat::of_target(path)?.is_file()));
-        let mut config: Self = read_versioned(path, supervisor)?;
+        let mut config = Self::parse(&TomlFile::read(path, supervisor)?)?;
         config.is_piped =
             is_piped.map_err(|error| anyhow!("{}: {}", path.display(), cause(error)))?;
-        config.file = Some(path.into());
-        if let Some(kind) = config.also.iter().find(|kind| !kind.is_leftover()) {
+        Ok(config)
+    }
+
+    fn parse(file: &TomlFile) -> Result<Self> {
+        let (path, known) = (file.path, &mut vec!["version".into(), "roots".into()]);
+        let mut config = Self {
+            roots: file.parse::<Roots>()?.roots,
+            shared: read_group(file, known)?,
+            removals: read_group(file, known)?,
+            journal: read_group(file, known)?,
+            events: read_group(file, known)?,
+            destinations: read_group(file, known)?,
+            listen: read_group(file, known)?,
+            folder: path.parent().unwrap_or(path).join("."),
+            is_piped: false,
+            file: Some(path.into()),
+        };
+        file.refuse_unknown_keys(known)?;
+        file.require_a_version()?;
+        resolve_against(path, config.roots.iter_mut())?;
+        let also = || config.removals.also.iter().flatten();
+        if let Some(kind) = also().find(|kind| !kind.is_leftover()) {
             bail!(
                 "{}: `also` has `{kind}`, which is no kind of leftover",
                 path.display()
             );
         }
-        if let Some(kind) = config.also.iter().find(|kind| kind.goes() == Goes::Never) {
+        if let Some(kind) = also().find(|kind| kind.goes() == Goes::Never) {
             bail!(
                 "{}: `also` has `{kind}`, which only YARN may delete",
                 path.display()
             );
         }
-        config.folder = path.parent().unwrap_or(path).join(".");
-        let files = [
-            &mut config.credentials_file,
-            &mut config.ca_file,
-            &mut config.journal,
-            &mut config.events,
-            &mut config.textfile,
-            &mut config.metrics_conf,
-        ];
-        let lists = [&mut config.roots, &mut config.log, &mut config.shuffle_db];
-        resolve_against(
-            path,
-            files
-                .into_iter()
-                .flatten()
-                .chain(lists.into_iter().flatten()),
-        )?;
         Ok(config)
     }
 }

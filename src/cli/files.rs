@@ -4,7 +4,8 @@ use crate::fs::stuck::is_stuck;
 use crate::fs::{Supervisor, cause, read_text};
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A relative path in a file means the same from every working directory.
@@ -38,66 +39,102 @@ pub fn read_unless_stuck(path: &Path, supervisor: &Supervisor) -> Result<Content
     }
 }
 
+/// The text of a config or a rules file, whose version is not a later one.
+pub struct TomlFile<'a> {
+    pub path: &'a Path,
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: Option<u32>,
+}
+
+/// For a type that refuses unknown keys by itself.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path, supervisor: &Supervisor) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: Option<u32>,
-    }
-    let text = match read_unless_stuck(path, supervisor)? {
-        Contents::Text(text) => text,
-        Contents::Stuck(why) => bail!("{}: {why}", path.display()),
-    };
-    let explain = |error: toml::de::Error| {
-        let line = error.span().map_or(1, |span| {
-            text.as_bytes()[..span.start].split(|b| *b == b'\n').count()
-        });
-        anyhow!(
-            "{}, line {line}: {}",
-            path.display(),
-            with_nearest_key(error.message())
-        )
-    };
-    let version = toml::from_str::<Header>(&text).map_err(explain)?.version;
-    if let Some(other) = version.filter(|version| *version != 1) {
-        bail!(
-            "{}: it is version {other}, and this release reads version 1",
-            path.display()
-        );
-    }
-    let value = toml::from_str(&text).map_err(explain)?;
-    ensure!(
-        version.is_some(),
-        "{}: it has no version; begin it with `version = 1`",
-        path.display()
-    );
+    let file = TomlFile::read(path, supervisor)?;
+    let value = file.parse()?;
+    file.require_a_version()?;
     Ok(value)
 }
 
-/// Serde lists every key, of which one is of use.
+impl<'a> TomlFile<'a> {
+    pub fn read(path: &'a Path, supervisor: &Supervisor) -> Result<Self> {
+        let file = match read_unless_stuck(path, supervisor)? {
+            Contents::Text(text) => Self { path, text },
+            Contents::Stuck(why) => bail!("{}: {why}", path.display()),
+        };
+        if let Some(other) = file
+            .parse::<Header>()?
+            .version
+            .filter(|version| *version != 1)
+        {
+            bail!(
+                "{}: it is version {other}, and this release reads version 1",
+                path.display()
+            );
+        }
+        Ok(file)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            self.error_at(offset, with_nearest_key(error.message()))
+        })
+    }
+
+    pub fn refuse_unknown_keys(&self, known: &[String]) -> Result<()> {
+        let keys = self
+            .parse::<BTreeMap<toml::Spanned<String>, IgnoredAny>>()?
+            .into_keys();
+        let unknown = keys.filter(|key| !known.contains(key.get_ref()));
+        match unknown.min_by_key(|key| key.span().start) {
+            None => Ok(()),
+            Some(key) => {
+                let message = unknown_key(key.get_ref(), known.iter().map(String::as_str));
+                Err(self.error_at(key.span().start, message))
+            }
+        }
+    }
+
+    pub fn require_a_version(&self) -> Result<()> {
+        ensure!(
+            self.parse::<Header>()?.version.is_some(),
+            "{}: it has no version; begin it with `version = 1`",
+            self.path.display()
+        );
+        Ok(())
+    }
+
+    fn error_at(&self, offset: usize, message: String) -> anyhow::Error {
+        let line = self.text.as_bytes()[..offset]
+            .split(|b| *b == b'\n')
+            .count();
+        anyhow!("{}, line {line}: {message}", self.path.display())
+    }
+}
+
+/// Serde's message on one line. For an unknown key it lists every known one, of which only the nearest is of use.
 fn with_nearest_key(message: &str) -> String {
-    let Some((typed, known)) = message
-        .strip_prefix("unknown field `")
-        .and_then(|rest| rest.rsplit_once("`, expected"))
-    else {
-        return message.trim().replace('\n', "; ");
-    };
-    let distance = |key: &&str| {
-        strsim::damerau_levenshtein(
-            &typed.to_lowercase().chars().take(64).collect::<String>(),
-            key,
-        )
-    };
-    let nearest = known
-        .split('`')
-        .skip(1)
-        .step_by(2)
-        .min_by_key(distance)
-        .unwrap_or_default();
+    let rest = message.strip_prefix("unknown field `");
+    match rest.and_then(|rest| rest.rsplit_once("`, expected")) {
+        Some((typed, known)) => unknown_key(typed, known.split('`').skip(1).step_by(2)),
+        None => message.trim().replace('\n', "; "),
+    }
+}
+
+fn unknown_key<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
     if matches!(
         typed,
         "delete" | "discover" | "dry-run" | "every" | "quiet" | "json" | "user" | "app"
     ) {
         return format!("unknown key `{typed}`; --{typed} is for the command line only");
     }
-    format!("unknown key `{typed}`; the nearest is `{nearest}`")
+    let start = String::from_iter(typed.to_lowercase().chars().take(64));
+    let nearest = known.min_by_key(|key| strsim::damerau_levenshtein(&start, key));
+    format!(
+        "unknown key `{typed}`; the nearest is `{}`",
+        nearest.unwrap_or_default()
+    )
 }

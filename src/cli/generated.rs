@@ -1,10 +1,12 @@
 //! The man pages, completions and JSON Schemas are committed, and must match the definitions.
 
 use super::args::Cli;
+use super::help::{definition, unused_by};
 use crate::commands::{doctor, du, logs, report, run, top};
 use crate::model::Code;
 use crate::named::Named;
 use crate::output::json::Document;
+use crate::records::events::event;
 use crate::verdict::Rule;
 use crate::{checks, diagnose, metrics, reclaim, records};
 use clap::CommandFactory;
@@ -70,7 +72,7 @@ fn synopsis(command: &clap::Command) -> String {
 
 fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
-    let mut cli = Cli::command().disable_help_subcommand(true);
+    let mut cli = definition().disable_help_subcommand(true);
     cli.build();
     for command in cli.get_subcommands().chain([&cli]) {
         // The manual would fill the examples' lines into one paragraph.
@@ -101,7 +103,7 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
     ] {
         clap_complete::generate(
             shell,
-            &mut Cli::command(),
+            &mut definition(),
             "sparkdirs",
             files
                 .entry(Path::new("completions").join(name))
@@ -128,7 +130,7 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
         ("metrics", schema::<Document<metrics::figures::Metrics>>),
         ("doctor", schema::<Document<doctor::report::Diagnosis>>),
         ("journal", schema::<records::journal::line::Line>),
-        ("events", schema::<records::events::event::Event>),
+        ("events", schema::<event::Event>),
     ];
     files.extend(
         schemas.map(|(name, schema)| (format!("docs/schemas/{name}.json").into(), schema(name))),
@@ -175,6 +177,27 @@ fn every_command_is_in_one_group_of_the_help() {
     grouped.sort_unstable();
     all.sort_unstable();
     assert_eq!(grouped, all);
+}
+
+#[test]
+fn a_command_hides_only_shared_flags_and_still_accepts_them() {
+    let cli = Cli::command();
+    let names = cli
+        .get_arguments()
+        .flat_map(|flag| [flag.get_long(), flag.get_help_heading()]);
+    let names = Vec::from_iter(names.flatten());
+    for command in cli.get_subcommands().map(clap::Command::get_name) {
+        let unknown = unused_by(command).iter().find(|name| !names.contains(name));
+        assert_eq!(unknown, None, "{command}");
+    }
+    let help = definition().try_get_matches_from(["sparkdirs", "logs", "--help"]);
+    let help = help.unwrap_err().to_string();
+    assert!(
+        help.contains("--exclude") && !help.contains("--yarn-rm"),
+        "{help}"
+    );
+    let given = definition().get_matches_from(["sparkdirs", "logs", "--yarn-rm", "rm:1"]);
+    assert_eq!(given.get_one("yarn_rm"), Some(&"rm:1".to_owned()));
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! The first page of `--help`, which lists the commands by the job that they do.
+//! `--help`: the first page lists the commands by the job that they do, and each command lists the flags that it uses.
 
 use super::args::Cli;
+use super::flags::shared::EVIDENCE;
 use clap::CommandFactory;
 use std::ffi::OsString;
 
@@ -15,9 +16,74 @@ pub const GROUPS: [(&str, &[&str]); 5] = [
     ("Try it", &["demo"]),
 ];
 
+/// The shared flags that a command accepts and does nothing with, each by its name or by its heading.
+pub fn unused_by(command: &str) -> &'static [&'static str] {
+    match command {
+        "top" | "clean" | "watch" | "run" => &[],
+        "check" => &["dry-run", "min-age"],
+        "metrics" => &["dry-run", "verbose", "color"],
+        "du" => &[
+            "dry-run",
+            "color",
+            "min-age",
+            "keep-logs",
+            "keep-app",
+            "no-shuffle-service",
+            "assume-unshared",
+            "assume-visible",
+        ],
+        "logs" => &[
+            "dry-run",
+            "min-age",
+            "keep-logs",
+            "keep-app",
+            "no-shuffle-service",
+            "assume-unshared",
+            "assume-visible",
+            "shuffle-db",
+            "spark-master",
+            "yarn-rm",
+            "mesos-master",
+            "active-apps-command",
+            "credentials-file",
+            "ca-file",
+            "manager-timeout",
+            "hostname",
+        ],
+        "demo" => &[
+            "config",
+            "no-shuffle-service",
+            "assume-unshared",
+            "assume-visible",
+            EVIDENCE,
+        ],
+        _ => &["dry-run"],
+    }
+}
+
+/// The whole command line, with each command's unused flags hidden in it.
+pub fn definition() -> clap::Command {
+    let cli = Cli::command();
+    let shared = Vec::from_iter(cli.get_arguments().cloned());
+    // A command does not inherit a global flag if it has one of that name already.
+    cli.mut_subcommands(|command| {
+        let unused = unused_by(command.get_name());
+        let is_unused = |flag: &&clap::Arg| {
+            let names = [flag.get_long(), flag.get_help_heading()];
+            names.iter().flatten().any(|name| unused.contains(name))
+        };
+        command.args(
+            shared
+                .iter()
+                .filter(is_unused)
+                .map(|flag| flag.clone().hide(true)),
+        )
+    })
+}
+
 /// The parser for these words, which have their command first if they have one.
 pub fn parser_for(words: &[OsString]) -> clap::Command {
-    let mut cli = Cli::command();
+    let mut cli = definition();
     if words
         .get(1)
         .is_some_and(|word| cli.find_subcommand(word).is_some())
@@ -47,6 +113,6 @@ pub fn parser_for(words: &[OsString]) -> clap::Command {
     cli.build();
     cli.mut_subcommands(|command| command.hide(true)).help_template(format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{groups}\
-         `sparkdirs COMMAND --help` has each command's own flags. These are for all of them.\n\n{{all-args}}{{after-help}}"
+         `sparkdirs COMMAND --help` has the flags that each command uses. All of them accept these.\n\n{{all-args}}{{after-help}}"
     ))
 }

@@ -1,8 +1,9 @@
 //! Merges the flags and the config into one [`Settings`], before any work starts.
 
-use super::args::Shared;
 use super::config::Config;
 use super::files::{Contents, read_unless_stuck};
+use super::flags::declare::Flags;
+use super::flags::shared::SharedKeys;
 use super::pipes;
 use crate::evidence::Sources;
 use crate::evidence::logs::{PipedLog, is_pipe};
@@ -32,33 +33,44 @@ pub fn timeout(given: Option<Span>) -> Option<Duration> {
 }
 
 /// `early` already keeps the time that a flag gives.
-pub fn supervisor(flags: &Shared, config: &Config, early: Supervisor) -> Supervisor {
+pub fn supervisor(flags: &SharedKeys, config: &Config, early: Supervisor) -> Supervisor {
     let mut supervisor = match flags.timeout {
         Some(_) => early,
-        None => early.with_timeout(timeout(config.timeout)),
+        None => early.with_timeout(timeout(config.shared.timeout)),
     };
-    supervisor.threads = flags.threads.or(config.threads).map(usize::from);
+    supervisor.threads = flags.threads.or(config.shared.threads).map(usize::from);
     supervisor
 }
 
-/// A flag replaces the config's value, except where that could take protection away. `--exclude`,
-/// `--keep-app`, `--log`, `--shuffle-db` and the managers' addresses add to the config's.
-pub fn merge(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Round> {
+/// The first round of a run.
+pub fn merge(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Result<Round> {
     let pipes = flags.log.iter().filter(|log| is_pipe(log));
     let piped_logs = pipes.map(|pipe| pipes::keep(pipe)).collect::<Result<_>>()?;
-    let transport = Arc::new(Network(client(flags, config, supervisor)?));
+    let transport = Arc::new(Network(client(&flags.over(&config.shared), supervisor)?));
     let settings = merge_with(flags, config, supervisor, piped_logs, transport)?;
     Ok(Round::new(settings, supervisor.clone()))
 }
 
 /// For `config`, which was `first` when `old` was made. What may have come through a pipe is not read again.
-pub fn merge_again(flags: &Shared, config: &Config, first: &Config, old: &Round) -> Result<Round> {
-    let transport = if (&config.ca_file, &config.credentials_file)
-        == (&first.ca_file, &first.credentials_file)
-    {
+pub fn merge_again(
+    flags: &SharedKeys,
+    config: &Config,
+    first: &Config,
+    old: &Round,
+) -> Result<Round> {
+    let files = |config: &Config| {
+        (
+            config.shared.ca_file.clone(),
+            config.shared.credentials_file.clone(),
+        )
+    };
+    let transport = if files(config) == files(first) {
         old.settings.sources.managers.transport.clone()
     } else {
-        Arc::new(Network(client(flags, config, &old.supervisor)?))
+        Arc::new(Network(client(
+            &flags.over(&config.shared),
+            &old.supervisor,
+        )?))
     };
     let piped_logs = old.settings.sources.piped_logs.clone();
     Ok(old.with_settings(merge_with(
@@ -71,40 +83,38 @@ pub fn merge_again(flags: &Shared, config: &Config, first: &Config, old: &Round)
 }
 
 fn merge_with(
-    flags: &Shared,
+    flags: &SharedKeys,
     config: &Config,
     supervisor: &Supervisor,
     piped_logs: Vec<PipedLog>,
     transport: Arc<dyn Transport>,
 ) -> Result<Settings> {
+    let merged = flags.over(&config.shared);
     let files = flags.log.iter().filter(|log| !is_pipe(log));
     let protection = protection(flags, config, supervisor)?;
     let spellings = protection
         .exclusions
         .iter()
         .flat_map(|exclusion| &exclusion.spellings);
-    let exclude = Exclude::new(&[&flags.exclude[..], &config.exclude].concat())
+    let exclude = Exclude::new(&merged.exclude)
         .map_err(|error| anyhow!("--exclude: {error}"))?
         .with_aliases(spellings.flat_map(|spellings| spellings.aliases.clone()));
     Ok(Settings {
         roots: config.roots.clone(),
         sources: Sources {
             host: Arc::new(Linux),
-            logs: files.chain(&config.log).cloned().collect(),
+            logs: files.chain(&config.shared.log).cloned().collect(),
             piped_logs,
-            databases: [&flags.shuffle_db[..], &config.shuffle_db].concat(),
-            managers: managers(flags, config, transport)?,
+            databases: merged.shuffle_db.clone(),
+            managers: managers(&merged, transport)?,
         },
-        policy: policy(flags, config)?,
+        policy: policy(&merged)?,
         exclude,
         protection: protection.into(),
     })
 }
 
-fn policy(flags: &Shared, config: &Config) -> Result<Policy> {
-    let span = |flag: Option<Span>, key: Option<Span>, default| {
-        flag.or(key).map_or(default, |span| span.0)
-    };
+fn policy(merged: &SharedKeys) -> Result<Policy> {
     let rule_called = |name: String| {
         Rule::from_name(&name).with_context(|| format!("{WITHOUT_RULE}: no rule is called {name}"))
     };
@@ -113,19 +123,17 @@ fn policy(flags: &Shared, config: &Config) -> Result<Policy> {
         .map(rule_called)
         .transpose()?;
     Ok(Policy {
-        min_age: span(flags.min_age, config.min_age, DEFAULT_MIN_AGE),
-        keep_logs: span(flags.keep_logs, config.keep_logs, DEFAULT_KEEP_LOGS),
-        no_shuffle_service: flags
-            .no_shuffle_service
-            .unwrap_or(config.no_shuffle_service),
-        assume_visible: flags.assume_visible.unwrap_or(config.assume_visible),
-        assume_unshared: flags.assume_unshared.unwrap_or(config.assume_unshared),
+        min_age: merged.min_age.map_or(DEFAULT_MIN_AGE, |span| span.0),
+        keep_logs: merged.keep_logs.map_or(DEFAULT_KEEP_LOGS, |span| span.0),
+        no_shuffle_service: merged.no_shuffle_service == Some(true),
+        assume_visible: merged.assume_visible == Some(true),
+        assume_unshared: merged.assume_unshared == Some(true),
         without_rule: without_rule.map(Rule::name),
     })
 }
 
-fn protection(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Protection> {
-    let kept_apps = [&flags.keep_app[..], &config.keep_app].concat();
+fn protection(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Result<Protection> {
+    let kept_apps = flags.over(&config.shared).keep_app;
     // An unset shell variable would otherwise protect nothing.
     let is_blank = |app: &String| app.trim_matches([' ', ',']).is_empty();
     ensure!(!kept_apps.iter().any(is_blank), "--keep-app is empty");
@@ -134,6 +142,7 @@ fn protection(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Resul
         .iter()
         .map(|pattern| (pattern.clone(), PathBuf::from(".")));
     let from_config = config
+        .shared
         .exclude
         .iter()
         .map(|pattern| (pattern.clone(), config.folder.clone()));
@@ -159,21 +168,15 @@ fn protection(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Resul
 }
 
 /// A file that hangs costs the managers' answers, and not the whole run.
-fn client(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Client> {
+fn client(merged: &SharedKeys, supervisor: &Supervisor) -> Result<Client> {
     type Setter = fn(&mut Client, &str) -> Result<()>;
     let mut client = Client::default();
-    let files: [(_, _, Setter); 2] = [
-        (&flags.ca_file, &config.ca_file, Client::trust),
-        (
-            &flags.credentials_file,
-            &config.credentials_file,
-            Client::authenticate,
-        ),
+    let files: [(_, Setter); 2] = [
+        (&merged.ca_file, Client::trust),
+        (&merged.credentials_file, Client::authenticate),
     ];
-    for (from_flag, from_config, set) in files {
-        let Some(file) = from_flag.as_ref().or(from_config.as_ref()) else {
-            continue;
-        };
+    for (file, set) in files {
+        let Some(file) = file else { continue };
         match read_unless_stuck(file, supervisor)? {
             Contents::Text(text) => {
                 set(&mut client, &text).with_context(|| file.display().to_string())?
@@ -187,17 +190,8 @@ fn client(flags: &Shared, config: &Config, supervisor: &Supervisor) -> Result<Cl
     Ok(client)
 }
 
-fn managers(flags: &Shared, config: &Config, transport: Arc<dyn Transport>) -> Result<Managers> {
-    // With the last one winning, the applications in the first one's list would look ended.
-    ensure!(
-        flags.active_apps_command.len() <= 1,
-        "give --active-apps-command once, and join several commands with &&"
-    );
-    let command = flags
-        .active_apps_command
-        .first()
-        .or(config.active_apps_command.as_ref())
-        .cloned();
+fn managers(merged: &SharedKeys, transport: Arc<dyn Transport>) -> Result<Managers> {
+    let command = merged.active_apps_command.clone();
     // An unset shell variable would otherwise say that no application is alive.
     ensure!(
         command
@@ -211,14 +205,13 @@ fn managers(flags: &Shared, config: &Config, transport: Arc<dyn Transport>) -> R
          and print that line only on the active manager's own word that it runs nothing"
     );
     Ok(Managers {
-        spark_masters: addresses("spark-master", &flags.spark_master, &config.spark_master)?,
-        yarn_rms: addresses("yarn-rm", &flags.yarn_rm, &config.yarn_rm)?,
-        mesos_masters: addresses("mesos-master", &flags.mesos_master, &config.mesos_master)?,
+        spark_masters: addresses("spark-master", &merged.spark_master)?,
+        yarn_rms: addresses("yarn-rm", &merged.yarn_rm)?,
+        mesos_masters: addresses("mesos-master", &merged.mesos_master)?,
         command,
-        hostnames: [&flags.hostname[..], &config.hostname].concat(),
-        timeout: flags
+        hostnames: merged.hostname.clone(),
+        timeout: merged
             .manager_timeout
-            .or(config.manager_timeout)
             .map_or(DEFAULT_MANAGER_TIMEOUT, |span| span.0),
         transport,
     })
@@ -233,13 +226,9 @@ fn says_none_on_failure(command: &str) -> bool {
 }
 
 /// Each once, since one Master that is counted twice would seem to list twice its Workers.
-fn addresses(flag: &str, from_flags: &[String], from_config: &[String]) -> Result<Vec<Address>> {
+fn addresses(flag: &str, lists: &[String]) -> Result<Vec<Address>> {
     let mut addresses = Vec::<Address>::new();
-    for text in from_flags
-        .iter()
-        .chain(from_config)
-        .flat_map(|list| list.split(','))
-    {
+    for text in lists.iter().flat_map(|list| list.split(',')) {
         let address: Address = text.parse().context(format!("--{flag}"))?;
         if !addresses
             .iter()

@@ -25,6 +25,8 @@ pub use stat::Stat;
 pub use supervise::calls::{beat, during, lock};
 pub use supervise::errand::Errand;
 pub use supervise::pulse::Pulse;
+#[cfg(test)]
+pub use supervise::supervisor::Executor;
 pub use supervise::supervisor::{Supervisor, cores};
 pub use supervise::{patience, stuck};
 

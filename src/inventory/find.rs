@@ -331,7 +331,7 @@ mod tests {
         let found = Inventory::list(
             std::slice::from_ref(&root),
             &Exclude::default(),
-            &Supervisor::new(crate::fs::supervise::supervisor::Executor::Inline),
+            &Supervisor::new(crate::fs::Executor::Inline),
         );
         assert_eq!(found.folders_with_links, [root.join("drained")].into());
     }

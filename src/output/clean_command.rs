@@ -5,29 +5,26 @@ use crate::model::shell_word;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-/// The flags and paths of the `clean` that reaches the same verdicts as this run.
+/// The flags of the `clean` that reaches the same verdicts as this run.
 #[derive(Clone, Debug, Default)]
 pub struct CleanCommand {
     /// Each flag's name, and the text for it and its value.
-    flags: Vec<(&'static str, String)>,
-    pub paths: Vec<PathBuf>,
+    flags: Vec<(String, String)>,
 }
 
 impl CleanCommand {
-    pub fn flag(
-        &mut self,
-        name: &'static str,
-        values: impl IntoIterator<Item = impl AsRef<OsStr>>,
-    ) {
+    pub fn flag(&mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
         for value in values {
             let looks_like_a_flag = value.as_ref().as_encoded_bytes().starts_with(b"-");
             let separator = if looks_like_a_flag { '=' } else { ' ' };
-            self.flags
-                .push((name, format!("--{name}{separator}{}", shell_word(value))));
+            self.flags.push((
+                name.into(),
+                format!("--{name}{separator}{}", shell_word(value)),
+            ));
         }
     }
 
-    pub fn switch(&mut self, name: &'static str, stated: Option<bool>) {
+    pub fn switch(&mut self, name: &str, stated: Option<bool>) {
         match stated {
             Some(true) => self.word(name, format!("--{name}")),
             Some(false) => self.word(name, format!("--{name}=false")),
@@ -36,12 +33,12 @@ impl CleanCommand {
     }
 
     /// `text` is the flag as it is to be typed.
-    pub fn word(&mut self, name: &'static str, text: String) {
-        self.flags.push((name, text));
+    pub fn word(&mut self, name: &str, text: String) {
+        self.flags.push((name.into(), text));
     }
 
     /// The whole command. The words in `more` replace our own flags of the same names.
-    pub fn with(&self, more: &[String]) -> String {
+    pub fn with(&self, more: &[String], paths: &[PathBuf]) -> String {
         let is_replaced = |name: &str| {
             let mut names = more
                 .iter()
@@ -56,10 +53,10 @@ impl CleanCommand {
             let text = path.to_string_lossy();
             text.starts_with('-') || yes_or_no(&text).is_some()
         };
-        if self.paths.iter().any(could_be_misread) {
+        if paths.iter().any(could_be_misread) {
             words.push("--".into());
         }
-        words.extend(self.paths.iter().map(shell_word));
+        words.extend(paths.iter().map(shell_word));
         words.join(" ")
     }
 }

@@ -6,6 +6,7 @@ use crate::model::size_text;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 const SMALL: u64 = 1 << 20;
 
@@ -16,6 +17,8 @@ pub struct Steps {
     pub list: Vec<Step>,
     #[serde(skip)]
     pub command: CleanCommand,
+    #[serde(skip)]
+    pub paths: Vec<PathBuf>,
     /// Of the orphans that this run lacks the rights to remove.
     #[serde(skip)]
     pub closed_bytes: u64,
@@ -77,7 +80,7 @@ impl Steps {
             let size = style.bold(size_text(step.bytes));
             let up_to = if step.certain { "" } else { "Up to " };
             style.write_wrapped(out, 0, &format!("{up_to}{size} {}:", step.what))?;
-            writeln!(out, "  {}", self.command.with(&step.flags))?;
+            writeln!(out, "  {}", self.command.with(&step.flags, &self.paths))?;
         }
         Ok(())
     }

@@ -27,9 +27,9 @@ pub fn delete_chosen(
     round: &Round,
 ) -> Result<Report> {
     let (mut options, round) = options.refreshed(round)?;
-    options.reach.filter.chosen = Some(chosen.clone());
+    options.scope.filter.chosen = Some(chosen.clone());
     // The config may ask a `clean` for these, but nobody was asked about them here.
-    (options.reach.trim, options.until_free) = (false, None);
+    (options.scope.trim, options.until_free) = (false, None);
     let Cleaning {
         study,
         actions,

@@ -38,7 +38,7 @@ pub fn refuse_slips(options: &CleanOptions, round: &Round) -> Result<()> {
     // An unset shell variable would otherwise be the end of every id.
     let is_blank = |app: &String| app.trim_start_matches('…').is_empty();
     ensure!(
-        !options.reach.filter.apps.iter().any(is_blank),
+        !options.scope.filter.apps.iter().any(is_blank),
         "--app is empty"
     );
     Ok(())
@@ -63,7 +63,7 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
     }
     let mut study = plan::judge(listed.triage(&Detail::default())?, options);
     refuse_lapsed_exclusions(&mut study, options)?;
-    let filter = &options.reach.filter;
+    let filter = &options.scope.filter;
     if filter.is_set()
         && !is_silent
         && !(0..study.judgements.len()).any(|index| filter.passes(&study, index))
@@ -74,7 +74,7 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
         actions: planned,
         passed_over,
     } = plan::make(&study, options);
-    let passed_over = PassedOver::new(&study, &passed_over, &options.reach);
+    let passed_over = PassedOver::new(&study, &passed_over, &options.scope);
     let (actions, problems) = if options.delete {
         let (actions, problems) = execute::execute(&study, planned, options);
         (actions, [problems, study.unmarked.clone()].concat())
@@ -127,7 +127,7 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -
     if supervisor.is_over() {
         return None;
     }
-    Some(steps::find(study, &options.reach, |index| {
+    Some(steps::find(study, &options.scope, |index| {
         is_settled[index]
     }))
 }

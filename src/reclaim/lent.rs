@@ -19,12 +19,12 @@ pub struct Remains {
 pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -> Result<Remains> {
     let (mut options, round) = options.refreshed(round)?;
     let round = round.at_any_age();
-    options.reach.command.paths = lent.into();
+    options.scope.paths = lent.into();
     let with_also = Kind::ALL
         .iter()
         .filter(|kind| kind.goes() == Goes::WithAlso);
-    options.reach.also.extend(with_also);
-    (options.reach.trim, options.until_free) = (false, None);
+    options.scope.also.extend(with_also);
+    (options.scope.trim, options.until_free) = (false, None);
     let Cleaning {
         study,
         actions,

@@ -1,6 +1,6 @@
 //! What a `clean` is asked to do.
 
-use super::scope::Reach;
+use super::scope::CleanScope;
 use crate::study::Round;
 use crate::study::goal::Goal;
 use anyhow::{Context, Result};
@@ -14,7 +14,7 @@ pub type Reread = Arc<dyn Fn(&Round) -> Result<(Round, CleanOptions)> + Send + S
 
 #[derive(Clone, Default)]
 pub struct CleanOptions {
-    pub reach: Reach,
+    pub scope: CleanScope,
     pub delete: bool,
     /// Lets `delete` work on discovered roots.
     pub discover: bool,
@@ -44,11 +44,11 @@ impl CleanOptions {
             journal: fresh.journal,
             ..self.clone()
         };
-        (options.reach.trim, options.reach.also) = (fresh.reach.trim, fresh.reach.also);
+        (options.scope.trim, options.scope.also) = (fresh.scope.trim, fresh.scope.also);
         Ok((options, round))
     }
 
     pub fn paths(&self) -> &[PathBuf] {
-        &self.reach.command.paths
+        &self.scope.paths
     }
 }

@@ -1,6 +1,6 @@
 //! Counts what a run lacks the rights to remove.
 
-use super::scope::Reach;
+use super::scope::CleanScope;
 use crate::model::{Entry, Judgement, Verdict};
 use crate::study::Study;
 use schemars::JsonSchema;
@@ -17,13 +17,13 @@ pub struct PassedOver {
 
 impl PassedOver {
     /// `dead` are the entries that would have gone.
-    pub fn new(study: &Study, dead: &[usize], reach: &Reach) -> Self {
+    pub fn new(study: &Study, dead: &[usize], scope: &CleanScope) -> Self {
         let inventory = &study.inventory;
         let is_undecided = |(index, (entry, judgement)): &(usize, (&Entry, &Judgement))| {
             judgement.verdict == Verdict::Unknown
-                && reach.takes(entry.kind)
+                && scope.takes(entry.kind)
                 && !inventory.may_remove(*index)
-                && reach.filter.passes(study, *index)
+                && scope.filter.passes(study, *index)
         };
         let undecided = study.rows().enumerate().filter(is_undecided).count();
         let is_no_entrys = |path: &&PathBuf| {

@@ -15,7 +15,7 @@ pub struct Plan {
 }
 
 fn is_wanted(options: &CleanOptions, entry: &Entry, judgement: &Judgement) -> bool {
-    judgement.verdict == Verdict::Orphan && options.reach.takes(entry.kind)
+    judgement.verdict == Verdict::Orphan && options.scope.takes(entry.kind)
 }
 
 /// Walks no more than may go.
@@ -25,7 +25,7 @@ pub fn judge(study: Triaged, options: &CleanOptions) -> Judged {
         let goes = entry.parent.is_some_and(|parent| may_go[parent])
             || is_wanted(options, entry, &prospect);
         may_go.push(goes);
-        is_worth_walking.push(goes || options.reach.trims(entry.kind) && prospect.trimmable);
+        is_worth_walking.push(goes || options.scope.trims(entry.kind) && prospect.trimmable);
     }
     study.walk(|index| is_worth_walking[index])
 }
@@ -38,7 +38,7 @@ fn operation_on(study: &Judged, index: usize, options: &CleanOptions) -> Option<
         .is_some_and(|contents| contents.trimmable.files > 0);
     if is_wanted(options, entry, judgement) {
         Some(Operation::Delete)
-    } else if options.reach.trims(entry.kind) && judgement.trimmable && has_spills {
+    } else if options.scope.trims(entry.kind) && judgement.trimmable && has_spills {
         Some(Operation::Trim)
     } else {
         None
@@ -46,12 +46,12 @@ fn operation_on(study: &Judged, index: usize, options: &CleanOptions) -> Option<
 }
 
 pub fn make(study: &Judged, options: &CleanOptions) -> Plan {
-    let (inventory, is_allowed) = (&study.inventory, options.reach.filter.allowed(study));
+    let (inventory, is_allowed) = (&study.inventory, options.scope.filter.allowed(study));
     let (mut chosen, mut passed_over, mut index) = (Vec::new(), Vec::new(), 0);
     while index < inventory.entries.len() {
         let mut next = index + 1;
         let may_go =
-            is_allowed[index] && options.reach.filter.may_go_alone(&inventory.entries[index]);
+            is_allowed[index] && options.scope.filter.may_go_alone(&inventory.entries[index]);
         match operation_on(study, index, options).filter(|_| may_go) {
             None => {}
             Some(_) if !inventory.may_remove(index) => passed_over.push(index),

@@ -110,7 +110,7 @@ impl<'a> Clean<'a> {
             let is_passed_over =
                 judgement.verdict == Verdict::Orphan && !study.inventory.may_remove(index);
             let is_of_interest =
-                !entry.kind.is_leftover() && options.reach.filter.passes(study, index);
+                !entry.kind.is_leftover() && options.scope.filter.passes(study, index);
             if is_kept[index] && is_of_interest && !is_passed_over {
                 *totals.kept.entry(judgement.verdict).or_default() += 1;
             }

@@ -3,14 +3,18 @@
 use crate::output::clean_command::CleanCommand;
 use crate::spark::kinds::{Goes, Kind};
 use crate::study::filter::Filter;
+use std::path::PathBuf;
 
 /// What a `clean` takes as things stand, by its flags and the config.
 #[derive(Clone, Debug, Default)]
-pub struct Reach {
+pub struct CleanScope {
+    /// As they were given. With none, the config's roots or the discovered ones.
+    pub paths: Vec<PathBuf>,
     pub trim: bool,
     /// The kinds of leftover that go too.
     pub also: Vec<Kind>,
     pub filter: Filter,
+    /// The flags that a suggested `clean` repeats.
     pub command: CleanCommand,
 }
 
@@ -23,7 +27,7 @@ pub enum Extra {
     AlsoNamed(Kind),
 }
 
-impl Reach {
+impl CleanScope {
     pub fn takes(&self, kind: Kind) -> bool {
         self.extra_for(kind) == Some(Extra::Nothing)
     }

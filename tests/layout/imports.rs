@@ -54,7 +54,9 @@ fn read_folder(src: &Path, folder: &Path, modules: &mut Modules) {
                 ..Module::default()
             };
             module.visit_file(&syn::parse_file(&std::fs::read_to_string(&path).unwrap()).unwrap());
-            let names = stem.split('/').filter(|name| !["mod", "lib"].contains(name));
+            let names = stem
+                .split('/')
+                .filter(|name| !["mod", "lib"].contains(name));
             modules.insert(names.map(Into::into).collect(), module);
         }
     }

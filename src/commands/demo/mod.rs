@@ -12,7 +12,7 @@ use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
 use crate::reclaim::options::CleanOptions;
-use crate::reclaim::scope::Reach;
+use crate::reclaim::scope::CleanScope;
 use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
 use crate::study::Round;
@@ -49,7 +49,7 @@ pub fn run_top(
         once: false,
         events: None,
     };
-    options.clean.reach.command.paths = vec![sample.node.path().into()];
+    options.clean.scope.paths = vec![sample.node.path().into()];
     let status = std::thread::scope(|threads| {
         let ((running, stop), (block_dir, _)) = (mpsc::channel(), &sample.running[0]);
         let job = threads.spawn(move || job::run(block_dir, &stop));
@@ -74,18 +74,19 @@ pub fn run_top(
 
 pub fn run(
     keep: bool,
-    mut command: CleanCommand,
+    command: CleanCommand,
     round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
     let sample = Sample::build(keep)?;
-    command.paths = vec![sample.node.path().into()];
-    let study = for_a_sample(round).list(&command.paths).judge_all()?;
-    let reach = Reach {
+    let paths = vec![sample.node.path().into()];
+    let study = for_a_sample(round).list(&paths).judge_all()?;
+    let scope = CleanScope {
+        paths,
         command,
-        ..Reach::default()
+        ..CleanScope::default()
     };
-    let scan = Scan::new(&study, &RowSelection::default(), steps::all(&study, &reach));
+    let scan = Scan::new(&study, &RowSelection::default(), steps::all(&study, &scope));
     let status = console.show(&scan, &study.problems(), |scan, out, style| {
         if !style.quiet {
             writeln!(

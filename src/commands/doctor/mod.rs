@@ -11,7 +11,7 @@ use crate::model::{Code, Verdict};
 use crate::output::console::Console;
 use crate::output::rows::amount::Amount;
 use crate::output::status::Status;
-use crate::reclaim::scope::Reach;
+use crate::reclaim::scope::CleanScope;
 use crate::reclaim::steps;
 use crate::study::{Detail, Round, Study};
 use anyhow::Result;
@@ -20,8 +20,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub fn run(reach: &Reach, round: &Round, console: &mut Console) -> Result<Status> {
-    let paths = &reach.command.paths;
+pub fn run(scope: &CleanScope, round: &Round, console: &mut Console) -> Result<Status> {
+    let paths = &scope.paths;
     let study = console.with_progress(&round.supervisor, || {
         let study = round.list(paths).triage(&Detail::default())?;
         let prospects = study.prospects();
@@ -44,7 +44,7 @@ pub fn run(reach: &Reach, round: &Round, console: &mut Console) -> Result<Status
         },
         unknowns,
         warnings,
-        next_steps: steps::all(&study, reach),
+        next_steps: steps::all(&study, scope),
     };
     Ok(console.show(&diagnosis, &study.problems(), Diagnosis::write)?)
 }

@@ -4,7 +4,6 @@ use super::answers::{Deleted, Deletion, LiveRemoval, LiveRemovals, MOST_LISTED};
 use super::leaks::{Label, Share};
 use super::snapshot::{Snapshot, hash_of};
 use crate::model::Time;
-use crate::named::Named;
 use crate::records::events::event::EventKind;
 use crate::records::events::reader::StoredEvent;
 use crate::records::journal::reader::{Extent, Removal, StoredLine};

@@ -4,7 +4,7 @@
 //! [`conclude`]d. The same [`sections`] become the tables and the [`page`].
 
 pub mod answers;
-mod collection;
+pub mod collection;
 mod conclude;
 pub mod inputs;
 pub mod layout;
@@ -22,7 +22,7 @@ use crate::output::console::Console;
 use crate::output::json::write_json;
 use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
-use crate::reclaim::scope::Reach;
+use crate::reclaim::scope::CleanScope;
 use crate::reclaim::steps;
 use crate::records::files::with_rotations;
 use crate::records::record;
@@ -43,7 +43,7 @@ pub struct Options {
     /// Those of the config, which nothing may have written yet.
     pub configured: Vec<PathBuf>,
     /// Of the `clean` that this node's scan suggests.
-    pub reach: Reach,
+    pub scope: CleanScope,
     pub since: Option<Duration>,
     pub stale_after: Duration,
     pub html: Option<PathBuf>,
@@ -124,7 +124,7 @@ fn scan_this_node(
     let scan = Scan::new(
         &study,
         &RowSelection::default(),
-        steps::all(&study, &options.reach),
+        steps::all(&study, &options.scope),
     );
     write_json(&mut json, scan, &problems)?;
     let record = record::parse(&json).map_err(|fault| anyhow!("this node's scan: {fault}"))?;

@@ -10,7 +10,7 @@ use crate::output::blockage::{blockages, in_one_line};
 use crate::output::console::{Console, warn};
 use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
-use crate::reclaim::scope::Reach;
+use crate::reclaim::scope::CleanScope;
 use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
 use crate::study::Round;
@@ -19,14 +19,14 @@ use anyhow::Result;
 pub struct Options {
     pub rows: RowSelection,
     /// Of the `clean` that it suggests, whose paths are the scan's too.
-    pub reach: Reach,
+    pub scope: CleanScope,
 }
 
 pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
     let study = console.with_progress(&round.supervisor, || {
-        round.list(&options.reach.command.paths).judge_all()
+        round.list(&options.scope.paths).judge_all()
     })?;
-    let scan = Scan::new(&study, &options.rows, steps::all(&study, &options.reach));
+    let scan = Scan::new(&study, &options.rows, steps::all(&study, &options.scope));
     let mut problems = study.problems();
     // The table says as much, unless it is left out.
     if console.style.quiet

@@ -125,7 +125,7 @@ impl Feed {
             ..Picture::new(
                 study,
                 self.sampler.rates().as_ref(),
-                &self.options.clean.reach,
+                &self.options.clean.scope,
             )
         }
     }

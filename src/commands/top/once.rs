@@ -70,7 +70,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
         sampler.read_spaces(&round);
         Ok(second)
     })?;
-    let steps = steps::all(&study, &options.clean.reach);
+    let steps = steps::all(&study, &options.clean.scope);
     let scan = Scan::new(&study, &RowSelection::default(), steps);
     let top = with_rates(scan, &study, &sampler);
     Ok(console.show(&top, &study.problems(), write)?)

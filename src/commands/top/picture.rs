@@ -5,7 +5,7 @@ use crate::monitor::growth::Rates;
 use crate::output::console::in_words;
 use crate::output::rows::filesystems::filesystems;
 use crate::output::words::short_name;
-use crate::reclaim::scope::Reach;
+use crate::reclaim::scope::CleanScope;
 use crate::spark::kinds::Kind;
 use crate::study::Study;
 use crate::study::owners::Owner;
@@ -87,7 +87,7 @@ pub struct Remainder {
 }
 
 impl Picture {
-    pub fn new(study: &Study, rates: Option<&Rates<Part>>, reach: &Reach) -> Self {
+    pub fn new(study: &Study, rates: Option<&Rates<Part>>, scope: &CleanScope) -> Self {
         let mut applications: Vec<_> = study.owners.all.iter().map(Application::new).collect();
         let totals = study.inventory.nested_totals();
         let mut spark_rates: BTreeMap<u64, f64> = BTreeMap::new();
@@ -99,7 +99,7 @@ impl Picture {
             let directory = Directory {
                 nested_bytes: totals[index].bytes,
                 parts: shares(entry, own_rates),
-                ..Directory::new(study, index, reach)
+                ..Directory::new(study, index, scope)
             };
             *spark_rates.entry(entry.id.dev).or_default() += directory.rate();
             let application = &mut applications[study.owners.positions[index]];
@@ -197,9 +197,9 @@ impl Application {
 
 impl Directory {
     /// Without its figures.
-    fn new(study: &Study, index: usize, reach: &Reach) -> Self {
+    fn new(study: &Study, index: usize, scope: &CleanScope) -> Self {
         let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
-        let bar = if !reach.takes(entry.kind) {
+        let bar = if !scope.takes(entry.kind) {
             Some(Bar::Leftover(entry.kind))
         } else if !study.inventory.may_remove(index) {
             Some(Bar::Rights)

@@ -86,7 +86,7 @@ impl Reclaimer<'_> {
             } else if roots.is_empty() {
                 return;
             } else {
-                options.reach.command.paths = roots;
+                options.scope.paths = roots;
             }
         }
         // The stamps are worth more than one turn, so no error ends `watch`.

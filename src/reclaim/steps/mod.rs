@@ -6,7 +6,7 @@ mod managers;
 pub mod needs;
 pub mod wording;
 
-use super::scope::{Extra, Reach};
+use super::scope::{CleanScope, Extra};
 use crate::model::{Contents, Judgement, Verdict};
 use crate::output::next_steps::Steps;
 use crate::study::Study;
@@ -23,12 +23,12 @@ pub fn may_count(study: &Study, index: usize, prospect: &Judgement) -> bool {
 }
 
 /// `is_settled` says which entries this run has already acted on.
-pub fn find(study: &Study, reach: &Reach, is_settled: impl Fn(usize) -> bool) -> Steps {
+pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> bool) -> Steps {
     let mut gains = BTreeMap::from([(Needs::default(), Gain::default())]);
-    let is_allowed = reach.filter.allowed(study);
+    let is_allowed = scope.filter.allowed(study);
     let (mut needs_of, mut closed_bytes) = (Vec::<Option<Needs>>::new(), 0);
     for (index, (entry, judgement)) in study.rows().enumerate() {
-        let own = needs_to_delete(study, reach, index).filter(|_| is_allowed[index]);
+        let own = needs_to_delete(study, scope, index).filter(|_| is_allowed[index]);
         // What is nested goes with its parent, if that takes less.
         let with_parent = entry
             .parent
@@ -65,15 +65,15 @@ pub fn find(study: &Study, reach: &Reach, is_settled: impl Fn(usize) -> bool) ->
             && is_allowed[index]
             && study.inventory.may_remove(index);
         if let Some(contents) = entry.contents.as_ref().filter(|_| may_trim)
-            && let Some(extra) = reach.extra_for_trimming(entry.kind)
+            && let Some(extra) = scope.extra_for_trimming(entry.kind)
         {
             add_trimmable(contents, extra, needs_of[index], &mut gains);
         }
     }
-    wording::describe(study, reach, gains, closed_bytes)
+    wording::describe(study, scope, gains, closed_bytes)
 }
 
-fn needs_to_delete(study: &Study, reach: &Reach, index: usize) -> Option<Needs> {
+fn needs_to_delete(study: &Study, scope: &CleanScope, index: usize) -> Option<Needs> {
     let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
     let manager = match judgement.verdict {
         Verdict::Orphan | Verdict::Recent => None,
@@ -100,7 +100,7 @@ fn needs_to_delete(study: &Study, reach: &Reach, index: usize) -> Option<Needs> 
     Some(Needs {
         manager,
         without_logs,
-        extra: reach.extra_for(entry.kind)?,
+        extra: scope.extra_for(entry.kind)?,
         any_age,
     })
 }
@@ -131,6 +131,6 @@ fn add_trimmable(
 }
 
 /// The steps for a run that has removed nothing.
-pub fn all(study: &Study, reach: &Reach) -> Steps {
-    find(study, reach, |_| false)
+pub fn all(study: &Study, scope: &CleanScope) -> Steps {
+    find(study, scope, |_| false)
 }

@@ -6,7 +6,7 @@ use crate::model::Asked;
 use crate::named::Named;
 use crate::output::next_steps::{Step, Steps};
 use crate::output::words::counted;
-use crate::reclaim::scope::{Extra, Reach};
+use crate::reclaim::scope::{CleanScope, Extra};
 use crate::spark::ids::Issuer;
 use crate::spark::kinds::{Goes, Kind};
 use crate::study::Study;
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 /// Puts each gain that is worth listing into flags and words.
 pub fn describe(
     study: &Study,
-    reach: &Reach,
+    scope: &CleanScope,
     gains: BTreeMap<Needs, Gain>,
     closed_bytes: u64,
 ) -> Steps {
@@ -25,14 +25,15 @@ pub fn describe(
     let listed = gains.into_iter().filter(is_worth_listing);
     Steps {
         list: listed
-            .map(|(needs, gain)| step(study, reach, needs, &gain))
+            .map(|(needs, gain)| step(study, scope, needs, &gain))
             .collect(),
-        command: reach.command.clone(),
+        command: scope.command.clone(),
+        paths: scope.paths.clone(),
         closed_bytes,
     }
 }
 
-pub fn step(study: &Study, reach: &Reach, needs: Needs, gain: &Gain) -> Step {
+pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &Gain) -> Step {
     let (mut flags, mut condition) = (Vec::new(), None);
     if let Some(manager) = needs.manager {
         let (urls, words) = ask(study, manager, gain);
@@ -44,8 +45,8 @@ pub fn step(study: &Study, reach: &Reach, needs: Needs, gain: &Gain) -> Step {
     match needs.extra {
         Extra::Nothing => {}
         Extra::Trim => flags.push("--trim".into()),
-        Extra::Also => flags.push(also_flag(reach, None)),
-        Extra::AlsoNamed(kind) => flags.push(also_flag(reach, Some(kind))),
+        Extra::Also => flags.push(also_flag(scope, None)),
+        Extra::AlsoNamed(kind) => flags.push(also_flag(scope, Some(kind))),
     }
     if needs.without_logs {
         flags.extend(["--keep-logs".into(), "0".into()]);
@@ -108,13 +109,13 @@ fn ask(study: &Study, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
 }
 
 /// The flag replaces the kinds that go already, so it must name them again. `None` stands for a bare `--also`.
-fn also_flag(reach: &Reach, named: Option<Kind>) -> String {
+fn also_flag(scope: &CleanScope, named: Option<Kind>) -> String {
     let is_bare = |kind: &Kind| kind.goes() == Goes::WithAlso;
-    if named.is_none() && reach.also.iter().all(is_bare) {
+    if named.is_none() && scope.also.iter().all(is_bare) {
         return "--also".into();
     }
     let is_wanted = |kind: &&Kind| {
-        reach.also.contains(kind) || named.map_or(is_bare(kind), |named| named == **kind)
+        scope.also.contains(kind) || named.map_or(is_bare(kind), |named| named == **kind)
     };
     also_list(Kind::ALL.iter().filter(is_wanted))
 }

@@ -4,7 +4,6 @@ use super::event::{Event, EventKind};
 use super::reader::StoredEvent;
 use crate::host::Host;
 use crate::model::Problem;
-use crate::named::Named;
 use crate::records::files::{self, LineSearch};
 use memchr::memmem::Finder;
 use std::path::Path;

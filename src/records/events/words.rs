@@ -2,7 +2,6 @@
 
 use super::event::{Actor, Event, EventKind, RemovedBy, Removing};
 use crate::fs::user_name;
-use crate::named::Named;
 
 const UNSEEN: &str = "a process that could not be seen";
 

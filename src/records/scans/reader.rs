@@ -2,7 +2,6 @@
 //!
 //! Later releases may add verdicts and codes, so those stay text.
 
-use crate::named::Named;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::borrow::Cow;

@@ -1,11 +1,10 @@
-//! `--listen`, which `watch` and `clean --every` share.
+//! The address that `--listen` takes.
 
-use super::config::Config;
 use std::net::{AddrParseError, Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Address(SocketAddr);
+pub struct Address(pub SocketAddr);
 
 impl FromStr for Address {
     type Err = String;
@@ -21,23 +20,5 @@ impl FromStr for Address {
         address.map(Self).map_err(|_| {
             "give an IP address and a port, such as 127.0.0.1:9847 or [::]:9847, or :9847 for every IPv4 address".into()
         })
-    }
-}
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Listen {
-    /// Serve /metrics and /healthz over HTTP, with no authentication, at an address such as 127.0.0.1:9847
-    #[arg(long, value_name = "ADDRESS")]
-    listen: Option<Address>,
-}
-
-impl Listen {
-    pub fn is_given(&self) -> bool {
-        self.listen.is_some()
-    }
-
-    pub fn address(&self, config: &Config) -> Option<SocketAddr> {
-        self.listen.or(config.listen).map(|address| address.0)
     }
 }

@@ -1,6 +1,6 @@
 //! `sparkdirs du`
 
-use super::choices;
+use crate::cli::choices;
 use crate::commands::du::report::Unit;
 use crate::commands::du::{Grouping, Options};
 use crate::fs::du::Measure;

@@ -1,8 +1,9 @@
 //! `sparkdirs top`
 
-use super::args::Shared;
-use super::clean::Removals;
-use super::config::Config;
+use crate::cli::cleaning::CleaningArgs;
+use crate::cli::config::Config;
+use crate::cli::flags::groups::JournalFile;
+use crate::cli::flags::shared::Shared;
 use crate::commands::top::USUAL_INTERVAL;
 use crate::commands::top::options::Options;
 use crate::model::Span;
@@ -21,6 +22,7 @@ Examples:
   sparkdirs top
   sparkdirs top /data/1 /data/2 --spark-master http://master:8080
   sparkdirs top --once --json --interval 10s     One measurement, for a script")]
+#[command(mut_arg("journal", |flag| flag.help("Append one JSON line for each deletion to this file [default: the config's]")))]
 pub struct Args {
     /// Directories to search
     #[arg(value_name = "PATH")]
@@ -31,9 +33,8 @@ pub struct Args {
     /// Measure over one interval, print the result and exit; needs no terminal
     #[arg(long)]
     once: bool,
-    /// Append one JSON line for each deletion to this file [default: the config's]
-    #[arg(long, value_name = "FILE")]
-    journal: Option<PathBuf>,
+    #[command(flatten)]
+    journal: JournalFile,
 }
 
 impl Args {
@@ -41,11 +42,11 @@ impl Args {
         Options {
             clean: CleanOptions {
                 delete: !shared.dry_run,
-                ..Removals::with_journal(self.journal).options(&self.paths, shared, config, round)
+                ..CleaningArgs::from(self.journal).options(&self.paths, shared, config, round)
             },
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
             once: self.once,
-            events: config.events.clone(),
+            events: config.events.events.clone(),
         }
     }
 }

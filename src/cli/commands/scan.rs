@@ -1,9 +1,9 @@
 //! `sparkdirs scan`
 
-use super::args::Shared;
-use super::choices;
-use super::config::Config;
-use super::reach::{FilterArgs, reach};
+use crate::cli::choices;
+use crate::cli::cleaning::{CleaningArgs, FilterArgs};
+use crate::cli::config::Config;
+use crate::cli::flags::shared::Shared;
 use crate::commands::scan::Options;
 use crate::model::Verdict;
 use crate::output::rows::selection::{Order, RowSelection};
@@ -37,12 +37,16 @@ pub struct Args {
 
 impl Args {
     pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
-        let reach = reach(&self.paths, &self.filter, shared, config, round);
+        let cleaning = CleaningArgs {
+            filter: self.filter,
+            ..CleaningArgs::default()
+        };
+        let scope = cleaning.scope(&self.paths, shared, config, round);
         let rows = RowSelection {
             verdicts: self.verdict,
             sort: self.sort,
-            filter: reach.filter.clone(),
+            filter: scope.filter.clone(),
         };
-        Options { rows, reach }
+        Options { rows, scope }
     }
 }

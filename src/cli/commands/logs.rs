@@ -1,5 +1,6 @@
 //! `sparkdirs logs`
 
+use crate::cli::flags::groups::JournalFile;
 use std::path::PathBuf;
 
 /// Compare what logs say with what is on disk
@@ -15,11 +16,11 @@ Examples:
   sparkdirs logs /var/lib/mesos/slaves
   sparkdirs logs stderr stderr.1.gz
   yarn logs -applicationId application_1700000000000_0042 | sparkdirs logs -")]
+#[command(mut_arg("journal", |flag| flag.help("The journal that says what sparkdirs removed [default: the config's]")))]
 pub struct Args {
     /// A tree, a log (plain or gzipped), or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// The journal that says what sparkdirs removed [default: the config's]
-    #[arg(long, value_name = "FILE")]
-    pub journal: Option<PathBuf>,
+    #[command(flatten)]
+    pub journal: JournalFile,
 }

@@ -59,6 +59,19 @@ pub fn refuse_values_after_switches(words: &[OsString], host: &dyn Host) -> Resu
     Ok(())
 }
 
+/// With the last one winning, the applications in the first one's list would look ended.
+pub fn refuse_second_apps_command(words: &[OsString]) -> Result<()> {
+    let is_the_flag = |word: &&OsString| {
+        word.as_encoded_bytes().split(|byte| *byte == b'=').next() == Some(b"--active-apps-command")
+    };
+    let before_paths = words.iter().take_while(|word| *word != "--");
+    ensure!(
+        before_paths.filter(is_the_flag).count() <= 1,
+        "give --active-apps-command once, and join several commands with &&"
+    );
+    Ok(())
+}
+
 /// A value that could also be a folder's name, or one with a space before its `=`.
 fn abbreviated(word: &str) -> Option<bool> {
     match word.to_lowercase().as_str() {

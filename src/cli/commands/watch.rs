@@ -1,10 +1,10 @@
 //! `sparkdirs watch`
 
-use super::args::Shared;
-use super::clean::Removals;
-use super::config::Config;
-use super::listen::Listen;
-use super::metrics::Destinations;
+use crate::cli::cleaning::CleaningArgs;
+use crate::cli::config::Config;
+use crate::cli::flags::declare::Flags;
+use crate::cli::flags::groups::{Destinations, EventsFile, Listen};
+use crate::cli::flags::shared::Shared;
 use crate::commands::watch::Options;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
@@ -29,9 +29,8 @@ pub struct Args {
     /// Directories to watch, which need not exist yet
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Append one JSON line when a directory is made, when its maker ends, and when it is removed; - is standard output
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    #[command(flatten)]
+    events: EventsFile,
     /// Run `clean --delete` whenever a maker ends, and otherwise at an interval
     #[arg(long, conflicts_with = "dry_run")]
     delete: bool,
@@ -42,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "DURATION")]
     every: Option<Span>,
     #[command(flatten)]
-    removals: Removals,
+    cleaning: CleaningArgs,
     #[command(flatten)]
     pub destinations: Destinations,
     #[command(flatten)]
@@ -51,7 +50,11 @@ pub struct Args {
 
 impl Args {
     pub fn address(&self, config: &Config) -> Result<Option<SocketAddr>> {
-        let address = self.listen.address(config);
+        let address = self
+            .listen
+            .over(&config.listen)
+            .listen
+            .map(|address| address.0);
         let runs_turns = self.delete || address.is_some();
         ensure!(
             runs_turns || self.every.is_none(),
@@ -61,7 +64,7 @@ impl Args {
     }
 
     pub fn options(&self, shared: &Shared, config: &Config, round: &Round) -> Options {
-        let events = self.events.as_ref().map(|file| match file.to_str() {
+        let events = self.events.events.as_ref().map(|file| match file.to_str() {
             Some("-") => "/dev/stdout".into(),
             _ => file.clone(),
         });
@@ -71,9 +74,9 @@ impl Args {
                 discover: self.discover,
                 every: self.every.map(|span| span.0),
                 reports_only_actions: !shared.verbose,
-                ..self.removals.options(&self.paths, shared, config, round)
+                ..self.cleaning.options(&self.paths, shared, config, round)
             },
-            events: events.or(config.events.clone()),
+            events: events.or(config.events.events.clone()),
         }
     }
 }

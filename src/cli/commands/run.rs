@@ -1,9 +1,10 @@
 //! `sparkdirs run`
 
-use super::args::Shared;
 use super::check::Assertions;
-use super::clean::Removals;
-use super::config::Config;
+use crate::cli::cleaning::CleaningArgs;
+use crate::cli::config::Config;
+use crate::cli::flags::groups::JournalFile;
+use crate::cli::flags::shared::Shared;
 use crate::commands::run::{Options, USUAL_INTERVAL};
 use crate::model::{Size, Span};
 use crate::output::style::TextStyle;
@@ -29,6 +30,7 @@ Examples:
   sparkdirs run --max-peak 2G -- spark-submit job.py
   sparkdirs run scratch --deep --junit sparkdirs.xml -- spark-submit --conf spark.local.dir=scratch job.py
   sparkdirs run -q -- ./nightly.sh               From cron: no scratch outlives the job")]
+#[command(mut_arg("journal", |flag| flag.help("Append one JSON line for each deletion in the fresh directory to this file [default: the config's]")))]
 pub struct Args {
     /// Where the job keeps its scratch [default: a fresh directory]
     #[arg(value_name = "PATH")]
@@ -42,9 +44,8 @@ pub struct Args {
     /// The time from one sample to the next, from 10ms to 1h [default: 100ms]
     #[arg(long, value_name = "DURATION")]
     interval: Option<Span>,
-    /// Append one JSON line for each deletion in the fresh directory to this file [default: the config's]
-    #[arg(long, value_name = "FILE")]
-    journal: Option<PathBuf>,
+    #[command(flatten)]
+    journal: JournalFile,
     #[command(flatten)]
     assertions: Assertions,
 }
@@ -65,8 +66,8 @@ impl Args {
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
             clean: CleanOptions {
                 // Nothing in a fresh directory is old yet. The config's age is meant for `clean`.
-                delete: !shared.dry_run && shared.min_age.is_none_or(|age| age.0.is_zero()),
-                ..Removals::with_journal(self.journal).options(&[], shared, config, round)
+                delete: !shared.dry_run && shared.keys.min_age.is_none_or(|age| age.0.is_zero()),
+                ..CleaningArgs::from(self.journal).options(&[], shared, config, round)
             },
             style,
         })

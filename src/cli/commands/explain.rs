@@ -1,6 +1,8 @@
 //! `sparkdirs explain`
 
-use super::config::Config;
+use crate::cli::config::Config;
+use crate::cli::flags::declare::Flags;
+use crate::cli::flags::groups::{EventsFile, JournalFile};
 use crate::diagnose::question::Question;
 use std::path::PathBuf;
 
@@ -19,6 +21,8 @@ Examples:
   sparkdirs explain /tmp/blockmgr-3981193c-c935-4d40-bf10-1777a6fa14e5
   sparkdirs explain /data/1/blockmgr-3981193c      A short name, anywhere under /data/1
   kubectl logs POD | sparkdirs explain --log -     The directory that the job failed in")]
+#[command(mut_arg("journal", |flag| flag.help("The journal that says what sparkdirs removed [default: the config's]")))]
+#[command(mut_arg("events", |flag| flag.help("The file in which `watch` recorded who made and removed each directory [default: the config's]")))]
 pub struct Args {
     /// A path, a short name, an application or an error message
     #[arg(value_name = "WHAT", required_unless_present = "log")]
@@ -26,12 +30,10 @@ pub struct Args {
     /// Where to look for an application or a short name [default: as for scan]
     #[arg(value_name = "ROOT")]
     roots: Vec<PathBuf>,
-    /// The journal that says what sparkdirs removed [default: the config's]
-    #[arg(long, value_name = "FILE")]
-    journal: Option<PathBuf>,
-    /// The file in which `watch` recorded who made and removed each directory [default: the config's]
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    #[command(flatten)]
+    journal: JournalFile,
+    #[command(flatten)]
+    events: EventsFile,
 }
 
 impl Args {
@@ -39,8 +41,8 @@ impl Args {
         Question {
             what: self.what,
             roots: self.roots,
-            journal: self.journal.or(config.journal.clone()),
-            events: self.events.or(config.events.clone()),
+            journal: self.journal.over(&config.journal).journal,
+            events: self.events.over(&config.events).events,
         }
     }
 }

@@ -1,8 +1,9 @@
 //! `sparkdirs report`
 
-use super::args::Shared;
-use super::config::Config;
-use super::reach::{FilterArgs, reach};
+use crate::cli::cleaning::CleaningArgs;
+use crate::cli::config::Config;
+use crate::cli::flags::groups::{EventsFile, JournalFile};
+use crate::cli::flags::shared::Shared;
 use crate::commands::report::Options;
 use crate::model::Span;
 use crate::study::Round;
@@ -21,6 +22,8 @@ Examples:
   sparkdirs report --since 12h                   This node, and what it deleted last night
   sparkdirs report sparkdirs-reports --html fleet.html
   ssh worker1 sudo sparkdirs scan --json | sparkdirs report -")]
+#[command(mut_arg("journal", |flag| flag.help("This node's journal, with its rotated files [default: the config's, if there is no FILE]")))]
+#[command(mut_arg("events", |flag| flag.help("This node's events, with their rotated files [default: the config's, if there is no FILE]")))]
 pub struct Args {
     /// Scans, journals and event files, or folders of them; - is standard input
     #[arg(value_name = "FILE")]
@@ -34,20 +37,18 @@ pub struct Args {
     /// Also write one page with charts and sortable tables, which needs no other file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// This node's journal, with its rotated files [default: the config's, if there is no FILE]
-    #[arg(long, value_name = "FILE")]
-    journal: Option<PathBuf>,
-    /// This node's events, with their rotated files [default: the config's, if there is no FILE]
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    #[command(flatten)]
+    journal: JournalFile,
+    #[command(flatten)]
+    events: EventsFile,
 }
 
 impl Args {
     pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
         let (mut named, mut configured) = (Vec::new(), Vec::new());
         for (flag, key) in [
-            (self.journal, &config.journal),
-            (self.events, &config.events),
+            (self.journal.journal, &config.journal.journal),
+            (self.events.events, &config.events.events),
         ] {
             match flag {
                 Some(file) => named.push(file),
@@ -58,7 +59,7 @@ impl Args {
             paths: self.paths,
             named,
             configured,
-            reach: reach(&[], &FilterArgs::default(), shared, config, round),
+            scope: CleaningArgs::default().scope(&[], shared, config, round),
             since: self.since.map(|span| span.0),
             stale_after: self.stale_after.0,
             html: self.html,

@@ -1,10 +1,10 @@
 //! `sparkdirs check`
 
-use super::choices;
-use super::files::{read_versioned, resolve_against};
 use crate::checks::files::Files;
 use crate::checks::options::Options;
 use crate::checks::rules::{Expectation, Rules};
+use crate::cli::choices;
+use crate::cli::files::{read_versioned, resolve_against};
 use crate::fs::Supervisor;
 use crate::model::Size;
 use crate::spark::block::FileKind;

@@ -1,0 +1,107 @@
+//! What a `clean` would take, for the commands that run one or suggest one.
+
+use super::config::Config;
+use super::flags::declare::Flags;
+use super::flags::groups::{JournalFile, Removals, kinds_that_go};
+use super::flags::shared::Shared;
+use super::settings::merge_again;
+use crate::reclaim::options::{CleanOptions, Reread};
+use crate::reclaim::scope::CleanScope;
+use crate::spark::kinds::Goes;
+use crate::study::Round;
+use crate::study::filter::Filter;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(clap::Args, Clone, Default)]
+#[group(skip)]
+pub struct FilterArgs {
+    /// Only these users' directories, by name or uid: as their owner, or as the job's submitter
+    #[arg(long, value_delimiter = ',')]
+    user: Vec<String>,
+    /// Only these applications' directories: by id, by the end of an id, or by name
+    #[arg(long, value_delimiter = ',', value_name = "ID")]
+    app: Vec<String>,
+}
+
+// What goes, how fast, and where that is written down. A command that lacks some of these leaves them empty.
+#[derive(clap::Args, Clone, Default)]
+#[group(skip)]
+pub struct CleaningArgs {
+    #[command(flatten)]
+    pub filter: FilterArgs,
+    #[command(flatten)]
+    pub removals: Removals,
+    #[command(flatten)]
+    pub journal: JournalFile,
+}
+
+impl CleaningArgs {
+    pub fn scope(
+        &self,
+        paths: &[PathBuf],
+        shared: &Shared,
+        config: &Config,
+        round: &Round,
+    ) -> CleanScope {
+        let mut command = shared.clean_command(round.uses_discovery(paths));
+        command.flag("user", &self.filter.user);
+        command.flag("app", &self.filter.app);
+        self.removals.suggest(&mut command);
+        self.journal.suggest(&mut command);
+        let removals = self.removals.over(&config.removals);
+        CleanScope {
+            paths: paths.into(),
+            trim: removals.trim == Some(true),
+            also: match removals.also {
+                Some(kinds) if kinds.is_empty() => kinds_that_go(&[Goes::WithAlso]).collect(),
+                kinds => kinds.unwrap_or_default(),
+            },
+            filter: Filter {
+                users: self.filter.user.clone(),
+                apps: self.filter.app.clone(),
+                chosen: None,
+            },
+            command,
+        }
+    }
+
+    /// The options of one dry run.
+    pub fn options(
+        &self,
+        paths: &[PathBuf],
+        shared: &Shared,
+        config: &Config,
+        round: &Round,
+    ) -> CleanOptions {
+        let removals = self.removals.over(&config.removals);
+        CleanOptions {
+            scope: self.scope(paths, shared, config, round),
+            reread: Some(self.reread(paths, shared, config)),
+            until_free: removals.until_free,
+            rate: removals.rate,
+            journal: self.journal.over(&config.journal).journal,
+            ..CleanOptions::default()
+        }
+    }
+
+    fn reread(&self, paths: &[PathBuf], shared: &Shared, first: &Config) -> Reread {
+        let (args, paths, shared, first) =
+            (self.clone(), paths.to_vec(), shared.clone(), first.clone());
+        Arc::new(move |old| {
+            let config = first.reloaded(shared.config.as_deref(), &old.supervisor)?;
+            let round = merge_again(&shared.keys, &config, &first, old)?;
+            let options = args.options(&paths, &shared, &config, &round);
+            Ok((round, options))
+        })
+    }
+}
+
+impl From<JournalFile> for CleaningArgs {
+    fn from(journal: JournalFile) -> Self {
+        Self {
+            journal,
+            ..Self::default()
+        }
+    }
+}

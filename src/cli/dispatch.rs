@@ -1,0 +1,164 @@
+//! Merges the flags with the config, and hands over to the command.
+
+use super::args::{Cli, Command};
+use super::cleaning::CleaningArgs;
+use super::config::Config;
+use super::flags::declare::Flags;
+use super::terminal::style;
+use super::{settings, unsafe_args};
+use crate::commands;
+use crate::evidence::logs::is_pipe;
+use crate::fs::Supervisor;
+use crate::host::{Guarded, Linux};
+use crate::output::console::Console;
+use crate::output::status::Status;
+use crate::output::watchdog::Watchdog;
+use crate::reclaim::options::CleanOptions;
+use clap::{ArgMatches, FromArgMatches};
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+pub fn is_du(words: &[OsString]) -> bool {
+    words.get(1).is_some_and(|command| command == "du")
+}
+
+pub fn exit_code(status: Status, is_du: bool) -> u8 {
+    // GNU du knows one failure only.
+    if is_du && matches!(status, Status::Usage | Status::Partial) {
+        1
+    } else {
+        status.code()
+    }
+}
+
+pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Status> {
+    let Cli {
+        mut shared,
+        mut command,
+    } = Cli::from_arg_matches(matches)?;
+    // `logs` reads each log once, so it streams a pipe of any length.
+    if let Command::Logs(args) = &mut command {
+        args.paths
+            .extend(shared.keys.log.extract_if(.., |log| is_pipe(log)));
+    }
+    // The config can hang too, so the clock starts before it is read.
+    let early = Supervisor::default().with_timeout(settings::timeout(shared.keys.timeout));
+    let is_du = is_du(words);
+    let watchdog = Watchdog::start(&early, move |status| exit_code(status, is_du))
+        .map_err(|error| anyhow::anyhow!("cannot start: {error}"))?;
+    let host = Guarded {
+        host: Arc::new(Linux),
+        supervisor: early.clone(),
+    };
+    unsafe_args::refuse_values_after_switches(words, &host)?;
+    unsafe_args::refuse_second_apps_command(words)?;
+    let config = if reads_config(&command) {
+        Config::load(shared.config.as_deref(), &early)?
+    } else {
+        Config::default()
+    };
+    let supervisor = settings::supervisor(&shared.keys, &config, early);
+    watchdog.follow(&supervisor);
+    let (round, supervisor) = (
+        &settings::merge(&shared.keys, &config, &supervisor)?,
+        &supervisor,
+    );
+    let console = &mut Console::new(style(&shared, &io::stdout()), shared.json);
+    let catches_signals = matches!(command, Command::Clean(_) | Command::Watch(_));
+    let refuse_second_patterns = |options: &CleanOptions| {
+        if !options.delete {
+            return Ok(());
+        }
+        unsafe_args::refuse_second_patterns(words, options.paths(), &config.roots, &*round.host())
+    };
+    let status = match command {
+        Command::Scan(args) => {
+            commands::scan::run(&args.options(&shared, &config, round), round, console)
+        }
+        Command::Top(args) => {
+            let options = args.options(&shared, &config, round);
+            if !options.once {
+                refuse_second_patterns(&options.clean)?;
+            }
+            commands::top::run(&options, round, &watchdog, console)
+        }
+        Command::Du(args) => commands::du::run(
+            &args.options(matches.subcommand_matches("du").unwrap_or(matches))?,
+            round,
+            console,
+        ),
+        Command::Explain(args) => commands::explain::run(&args.options(&config), round, console),
+        Command::Logs(args) => {
+            let journal = args.journal.over(&config.journal).journal;
+            commands::logs::run(
+                &args.paths,
+                &shared.keys.log,
+                journal.as_deref(),
+                round,
+                console,
+            )
+        }
+        Command::Clean(args) => {
+            let options = args.options(&shared, &config, round);
+            refuse_second_patterns(&options)?;
+            let publisher = args.destinations.publisher(&config, supervisor)?;
+            let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
+            commands::clean::run(&options, &publisher, round, &watchdog, console)
+        }
+        Command::Watch(args) => {
+            let options = args.options(&shared, &config, round);
+            refuse_second_patterns(&options.clean)?;
+            let publisher = args.destinations.publisher(&config, supervisor)?;
+            let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
+            commands::watch::run(&options, &publisher, round, &watchdog, console)
+        }
+        Command::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),
+        Command::Run(args) => {
+            let options = args.options(&shared, &config, round, style(&shared, &io::stderr()))?;
+            // Its status stands even if its report could not be written.
+            return commands::run::run(&options, round, &watchdog, console);
+        }
+        Command::Report(args) => {
+            commands::report::run(&args.options(&shared, &config, round), round, console)
+        }
+        Command::Metrics(args) => {
+            let options = commands::metrics::Options {
+                is_sent: args.destinations.is_given(),
+                paths: args.paths,
+                until_free: config.removals.until_free,
+            };
+            commands::metrics::run(
+                &options,
+                &args.destinations.publisher(&config, supervisor)?,
+                round,
+                console,
+            )
+        }
+        Command::Doctor(args) => {
+            let scope = CleaningArgs::default().scope(&args.paths, &shared, &config, round);
+            commands::doctor::run(&scope, round, console)
+        }
+        Command::Demo(args) if args.top => {
+            commands::demo::run_top(args.keep, !shared.dry_run, round, &watchdog, console)
+        }
+        Command::Demo(args) => {
+            commands::demo::run(args.keep, shared.clean_command(false), round, console)
+        }
+    }?;
+    console.out.flush()?;
+    // As a container's first process, a command that does not look out for a signal just ends early.
+    Ok(match supervisor.signal() {
+        Some(signal) if !catches_signals => Status::Signal(signal),
+        _ => status,
+    })
+}
+
+/// The config's exclusions protect files, and must not hide them from plain `du`. The demo is the same anywhere.
+fn reads_config(command: &Command) -> bool {
+    match command {
+        Command::Du(args) => args.by.is_some(),
+        Command::Demo(_) => false,
+        _ => true,
+    }
+}

@@ -1,0 +1,71 @@
+//! The flags that some commands take. A command flattens the groups that it needs into its arguments.
+
+use super::address::Address;
+use super::declare::flags;
+use crate::cli::choices;
+use crate::named::Named;
+use crate::spark::kinds::{Goes, Kind};
+use crate::study::goal::Goal;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+// What goes, and how fast.
+flags! {
+    Removals {
+        /// Also remove dead executors' spills and uncommitted output from served directories
+        #[arg(long, value_name = "BOOL")]
+        #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+        trim: Option<bool> => as_a_switch,
+        /// Also delete leftovers that are proved dead: work-dir, mesos-run, yarn-appcache, yarn-deleted and native-lib, or with --also=KIND,... only those
+        #[arg(long, value_name = "KIND", num_args = 0.., require_equals = true, value_delimiter = ',', ignore_case = true)]
+        #[arg(value_parser = choices::among(kinds_that_go(&[Goes::WithAlso, Goes::IfNamed])))]
+        also: Option<Vec<Kind>> => as_kinds,
+        /// Stop on each filesystem once this much is free, such as 200G or 20%, inodes included; exit 1 if it cannot be
+        #[arg(long, value_name = "SIZE|PERCENT")]
+        until_free: Option<Goal> => left_out,
+        /// Remove at most this many names a second
+        #[arg(long, value_name = "N")]
+        rate: Option<NonZeroU32> => as_a_number,
+    }
+}
+
+// A command that only reads the file gives the flag a help text of its own.
+flags! {
+    JournalFile {
+        /// Append one JSON line for each action to this file
+        #[arg(long, value_name = "FILE")]
+        journal: Option<PathBuf> => as_given,
+    }
+}
+
+flags! {
+    EventsFile {
+        /// Append one JSON line when a directory is made, when its maker ends, and when it is removed; - is standard output
+        #[arg(long, value_name = "FILE")]
+        events: Option<PathBuf> => left_out,
+    }
+}
+
+flags! {
+    Destinations {
+        /// Write the metrics to this file atomically, for node_exporter
+        #[arg(long, value_name = "FILE")]
+        textfile: Option<PathBuf> => left_out,
+        /// Send the metrics to the sinks that Spark's metrics.properties gives `sparkdirs` or `*`
+        #[arg(long, value_name = "FILE")]
+        metrics_conf: Option<PathBuf> => left_out,
+    }
+}
+
+flags! {
+    Listen {
+        /// Serve /metrics and /healthz over HTTP, with no authentication, at an address such as 127.0.0.1:9847
+        #[arg(long, value_name = "ADDRESS")]
+        listen: Option<Address> => left_out,
+    }
+}
+
+pub fn kinds_that_go(how: &[Goes]) -> impl Iterator<Item = Kind> {
+    let all = Kind::ALL.iter().copied();
+    all.filter(|kind| how.contains(&kind.goes()))
+}

@@ -1,0 +1,87 @@
+//! How each type of flag is read from a config, and merged with it.
+//!
+//! A flag replaces the config's value. A list adds to it, since replacing could take protection away.
+
+use super::address::Address;
+use crate::model::{Span, parsed};
+use crate::spark::kinds::Kind;
+use crate::study::goal::Goal;
+use serde::{Deserialize, Deserializer};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+
+/// The type of a field in `flags!`.
+pub trait Value: Sized {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error>;
+
+    fn over(&self, config: &Self) -> Self;
+
+    fn paths(&mut self) -> Vec<&mut PathBuf>;
+}
+
+/// What a flag holds when it is given once.
+pub trait Single: Clone {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error>;
+
+    fn as_path(&mut self) -> Option<&mut PathBuf> {
+        None
+    }
+}
+
+impl<T: Single> Value for Option<T> {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        T::read(input)
+    }
+
+    fn over(&self, config: &Self) -> Self {
+        self.as_ref().or(config.as_ref()).cloned()
+    }
+
+    fn paths(&mut self) -> Vec<&mut PathBuf> {
+        self.iter_mut().filter_map(T::as_path).collect()
+    }
+}
+
+impl<T: Single + std::str::FromStr<Err: std::fmt::Display>> Value for Vec<T> {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        parsed::list(input)
+    }
+
+    fn over(&self, config: &Self) -> Self {
+        [&self[..], config].concat()
+    }
+
+    fn paths(&mut self) -> Vec<&mut PathBuf> {
+        self.iter_mut().filter_map(T::as_path).collect()
+    }
+}
+
+macro_rules! read_with {
+    ($read:path: $($type:ty),*) => {$(
+        impl Single for $type {
+            fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+                $read(input)
+            }
+        }
+    )*};
+}
+
+read_with!(Option::deserialize: bool, String, NonZeroU32, NonZeroUsize);
+read_with!(parsed::optional: Span, Goal, Address);
+
+impl Single for PathBuf {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+        Option::deserialize(input)
+    }
+
+    fn as_path(&mut self) -> Option<&mut PathBuf> {
+        Some(self)
+    }
+}
+
+/// The kinds of `--also`, which replace the config's. An empty list in a config names none.
+impl Single for Vec<Kind> {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+        Ok(Some(parsed::names(input)?).filter(|kinds| !kinds.is_empty()))
+    }
+}

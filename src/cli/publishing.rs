@@ -1,0 +1,27 @@
+//! Makes the publisher of the figures from `--textfile` and `--metrics-conf`.
+
+use super::config::Config;
+use super::files::{Contents, read_unless_stuck};
+use super::flags::declare::Flags;
+use super::flags::groups::Destinations;
+use crate::fs::Supervisor;
+use crate::metrics::publisher::Publisher;
+use anyhow::Result;
+
+impl Destinations {
+    pub fn is_given(&self) -> bool {
+        self.textfile.is_some() || self.metrics_conf.is_some()
+    }
+
+    pub fn publisher(&self, config: &Config, supervisor: &Supervisor) -> Result<Publisher> {
+        let merged = self.over(&config.destinations);
+        let publisher = Publisher::new(merged.textfile.as_deref());
+        let Some(file) = &merged.metrics_conf else {
+            return Ok(publisher);
+        };
+        match read_unless_stuck(file, supervisor)? {
+            Contents::Text(text) => publisher.with_sinks(file, &text),
+            Contents::Stuck(why) => Ok(publisher.without_sinks(file, &why)),
+        }
+    }
+}
