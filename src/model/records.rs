@@ -1,11 +1,11 @@
 //! What logs and databases say, who could have written it, and which of them could not be read.
 
-use super::{FileId, Label, Pod, ProcessId, Time};
+use super::{FileId, Label, Pod, ProcessId};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::layout::{Layout, Sandbox};
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
@@ -149,55 +149,4 @@ pub struct ServiceLines {
 pub struct Mark {
     pub line: u64,
     pub time: Option<String>,
-}
-
-/// The executors' sandboxes in the Workers' work directories.
-#[derive(Clone, Debug, Default)]
-pub struct Launches {
-    /// Oldest first.
-    pub dated: Vec<Launch>,
-    /// Every sandbox was listed and has a birth time.
-    pub is_whole: bool,
-    /// For each application or driver, the work directories that have a directory of its name.
-    pub work_dirs: HashMap<AppId, Vec<FileId>>,
-}
-
-/// A Worker made an executor's sandbox. At an application's first, it makes the `executor-*` next.
-#[derive(Clone, Debug)]
-pub struct Launch {
-    pub app_id: AppId,
-    pub birth: Time,
-    pub uid: u32,
-}
-
-/// A source that was not read, or not to its end.
-#[derive(Clone, Debug)]
-pub struct Gap {
-    pub path: PathBuf,
-    pub message: String,
-    pub unread: Unread,
-    /// Its owner and device, or else those of the nearest folder above it that could be looked at.
-    pub owner: Option<u32>,
-    pub device: Option<u64>,
-    /// The application whose directory it lies in.
-    pub app_id: Option<AppId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Unread {
-    /// What `--log` or `--shuffle-db` names, or something in it.
-    Named,
-    Database,
-    /// A live daemon's log, or a folder that its settings name.
-    Daemons,
-    /// A log that this live JVM writes, or another file that would say where it works.
-    JvmFile(ProcessId),
-    /// Its read failed for another cause than its mode, so its name and its owner say nothing of what it hides.
-    Failed,
-    /// A root or a settings file that does not answer, and may have led to any log or database.
-    Hung,
-    /// A sandbox, its log, a folder that leads to sandboxes, or a log with a daemon's name or lines.
-    Managers,
-    OtherFolder,
-    OtherLog,
 }

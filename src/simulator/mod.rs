@@ -4,6 +4,7 @@
 mod clusters;
 mod database;
 mod examples;
+mod happenings;
 mod jvms;
 mod life;
 mod limits;

@@ -4,6 +4,7 @@ pub mod block;
 pub mod command_line;
 mod contents;
 pub mod errors;
+mod expected;
 pub mod hash;
 pub mod ids;
 pub mod jvm;

@@ -1,12 +1,11 @@
 //! Everything that the questions may look at.
 
-use super::copies::Folders;
 use super::launchers::Launchers;
 use super::rule::Rule;
-use crate::model::{Entry, Facts, Policy, Processes, Time};
+use crate::model::{Entry, Facts, FileId, Policy, Processes, Time};
 use crate::named::Named;
 use crate::spark::ids::DirName;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 /// When a run began, and when the contents that are being judged were read.
@@ -30,8 +29,10 @@ pub struct Case<'a> {
     pub fresh: &'a HashMap<usize, Entry>,
     /// Filled by the first call of [`Self::block_dirs_named`], which a node with one disk never makes.
     pub block_dirs: &'a OnceLock<HashMap<DirName, Vec<usize>>>,
-    /// Filled when a directory outside every root's top is first judged.
-    pub folders: &'a OnceLock<Folders>,
+    /// Filled by [`super::known_places`] when it first needs them.
+    pub known_folders: &'a OnceLock<HashSet<FileId>>,
+    /// Filled by the first call of [`super::copy_signs::same_named`].
+    pub repeated_names: &'a OnceLock<HashMap<DirName, Vec<usize>>>,
     pub launchers: &'a Launchers,
     /// The wall clock has been set during the life of a live JVM, or may have been.
     pub is_clock_in_doubt: bool,

@@ -2,7 +2,6 @@
 
 use super::application::Applications;
 use super::case::{Case, Clock, Unwalked};
-use super::copies::Folders;
 use super::creator::{CreatorIsGone, Likelihood, Suspects};
 use super::docket::{Docket, KeptScratch, logs_of};
 use super::finding::Keep;
@@ -15,13 +14,13 @@ use super::services::{self, Service};
 use super::wordings::Wordings;
 use super::{age, holds, marks, sight, witness};
 use crate::model::{
-    Code, Entry, Facts, FolderMark, Gap, Judgement, Policy, ProcessId, Processes, Verdict,
+    Code, Entry, Facts, FileId, FolderMark, Gap, Judgement, Policy, ProcessId, Processes, Verdict,
     WORTH_THREADS,
 };
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Kind;
 use rayon::prelude::*;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -41,7 +40,8 @@ pub struct Judge {
     /// Stands in for processes that could not be read, which is then a doubt on every directory.
     nobody: Processes,
     block_dirs: OnceLock<HashMap<DirName, Vec<usize>>>,
-    folders: OnceLock<Folders>,
+    known_folders: OnceLock<HashSet<FileId>>,
+    repeated_names: OnceLock<HashMap<DirName, Vec<usize>>>,
     launchers: Launchers,
     suspects: Suspects,
     services: Vec<Service>,
@@ -61,7 +61,8 @@ impl Judge {
             as_listed: OnceLock::new(),
             launchers: Launchers::of(entries),
             block_dirs: OnceLock::new(),
-            folders: OnceLock::new(),
+            known_folders: OnceLock::new(),
+            repeated_names: OnceLock::new(),
             nobody,
             policy,
             facts,
@@ -191,7 +192,8 @@ impl Judge {
             listed,
             fresh,
             block_dirs: &self.block_dirs,
-            folders: &self.folders,
+            known_folders: &self.known_folders,
+            repeated_names: &self.repeated_names,
             launchers: &self.launchers,
             is_clock_in_doubt: self.suspects.doubt_the_clock(),
             facts: &self.facts,

@@ -1,6 +1,7 @@
 //! What this run can see and a later one could not, and that is therefore marked on the folder.
 
 use super::case::Case;
+use super::copy_signs::sign_of_handling;
 use super::services::Service;
 use super::{copies, keepers};
 use crate::model::{Entry, FolderMark};
@@ -43,7 +44,7 @@ pub fn is_the_only_protection(entry: &Entry, mark: &FolderMark) -> bool {
     match mark {
         // A service is seen again in every run, and on disks that a user may clean but not mark.
         FolderMark::Service => false,
-        FolderMark::Copies => !copies::shows_handling(entry),
+        FolderMark::Copies => sign_of_handling(entry).is_none(),
         FolderMark::Recovery | FolderMark::Checkpoint(_) | FolderMark::Unknown(_) => true,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::drivers::step_the_clock;
 use crate::host::fake::Body;
-use crate::simulator::life::{Happening, happenings, restart_a_daemon, run_an_app};
+use crate::simulator::happenings::{Happening, happenings, restart_a_daemon, run_an_app};
 use crate::simulator::world::{
     JOB_USER, Manager, Pid, Proc, SECOND, STRANGER, Service, World, last_name, words,
 };

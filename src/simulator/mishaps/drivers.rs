@@ -2,8 +2,8 @@
 
 use crate::fs::{Links, Mount};
 use crate::host::fake::Body;
+use crate::simulator::happenings::{Happening, any_driver, happenings, run_a_job_that_is_killed};
 use crate::simulator::jvms::java;
-use crate::simulator::life::{Happening, any_driver, happenings, run_a_job_that_is_killed};
 use crate::simulator::world::{
     HOUR, JOB_USER, MINUTE, Need, Proc, SECOND, State, World, last_name, mount, words,
 };

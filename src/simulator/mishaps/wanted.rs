@@ -1,7 +1,7 @@
 //! Ways in which a directory is still wanted, though the JVM that a first look would give it to is gone or accounted for.
 
+use crate::simulator::happenings::{Happening, any_driver, happenings};
 use crate::simulator::jvms::java;
-use crate::simulator::life::{Happening, any_driver, happenings};
 use crate::simulator::observe::leave_marks;
 use crate::simulator::world::{JOB_USER, KEPT, Pid, Proc, SECOND, World, last_name, words};
 

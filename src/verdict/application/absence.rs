@@ -1,14 +1,14 @@
 //! When absence from a list proves that an application has ended.
 
-use super::doubt::{BY_HAND, NotEnded, missing_flags};
-use super::{Ended, manager_of, mesos, standalone, yarn};
+use super::list_checks::omitted_though_it_runs;
+use super::outcome::{BY_HAND, Ended, NotEnded, manager_of, missing_flags};
+use super::{mesos, standalone, yarn};
 use crate::model::{ALL_USERS, Asked, Entry, NO_APPLICATIONS};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::kinds::Kind;
 use crate::verdict::case::Case;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
-use std::time::Duration;
 
 /// Nobody says that the application runs, and nobody names its end.
 pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
@@ -92,22 +92,4 @@ fn command_omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<St
         ),
         None => Some(Ok(format!("{flag} does not list it"))),
     }
-}
-
-/// A list that omits an application with a process on this host is not whole. Says which, if there is one.
-pub fn omitted_though_it_runs(case: &Case, is_omitted: impl Fn(&AppId) -> bool) -> Option<String> {
-    let running = case.processes.uses.applications.iter();
-    // The list is kept for the whole run, and cannot have what started later.
-    let omitted = running.filter(|(app_id, (_, started))| {
-        *started <= case.facts.rosters.asked_at && is_omitted(app_id)
-    });
-    let (app_id, (process, _)) =
-        Premise::ListHasWhatRunsHere.objection(omitted.min_by_key(|(app_id, _)| *app_id))?;
-    Some(format!("omits {app_id}, which pid {process} runs here"))
-}
-
-/// For a directory that nothing ties to any manager. It may be that of a second cluster whose daemon is
-/// restarting, but hardly for a day.
-pub fn is_a_day_old(case: &Case, entry: &Entry) -> bool {
-    entry.born_by().plus(Duration::from_secs(24 * 3600)) < case.clock.began
 }

@@ -1,7 +1,7 @@
 //! When absence from the Mesos master's frameworks proves an end.
 
-use super::absence::{is_a_day_old, omitted_though_it_runs};
-use super::doubt::NotEnded;
+use super::list_checks::{is_a_day_old, omitted_though_it_runs};
+use super::outcome::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, MesosFlags, MesosRoster};
 use crate::spark::ids::{AppId, Issuer};

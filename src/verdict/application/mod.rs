@@ -6,15 +6,16 @@
 
 mod absence;
 mod claims;
-mod doubt;
+mod list_checks;
 mod mesos;
+mod outcome;
 mod removal;
 mod standalone;
 mod this_host;
 mod unnamed;
 mod yarn;
 
-pub use doubt::{NotEnded, manager_of};
+pub use outcome::{Ended, NotEnded, manager_of};
 
 use super::case::Case;
 use super::premise::Premise;
@@ -22,12 +23,6 @@ use super::rule::Rule;
 use crate::model::{Asked, Entry, Facts, ProcessId, Processes, Rosters, YarnAnswer};
 use crate::spark::ids::{AppId, Issuer};
 use claims::Claims;
-
-/// Why an application is known to have ended.
-pub struct Ended {
-    pub rule: Rule,
-    pub why: String,
-}
 
 pub struct Applications {
     claims: Claims,
@@ -80,7 +75,7 @@ impl Applications {
                     format!("only {source}, which others can write, says that it is {app_id}'s"),
                     "if that is true, name that source on the command line, which makes it trusted",
                 ),
-                None => doubt::no_application(case),
+                None => outcome::no_application(case),
             },
         )
     }
@@ -98,7 +93,7 @@ impl Applications {
                 .objection(listed_as_running(&case.facts.rosters, app_id))
         });
         if let Some(word) = word_of_life {
-            return Err(doubt::alive(case, app_id, entry, &word));
+            return Err(outcome::alive(case, app_id, entry, &word));
         }
         let ended = |rule, why: Option<String>| {
             Some(Ended {
@@ -130,7 +125,7 @@ impl Applications {
         // A list may have it under its true spelling, and a logged removal may be another application's.
         if app_id.may_be_garbled() {
             let why = format!("{app_id} is not known to have ended: its id may have lost letters");
-            return Err(NotEnded::new(why, doubt::BY_HAND));
+            return Err(NotEnded::new(why, outcome::BY_HAND));
         }
         match ended(Rule::ServiceRemovedIt, removal::logged(case, app_id, entry)) {
             Some(ended) => Ok(ended),
@@ -150,7 +145,7 @@ fn failed_source(rosters: &Rosters, app_id: &AppId, entry: &Entry) -> Option<Ask
     {
         return Some(Asked::Manager(Issuer::ResourceManager));
     }
-    let manager = doubt::manager_of(app_id, entry);
+    let manager = outcome::manager_of(app_id, entry);
     let could_speak = |source: &&Asked| match source {
         Asked::Command => true,
         Asked::Manager(issuer) => manager.is_none_or(|manager| manager == *issuer),

@@ -3,8 +3,8 @@
 //! Every cluster's ids look the same, and two clusters can share a host. So the Master must be shown to
 //! be the one that launched the application.
 
-use super::absence::{is_a_day_old, omitted_though_it_runs};
-use super::doubt::NotEnded;
+use super::list_checks::{is_a_day_old, omitted_though_it_runs};
+use super::outcome::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, Jvm, MasterRoster, Member, Rosters};
 use crate::spark::ids::{AppId, Issuer};

@@ -4,9 +4,8 @@
 //! running applications it takes two witnesses, because each can be wrong: the sandbox that was born with it is
 //! an ended application's, and it is older than all that run.
 
-use super::Ended;
-use super::absence::is_a_day_old;
-use super::doubt::NotEnded;
+use super::list_checks::is_a_day_old;
+use super::outcome::{Ended, NotEnded};
 use super::standalone::master_of_this_host;
 use crate::model::{Asked, Entry, Launch, Launches, Rosters, Time};
 use crate::spark::ids::{AppId, Issuer};

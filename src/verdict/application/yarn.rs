@@ -1,8 +1,8 @@
 //! When a ResourceManager's "not found" proves an end. It forgets finished applications, but it does not
 //! know another cluster's either.
 
-use super::absence::{is_a_day_old, omitted_though_it_runs};
-use super::doubt::NotEnded;
+use super::list_checks::{is_a_day_old, omitted_though_it_runs};
+use super::outcome::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, Member, YarnAnswer, YarnRoster};
 use crate::spark::ids::AppId;

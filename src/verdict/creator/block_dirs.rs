@@ -1,9 +1,8 @@
 //! Clears a driver or an executor of a block directory.
 
-use super::own_records::OwnRecord;
 use super::places::{is_outside_enclosure, is_untied, works_elsewhere};
 use super::subject::{Claim, Standing, Subject};
-use super::suspect::Suspect;
+use super::suspect::{OwnRecord, Suspect};
 use crate::model::{NamedBy, Origin};
 use crate::verdict::case::Unwalked;
 use crate::verdict::premise::Premise;
@@ -105,7 +104,7 @@ fn leaves_it_out(record: &OwnRecord, suspect: &Suspect, subject: &Subject) -> bo
     let mut named = record
         .block_dirs
         .iter()
-        .filter_map(|name| subject.lineup.named(name));
+        .filter_map(|name| subject.neighbours.named(name));
     let folder = subject.dir.within;
     let names_one_beside =
         named.any(|own| own.within == folder) && suspect.has_one_local_dir_in(folder);

@@ -10,6 +10,7 @@ mod clock;
 mod contexts;
 mod earlier_contexts;
 mod lineup;
+mod neighbour_index;
 mod own_records;
 mod owner;
 mod places;
@@ -29,7 +30,7 @@ use super::{holds, leftover, witness};
 use crate::model::{Code, Entry, Facts, Neighbours, ProcessId, Processes};
 use crate::named::Named;
 use crate::spark::kinds::Maker;
-use lineup::Lineup;
+use neighbour_index::NeighbourIndex;
 use standing::standing;
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -57,11 +58,18 @@ impl From<CreatorIsGone> for Ground {
     }
 }
 
-pub struct Suspects(Lineup);
+pub struct Suspects {
+    suspects: Vec<Suspect>,
+    neighbours: NeighbourIndex,
+}
 
 impl Suspects {
     pub fn new(facts: &Facts, processes: &Processes) -> Self {
-        Self(Lineup::new(facts, processes))
+        let neighbours = NeighbourIndex::new(&facts.neighbours);
+        Self {
+            suspects: lineup::all(facts, processes, &neighbours),
+            neighbours,
+        }
     }
 
     pub fn ask(
@@ -94,11 +102,11 @@ impl Suspects {
         // A stamp answers what is only inferred, and not what a JVM's own log or record says, or may say.
         let is_suspected =
             |suspect: &&Suspect| dead_maker.is_none() || suspect.may_have_on_record(entry.name());
-        let mut suspects = self.0.suspects.iter().filter(is_suspected).peekable();
+        let mut suspects = self.suspects.iter().filter(is_suspected).peekable();
         let dead_sandbox = subject::dead_sandbox(case, entry);
         let mut rules = BTreeSet::from_iter(dead_maker.map(|_| Rule::MakerEnded));
         if suspects.peek().is_some() {
-            let subject = Subject::of(case, &self.0, entry, dead_sandbox.is_some());
+            let subject = Subject::of(case, &self.neighbours, entry, dead_sandbox.is_some());
             let mut uncleared = Vec::new();
             for suspect in suspects {
                 match standing(suspect, &subject) {
@@ -134,7 +142,7 @@ impl Suspects {
 
     /// A JVM shows a step of the clock, or cannot show that there was none.
     pub fn doubt_the_clock(&self) -> bool {
-        let mut steps = self.0.suspects.iter().map(|suspect| suspect.step);
+        let mut steps = self.suspects.iter().map(|suspect| suspect.step);
         steps.any(|step| step.is_none_or(|step| !step.may_be_zero()))
     }
 
@@ -144,7 +152,7 @@ impl Suspects {
             return vec![(writer, Likelihood::OnRecord)];
         }
         let is_sandbox_dead = subject::dead_sandbox(case, entry).is_some();
-        let subject = Subject::of(case, &self.0, entry, is_sandbox_dead);
+        let subject = Subject::of(case, &self.neighbours, entry, is_sandbox_dead);
         let likelihood = |suspect: &Suspect| match standing(suspect, &subject) {
             Standing::Cleared(_) => None,
             Standing::Uncleared(Claim::Suspect(_)) => Some(Likelihood::NotCleared),
@@ -153,7 +161,7 @@ impl Suspects {
             }
             Standing::Uncleared(Claim::Recorded) => Some(Likelihood::OnRecord),
         };
-        let suspects = self.0.suspects.iter();
+        let suspects = self.suspects.iter();
         suspects
             .filter_map(|suspect| Some((suspect.jvm.id, likelihood(suspect)?)))
             .collect()
@@ -171,7 +179,6 @@ impl Suspects {
         };
         for origin in case.facts.records.origins_of(entry.name()) {
             let mut writers = self
-                .0
                 .suspects
                 .iter()
                 .filter(|suspect| Some(suspect.jvm.id) == origin.writer);
@@ -190,8 +197,8 @@ impl Suspects {
         if !case.uses(Rule::LibraryUnused) {
             return Err(Keep::without(Rule::LibraryUnused, Code::SuspectJvm));
         }
-        let subject = Subject::of(case, &self.0, library, false);
-        for suspect in &self.0.suspects {
+        let subject = Subject::of(case, &self.neighbours, library, false);
+        for suspect in &self.suspects {
             if !suspect.may_own(library.uid, library)
                 || suspect.started_after(library.born_by())
                 || places::is_untied(suspect, &subject)
@@ -227,15 +234,13 @@ impl Suspects {
     }
 
     pub fn may_run_a_context(&self, jvm: ProcessId) -> bool {
-        self.0
-            .suspects
+        self.suspects
             .iter()
             .any(|suspect| suspect.jvm.id == jvm && !suspect.contexts.is_idle())
     }
 
     pub fn vague(&self) -> usize {
-        self.0
-            .suspects
+        self.suspects
             .iter()
             .filter(|suspect| suspect.is_vague())
             .count()
@@ -249,8 +254,7 @@ impl Suspects {
             suspect.contexts.has_block_manager()
                 && !block_dirs.any(|dir| suspect.may_own_locally(dir.uid) && is_its(dir.birth))
         };
-        self.0
-            .suspects
+        self.suspects
             .iter()
             .filter(has_none)
             .map(|suspect| suspect.jvm.id)

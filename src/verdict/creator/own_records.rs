@@ -2,25 +2,14 @@
 //! the same second, which births cannot.
 
 use super::clock::Step;
-use super::suspect::Suspect;
-use crate::model::{LoggedStart, Origin, Records, Sighting, Source};
+use super::suspect::{OwnRecord, Suspect};
+use crate::model::{LoggedStart, Origin, Records, Sighting};
 use crate::spark::ids::DirName;
 use crate::spark::jvm::Role;
 use crate::spark::kinds::Kind;
 use crate::verdict::premise::Premise;
 use std::collections::HashMap;
 use std::sync::Arc;
-
-pub struct OwnRecord {
-    pub block_dirs: Vec<DirName>,
-    /// The `spark-*` that the same log goes on to fetch into.
-    pub roots: Vec<DirName>,
-    /// `None` for the environment of the JVM's own child, which no stranger can write.
-    pub source: Option<Source>,
-    /// It begins on the first line of its file, so a rotation may have cut off its first directories.
-    /// A pod's log may be rotated even in the middle of a line.
-    pub may_be_cut: bool,
-}
 
 pub fn of<'a>(
     suspect: &Suspect,

@@ -22,7 +22,7 @@ pub fn works_elsewhere(suspect: &Suspect, subject: &Subject) -> Option<NamedBy> 
     let may_work_here_too = || {
         !Premise::NothingIsRestoredHere.holds(
             !subject
-                .lineup
+                .neighbours
                 .restored_folders
                 .contains(&subject.dir.within),
         ) || !Premise::OwnIsNotBesideToo.holds(!may_have_block_dir(suspect, subject, is_beside))
@@ -35,7 +35,7 @@ pub fn works_elsewhere(suspect: &Suspect, subject: &Subject) -> Option<NamedBy> 
             .own_records
             .iter()
             .flat_map(|record| &record.block_dirs)
-            .filter_map(|name| subject.lineup.named(name));
+            .filter_map(|name| subject.neighbours.named(name));
         suspect.found.block_dirs.contains(folder) || recorded.any(|dir| dir.within == *folder)
     };
     if Premise::OwnIsFoundInNamedDirs.holds(named.dirs.iter().all(has_own_in)) {
@@ -101,7 +101,7 @@ fn may_have_block_dir(
         _ => contexts.earliest_start()..=Time::MAX,
     };
     let born_with_it = subject
-        .lineup
+        .neighbours
         .born_during(suspect.step.unwrap_or_default().widen(span));
     let mut here = born_with_it
         .iter()

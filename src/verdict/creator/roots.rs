@@ -96,7 +96,7 @@ fn has_logged_root_beside(suspect: &Suspect, subject: &Subject) -> bool {
         && record
             .roots
             .iter()
-            .filter_map(|name| subject.lineup.named(name))
+            .filter_map(|name| subject.neighbours.named(name))
             .any(is_root_beside)
 }
 

@@ -31,7 +31,7 @@ pub fn standing(suspect: &Suspect, subject: &Subject) -> Standing {
     if !Premise::JvmStandsElsewhere.holds(!subject.is_in_sandbox_of(&suspect.jvm)) {
         return Claim::InItsSandbox.into();
     }
-    if subject.lineup.neighbours.has_failed_read {
+    if subject.neighbours.all.has_failed_read {
         return Claim::Suspect("a folder in which its own directories may lie could not be read")
             .into();
     }

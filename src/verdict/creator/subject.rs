@@ -1,6 +1,6 @@
 //! The directory whose creator is being looked for, and the ways in which a JVM can stand to it.
 
-use super::lineup::Lineup;
+use super::neighbour_index::NeighbourIndex;
 use crate::model::{Entry, FileId, Jvm, LoggedStart, Sighting, Time, is_dated_before_birth};
 use crate::spark::ids::SandboxKey;
 use crate::spark::kinds::Kind;
@@ -39,7 +39,7 @@ pub struct Subject<'a> {
     pub dir: Cow<'a, Sighting>,
     /// The entry that is being judged. It is `dir`, or one that lies in it or was made along with it.
     pub entry: &'a Entry,
-    pub lineup: &'a Lineup,
+    pub neighbours: &'a NeighbourIndex,
     /// Its path, or a log that we trust, gives it to a sandbox that has no process.
     pub is_of_a_dead_sandbox: bool,
     sandboxes: Sandboxes<'a>,
@@ -104,11 +104,11 @@ pub fn dead_sandbox(case: &Case, entry: &Entry) -> Option<String> {
 impl<'a> Subject<'a> {
     pub fn of(
         case: &'a Case<'a>,
-        lineup: &'a Lineup,
+        neighbours: &'a NeighbourIndex,
         entry: &'a Entry,
         is_of_a_dead_sandbox: bool,
     ) -> Self {
-        let dir = match lineup.with_id(entry.id) {
+        let dir = match neighbours.with_id(entry.id) {
             Some(sighted) if &*sighted.name == entry.name() => Cow::Borrowed(sighted),
             _ => Cow::Owned(Sighting {
                 name: entry.name().into(),
@@ -128,7 +128,7 @@ impl<'a> Subject<'a> {
             case,
             dir,
             entry,
-            lineup,
+            neighbours,
             is_of_a_dead_sandbox,
             sandboxes: Sandboxes::of(case, entry),
         }
@@ -147,7 +147,7 @@ impl<'a> Subject<'a> {
             case: self.case,
             dir: Cow::Borrowed(dir),
             entry: self.entry,
-            lineup: self.lineup,
+            neighbours: self.neighbours,
             is_of_a_dead_sandbox: false,
             sandboxes: Sandboxes::default(),
         }
@@ -156,7 +156,7 @@ impl<'a> Subject<'a> {
     /// The `spark-*` or `artifacts-*` that it is directly in.
     pub fn parent(&self) -> Option<Self> {
         let parent = self
-            .lineup
+            .neighbours
             .with_id(self.dir.within)
             .filter(|parent| matches!(parent.kind, Kind::Spark | Kind::Artifacts))?;
         Some(self.other(parent))
@@ -189,6 +189,6 @@ impl<'a> Subject<'a> {
             .filter(|_| self.entry.id == self.dir.id);
         let was_copied = stamp.is_some_and(|stamp| !stamp.is_sparks_own);
         !Premise::NoLinkStandsForIt
-            .holds(!was_copied && !self.lineup.neighbours.has_link_to(&self.dir))
+            .holds(!was_copied && !self.neighbours.all.has_link_to(&self.dir))
     }
 }

@@ -2,9 +2,9 @@
 
 use super::clock::{Step, step_of};
 use super::contexts::Contexts;
-use super::own_records::OwnRecord;
 use super::owner::can_make_files_of;
-use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Sighting, Time, Unread};
+use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Sighting, Source, Time, Unread};
+use crate::spark::ids::DirName;
 use crate::verdict::premise::Premise;
 use crate::verdict::sight::is_on_a_local_disk;
 use std::collections::HashSet;
@@ -22,6 +22,17 @@ pub struct Suspect {
     pub found: Found,
     /// The `spark-*` that were given a `userFiles-*` as one of its running contexts started.
     pub used_roots: Vec<Sighting>,
+}
+
+pub struct OwnRecord {
+    pub block_dirs: Vec<DirName>,
+    /// The `spark-*` that the same log goes on to fetch into.
+    pub roots: Vec<DirName>,
+    /// `None` for the environment of the JVM's own child, which no stranger can write.
+    pub source: Option<Source>,
+    /// It begins on the first line of its file, so a rotation may have cut off its first directories.
+    /// A pod's log may be rotated even in the middle of a line.
+    pub may_be_cut: bool,
 }
 
 /// The folders in which its own directory of each kind was found.

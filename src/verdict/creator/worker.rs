@@ -51,7 +51,7 @@ fn has_root_beside(worker: &Suspect, subject: &Subject) -> bool {
     };
     !given().any(|name| *name == subject.dir.name)
         && given()
-            .filter_map(|name| subject.lineup.named(name))
+            .filter_map(|name| subject.neighbours.named(name))
             .any(is_root_beside)
 }
 
@@ -68,8 +68,8 @@ fn works_elsewhere(worker: &Suspect, subject: &Subject) -> bool {
     };
     let has_root_in = |folder: &FileId| {
         subject
-            .lineup
             .neighbours
+            .all
             .dirs
             .iter()
             .rev()

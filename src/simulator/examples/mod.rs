@@ -1,101 +1,24 @@
 //! Single lives, written by hand, each with the right verdict. They cover what needs a JVM, a stepped
 //! clock or a network filesystem, and need no root.
 
+mod helpers;
+
 use super::jvms::java;
-use super::life::{empty_node, usual_cluster};
+use super::life::empty_node;
 use super::mishaps::drivers;
 use super::observe::Observed;
 use super::world::{
-    Answers, App, HOUR, JOB_USER, MINUTE, Manager, Need, Pid, Proc, SECOND, STRANGER, Service,
-    State, World, mount, words,
+    Answers, HOUR, JOB_USER, MINUTE, Manager, Need, Pid, Proc, SECOND, STRANGER, Service, State,
+    World, mount, words,
 };
 use super::{replies, snapshot};
-use crate::fs::Links;
 use crate::host::fake::Body;
-use crate::model::{Facts, FolderMark, Judgement, Policy, Verdict};
+use crate::model::{Facts, FolderMark, Policy, Verdict};
 use crate::verdict::Judge;
-use std::path::Path;
 
 const DEAD: &str = "orphan/no-creator";
 const SUSPECTED: &str = "unknown/suspect-jvm";
 const BORN_TOGETHER: &str = "in-use/born-together";
-
-impl World {
-    pub fn judgement(&self, dir: &str) -> Judgement {
-        let seen = Observed::of(self);
-        let real = self.files.find(dir, Links::Follow).unwrap().1;
-        let index = seen
-            .entries
-            .iter()
-            .position(|entry| entry.path == Path::new(&real))
-            .unwrap();
-        seen.judge(Policy::default()).swap_remove(index)
-    }
-
-    pub fn verdict(&self, dir: &str) -> String {
-        let judgement = self.judgement(dir);
-        format!("{}/{}", judgement.verdict, judgement.reasons[0].code)
-    }
-
-    /// Starts a driver that differs from the usual one, and waits until it has shuffled.
-    fn driver(&mut self, change: impl FnOnce(&mut Proc)) -> Pid {
-        let mut driver = self.usual_driver();
-        change(&mut driver);
-        let pid = self.start_driver(driver, None);
-        self.wait(20 * SECOND);
-        pid
-    }
-
-    fn killed_job(&mut self, change: impl FnOnce(&mut Proc)) -> Pid {
-        let pid = self.driver(change);
-        for dir in self.block_dirs_of(pid, 0) {
-            self.write_in(&dir, "0c/shuffle_0_0_0.data");
-        }
-        self.kill(pid);
-        pid
-    }
-
-    pub fn blocks(&self, pid: Pid) -> String {
-        self.block_dirs_of(pid, self.processes[pid].contexts.len() - 1)
-            .remove(0)
-    }
-
-    fn dirs_of(&self, pid: Pid) -> Vec<String> {
-        let seen = Observed::of(self).entries.into_iter();
-        let own = seen.filter(|entry| matches!(self.made[entry.name()].need, Need::ByProcess(maker) | Need::Blocks(maker) if maker == pid));
-        own.map(|entry| entry.path.to_string_lossy().into())
-            .collect()
-    }
-
-    fn add_cluster(&mut self, manager: Manager, service: Service) -> usize {
-        let index = self.clusters.len();
-        self.clusters.push(usual_cluster(self, manager, service));
-        self.start_daemon(index);
-        self.start_service(index);
-        self.wait(5 * SECOND);
-        index
-    }
-
-    /// An application whose one executor has shuffled and left. Returns it, and that executor's blocks.
-    pub fn idle_app(&mut self, cluster: usize, is_loud: bool) -> (usize, String) {
-        self.idle_app_that(cluster, |app| {
-            (app.is_loud, app.uses_service) = (is_loud, true)
-        })
-    }
-
-    pub fn idle_app_that(
-        &mut self,
-        cluster: usize,
-        change: impl FnOnce(&mut App),
-    ) -> (usize, String) {
-        let app = self.submit(cluster);
-        change(&mut self.apps[app]);
-        let executor = self.launch_executor(app).unwrap();
-        self.wait(20 * SECOND);
-        self.kill(executor);
-        (app, self.blocks(executor))
-    }
-}
 
 #[test]
 fn facts_that_nobody_gathered_free_nothing() {

@@ -4,8 +4,15 @@ use crate::model::{Asked, Entry};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::layout::Layout;
 use crate::verdict::case::Case;
+use crate::verdict::rule::Rule;
 
 pub const BY_HAND: &str = "remove it by hand once you know that it has ended";
+
+/// Why an application is known to have ended.
+pub struct Ended {
+    pub rule: Rule,
+    pub why: String,
+}
 
 #[derive(Debug)]
 pub struct NotEnded {
