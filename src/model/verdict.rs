@@ -41,7 +41,7 @@ named_enum! {
         SandboxAlive = "sandbox-alive",
         Registered = "registered",
         SuspectJvm = "suspect-jvm",
-        WorkerRoot = "worker-root",
+        WorkerMainDir = "worker-root",
         ServiceMayHold = "service-may-hold",
         ServiceMayRestart = "service-may-restart",
         SourceUnreadable = "source-unreadable",
@@ -62,7 +62,7 @@ named_enum! {
         Sibling = "sibling",
         MakerDead = "maker-dead",
         SandboxDead = "sandbox-dead",
-        NoCreator = "no-creator",
+        NoLiveMaker = "no-creator",
         NothingToServe = "nothing-to-serve",
         NeverRegistered = "never-registered",
         NoService = "no-service",
@@ -103,7 +103,7 @@ impl Code {
             Self::SandboxAlive => "its sandbox is alive",
             Self::Registered => "in the shuffle service",
             Self::SuspectJvm => "a live JVM may own it",
-            Self::WorkerRoot => "a Worker may own it",
+            Self::WorkerMainDir => "a Worker may own it",
             Self::ServiceMayHold => "a service may hold it",
             Self::ServiceMayRestart => "a service may return",
             Self::SourceUnreadable => "unreadable evidence",
@@ -124,7 +124,7 @@ impl Code {
             Self::Sibling => "its sibling is kept",
             Self::MakerDead => "its maker is dead",
             Self::SandboxDead => "its sandbox is dead",
-            Self::NoCreator => "no live JVM made it",
+            Self::NoLiveMaker => "no live JVM made it",
             Self::NothingToServe => "nothing to serve",
             Self::NeverRegistered => "never registered",
             Self::NoService => "no shuffle service",
@@ -152,7 +152,7 @@ impl Code {
             Self::BornTogether
             | Self::SandboxAlive
             | Self::SuspectJvm
-            | Self::WorkerRoot
+            | Self::WorkerMainDir
             | Self::SourceUnreadable
             | Self::ProcUnreadable
             | Self::OwnerUnreadable
@@ -172,7 +172,7 @@ impl Code {
             | Self::LogsKept => CodeClass::OtherKeep,
             Self::MakerDead
             | Self::SandboxDead
-            | Self::NoCreator
+            | Self::NoLiveMaker
             | Self::NothingToServe
             | Self::NeverRegistered
             | Self::NoService

@@ -3,7 +3,8 @@
 use super::database;
 use super::jvms::java;
 use super::world::{
-    App, HOST, JOB_USER, Manager, Need, Pid, Proc, SECOND, Service, State, World, words,
+    HOST, JOB_USER, Manager, Need, Pid, Proc, ProcState, SECOND, ServiceKind, SimulatedApp, World,
+    words,
 };
 
 /// When the first cluster's ResourceManager first started. The second cluster's is older.
@@ -93,7 +94,7 @@ impl World {
             self.start_jvm(daemon)
         };
         self.clusters[index].daemon = Some(pid);
-        if cluster.service == Service::Embedded {
+        if cluster.service == ServiceKind::Embedded {
             self.become_service(index, pid);
         }
     }
@@ -104,14 +105,14 @@ impl World {
             ..Proc::default()
         };
         let service = self.clusters[index].service;
-        process.quirks.own_network = service != Service::Separate;
+        process.quirks.own_network = service != ServiceKind::Separate;
         process.args = match service {
-            Service::None | Service::Embedded => return,
-            Service::Separate => java("org.apache.spark.deploy.ExternalShuffleService"),
-            Service::Wrapped => java("com.example.ShuffleDaemon"),
-            Service::Native => words("shuffle-server"),
+            ServiceKind::None | ServiceKind::Embedded => return,
+            ServiceKind::Separate => java("org.apache.spark.deploy.ExternalShuffleService"),
+            ServiceKind::Wrapped => java("com.example.ShuffleDaemon"),
+            ServiceKind::Native => words("shuffle-server"),
         };
-        let pid = if service == Service::Native {
+        let pid = if service == ServiceKind::Native {
             self.spawn(process)
         } else {
             self.start_jvm(process)
@@ -123,21 +124,21 @@ impl World {
         let service = self.clusters[index].service;
         self.clusters[index].service_process = Some(pid);
         self.start_threads(pid, None, &["shuffle-boss-1-1"]);
-        let (is_loud, log) = (
-            self.chance(50) && service != Service::Native,
+        let (logs_at_info, log) = (
+            self.chance(50) && service != ServiceKind::Native,
             self.service_log(index),
         );
         self.append(&log, JOB_USER, "");
         let process = &mut self.processes[pid];
         process.ports.push((
-            if service == Service::Wrapped {
+            if service == ServiceKind::Wrapped {
                 17337
             } else {
                 7337
             },
             None,
         ));
-        (process.log, process.is_loud) = (Some(log), is_loud);
+        (process.log, process.logs_at_info) = (Some(log), logs_at_info);
         self.store_registrations(index);
     }
 
@@ -174,7 +175,7 @@ impl World {
     }
 
     pub fn live(&self, pid: Option<Pid>) -> Option<Pid> {
-        pid.filter(|pid| self.processes[*pid].state == State::Running)
+        pid.filter(|pid| self.processes[*pid].state == ProcState::Running)
     }
 
     pub fn submit(&mut self, cluster: usize) -> usize {
@@ -191,17 +192,17 @@ impl World {
     }
 
     fn add_app(&mut self, id: String, cluster: usize) -> usize {
-        let (is_loud, uses_service) = (
+        let (logs_at_info, uses_service) = (
             self.chance(55),
-            self.clusters[cluster].service != Service::None && self.chance(80),
+            self.clusters[cluster].service != ServiceKind::None && self.chance(80),
         );
         let (executors, registered) = Default::default();
-        self.apps.push(App {
+        self.apps.push(SimulatedApp {
             id,
             cluster,
             started: self.uptime,
             is_running: true,
-            is_loud,
+            logs_at_info,
             uses_service,
             executors,
             dirs: None,
@@ -233,7 +234,7 @@ impl World {
             args: java(&format!(
                 "org.apache.spark.executor.CoarseGrainedExecutorBackend --app-id {app_id} --executor-id {number}"
             )),
-            is_loud: self.apps[app].is_loud,
+            logs_at_info: self.apps[app].logs_at_info,
             tmp: self.tmp.clone(),
             executor_of: Some((app, number)),
             ..Proc::default()
@@ -261,7 +262,7 @@ impl World {
 
     /// Each of these three returns the sandbox.
     fn prepare_on_worker(&mut self, app: usize, worker: Pid, executor: &mut Proc) -> String {
-        let App {
+        let SimulatedApp {
             id,
             executors,
             cluster,
@@ -282,12 +283,12 @@ impl World {
             .as_ref()
             .is_none_or(|(maker, _)| *maker != worker)
         {
-            let roots = self.roots_of(worker, 0);
-            let dirs = roots
+            let main_dirs = self.main_dirs_of(worker, 0);
+            let dirs = main_dirs
                 .iter()
-                .map(|root| {
+                .map(|main_dir| {
                     self.scratch(
-                        root,
+                        main_dir,
                         "executor",
                         JOB_USER,
                         Need::ExecutorDir { worker, app },
@@ -305,7 +306,7 @@ impl World {
     }
 
     fn prepare_container(&mut self, app: usize, executor: &mut Proc) -> String {
-        let App {
+        let SimulatedApp {
             id,
             executors,
             cluster,
@@ -344,7 +345,7 @@ impl World {
     }
 
     fn prepare_mesos_run(&mut self, app: usize, executor: &mut Proc) -> String {
-        let App {
+        let SimulatedApp {
             id,
             executors,
             cluster,
@@ -380,7 +381,7 @@ impl World {
         else {
             return;
         };
-        self.say(
+        self.log_info(
             pid,
             "Registering executor with local external shuffle service.",
         );
@@ -393,7 +394,7 @@ impl World {
         let line = format!(
             "Registered executor AppExecId{{appId={id}, execId={executor}}} with ExecutorShuffleInfo{{localDirs=[{list}], subDirsPerLocalDir=64}}"
         );
-        self.say(service, &line);
+        self.log_info(service, &line);
         self.apps[app].registered.insert(executor, dirs);
         self.store_registrations(cluster);
     }
@@ -402,7 +403,7 @@ impl World {
     pub fn remove_from_service(&mut self, app: usize) {
         let cluster = self.apps[app].cluster;
         if let Some(service) = self.live(self.clusters[cluster].service_process) {
-            self.say(
+            self.log_info(
                 service,
                 &format!(
                     "Application {} removed, cleanupLocalDirs = true",
@@ -425,7 +426,7 @@ impl World {
             .clone()
             .into_iter()
             .for_each(|pid| self.kill(pid));
-        if self.clusters[self.apps[app].cluster].service == Service::Embedded {
+        if self.clusters[self.apps[app].cluster].service == ServiceKind::Embedded {
             self.remove_from_service(app);
         }
         if let Some((worker, dirs)) = self.apps[app].dirs.clone()

@@ -28,7 +28,7 @@ pub const ORDINARY: &[Happening] = happenings![
 pub fn any_driver(world: &mut World) -> Proc {
     let mut driver = world.usual_driver();
     driver.quirks.is_spark_4 = world.chance(40);
-    driver.is_loud = world.chance(30);
+    driver.logs_at_info = world.chance(30);
     driver.log = Some(format!("/home/logs/{}.txt", world.processes.len()));
     if world.chance(12) {
         driver.uid = STRANGER;

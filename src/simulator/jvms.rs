@@ -1,6 +1,8 @@
 //! What drivers and executors do, in the order and at the pace of real Spark.
 
-use super::world::{Context, JOB_USER, Need, Pid, Proc, SECOND, State, World, last_name, words};
+use super::world::{
+    JOB_USER, Need, Pid, Proc, ProcState, SECOND, SparkContext, World, last_name, words,
+};
 
 pub const SPARK_CLASSPATH: &str = "/opt/spark/classes";
 
@@ -57,9 +59,9 @@ impl World {
             .extend(names.iter().map(|name| (*name, now, context)));
     }
 
-    pub fn say(&mut self, pid: Pid, message: &str) {
+    pub fn log_info(&mut self, pid: Pid, message: &str) {
         let process = &self.processes[pid];
-        if let (Some(log), true) = (process.log.clone(), process.is_loud) {
+        if let (Some(log), true) = (process.log.clone(), process.logs_at_info) {
             self.log_line(&log, process.uid, message);
         }
     }
@@ -81,7 +83,7 @@ impl World {
     /// One that `hangs` makes its block directories, and gets no further.
     pub fn start_context(&mut self, pid: Pid, loader: usize, hangs: bool) {
         let context = self.processes[pid].contexts.len();
-        self.processes[pid].contexts.push(Context {
+        self.processes[pid].contexts.push(SparkContext {
             is_running: true,
             loader,
             dirs: Vec::new(),
@@ -114,7 +116,7 @@ impl World {
                 self.processes[pid].uid,
                 Need::Blocks(pid),
             );
-            self.say(pid, &format!("Created local directory at {dir}"));
+            self.log_info(pid, &format!("Created local directory at {dir}"));
             self.processes[pid].contexts[context].dirs.push(dir);
         }
     }
@@ -134,12 +136,15 @@ impl World {
             });
         }
         self.in_context(at, 5..200, |world, (pid, context)| {
-            let roots = world.roots_of(pid, world.processes[pid].contexts[context].loader);
-            let root = world.pick(&roots).expect("a local directory");
-            let (user_files, now) = (format!("{root}/userFiles-{}", world.uuid()), world.now());
+            let main_dirs = world.main_dirs_of(pid, world.processes[pid].contexts[context].loader);
+            let main_dir = world.pick(&main_dirs).expect("a local directory");
+            let (user_files, now) = (
+                format!("{main_dir}/userFiles-{}", world.uuid()),
+                world.now(),
+            );
             world
                 .made
-                .get_mut(last_name(&root))
+                .get_mut(last_name(&main_dir))
                 .expect("it was made")
                 .user_files_born = Some(now);
             world.mkdir(&user_files, world.processes[pid].uid);
@@ -157,15 +162,15 @@ impl World {
 
     /// It goes into any of the roots, which need not be the one that has `userFiles-*`.
     fn make_pyspark_folder(&mut self, (pid, context): (Pid, usize)) {
-        let roots = self.roots_of(pid, self.processes[pid].contexts[context].loader);
-        let root = self.pick(&roots).expect("a local directory");
-        let folder = format!("{root}/pyspark-{}", self.uuid());
+        let main_dirs = self.main_dirs_of(pid, self.processes[pid].contexts[context].loader);
+        let main_dir = self.pick(&main_dirs).expect("a local directory");
+        let folder = format!("{main_dir}/pyspark-{}", self.uuid());
         self.mkdir(&folder, self.processes[pid].uid);
         let python = self.processes[pid]
             .parent
             .filter(|parent| self.processes[*parent].args[0] == "python3");
         self.made
-            .get_mut(last_name(&root))
+            .get_mut(last_name(&main_dir))
             .expect("it was made")
             .python = python;
     }
@@ -193,7 +198,7 @@ impl World {
         let id = self.processes[pid]
             .executor_of
             .map_or("driver".into(), |(_, id)| id.to_string());
-        self.say(
+        self.log_info(
             pid,
             &format!("Initialized BlockManager: BlockManagerId({id}, host, {port}, None)"),
         );
@@ -222,25 +227,25 @@ impl World {
     }
 
     /// Makes them the first time.
-    pub fn roots_of(&mut self, pid: Pid, loader: usize) -> Vec<String> {
-        if !self.processes[pid].roots.contains_key(&loader) {
-            let mut roots = Vec::new();
+    pub fn main_dirs_of(&mut self, pid: Pid, loader: usize) -> Vec<String> {
+        if !self.processes[pid].main_dirs.contains_key(&loader) {
+            let mut main_dirs = Vec::new();
             for local_dir in self.processes[pid].local_dirs.clone() {
-                let root = self.scratch(
+                let main_dir = self.scratch(
                     &local_dir,
                     "spark",
                     self.processes[pid].uid,
                     Need::ByProcess(pid),
                 );
                 self.files
-                    .get_mut(&root)
+                    .get_mut(&main_dir)
                     .into_iter()
-                    .for_each(|root| root.stat.mode &= !0o077);
-                roots.push(root);
+                    .for_each(|main_dir| main_dir.stat.mode &= !0o077);
+                main_dirs.push(main_dir);
             }
-            self.processes[pid].roots.insert(loader, roots);
+            self.processes[pid].main_dirs.insert(loader, main_dirs);
         }
-        self.processes[pid].roots[&loader].clone()
+        self.processes[pid].main_dirs[&loader].clone()
     }
 
     /// Gluten and Hudi keep these until the JVM exits, even if its context stops.
@@ -255,11 +260,11 @@ impl World {
     /// Its first task does that, and fetches its own code from the driver's block manager.
     fn fetch_jar(&mut self, (pid, context): (Pid, usize)) {
         self.start_threads(pid, Some(context), &["shuffle-client-7-1"]);
-        let root = self.roots_of(pid, 0).swap_remove(0);
-        self.write_in(&root, "11700000000000_lock");
-        self.say(
+        let main_dir = self.main_dirs_of(pid, 0).swap_remove(0);
+        self.write_in(&main_dir, "11700000000000_lock");
+        self.log_info(
             pid,
-            &format!("Fetching spark://driver/job.jar to {root}/fetchFileTemp1.tmp"),
+            &format!("Fetching spark://driver/job.jar to {main_dir}/fetchFileTemp1.tmp"),
         );
     }
 
@@ -282,7 +287,7 @@ impl World {
     }
 
     pub fn stop_context(&mut self, pid: Pid, context: usize) {
-        self.tell(format!("{pid} stops context {context}"));
+        self.note(format!("{pid} stops context {context}"));
         let process = &mut self.processes[pid];
         process.contexts[context].is_running = false;
         process.threads.retain(|(_, _, of)| *of != Some(context));
@@ -349,7 +354,7 @@ impl World {
     /// A driver that is running and has started a context at some time.
     pub fn some_driver(&mut self) -> Option<Pid> {
         let is_driver = |process: &Proc| {
-            process.state == State::Running
+            process.state == ProcState::Running
                 && process.executor_of.is_none()
                 && !process.contexts.is_empty()
         };

@@ -2,7 +2,7 @@
 
 use super::happenings::ORDINARY;
 use super::jvms::SPARK_CLASSPATH;
-use super::world::{Answers, Cluster, HOUR, MINUTE, Manager, SECOND, Service, World};
+use super::world::{AnswerMode, Cluster, HOUR, MINUTE, Manager, SECOND, ServiceKind, World};
 use super::{limits, mishaps};
 
 /// Every fourth world is calm: only ordinary things happen, and its manager is given and answers.
@@ -70,7 +70,7 @@ fn play(seed: u64, is_calm: bool) -> World {
             _ => mishaps::drivers::ALL,
         };
         let (name, happen) = world.pick(happenings).expect("the lists are not empty");
-        world.tell(name);
+        world.note(name);
         happen(&mut world);
         let longest = world
             .pick(&[
@@ -95,7 +95,7 @@ fn play(seed: u64, is_calm: bool) -> World {
     world
 }
 
-pub fn usual_cluster(world: &World, manager: Manager, service: Service) -> Cluster {
+pub fn usual_cluster(world: &World, manager: Manager, service: ServiceKind) -> Cluster {
     let index = world.clusters.len();
     let own_dirs = world
         .local_dirs
@@ -118,7 +118,7 @@ pub fn usual_cluster(world: &World, manager: Manager, service: Service) -> Clust
         service_process: None,
         has_database: false,
         loses_database_writes: false,
-        answers: Answers::Fully,
+        answers: AnswerMode::Fully,
         lost_a_log: false,
         lost_a_sandbox: false,
     }
@@ -127,18 +127,18 @@ pub fn usual_cluster(world: &World, manager: Manager, service: Service) -> Clust
 fn set_up_clusters(world: &mut World, manager: Manager) {
     let services = match manager {
         Manager::Mesos => &[
-            Service::None,
-            Service::Separate,
-            Service::Separate,
-            Service::Wrapped,
-            Service::Native,
+            ServiceKind::None,
+            ServiceKind::Separate,
+            ServiceKind::Separate,
+            ServiceKind::Wrapped,
+            ServiceKind::Native,
         ][..],
         _ => &[
-            Service::None,
-            Service::Embedded,
-            Service::Embedded,
-            Service::Embedded,
-            Service::Embedded,
+            ServiceKind::None,
+            ServiceKind::Embedded,
+            ServiceKind::Embedded,
+            ServiceKind::Embedded,
+            ServiceKind::Embedded,
         ],
     };
     let count = if !world.is_calm && world.chance(35) {
@@ -147,9 +147,9 @@ fn set_up_clusters(world: &mut World, manager: Manager) {
         1
     };
     for _ in 0..count {
-        let service = world.pick(services).unwrap_or(Service::None);
+        let service = world.pick(services).unwrap_or(ServiceKind::None);
         let mut cluster = usual_cluster(world, manager, service);
-        if service != Service::None {
+        if service != ServiceKind::None {
             let percentile = world.random.u32(..100);
             cluster.has_database = percentile < 40;
             cluster.loses_database_writes = percentile >= 75 && !world.is_calm;

@@ -2,7 +2,7 @@
 //!
 //! Each is named by its heading in `docs/safety.md`, and a test keeps the two lists the same.
 
-use super::world::{Answers, App, Made, Manager, Need, Service, World};
+use super::world::{AnswerMode, Made, Manager, Need, ServiceKind, SimulatedApp, World};
 use crate::model::Time;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ pub const ALL: &[(&str, Applies)] = &[
         copy_beside_a_dead_twin(world) || copy_as_a_context_starts(world)
     }),
     ("A clock that is set with no JVM to show it", |world| {
-        let has_jumped = world.steps.iter().any(|step| *step > 0);
+        let has_jumped = world.clock_steps.iter().any(|step| *step > 0);
         is_set_both_ways(world)
             || has_jumped && world.clusters.iter().any(|cluster| cluster.lost_a_sandbox)
             || python_alone_through_a_step(world)
@@ -56,7 +56,8 @@ fn copy_beside_a_dead_twin(world: &World) -> bool {
                 return false;
             };
             let process = &world.processes[maker];
-            let is_logged = kind(name) == "blockmgr" && process.is_loud && process.log.is_some();
+            let is_logged =
+                kind(name) == "blockmgr" && process.logs_at_info && process.log.is_some();
             // A root is known by its newest `userFiles-*`, so any start of a context counts.
             let markers = process
                 .threads
@@ -67,13 +68,13 @@ fn copy_beside_a_dead_twin(world: &World) -> bool {
                 .chain([made.uptime])
                 .map(|uptime| world.wall_time(uptime))
                 .collect();
-            let stepped: i64 = world.steps.iter().sum();
+            let stepped: i64 = world.clock_steps.iter().sum();
             let is_where_it_was = |birth: Time| {
                 moments.iter().any(|moment| {
                     is_near(birth, *moment) || is_near(birth, Time(moment.0 - stepped * 1_000_000))
                 }) || is_near(birth, made.birth)
             };
-            let is_impostor = |(other_name, other): (&String, &Made)| {
+            let can_pass_for_it = |(other_name, other): (&String, &Made)| {
                 let has_live_context = kind(name) == "blockmgr"
                     && live_maker(world, other)
                         .is_some_and(|pid| world.processes[pid].has_visible_threads());
@@ -86,9 +87,9 @@ fn copy_beside_a_dead_twin(world: &World) -> bool {
                     && (!has_live_context || other.copied_at.is_some())
                     && births.into_iter().any(is_where_it_was)
             };
-            let own_copy_is_an_impostor =
-                !world.steps.is_empty() && made.copied_at.is_some_and(is_where_it_was);
-            !is_logged && (own_copy_is_an_impostor || world.made.iter().any(is_impostor))
+            let own_copy_can_pass_for_it =
+                !world.clock_steps.is_empty() && made.copied_at.is_some_and(is_where_it_was);
+            !is_logged && (own_copy_can_pass_for_it || world.made.iter().any(can_pass_for_it))
         })
 }
 
@@ -116,7 +117,7 @@ fn copy_as_a_context_starts(world: &World) -> bool {
 }
 
 fn is_set_both_ways(world: &World) -> bool {
-    world.steps.iter().any(|step| *step > 0) && world.steps.iter().any(|step| *step < 0)
+    world.clock_steps.iter().any(|step| *step > 0) && world.clock_steps.iter().any(|step| *step < 0)
 }
 
 /// A Python has outlived its JVM, and no JVM whose `hsperfdata` could show the step has lived through it.
@@ -124,7 +125,7 @@ fn python_alone_through_a_step(world: &World) -> bool {
     let Some(step_at) = world.first_step_at else {
         return false;
     };
-    let is_bereaved = |made: &Made| {
+    let has_lost_its_jvm = |made: &Made| {
         made.python.is_some_and(|python| world.is_alive(python))
             && live_maker(world, made).is_none()
     };
@@ -135,7 +136,7 @@ fn python_alone_through_a_step(world: &World) -> bool {
             && !process.mapped.is_empty()
             && !process.quirks.no_perf_data
     };
-    world.made.values().any(is_bereaved) && !(0..world.processes.len()).any(shows_it)
+    world.made.values().any(has_lost_its_jvm) && !(0..world.processes.len()).any(shows_it)
 }
 
 fn service_down_without_a_record(world: &World) -> bool {
@@ -146,9 +147,11 @@ fn service_down_without_a_record(world: &World) -> bool {
                 return false;
             };
             let cluster = &world.clusters[world.apps[app].cluster];
-            let is_down = cluster.service != Service::Embedded
+            let is_down = cluster.service != ServiceKind::Embedded
                 && world.live(cluster.service_process).is_none();
-            is_down && !cluster.has_database && (!world.apps[app].is_loud || cluster.lost_a_log)
+            is_down
+                && !cluster.has_database
+                && (!world.apps[app].logs_at_info || cluster.lost_a_log)
         })
 }
 
@@ -186,11 +189,11 @@ fn command_omits_a_live_app(world: &World) -> bool {
             .filter(|app| app.is_running)
     };
     let is_exposed = omitted().any(|app| app.executors.iter().any(|pid| world.is_alive(*pid)));
-    let is_unguarded = |app: &&App| {
+    let is_unguarded = |app: &&SimulatedApp| {
         let cluster = &world.clusters[app.cluster];
         !cluster.is_given
             || cluster.manager == Manager::Mesos
-                && matches!(cluster.answers, Answers::InPart | Answers::Recovering)
+                && matches!(cluster.answers, AnswerMode::InPart | AnswerMode::Recovering)
     };
     !world.is_command_silent && !is_exposed && omitted().any(|app| is_unguarded(&app))
 }

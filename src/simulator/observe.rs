@@ -18,13 +18,13 @@ use std::sync::Arc;
 /// `/nfs` is a root of its own, so that it is not beyond a mount.
 const ROOTS: [&str; 3] = ["/data", "/nfs", "/tmp"];
 
-pub struct Observed {
+pub struct Observation {
     pub entries: Vec<Entry>,
     pub facts: Arc<Facts>,
     pub clock: Clock,
 }
 
-impl Observed {
+impl Observation {
     pub fn of(world: &World) -> Self {
         Self::on(snapshot::of(world), replies::managers(world))
     }
@@ -61,14 +61,14 @@ impl Observed {
 
 /// What a run would write on the folders if it came now.
 pub fn leave_marks(world: &mut World) {
-    let Observed {
+    let Observation {
         entries,
         facts,
         clock,
-    } = Observed::of(world);
+    } = Observation::of(world);
     for (entry, mark) in Judge::new(&entries, facts, Policy::default()).new_marks(&entries, clock) {
         let path = entry.path.parent().expect("a folder").to_string_lossy();
-        world.tell(format!("{path} is marked: {mark:?}"));
+        world.note(format!("{path} is marked: {mark:?}"));
         let folder = world.files.get_mut(&path).expect("it was just listed");
         folder
             .attributes

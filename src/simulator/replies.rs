@@ -1,7 +1,7 @@
 //! What the managers of a world answer, in their own JSON.
 
 use super::clusters::{YARN_TIMESTAMP, mesos_leader, web_port, worker_port};
-use super::world::{Answers, App, HOST, HOUR, Manager, World};
+use super::world::{AnswerMode, HOST, HOUR, Manager, SimulatedApp, World};
 use crate::evidence::managers::{Address, Limits, Managers, Printed, Reply, Transport};
 use crate::fs::Supervisor;
 use crate::model::NO_APPLICATIONS;
@@ -61,7 +61,7 @@ pub fn managers(world: &World) -> Managers {
                 .parse()
                 .expect("an address"),
         );
-        if cluster.answers != Answers::Never {
+        if cluster.answers != AnswerMode::Never {
             replies.pages.extend(pages);
         }
     }
@@ -95,8 +95,8 @@ pub fn managers(world: &World) -> Managers {
 type Pages = Vec<(String, (u16, Value))>;
 
 /// The cluster's applications that are running, and those that it remembers as ended.
-fn apps_of(world: &World, cluster: usize) -> (Vec<&App>, Vec<&App>) {
-    let remembers = world.clusters[cluster].answers != Answers::Forgetfully;
+fn apps_of(world: &World, cluster: usize) -> (Vec<&SimulatedApp>, Vec<&SimulatedApp>) {
+    let remembers = world.clusters[cluster].answers != AnswerMode::Forgetfully;
     let known = world
         .apps
         .iter()
@@ -111,8 +111,8 @@ fn master(world: &World, cluster: usize) -> Pages {
         .partition(|app| app.id.starts_with("driver-"));
     // The Master's clock is never quite ours.
     let skew = (world.uptime % (2 * HOUR)) as i64 - HOUR as i64;
-    let listed = |apps: Vec<&App>| -> Vec<_> {
-        let row = |app: &App| json!({"id": app.id, "starttime": world.boot_millis + app.started as i64 + skew, "duration": world.uptime - app.started});
+    let listed = |apps: Vec<&SimulatedApp>| -> Vec<_> {
+        let row = |app: &SimulatedApp| json!({"id": app.id, "starttime": world.boot_millis + app.started as i64 + skew, "duration": world.uptime - app.started});
         apps.into_iter().map(row).collect()
     };
     let worker = world
@@ -128,7 +128,7 @@ fn master(world: &World, cluster: usize) -> Pages {
 
 fn resource_manager(world: &World, cluster: usize) -> Pages {
     let (answers, (running, ended)) = (world.clusters[cluster].answers, apps_of(world, cluster));
-    let started = if answers == Answers::Forgetfully {
+    let started = if answers == AnswerMode::Forgetfully {
         YARN_TIMESTAMP + HOUR
     } else {
         YARN_TIMESTAMP - cluster as u64
@@ -155,9 +155,9 @@ fn resource_manager(world: &World, cluster: usize) -> Pages {
         ),
     ];
     for (index, app) in world.apps.iter().enumerate() {
-        let is_among = |apps: &[&App]| apps.iter().any(|known| known.id == app.id);
+        let is_among = |apps: &[&SimulatedApp]| apps.iter().any(|known| known.id == app.id);
         let page = match (is_among(&running), is_among(&ended)) {
-            _ if answers == Answers::InPart && index % 2 == 0 => (500, json!({})),
+            _ if answers == AnswerMode::InPart && index % 2 == 0 => (500, json!({})),
             (true, _) => (200, json!({"state": "RUNNING"})),
             (_, true) => (200, json!({"state": "KILLED"})),
             _ => (
@@ -175,14 +175,14 @@ fn resource_manager(world: &World, cluster: usize) -> Pages {
 
 fn mesos_master(world: &World, cluster: usize) -> Pages {
     let (answers, (running, ended)) = (world.clusters[cluster].answers, apps_of(world, cluster));
-    let shows_frameworks = !matches!(answers, Answers::InPart | Answers::Recovering);
-    let listed = |apps: Vec<&App>| -> Vec<_> {
+    let shows_frameworks = !matches!(answers, AnswerMode::InPart | AnswerMode::Recovering);
+    let listed = |apps: Vec<&SimulatedApp>| -> Vec<_> {
         apps.iter()
             .filter(|_| shows_frameworks)
             .map(|app| json!({"id": app.id}))
             .collect()
     };
-    let has_led_for = if answers == Answers::Recovering {
+    let has_led_for = if answers == AnswerMode::Recovering {
         30
     } else {
         86_400
@@ -192,7 +192,7 @@ fn mesos_master(world: &World, cluster: usize) -> Pages {
         "pid": "master@a:5050",
         "leader": "master@a:5050",
         "elected_time": world.now().0 / 1_000_000_000 - has_led_for,
-        "flags": {"acls": if answers == Answers::InPart { "view_frameworks {}" } else { "" }},
+        "flags": {"acls": if answers == AnswerMode::InPart { "view_frameworks {}" } else { "" }},
         "frameworks": listed(running),
         "completed_frameworks": listed(ended),
         "slaves": [{"hostname": if world.clusters[cluster].has_this_host { HOST } else { "worker8" }}],

@@ -1,6 +1,6 @@
 //! Shows a world on a fake host, as `/proc` and the disks would show it.
 
-use super::world::{Blindness, HOST, Pid, Proc, State, World, mount};
+use super::world::{HOST, Pid, Proc, ProcState, ProcessHiding, World, mount};
 use crate::fs::{Links, Mount, Mounts};
 use crate::host::fake::{Body, Fake, FakeProcess, Tree};
 use crate::host::{Handle, Link, Listener, Process, Thread, ThreadList};
@@ -15,8 +15,9 @@ const USER_NAMESPACE: IdRange = IdRange {
 
 pub fn of(world: &World) -> Fake {
     let mut files = world.files.clone();
-    let is_visible =
-        |pid: &Pid| world.is_alive(*pid) && (world.blindness.is_none() || pid.is_multiple_of(3));
+    let is_visible = |pid: &Pid| {
+        world.is_alive(*pid) && (world.process_hiding.is_none() || pid.is_multiple_of(3))
+    };
     let processes = (0..world.processes.len())
         .filter(is_visible)
         .map(|pid| show(pid, &world.processes[pid], &mut files))
@@ -34,9 +35,9 @@ pub fn of(world: &World) -> Fake {
         files,
         mounts: world.mounts.iter().cloned().collect(),
         processes,
-        has_hidepid: world.blindness == Some(Blindness::Hidepid),
-        is_namespaced: world.blindness == Some(Blindness::PidNamespace),
-        has_no_proc: world.blindness == Some(Blindness::NoProc),
+        has_hidepid: world.process_hiding == Some(ProcessHiding::Hidepid),
+        is_namespaced: world.process_hiding == Some(ProcessHiding::PidNamespace),
+        has_no_proc: world.process_hiding == Some(ProcessHiding::NoProc),
     }
 }
 
@@ -82,7 +83,7 @@ pub fn show(pid: Pid, truth: &Proc, files: &mut Tree) -> FakeProcess {
         args: truth.args.clone(),
         cgroup: truth.cgroup.clone(),
         is_jvm: truth.args[0] == "java",
-        is_stopped: truth.state == State::Stopped,
+        is_stopped: truth.state == ProcState::Stopped,
         ..Process::default()
     };
     if !quirks.uninspectable {
@@ -106,8 +107,8 @@ pub fn show(pid: Pid, truth: &Proc, files: &mut Tree) -> FakeProcess {
 
 /// Kubelet mounts a file of its own into each container, by which a pod is known.
 fn mounts_of_pod(pid: Pid, (on_host, in_pod): &(String, String)) -> Mounts {
-    let of_host = |root: String, point: &str| Mount {
-        root: root.into(),
+    let of_host = |source: String, point: &str| Mount {
+        root: source.into(),
         point: point.into(),
         ..mount("/", "ext4", "rw")
     };
@@ -116,10 +117,10 @@ fn mounts_of_pod(pid: Pid, (on_host, in_pod): &(String, String)) -> Mounts {
         device: format!("layer{pid}"),
         ..mount("/", "overlay", "rw")
     };
-    let last_words = format!("/var/lib/kubelet/pods/{uid}/containers/spark/0");
+    let termination_log = format!("/var/lib/kubelet/pods/{uid}/containers/spark/0");
     Mounts::from_iter([
         layer,
-        of_host(last_words, "/dev/termination-log"),
+        of_host(termination_log, "/dev/termination-log"),
         of_host(on_host.clone(), in_pod),
     ])
 }

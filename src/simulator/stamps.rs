@@ -107,9 +107,9 @@ impl Watcher<'_> {
         // Its pid has been given to a live process, in this boot or after a reboot.
         if !world.is_alive(maker)
             && self.mishap(20)
-            && let Some(heir) = self.random.choice(live)
+            && let Some(reuser) = self.random.choice(live)
         {
-            stamp.maker.pid = snapshot::number(heir);
+            stamp.maker.pid = snapshot::number(reuser);
             stamp.maker.boot += u128::from(self.random.bool());
         }
         stamp

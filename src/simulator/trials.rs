@@ -1,8 +1,8 @@
 //! What must hold in every world, and the proof that the worlds can show it when it does not.
 
 use super::life::{generate, is_calm};
-use super::observe::Observed;
-use super::world::{Answers, Service, World};
+use super::observe::Observation;
+use super::world::{AnswerMode, ServiceKind, World};
 use super::{limits, replies, snapshot, stamps};
 use crate::model::{Code, Entry, Judgement, Policy, Verdict};
 use crate::named::Named;
@@ -28,12 +28,12 @@ const TELLING_WORLDS: &[u64] = &[
 pub struct Trial {
     seed: u64,
     is_watched: bool,
-    story: Vec<String>,
+    history: Vec<String>,
     pub policy: Policy,
-    pub seen: Observed,
+    pub seen: Observation,
     /// For each entry, whether it or something in it is needed.
     is_live: Vec<bool>,
-    lost: Option<(String, Observed)>,
+    lost: Option<(String, Observation)>,
 }
 
 impl Trial {
@@ -47,7 +47,7 @@ impl Trial {
         if is_watched {
             stamps::apply(&mut world, seed);
         }
-        let seen = Observed::of(&world);
+        let seen = Observation::of(&world);
         let mut is_live: Vec<_> = seen
             .entries
             .iter()
@@ -68,17 +68,17 @@ impl Trial {
             && world
                 .clusters
                 .iter()
-                .all(|cluster| cluster.service == Service::None);
+                .all(|cluster| cluster.service == ServiceKind::None);
         let lost = lose_a_source(&mut world).map(|source| {
             (
                 source,
-                Observed::on(snapshot::of(&world), replies::managers(&world)),
+                Observation::on(snapshot::of(&world), replies::managers(&world)),
             )
         });
         Self {
             seed,
             is_watched,
-            story: world.story,
+            history: world.history,
             policy: Policy {
                 min_age,
                 keep_logs: Duration::from_secs(if seed % 8 == 2 { 86_400 } else { 0 }),
@@ -114,7 +114,7 @@ impl Trial {
                 self.seed,
                 self.setting(),
                 entry.path.display(),
-                self.story.join("\n")
+                self.history.join("\n")
             )
         };
         let mut rows = self.seen.entries.iter().zip(&verdicts).zip(&self.is_live);
@@ -123,7 +123,7 @@ impl Trial {
         {
             return Some(describe("lost", entry, judgement));
         }
-        let (source, blinded) = self.lost.as_ref()?;
+        let (source, without_source) = self.lost.as_ref()?;
         let before: HashMap<_, _> = self
             .seen
             .entries
@@ -131,10 +131,10 @@ impl Trial {
             .map(|entry| &entry.path)
             .zip(&verdicts)
             .collect();
-        let mut orphans = blinded
+        let mut orphans = without_source
             .entries
             .iter()
-            .zip(blinded.judge(self.policy))
+            .zip(without_source.judge(self.policy))
             .filter(|(_, judgement)| judgement.verdict == Verdict::Orphan);
         // A directory that is proved dead, and only waits for another, stops waiting if nothing links the two.
         let only_waited = |judgement: &Judgement| {
@@ -152,7 +152,7 @@ impl Trial {
 
     /// The judge must give a removal its proof exactly where it calls the directory an orphan.
     fn assert_removal_agrees(&self, verdicts: &[Judgement]) {
-        let Observed {
+        let Observation {
             entries,
             facts,
             clock,
@@ -181,7 +181,7 @@ fn lose_a_source(world: &mut World) -> Option<String> {
     let logs = world
         .processes
         .iter()
-        .filter(|process| process.executor_of.is_some() || process.is_loud)
+        .filter(|process| process.executor_of.is_some() || process.logs_at_info)
         .filter_map(|process| process.log.clone());
     let mut sources: Vec<_> = logs
         .flat_map(|log| {
@@ -206,7 +206,7 @@ fn lose_a_source(world: &mut World) -> Option<String> {
         "the manager" => world
             .clusters
             .iter_mut()
-            .for_each(|cluster| cluster.answers = Answers::Never),
+            .for_each(|cluster| cluster.answers = AnswerMode::Never),
         "the command" => world.is_command_broken = true,
         path => world.unreadable.push(path.into()),
     }
@@ -237,7 +237,7 @@ pub fn seeds() -> Vec<u64> {
 }
 
 #[derive(Default)]
-struct Share {
+struct FreedShare {
     freed: u64,
     dead: u64,
 }
@@ -247,7 +247,7 @@ fn nothing_live_is_an_orphan_and_losing_a_source_frees_nothing() {
     let seeds = seeds();
     let worlds = seeds.len();
     let (mut codes, mut live, mut faults) = (BTreeSet::new(), 0, Vec::new());
-    let mut shares: BTreeMap<_, Share> = BTreeMap::new();
+    let mut shares: BTreeMap<_, FreedShare> = BTreeMap::new();
     on_one_thread(|| {
         for trial in seeds.into_iter().flat_map(Trial::both) {
             faults.extend(trial.fault());
@@ -283,7 +283,7 @@ fn nothing_live_is_an_orphan_and_losing_a_source_frees_nothing() {
     report(format!(
         "{worlds} worlds, and none of {live} live directories lost"
     ));
-    for ((worlds, kinds), Share { freed, dead }) in &shares {
+    for ((worlds, kinds), FreedShare { freed, dead }) in &shares {
         report(format!(
             "{worlds} worlds, dead {kinds}: {freed} of {dead} freed, {:.1}%",
             100.0 * *freed as f64 / *dead as f64

@@ -17,7 +17,7 @@ pub const STRANGER: u32 = 1001;
 
 /// An index into [`World::processes`].
 pub type Pid = usize;
-type Step = Box<dyn FnOnce(&mut World)>;
+type PlannedAction = Box<dyn FnOnce(&mut World)>;
 
 /// All times are milliseconds since boot.
 pub struct World {
@@ -26,24 +26,24 @@ pub struct World {
     /// The wall clock at boot, as it is set now.
     pub boot_millis: i64,
     /// Each time that the wall clock was set, by how much.
-    pub steps: Vec<i64>,
+    pub clock_steps: Vec<i64>,
     /// The uptime at the first of those.
     pub first_step_at: Option<u64>,
     pub is_calm: bool,
     /// What happened, for whoever has to explain a loss.
-    pub story: Vec<String>,
-    agenda: BTreeMap<(u64, usize), Step>,
-    steps_planned: usize,
+    pub history: Vec<String>,
+    planned: BTreeMap<(u64, usize), PlannedAction>,
+    actions_planned: usize,
     pub files: Tree,
     pub mounts: Vec<Mount>,
     pub local_dirs: Vec<String>,
     pub tmp: String,
     pub processes: Vec<Proc>,
     pub clusters: Vec<Cluster>,
-    pub apps: Vec<App>,
+    pub apps: Vec<SimulatedApp>,
     /// By name.
     pub made: BTreeMap<String, Made>,
-    pub blindness: Option<Blindness>,
+    pub process_hiding: Option<ProcessHiding>,
     /// `Some` if `--active-apps-command` is given, with the applications that it wrongly leaves out.
     pub command_omits: Option<Vec<usize>>,
     pub is_command_broken: bool,
@@ -54,14 +54,14 @@ pub struct World {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Blindness {
+pub enum ProcessHiding {
     Hidepid,
     PidNamespace,
     NoProc,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum State {
+pub enum ProcState {
     #[default]
     Running,
     Stopped,
@@ -70,7 +70,7 @@ pub enum State {
 
 #[derive(Clone, Default)]
 pub struct Proc {
-    pub state: State,
+    pub state: ProcState,
     pub parent: Option<Pid>,
     pub started: u64,
     pub uid: u32,
@@ -86,7 +86,7 @@ pub struct Proc {
     pub cwd_alias: Option<String>,
     /// Its standard error.
     pub log: Option<String>,
-    pub is_loud: bool,
+    pub logs_at_info: bool,
     pub open: Vec<String>,
     pub mapped: Vec<String>,
     /// Each with its start, and the context that it ends with.
@@ -98,8 +98,8 @@ pub struct Proc {
     pub local_dirs: Vec<String>,
     pub tmp: String,
     /// For each class loader, its roots.
-    pub roots: BTreeMap<usize, Vec<String>>,
-    pub contexts: Vec<Context>,
+    pub main_dirs: BTreeMap<usize, Vec<String>>,
+    pub contexts: Vec<SparkContext>,
     /// An executor's application and id.
     pub executor_of: Option<(usize, usize)>,
 }
@@ -126,7 +126,7 @@ pub struct Quirks {
 }
 
 #[derive(Clone, Default)]
-pub struct Context {
+pub struct SparkContext {
     pub is_running: bool,
     pub loader: usize,
     /// What it deletes when it stops.
@@ -141,7 +141,7 @@ pub enum Manager {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Service {
+pub enum ServiceKind {
     None,
     /// In the Worker or the NodeManager.
     Embedded,
@@ -164,12 +164,12 @@ pub struct Cluster {
     pub local_dirs: Vec<String>,
     /// The Worker, the NodeManager or the agent.
     pub daemon: Option<Pid>,
-    pub service: Service,
+    pub service: ServiceKind,
     pub service_process: Option<Pid>,
     pub has_database: bool,
     /// The service has a database open, but no registration reaches it, as on a full disk.
     pub loses_database_writes: bool,
-    pub answers: Answers,
+    pub answers: AnswerMode,
     /// A log that named a directory was deleted or cut short.
     pub lost_a_log: bool,
     pub lost_a_sandbox: bool,
@@ -177,7 +177,7 @@ pub struct Cluster {
 
 /// How a manager answers.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Answers {
+pub enum AnswerMode {
     Fully,
     /// It has restarted, and no longer knows what ended before.
     Forgetfully,
@@ -189,12 +189,12 @@ pub enum Answers {
 }
 
 #[derive(Clone)]
-pub struct App {
+pub struct SimulatedApp {
     pub id: String,
     pub cluster: usize,
     pub started: u64,
     pub is_running: bool,
-    pub is_loud: bool,
+    pub logs_at_info: bool,
     pub uses_service: bool,
     pub executors: Vec<Pid>,
     /// The Worker that made them, and its `executor-*` directories.
@@ -219,7 +219,7 @@ pub struct Made {
     /// A PySpark driver's Python, which needs the root for as long as it lives.
     pub python: Option<Pid>,
     /// Whatever else is true, someone needs it.
-    pub is_claimed: bool,
+    pub is_always_needed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -240,12 +240,12 @@ impl World {
             random: fastrand::Rng::with_seed(seed),
             uptime: HOUR,
             boot_millis: 1_767_225_600_000,
-            steps: Vec::new(),
+            clock_steps: Vec::new(),
             first_step_at: None,
             is_calm: true,
-            story: Vec::new(),
-            agenda: BTreeMap::new(),
-            steps_planned: 0,
+            history: Vec::new(),
+            planned: BTreeMap::new(),
+            actions_planned: 0,
             files: Tree::default(),
             mounts: vec![mount("/", "ext4", "rw")],
             local_dirs: vec!["/data/1".into()],
@@ -254,7 +254,7 @@ impl World {
             clusters: Vec::new(),
             apps: Vec::new(),
             made: BTreeMap::new(),
-            blindness: None,
+            process_hiding: None,
             command_omits: None,
             is_command_broken: false,
             is_command_silent: false,
@@ -262,8 +262,8 @@ impl World {
         }
     }
 
-    pub fn tell(&mut self, what: impl std::fmt::Display) {
-        self.story.push(format!(
+    pub fn note(&mut self, what: impl std::fmt::Display) {
+        self.history.push(format!(
             "{:>9.3}s {what}",
             (self.uptime - HOUR) as f64 / 1000.0
         ));
@@ -286,10 +286,12 @@ impl World {
         Time((self.boot_millis + uptime as i64) * 1_000_000)
     }
 
-    pub fn after(&mut self, delay: u64, step: impl FnOnce(&mut Self) + 'static) {
-        self.steps_planned += 1;
-        self.agenda
-            .insert((self.uptime + delay, self.steps_planned), Box::new(step));
+    pub fn after(&mut self, delay: u64, action: impl FnOnce(&mut Self) + 'static) {
+        self.actions_planned += 1;
+        self.planned.insert(
+            (self.uptime + delay, self.actions_planned),
+            Box::new(action),
+        );
     }
 
     /// A step that a process takes, unless it is stopped or dead by then.
@@ -297,12 +299,12 @@ impl World {
         &mut self,
         pid: Pid,
         delay: std::ops::Range<u64>,
-        step: impl FnOnce(&mut Self) + 'static,
+        action: impl FnOnce(&mut Self) + 'static,
     ) {
         let delay = self.random.u64(delay);
         self.after(delay, move |world| {
-            if world.processes[pid].state == State::Running {
-                step(world);
+            if world.processes[pid].state == ProcState::Running {
+                action(world);
             }
         });
     }
@@ -310,13 +312,13 @@ impl World {
     pub fn wait(&mut self, millis: u64) {
         let until = self.uptime + millis;
         while let Some(next) = self
-            .agenda
+            .planned
             .first_entry()
             .filter(|next| next.key().0 <= until)
         {
-            let ((due, _), step) = next.remove_entry();
+            let ((due, _), action) = next.remove_entry();
             self.uptime = due;
-            step(self);
+            action(self);
         }
         self.uptime = until;
     }
@@ -327,7 +329,7 @@ impl World {
             .split(['{', ',', '}'])
             .filter_map(|field| field.trim().strip_suffix(": true"))
             .collect();
-        self.tell(format!(
+        self.note(format!(
             "{pid} starts: {} {:?} {quirks:?}",
             process.args.join(" "),
             process.environment
@@ -341,12 +343,12 @@ impl World {
     }
 
     pub fn kill(&mut self, pid: Pid) {
-        self.tell(format!("{pid} is killed"));
-        self.processes[pid].state = State::Dead;
+        self.note(format!("{pid} is killed"));
+        self.processes[pid].state = ProcState::Dead;
     }
 
     pub fn is_alive(&self, pid: Pid) -> bool {
-        self.processes[pid].state != State::Dead
+        self.processes[pid].state != ProcState::Dead
     }
 
     pub fn uuid(&mut self) -> String {
@@ -400,22 +402,22 @@ impl World {
             user_files_born: None,
             is_linked: false,
             python: None,
-            is_claimed: false,
+            is_always_needed: false,
         };
-        self.tell(format!("made {path}: {need:?}"));
+        self.note(format!("made {path}: {need:?}"));
         self.made.insert(last_name(path).into(), made);
     }
 
     /// Notes that someone needs a directory for good.
-    pub fn claim(&mut self, path: &str) {
+    pub fn mark_as_needed(&mut self, path: &str) {
         self.made
             .get_mut(last_name(path))
             .expect("a directory that was made")
-            .is_claimed = true;
+            .is_always_needed = true;
     }
 
     /// An executor that has not yet heard of the end still reads the others' shuffle.
-    pub fn is_app_alive(&self, app: &App) -> bool {
+    pub fn is_app_alive(&self, app: &SimulatedApp) -> bool {
         app.is_running || app.executors.iter().any(|pid| self.is_alive(*pid))
     }
 
@@ -426,11 +428,11 @@ impl World {
             .apps
             .iter()
             .find(|app| entry.place.app_id.as_deref() == Some(&app.id));
-        let is_inhabited = || {
+        let has_a_process = || {
             let mut live = self
                 .processes
                 .iter()
-                .filter(|process| process.state != State::Dead);
+                .filter(|process| process.state != ProcState::Dead);
             live.any(|process| {
                 process
                     .cwd
@@ -445,10 +447,10 @@ impl World {
             }
             // A supervised driver is started again from its directory.
             Kind::WorkDir => {
-                is_inhabited()
+                has_a_process()
                     || entry.name().starts_with("driver-") && app.is_some_and(|app| app.is_running)
             }
-            Kind::MesosRun | Kind::YarnDeleted => is_inhabited(),
+            Kind::MesosRun | Kind::YarnDeleted => has_a_process(),
             Kind::YarnFilecache | Kind::YarnLogs => true,
             _ => self.is_scratch_needed(entry),
         }
@@ -456,7 +458,7 @@ impl World {
 
     fn is_scratch_needed(&self, entry: &Entry) -> bool {
         let made = &self.made[entry.name()];
-        made.is_claimed
+        made.is_always_needed
             || entry.path.starts_with(KEPT)
             || made.python.is_some_and(|python| self.is_alive(python))
             || match made.need {

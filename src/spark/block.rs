@@ -73,7 +73,7 @@ impl FileKind {
         } else if is_comet_spill(name) {
             Some(Self::Engine)
         } else {
-            fetched(name).filter(|kind| *kind == Self::FetchCache)
+            fetched_file_kind(name).filter(|kind| *kind == Self::FetchCache)
         }
     }
 }
@@ -121,7 +121,11 @@ impl Block {
                 ..Self::of(FileKind::Temp)
             })
         } else {
-            merged(name).or_else(|| rare(name).or_else(|| fetched(name)).map(Self::of))
+            merged(name).or_else(|| {
+                rarer_kind(name)
+                    .or_else(|| fetched_file_kind(name))
+                    .map(Self::of)
+            })
         };
         block.unwrap_or(Self::of(FileKind::Other))
     }
@@ -195,7 +199,7 @@ fn merged(name: &[u8]) -> Option<Block> {
     })
 }
 
-fn rare(name: &[u8]) -> Option<FileKind> {
+fn rarer_kind(name: &[u8]) -> Option<FileKind> {
     let mut rest = Fields(name);
     let (kind, valid) = if rest.take("broadcast_") {
         rest.long()?;
@@ -232,16 +236,16 @@ fn rare(name: &[u8]) -> Option<FileKind> {
     valid.then_some(kind)
 }
 
-fn fetched(name: &[u8]) -> Option<FileKind> {
+fn fetched_file_kind(name: &[u8]) -> Option<FileKind> {
     // A signed hash of 1 to 10 digits, then 13 digits of milliseconds.
-    let stamped = |stem: &[u8]| {
+    let is_hash_and_time = |stem: &[u8]| {
         let unsigned = stem.strip_prefix(b"-").unwrap_or(stem);
         (14..=23).contains(&unsigned.len()) && digits(unsigned)
     };
     if let Some(stem) = name.strip_suffix(b"_cache") {
-        stamped(stem).then_some(FileKind::FetchCache)
+        is_hash_and_time(stem).then_some(FileKind::FetchCache)
     } else if let Some(stem) = name.strip_suffix(b"_lock") {
-        stamped(stem).then_some(FileKind::FetchLock)
+        is_hash_and_time(stem).then_some(FileKind::FetchLock)
     } else {
         digits(name.strip_prefix(b"fetchFileTemp")?.strip_suffix(b".tmp")?)
             .then_some(FileKind::FetchTemp)

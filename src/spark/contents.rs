@@ -1,7 +1,7 @@
 //! What belongs in a directory of each kind. Anything else keeps it from being deleted.
 
 use super::block::Block;
-use super::ids::is_stamped;
+use super::ids::is_timestamped_id;
 use super::log_file::is_log;
 use super::names::{digits, sub_dir_number};
 
@@ -47,7 +47,7 @@ impl Inside<'_> {
 
 /// An `app-*` has a sandbox for each executor, and a `driver-*` is one.
 fn sandbox_depth(top: &[u8]) -> usize {
-    usize::from(is_stamped(top, "app-"))
+    usize::from(is_timestamped_id(top, "app-"))
 }
 
 impl Contains {
@@ -78,7 +78,7 @@ impl Contains {
             return false;
         }
         let is_a_stream = item.name.starts_with(b"stdout") || item.name.starts_with(b"stderr");
-        if is_stamped(top, "app-") {
+        if is_timestamped_id(top, "app-") {
             item.depth == 1 && (is_a_stream || item.name.ends_with(b".jar"))
         } else {
             item.depth == 0 && is_a_stream

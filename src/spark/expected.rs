@@ -2,10 +2,10 @@
 
 use super::block::{Block, FileKind};
 use super::contents::{Contains, Inside};
-use super::ids::{is_stamped, is_yarn_app};
+use super::ids::{is_timestamped_id, is_yarn_app};
 use super::kinds::Kind;
 use super::names::{
-    digits, generated, is_precious, is_set_aside, is_shuffle_db, is_uuid, sub_dir_number,
+    digits, generated, is_job_output, is_renamed_scratch, is_shuffle_db, is_uuid, sub_dir_number,
 };
 
 impl Inside<'_> {
@@ -37,9 +37,9 @@ impl Contains {
             is_shipped,
             ..
         } = *item;
-        let is_someones_work = is_precious(name)
+        let is_someones_work = is_job_output(name)
             || !is_shipped
-                && (is_shuffle_db(name) || is_set_aside(name) || item.is_a_querys_offset());
+                && (is_shuffle_db(name) || is_renamed_scratch(name) || item.is_a_querys_offset());
         match self {
             // Python workers and Comet spill into folders of their own in a block manager's directories.
             Self::HashedBlocks if depth == 0 => {
@@ -53,7 +53,7 @@ impl Contains {
             Self::HashedBlocks | Self::Sessions | Self::TemporaryFiles | Self::Checkpoint => {
                 !is_someones_work
             }
-            Self::StandaloneSandboxes if depth == 0 && is_stamped(top, "app-") => {
+            Self::StandaloneSandboxes if depth == 0 && is_timestamped_id(top, "app-") => {
                 is_dir && digits(name)
             }
             // YARN puts what it localises in `filecache`.

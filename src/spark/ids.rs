@@ -96,7 +96,7 @@ impl AppId {
 
     /// A standalone driver is no application, so a list of applications never has it.
     pub fn is_driver(&self) -> bool {
-        is_stamped(self.as_bytes(), "driver-")
+        is_timestamped_id(self.as_bytes(), "driver-")
     }
 
     /// A custom id can hold letters that a log's encoding loses. Java writes `?` for one that it cannot encode.
@@ -127,18 +127,18 @@ impl SandboxKey {
 }
 
 /// Whether `name` is `prefix`, a time of 14 digits and a counter.
-pub fn is_stamped(name: &[u8], prefix: &str) -> bool {
+pub fn is_timestamped_id(name: &[u8], prefix: &str) -> bool {
     let numbers = name
         .strip_prefix(prefix.as_bytes())
         .and_then(|rest| rest.split_at_checked(14));
-    numbers.is_some_and(|(stamp, counter)| {
-        digits(stamp) && counter.len() >= 5 && counter.strip_prefix(b"-").is_some_and(digits)
+    numbers.is_some_and(|(time, counter)| {
+        digits(time) && counter.len() >= 5 && counter.strip_prefix(b"-").is_some_and(digits)
     })
 }
 
 /// An application's or a driver's id from the standalone Master.
 pub fn is_standalone_id(name: &[u8]) -> bool {
-    is_stamped(name, "app-") || is_stamped(name, "driver-")
+    is_timestamped_id(name, "app-") || is_timestamped_id(name, "driver-")
 }
 
 pub fn is_yarn_app(name: &[u8]) -> bool {

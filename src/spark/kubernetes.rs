@@ -52,8 +52,8 @@ impl<'a> LogFolder<'a> {
 
 /// The pod's uid and the container's name, if `root` is the file that kubelet mounts into every container
 /// for its last words: `pods/UID/containers/NAME/ID`.
-pub fn container_of_mount(root: &Path) -> Option<(&str, &str)> {
-    let mut names = root.iter().rev().skip(1).map(|name| name.to_str());
+pub fn container_of_mount(source: &Path) -> Option<(&str, &str)> {
+    let mut names = source.iter().rev().skip(1).map(|name| name.to_str());
     let [name, containers, uid, pods] = [(); 4].map(|()| names.next().flatten());
     let is_kubelets = (pods?, containers?) == ("pods", "containers") && is_pod_uid(uid?);
     is_kubelets.then_some((uid?, name?))
@@ -162,8 +162,8 @@ mod tests {
     #[test]
     fn a_mount_names_its_container_wherever_kubelets_disk_begins() {
         for disk in ["", "/var/lib/kubelet"] {
-            let root = format!("{disk}/pods/{UID}/containers/spark/2b6c25bc");
-            assert_eq!(container_of_mount(Path::new(&root)), Some((UID, "spark")));
+            let source = format!("{disk}/pods/{UID}/containers/spark/2b6c25bc");
+            assert_eq!(container_of_mount(Path::new(&source)), Some((UID, "spark")));
         }
         assert_eq!(container_of_mount(Path::new("/containers/a/b")), None);
     }

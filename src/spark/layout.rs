@@ -1,7 +1,7 @@
 //! What a path says about the cluster manager, application and container that own it.
 
 use super::ids::{
-    AppId, DirName, SandboxKey, app_of_container, is_stamped, is_standalone_id, is_yarn_app,
+    AppId, DirName, SandboxKey, app_of_container, is_standalone_id, is_timestamped_id, is_yarn_app,
     is_yarn_deleted,
 };
 use super::names::{digits, generated, is_lent, parts_of};
@@ -133,7 +133,7 @@ impl Place {
                 self.app_id = Some(text(app));
                 sandbox = Some(text(container));
             }
-            [.., app, executor] if is_stamped(app, "app-") && digits(executor) => {
+            [.., app, executor] if is_timestamped_id(app, "app-") && digits(executor) => {
                 self.executor_id = Some(text(executor));
                 sandbox = Some(SandboxKey::of_standalone_executor(
                     &text::<String>(app),
@@ -146,14 +146,14 @@ impl Place {
                 self.daemon_dir = above(1);
                 sandbox = id.starts_with(b"driver-").then(|| text(id));
             }
-            [.., root, executor]
-                if generated(root, "spark-") && generated(executor, "executor-") =>
+            [.., spark_dir, executor]
+                if generated(spark_dir, "spark-") && generated(executor, "executor-") =>
             {
                 self.manager.get_or_insert(Layout::Standalone);
                 self.executor_dir = (!is_last).then(|| text(executor));
             }
-            [.., root, executor]
-                if root.starts_with(b"spark-") && executor.starts_with(b"executor-") =>
+            [.., spark_dir, executor]
+                if spark_dir.starts_with(b"spark-") && executor.starts_with(b"executor-") =>
             {
                 self.manager.get_or_insert(Layout::Kubernetes);
                 self.keeper.get_or_insert(Keeper::NextPod);

@@ -283,11 +283,11 @@ impl Message {
     pub fn own_dirs(&self) -> impl Iterator<Item = &str> {
         let (first, second) = match self {
             Self::Created(path) | Self::CreatedByPlugin(path) => (Some(last_name(path)), None),
-            Self::Deleted(path) | Self::Httpd(path) => (own_root(path, 0), None),
-            Self::Fetching { to } => (own_root(to, 1), None),
+            Self::Deleted(path) | Self::Httpd(path) => (own_spark_dir(path, 0), None),
+            Self::Fetching { to } => (own_spark_dir(to, 1), None),
             Self::Copying { from, to } => (
-                own_root(from, 1).filter(|_| file_kind(from) == FileKind::FetchCache),
-                own_root(to, 1),
+                own_spark_dir(from, 1).filter(|_| file_kind(from) == FileKind::FetchCache),
+                own_spark_dir(to, 1),
             ),
             _ => (None, None),
         };
@@ -297,7 +297,7 @@ impl Message {
 
 /// The `spark-*` that directly holds `path` less its last `skip` names, or one of its own folders.
 /// One further up may be another process's.
-fn own_root(path: &str, skip: usize) -> Option<&str> {
+fn own_spark_dir(path: &str, skip: usize) -> Option<&str> {
     let mut names = path
         .rsplit(['/', '\\'])
         .skip(skip)

@@ -4,19 +4,19 @@ use super::log_line::in_json_string;
 
 /// The line's time as written, to the second. Wrappers put theirs first, so the last one is Spark's.
 pub fn time(before: &str, after: &str) -> Option<String> {
-    let stamps =
-        |text| memchr::memchr_iter(b':', text).filter_map(move |colon| stamp_at(text, colon));
-    stamps(before.as_bytes()).next_back().or_else(|| {
-        stamps(after.as_bytes())
+    let timestamps =
+        |text| memchr::memchr_iter(b':', text).filter_map(move |colon| timestamp_at(text, colon));
+    timestamps(before.as_bytes()).next_back().or_else(|| {
+        timestamps(after.as_bytes())
             .next()
             .filter(|_| in_json_string(before))
     })
 }
 
 /// `yy/MM/dd HH:mm:ss` or its ISO spelling, given the colon after the hour.
-fn stamp_at(text: &[u8], colon: usize) -> Option<String> {
+fn timestamp_at(text: &[u8], colon: usize) -> Option<String> {
     let start = colon.checked_sub(11)?;
-    let stamp = text.get(start..colon + 6)?;
+    let timestamp = text.get(start..colon + 6)?;
     let [
         _,
         _,
@@ -35,7 +35,7 @@ fn stamp_at(text: &[u8], colon: usize) -> Option<String> {
         b':',
         _,
         _,
-    ] = stamp
+    ] = timestamp
     else {
         return None;
     };
@@ -44,7 +44,7 @@ fn stamp_at(text: &[u8], colon: usize) -> Option<String> {
             Some(value * 10 + char::from(*b).to_digit(10)?)
         })
     };
-    let field = |index: usize| pair(&stamp[index * 3..][..2]);
+    let field = |index: usize| pair(&timestamp[index * 3..][..2]);
     let century = start
         .checked_sub(2)
         .and_then(|at| pair(&text[at..start]))

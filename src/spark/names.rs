@@ -43,7 +43,7 @@ pub fn generated(name: &[u8], prefix: &str) -> bool {
 }
 
 /// A scratch directory's name with something added, as in `blockmgr-<uuid>.keep` or `.tgz`. Spark makes none.
-pub fn is_set_aside(name: &[u8]) -> bool {
+pub fn is_renamed_scratch(name: &[u8]) -> bool {
     const UUID_LENGTH: usize = 36;
     ["blockmgr-", "spark-", "executor-"].iter().any(|prefix| {
         let parts = name.split_at_checked(prefix.len() + UUID_LENGTH);
@@ -59,7 +59,7 @@ pub fn sub_dir_number(name: &[u8]) -> Option<u32> {
 }
 
 /// Marks a table, a checkpoint or a job's other output, which nobody expects a cleaner to touch.
-pub fn is_precious(name: &[u8]) -> bool {
+pub fn is_job_output(name: &[u8]) -> bool {
     let is_a_tables = matches!(
         name,
         b"_SUCCESS"

@@ -1,15 +1,15 @@
 //! How long what is dead waits: `--min-age` as a margin on top of the proofs, and `--keep-logs` for whoever
 //! wants to know why a job failed.
 
-use super::case::{Case, Unwalked};
 use super::finding::Keep;
+use super::input::{JudgeInput, Unwalked};
 use crate::model::{Code, Entry, HalfRemoved, Verdict, short_duration};
 
 /// Asked only of a directory that nothing else keeps.
-pub fn too_young(case: &Case, entry: &Entry) -> Option<Keep> {
+pub fn too_young(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let Some(contents) = &entry.contents else {
-        return match case.unwalked {
-            Unwalked::Hope => None,
+        return match input.unwalked {
+            Unwalked::AssumeHarmless => None,
             Unwalked::Keep => Some(Keep::unknown(
                 Code::ContentsUnreadable,
                 "its contents were not read",
@@ -20,7 +20,7 @@ pub fn too_young(case: &Case, entry: &Entry) -> Option<Keep> {
     let recent =
         |message, remedy| Some(Keep::new(Verdict::Recent, Code::TooYoung, message, remedy));
     // Someone that we did not see is writing, whatever `--min-age` is.
-    if case.clock.began < contents.newest && contents.newest <= case.clock.now {
+    if input.clock.began < contents.newest && contents.newest <= input.clock.now {
         return recent("it changed during this run".into(), "run again");
     }
     // The run that began to remove it has already waited for what was in it then.
@@ -29,11 +29,11 @@ pub fn too_young(case: &Case, entry: &Entry) -> Option<Keep> {
     }
     let log_age = contents
         .newest_log
-        .map(|newest| case.clock.began.since(newest));
-    if let Some(age) = log_age.filter(|age| *age < case.policy.keep_logs) {
+        .map(|newest| input.clock.began.since(newest));
+    if let Some(age) = log_age.filter(|age| *age < input.policy.keep_logs) {
         let (age, wanted) = (
             short_duration(age),
-            humantime::format_duration(case.policy.keep_logs),
+            humantime::format_duration(input.policy.keep_logs),
         );
         let message =
             format!("it has a log or a heap dump from {age} ago, within --keep-logs {wanted}");
@@ -44,13 +44,13 @@ pub fn too_young(case: &Case, entry: &Entry) -> Option<Keep> {
             "wait, or lower --keep-logs",
         ));
     }
-    let idle = case.clock.began.since(contents.newest);
-    if idle >= case.policy.min_age {
+    let idle = input.clock.began.since(contents.newest);
+    if idle >= input.policy.min_age {
         return None;
     }
     let (idle, wanted) = (
         short_duration(idle),
-        humantime::format_duration(case.policy.min_age),
+        humantime::format_duration(input.policy.min_age),
     );
     recent(
         format!("it changed {idle} ago, within --min-age {wanted}"),

@@ -3,47 +3,47 @@
 //! In a place that is known as Spark's, most dates say nothing: disks are restored and drained. Anywhere else a
 //! directory must look untouched.
 
-use super::case::Case;
 use super::copy_signs::{same_named, sign_of_a_copy};
 use super::finding::Keep;
+use super::input::JudgeInput;
 use super::known_places::{KnownBy, is_in_a_known_place, is_marked, known_given_holder};
 use crate::model::{Code, Entry, FolderMark, SETTING_UP, shell_word};
 use crate::spark::kinds::{Goes, Kind};
 use crate::spark::layout::{Layout, managers_base};
 
 /// Keeps `entry` if it, or an entry that holds it, is someone's copy or someone's own folder.
-pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
+pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     if entry.kind.goes() == Goes::Never {
         return None;
     }
-    let (known_by, copy) = place_and_outermost_copy(case, entry);
+    let (known_by, copy) = place_and_outermost_copy(input, entry);
     copy.or_else(|| folder_of_someones_own(entry, known_by))
 }
 
 /// Whether `entry` is a copy outside every known place. Its folder is then marked, because the sign may not
 /// last: the original goes, or someone touches the copy.
-pub fn is_a_copy(case: &Case, entry: &Entry) -> bool {
+pub fn is_a_copy(input: &JudgeInput, entry: &Entry) -> bool {
     entry.kind.goes() != Goes::Never
-        && !is_in_a_known_place(case, entry)
-        && sign_of_a_copy(case, entry).is_some()
+        && !is_in_a_known_place(input, entry)
+        && sign_of_a_copy(input, entry).is_some()
 }
 
 /// What makes the place of `entry` known, and the hold on the outermost copy that it is or lies in. What is
 /// nested was copied along with what holds it.
-fn place_and_outermost_copy(case: &Case, entry: &Entry) -> (Option<KnownBy>, Option<Keep>) {
+fn place_and_outermost_copy(input: &JudgeInput, entry: &Entry) -> (Option<KnownBy>, Option<Keep>) {
     let (of_holder, outer_copy) = entry.parent.map_or((None, None), |parent| {
-        place_and_outermost_copy(case, case.entry(parent))
+        place_and_outermost_copy(input, input.entry(parent))
     });
-    let known_by = known_given_holder(case, entry, |_| of_holder);
+    let known_by = known_given_holder(input, entry, |_| of_holder);
     let copy = outer_copy.or_else(|| match known_by {
-        Some(_) => copy_in_a_known_place(case, entry),
-        None => copy_elsewhere(case, entry),
+        Some(_) => copy_in_a_known_place(input, entry),
+        None => copy_elsewhere(input, entry),
     });
     (known_by, copy)
 }
 
 /// These signs last, so they need no mark, which would keep all of a real local directory.
-fn copy_in_a_known_place(case: &Case, entry: &Entry) -> Option<Keep> {
+fn copy_in_a_known_place(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let keep = |cause: &str, remedy| Some(Keep::unknown(Code::Copied, cause, remedy));
     let by_hand = "if nobody wants it, remove it by hand";
     if entry.birth.is_some() && entry.birth < entry.folder.birth {
@@ -63,10 +63,10 @@ fn copy_in_a_known_place(case: &Case, entry: &Entry) -> Option<Keep> {
     if entry.kind == Kind::WorkDir {
         return None;
     }
-    let mut others = same_named(case, entry)
+    let mut others = same_named(input, entry)
         .iter()
-        .map(|index| &case.listed[*index]);
-    let other = others.find(|other| other.id != entry.id && is_in_a_known_place(case, other))?;
+        .map(|index| &input.listed[*index]);
+    let other = others.find(|other| other.id != entry.id && is_in_a_known_place(input, other))?;
     let cause = format!(
         "{} has the same name, so one of them is a copy",
         other.path.display()
@@ -77,8 +77,8 @@ fn copy_in_a_known_place(case: &Case, entry: &Entry) -> Option<Keep> {
     )
 }
 
-fn copy_elsewhere(case: &Case, entry: &Entry) -> Option<Keep> {
-    let cause = match sign_of_a_copy(case, entry) {
+fn copy_elsewhere(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
+    let cause = match sign_of_a_copy(input, entry) {
         Some(sign) if !entry.is_in_a_root => outside(sign),
         _ if is_marked(entry) => "an earlier run found a copy in its folder".into(),
         _ => return None,

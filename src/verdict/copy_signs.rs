@@ -1,6 +1,6 @@
 //! The signs that a directory was copied or moved by something other than Spark.
 
-use super::case::Case;
+use super::input::JudgeInput;
 use crate::model::{Entry, is_changed_after_writing, is_dated_before_birth};
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Kind;
@@ -9,10 +9,10 @@ use std::collections::HashMap;
 
 /// The indices of the entries that have `entry`'s name, its own included. It is empty unless that name
 /// should be unique, and is not.
-pub fn same_named<'a>(case: &Case<'a>, entry: &Entry) -> &'a [usize] {
-    let by_name = case
+pub fn same_named<'a>(input: &JudgeInput<'a>, entry: &Entry) -> &'a [usize] {
+    let by_name = input
         .repeated_names
-        .get_or_init(|| repeated_names(case.listed));
+        .get_or_init(|| repeated_names(input.listed));
     by_name.get(entry.name()).map_or(&[], Vec::as_slice)
 }
 
@@ -34,8 +34,8 @@ fn repeated_names(listed: &[Entry]) -> HashMap<DirName, Vec<usize>> {
 }
 
 /// Of twins the older may be the copy, since a disk that is restored has all of its directories born anew.
-pub fn sign_of_a_copy(case: &Case, entry: &Entry) -> Option<&'static str> {
-    let is_name_repeated = || !same_named(case, entry).is_empty();
+pub fn sign_of_a_copy(input: &JudgeInput, entry: &Entry) -> Option<&'static str> {
+    let is_name_repeated = || !same_named(input, entry).is_empty();
     sign_of_handling(entry).or_else(|| is_name_repeated().then_some("another has its name"))
 }
 

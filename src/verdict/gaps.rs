@@ -4,7 +4,7 @@ use super::trust::trusts_account;
 use crate::model::{Entry, Gap, Unread};
 
 /// Whether `gap` may hide a record that a shuffle service holds `entry`.
-pub fn could_speak_for(gap: &Gap, entry: &Entry) -> bool {
+pub fn may_hide_a_record_of(gap: &Gap, entry: &Entry) -> bool {
     match gap.unread {
         // A service records the directories of every user, on every disk.
         Unread::Named | Unread::Database | Unread::Daemons | Unread::Failed | Unread::Hung => true,

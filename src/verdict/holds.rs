@@ -1,46 +1,49 @@
 //! The observed reasons to keep a directory. No proof overrides one.
 
-use super::case::Case;
 use super::finding::Keep;
+use super::input::JudgeInput;
 use super::premise::Premise;
 use super::rule::Rule;
-use super::{copies, keepers, python};
+use super::{copies, kept_for_later, python};
 use crate::model::{Code, Contents, Entry, Flaw, Glimpse, How, Use, Verdict};
 use crate::spark::kinds::{Contains, Holder};
 use crate::spark::names::name_of_pair;
 
 /// A use by a process comes first.
-pub fn all(case: &Case, entry: &Entry) -> Vec<Keep> {
+pub fn all(input: &JudgeInput, entry: &Entry) -> Vec<Keep> {
     let contents = entry.contents.as_deref();
     let holds = [
-        Premise::NobodyUsesIt.objection(user(case, entry).map(used_by)),
-        glimpsed_in_earnest(case, entry),
-        Premise::NoOneElseKeepsIt.objection(keepers::hold(case, entry)),
+        Premise::NobodyUsesIt.objection(find_use(input, entry).map(used_by)),
+        incidental_use_without_its_rule(input, entry),
+        Premise::NoOneElseKeepsIt.objection(kept_for_later::hold(input, entry)),
         beyond_a_mount(entry),
         protected(entry),
         Premise::ContentsAreSparks
-            .objection(contents.and_then(|contents| flawed(case, entry, contents))),
-        Premise::ItIsWhereSparkPutIt.objection(copies::hold(case, entry)),
-        Premise::NoPythonMayUseIt.objection(python::hold(case, entry)),
+            .objection(contents.and_then(|contents| flawed_contents(input, entry, contents))),
+        Premise::ItIsWhereSparkPutIt.objection(copies::hold(input, entry)),
+        Premise::NoPythonMayUseIt.objection(python::hold(input, entry)),
     ];
     holds.into_iter().flatten().collect()
 }
 
 /// The rules by which the processes that came upon it do not count as its users.
-pub fn rules_for_glimpses<'a>(
-    case: &'a Case,
+pub fn rules_for_incidental_uses<'a>(
+    input: &'a JudgeInput,
     entry: &Entry,
 ) -> impl Iterator<Item = Rule> + use<'a> {
-    let glimpses = case.processes.uses.glimpsed.get(entry.name());
-    glimpses.into_iter().flatten().map(|glimpse| match glimpse {
-        Glimpse::OpenInSparkdirs | Glimpse::WordOfSparkdirs | Glimpse::FormerWorkingDir => {
-            Rule::OnlyLookedAt
-        }
-    })
+    let incidental_uses = input.processes.uses.glimpsed.get(entry.name());
+    incidental_uses
+        .into_iter()
+        .flatten()
+        .map(|incidental| match incidental {
+            Glimpse::OpenInSparkdirs | Glimpse::WordOfSparkdirs | Glimpse::FormerWorkingDir => {
+                Rule::OnlyLookedAt
+            }
+        })
 }
 
-fn glimpsed_in_earnest(case: &Case, entry: &Entry) -> Option<Keep> {
-    let rule = rules_for_glimpses(case, entry).find(|rule| !case.uses(*rule))?;
+fn incidental_use_without_its_rule(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
+    let rule = rules_for_incidental_uses(input, entry).find(|rule| !input.uses(*rule))?;
     Some(Keep::without(rule, Code::Named))
 }
 
@@ -49,8 +52,8 @@ fn protected(entry: &Entry) -> Option<Keep> {
     Some(Keep::unknown(Code::Excluded, why, "drop that pattern"))
 }
 
-fn user<'a>(case: &'a Case, entry: &Entry) -> Option<&'a Use> {
-    let uses = &case.processes.uses;
+fn find_use<'a>(input: &'a JudgeInput, entry: &Entry) -> Option<&'a Use> {
+    let uses = &input.processes.uses;
     let inside = entry.contents.as_ref().and_then(|contents| contents.held);
     let held = [Some(entry.id), inside]
         .into_iter()
@@ -101,7 +104,7 @@ fn beyond_a_mount(entry: &Entry) -> Option<Keep> {
     ))
 }
 
-fn flawed(case: &Case, entry: &Entry, contents: &Contents) -> Option<Keep> {
+fn flawed_contents(input: &JudgeInput, entry: &Entry, contents: &Contents) -> Option<Keep> {
     const BY_HAND: &str = "look at it, and move or remove that entry by hand";
     Some(match &contents.flaw {
         Some(Flaw::Foreign(path)) => Keep::unknown(
@@ -125,7 +128,7 @@ fn flawed(case: &Case, entry: &Entry, contents: &Contents) -> Option<Keep> {
         Some(Flaw::Unreadable(why)) => Keep::unknown(
             Code::ContentsUnreadable,
             format!("not all of it could be read: {why}"),
-            &case.how_to_read("the entry that the errors name"),
+            &input.how_to_read("the entry that the errors name"),
         ),
         None if only_has_a_work_dirs_name(entry, contents) => Keep::unknown(
             Code::ForeignContents,

@@ -1,18 +1,18 @@
-//! Puts the answers together. The plan and the removal both come through [`Judge::rule`].
+//! Puts the answers together. The plan and the removal both come through [`Judge::judge_at`].
 
 use super::application::Applications;
-use super::case::{Case, Clock, Unwalked};
-use super::creator::{CreatorIsGone, Likelihood, Suspects};
-use super::docket::{Docket, KeptScratch, logs_of};
+use super::decision::{Decision, Grounds};
 use super::finding::Keep;
-use super::gaps::could_speak_for;
+use super::gaps::may_hide_a_record_of;
+use super::input::{Clock, JudgeInput, Unwalked};
 use super::launchers::Launchers;
+use super::maker::{Likelihood, MakerIsGone, MakerQuestion};
 use super::proof::{Proof, Scope, rule_for_trimming};
-use super::ruling::{Grounds, Ruling};
+use super::related::{KeptScratch, RelatedJudgements, logs_of};
+use super::running_services::{self, RunningService};
 use super::service::ServiceQuestion;
-use super::services::{self, Service};
-use super::wordings::Wordings;
-use super::{age, holds, marks, sight, witness};
+use super::shared_reasons::RecentReasons;
+use super::{age, holds, marks, stamps, visibility};
 use crate::model::{
     Code, Entry, Facts, FileId, FolderMark, Gap, Judgement, Policy, ProcessId, Processes, Verdict,
     WORTH_THREADS,
@@ -38,13 +38,13 @@ pub struct Judge {
     facts: Arc<Facts>,
     policy: Policy,
     /// Stands in for processes that could not be read, which is then a doubt on every directory.
-    nobody: Processes,
+    no_processes: Processes,
     block_dirs: OnceLock<HashMap<DirName, Vec<usize>>>,
     known_folders: OnceLock<HashSet<FileId>>,
     repeated_names: OnceLock<HashMap<DirName, Vec<usize>>>,
     launchers: Launchers,
-    suspects: Suspects,
-    services: Vec<Service>,
+    maker_question: MakerQuestion,
+    services: Vec<RunningService>,
     applications: Applications,
     /// The verdicts on the entries as they were first walked, and the indices of those that are kept.
     as_listed: OnceLock<(Vec<Judgement>, Vec<usize>)>,
@@ -52,18 +52,18 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(entries: &[Entry], facts: Arc<Facts>, policy: Policy) -> Self {
-        let nobody = Processes::default();
-        let processes = facts.processes.as_ref().unwrap_or(&nobody);
+        let no_processes = Processes::default();
+        let processes = facts.processes.as_ref().unwrap_or(&no_processes);
         Self {
-            suspects: Suspects::new(&facts, processes),
-            services: services::running(processes),
+            maker_question: MakerQuestion::new(&facts, processes),
+            services: running_services::all(processes),
             applications: Applications::new(entries, &facts, processes),
             as_listed: OnceLock::new(),
             launchers: Launchers::of(entries),
             block_dirs: OnceLock::new(),
             known_folders: OnceLock::new(),
             repeated_names: OnceLock::new(),
-            nobody,
+            no_processes,
             policy,
             facts,
         }
@@ -71,12 +71,12 @@ impl Judge {
 
     /// The best verdicts that the entries could get, to learn which of them are worth walking.
     pub fn triage(&self, entries: &[Entry], clock: Clock) -> Vec<Judgement> {
-        self.rule_on_all(entries, clock, Unwalked::Hope)
+        self.judge_all(entries, clock, Unwalked::AssumeHarmless)
     }
 
     /// One judgement for each entry. One that was not walked is never an orphan.
     pub fn verdicts(&self, entries: &[Entry], clock: Clock) -> Vec<Judgement> {
-        self.rule_on_all(entries, clock, Unwalked::Keep)
+        self.judge_all(entries, clock, Unwalked::Keep)
     }
 
     /// Judges one entry again, just before its removal. The error is its verdict now.
@@ -87,11 +87,11 @@ impl Judge {
         scope: Scope,
         look: &SecondLook,
     ) -> Result<Proof, Box<Judgement>> {
-        let case = self.case(entries, look.fresh, look.clock, Unwalked::Keep);
-        let related = self.related(&case, index);
+        let input = self.input(entries, look.fresh, look.clock, Unwalked::Keep);
+        let related = self.related(&input, index);
         let position = related.partition_point(|other| *other < index);
-        let kept = self.kept_elsewhere(entries, case.entry(index), look);
-        let mut judgements = self.rule(&case, &related, kept);
+        let kept = self.kept_elsewhere(entries, input.entry(index), look);
+        let mut judgements = self.judge_at(&input, &related, kept);
         let later = related[position + 1..]
             .iter()
             .zip(judgements.split_off(position + 1));
@@ -99,7 +99,13 @@ impl Judge {
         let nested = later
             .take_while(|(other, _)| entries[**other].path.starts_with(&entries[index].path))
             .map(|(other, judgement)| (*other, judgement.reasons.to_vec()));
-        Proof::of(&case, case.entry(index), judgement, scope, nested.collect())
+        Proof::of(
+            &input,
+            input.entry(index),
+            judgement,
+            scope,
+            nested.collect(),
+        )
     }
 
     /// What later runs must be told: each mark, with an entry that lies in the folder which lacks it.
@@ -109,10 +115,10 @@ impl Judge {
         clock: Clock,
     ) -> Vec<(&'a Entry, FolderMark)> {
         let nothing_fresh = HashMap::new();
-        let case = self.case(entries, &nothing_fresh, clock, Unwalked::Hope);
+        let input = self.input(entries, &nothing_fresh, clock, Unwalked::AssumeHarmless);
         let mut seen = BTreeSet::new();
         let wanted = entries.iter().flat_map(|entry| {
-            let marks = marks::wanted(&case, &self.services, entry);
+            let marks = marks::wanted(&input, &self.services, entry);
             marks.map(move |mark| (entry, mark))
         });
         wanted
@@ -123,7 +129,7 @@ impl Judge {
     }
 
     pub fn services(&self) -> impl Iterator<Item = String> {
-        self.services.iter().map(Service::to_string)
+        self.services.iter().map(RunningService::to_string)
     }
 
     /// A service that contradicts `--no-shuffle-service`.
@@ -131,7 +137,7 @@ impl Judge {
         self.services
             .iter()
             .find(|service| service.is_certain())
-            .map(Service::to_string)
+            .map(RunningService::to_string)
     }
 
     /// The unread sources that could have spoken for one of `entries`.
@@ -139,16 +145,16 @@ impl Judge {
         self.facts
             .gaps
             .iter()
-            .filter(|gap| entries.iter().any(|entry| could_speak_for(gap, entry)))
+            .filter(|gap| entries.iter().any(|entry| may_hide_a_record_of(gap, entry)))
     }
 
     /// The JVMs whose threads or clock cannot be read, and which are therefore cleared of less.
     pub fn vague_jvms(&self) -> usize {
-        self.suspects.vague()
+        self.maker_question.count_lacking_threads_or_clock()
     }
 
     pub fn may_run_a_context(&self, jvm: ProcessId) -> bool {
-        self.suspects.may_run_a_context(jvm)
+        self.maker_question.may_run_a_context(jvm)
     }
 
     pub fn possible_makers(
@@ -158,13 +164,14 @@ impl Judge {
         clock: Clock,
     ) -> Vec<(ProcessId, Likelihood)> {
         let nothing_fresh = HashMap::new();
-        let case = self.case(entries, &nothing_fresh, clock, Unwalked::Hope);
-        self.suspects.possible_makers(&case, &entries[index])
+        let input = self.input(entries, &nothing_fresh, clock, Unwalked::AssumeHarmless);
+        self.maker_question.possible_makers(&input, &entries[index])
     }
 
     /// The JVMs that run a block manager whose directories are nowhere in view.
     pub fn jvms_without_block_dirs(&self) -> Vec<ProcessId> {
-        self.suspects.without_block_dirs(&self.facts.neighbours)
+        self.maker_question
+            .without_block_dirs(&self.facts.neighbours)
     }
 
     /// The accounts with a process that cannot be inspected and may use scratch.
@@ -175,27 +182,27 @@ impl Judge {
             .iter()
             .flat_map(|processes| &processes.sight.uninspected);
         uninspected
-            .filter(|process| !sight::uses_no_scratch(process))
+            .filter(|process| !visibility::uses_no_scratch(process))
             .flat_map(|process| process.uids.clone())
             .collect()
     }
 
-    fn case<'a>(
+    fn input<'a>(
         &'a self,
         listed: &'a [Entry],
         fresh: &'a HashMap<usize, Entry>,
         clock: Clock,
         unwalked: Unwalked,
-    ) -> Case<'a> {
-        let processes = self.facts.processes.as_ref().unwrap_or(&self.nobody);
-        Case {
+    ) -> JudgeInput<'a> {
+        let processes = self.facts.processes.as_ref().unwrap_or(&self.no_processes);
+        JudgeInput {
             listed,
             fresh,
             block_dirs: &self.block_dirs,
             known_folders: &self.known_folders,
             repeated_names: &self.repeated_names,
             launchers: &self.launchers,
-            is_clock_in_doubt: self.suspects.doubt_the_clock(),
+            is_clock_in_doubt: self.maker_question.is_clock_in_doubt(),
             facts: &self.facts,
             processes,
             policy: self.policy,
@@ -205,47 +212,54 @@ impl Judge {
     }
 
     /// An entry and, in order, the entries in it and their executors' other directories.
-    fn related(&self, case: &Case, index: usize) -> Vec<usize> {
+    fn related(&self, input: &JudgeInput, index: usize) -> Vec<usize> {
         let (mut related, mut pending) = (BTreeSet::new(), vec![index]);
         while let Some(index) = pending.pop() {
             if !related.insert(index) {
                 continue;
             }
-            let entry = case.entry(index);
+            let entry = input.entry(index);
             pending.extend(
-                (index + 1..case.listed.len())
-                    .take_while(|below| case.listed[*below].path.starts_with(&entry.path)),
+                (index + 1..input.listed.len())
+                    .take_while(|below| input.listed[*below].path.starts_with(&entry.path)),
             );
             let siblings = self.facts.records.siblings_of(entry.name()).into_iter();
-            pending.extend(siblings.flat_map(|name| case.block_dirs_named(name)));
+            pending.extend(siblings.flat_map(|name| input.block_dirs_named(name)));
         }
         related.into_iter().collect()
     }
 
     /// Judges the entries at `indices`, which are in order. `others` is what is kept among the rest.
-    fn rule(&self, case: &Case, indices: &[usize], others: KeptScratch) -> Vec<Judgement> {
-        let judge_one = |lately: &mut Wordings, index: &usize| {
-            lately.share(self.alone(case, case.entry(*index)))
+    fn judge_at(
+        &self,
+        input: &JudgeInput,
+        indices: &[usize],
+        others: KeptScratch,
+    ) -> Vec<Judgement> {
+        let judge_one = |recent: &mut RecentReasons, index: &usize| {
+            recent.share(self.judge_alone(input, input.entry(*index)))
         };
         let judgements = if indices.len() < WORTH_THREADS {
-            let mut lately = Wordings::default();
-            let judged = indices.iter().map(|index| judge_one(&mut lately, index));
+            let mut recent = RecentReasons::default();
+            let judged = indices.iter().map(|index| judge_one(&mut recent, index));
             judged.collect()
         } else {
             let indices = indices.par_iter().with_min_len(WORTH_THREADS / 2);
-            indices.map_init(Wordings::default, judge_one).collect()
+            indices
+                .map_init(RecentReasons::default, judge_one)
+                .collect()
         };
-        Docket {
-            case,
+        RelatedJudgements {
+            input,
             indices,
             judgements,
         }
-        .settle(others)
+        .reconcile(others)
     }
 
-    fn rule_on_all(&self, entries: &[Entry], clock: Clock, unwalked: Unwalked) -> Vec<Judgement> {
-        self.rule(
-            &self.case(entries, &HashMap::new(), clock, unwalked),
+    fn judge_all(&self, entries: &[Entry], clock: Clock, unwalked: Unwalked) -> Vec<Judgement> {
+        self.judge_at(
+            &self.input(entries, &HashMap::new(), clock, unwalked),
             &Vec::from_iter(0..entries.len()),
             KeptScratch::default(),
         )
@@ -274,26 +288,26 @@ impl Judge {
     }
 
     /// Judges an entry without regard to the verdicts of others.
-    fn alone(&self, case: &Case, entry: &Entry) -> Judgement {
-        let proof = self.prove(case, entry);
-        let mut keeps = holds::all(case, entry);
-        keeps.extend(sight::blind_spots(case, entry));
+    fn judge_alone(&self, input: &JudgeInput, entry: &Entry) -> Judgement {
+        let proof = self.prove(input, entry);
+        let mut keeps = holds::all(input, entry);
+        keeps.extend(visibility::blind_spots(input, entry));
         if proof.is_ok() && keeps.is_empty() {
-            keeps.extend(age::too_young(case, entry));
+            keeps.extend(age::too_young(input, entry));
         }
-        let ruling = Ruling::new(proof, keeps);
-        let process = ruling.process();
-        let (app_id, executor_id) = self.applications.identify(case, entry, process);
+        let decision = Decision::new(proof, keeps);
+        let process = decision.process();
+        let (app_id, executor_id) = self.applications.identify(input, entry, process);
         let may_lose_some_files = if entry.kind == Kind::WorkDir {
-            ruling.is_kept_only_for(Code::LogsKept)
+            decision.is_kept_only_for(Code::LogsKept)
         } else {
-            entry.kind.holds_blocks() && ruling.is_kept_only_for(Code::Registered)
+            entry.kind.holds_blocks() && decision.is_kept_only_for(Code::Registered)
         };
         Judgement {
-            verdict: ruling.verdict(),
-            blocker: ruling.blocker(),
-            trimmable: may_lose_some_files && case.uses(rule_for_trimming(entry)),
-            reasons: ruling.into_reasons(),
+            verdict: decision.verdict(),
+            blocker: decision.blocker(),
+            trimmable: may_lose_some_files && input.uses(rule_for_trimming(entry)),
+            reasons: decision.into_reasons(),
             app_id,
             executor_id,
             pid: process.map(|process| process.pid),
@@ -301,7 +315,11 @@ impl Judge {
     }
 
     /// The error is why there is no proof, with the first half of it if that stands.
-    fn prove(&self, case: &Case, entry: &Entry) -> Result<Grounds, (Keep, Option<CreatorIsGone>)> {
+    fn prove(
+        &self,
+        input: &JudgeInput,
+        entry: &Entry,
+    ) -> Result<Grounds, (Keep, Option<MakerIsGone>)> {
         if let Err(why) = &self.facts.processes {
             let cause = format!("processes cannot be listed: {why}");
             let remedy = "make sure that /proc is mounted and answers, and run again";
@@ -309,19 +327,19 @@ impl Judge {
             return Err((keep.blocking(Some(Path::new("/proc"))), None));
         }
         // Inference could only add a wrong name to that of a maker who is known.
-        if let Some(hold) = witness::hold(case, entry) {
+        if let Some(hold) = stamps::hold(input, entry) {
             return Err((hold, None));
         }
-        let creator = self.suspects.ask(case, &self.applications, entry);
-        let creator = creator.map_err(|keep| (keep, None))?;
+        let maker = self.maker_question.ask(input, &self.applications, entry);
+        let maker = maker.map_err(|keep| (keep, None))?;
         let question = ServiceQuestion {
-            case,
+            input,
             services: &self.services,
             applications: &self.applications,
         };
         match question.ask(entry) {
-            Ok(service) => Ok((creator, service)),
-            Err(keep) => Err((keep, Some(creator))),
+            Ok(service) => Ok((maker, service)),
+            Err(keep) => Err((keep, Some(maker))),
         }
     }
 }

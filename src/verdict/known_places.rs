@@ -2,8 +2,8 @@
 //!
 //! A path of YARN's or Mesos's shape is not enough, because a copy of the tree has that too.
 
-use super::case::Case;
 use super::copy_signs::sign_of_handling;
+use super::input::JudgeInput;
 use crate::model::{Entry, FileId, FolderMark};
 use crate::spark::layout::Layout;
 use std::collections::HashSet;
@@ -18,25 +18,25 @@ pub enum KnownBy {
     Root,
 }
 
-pub fn is_in_a_known_place(case: &Case, entry: &Entry) -> bool {
-    known_by(case, entry).is_some()
+pub fn is_in_a_known_place(input: &JudgeInput, entry: &Entry) -> bool {
+    known_by(input, entry).is_some()
 }
 
-fn known_by(case: &Case, entry: &Entry) -> Option<KnownBy> {
-    known_given_holder(case, entry, |holder| known_by(case, holder))
+fn known_by(input: &JudgeInput, entry: &Entry) -> Option<KnownBy> {
+    known_given_holder(input, entry, |holder| known_by(input, holder))
 }
 
 /// What makes the place of `entry` known, if anything does. `of_holder` answers the same for the entry that
 /// holds it.
 pub fn known_given_holder(
-    case: &Case,
+    input: &JudgeInput,
     entry: &Entry,
     of_holder: impl FnOnce(&Entry) -> Option<KnownBy>,
 ) -> Option<KnownBy> {
-    if is_where_spark_is_seen_to_work(case, entry) {
+    if is_where_spark_is_seen_to_work(input, entry) {
         return Some(KnownBy::Evidence);
     }
-    let known_by = match entry.parent.map(|parent| case.entry(parent)) {
+    let known_by = match entry.parent.map(|parent| input.entry(parent)) {
         Some(holder) if is_where_its_holder_puts_it(entry, holder) => of_holder(holder),
         Some(_) => None,
         None => entry.is_in_a_root.then_some(KnownBy::Root),
@@ -46,19 +46,19 @@ pub fn known_given_holder(
 }
 
 /// By a setting, a process, a log or a stamp.
-fn is_where_spark_is_seen_to_work(case: &Case, entry: &Entry) -> bool {
-    let is_named = |folder| case.facts.host_config.local_dirs.contains(&folder);
+fn is_where_spark_is_seen_to_work(input: &JudgeInput, entry: &Entry) -> bool {
+    let is_named = |folder| input.facts.host_config.local_dirs.contains(&folder);
     // That is a pod's own local directory, or else kubelet keeps it.
     entry.place.manager == Some(Layout::Kubernetes)
         || is_named(entry.within)
         || entry.kind.is_leftover() && entry.folder.managers_base.is_some_and(is_named)
-        || (case.known_folders.get_or_init(|| known_folders(case))).contains(&entry.within)
+        || (input.known_folders.get_or_init(|| known_folders(input))).contains(&entry.within)
 }
 
 /// The folders in which a log or a stamp shows that Spark made a block directory.
-fn known_folders(case: &Case) -> HashSet<FileId> {
+fn known_folders(input: &JudgeInput) -> HashSet<FileId> {
     let was_made_here = |entry: &&Entry| {
-        let mut origins = case.facts.records.origins_of(entry.name()).iter();
+        let mut origins = input.facts.records.origins_of(entry.name()).iter();
         let is_logged =
             origins.any(|origin| origin.created_at.as_deref().map(Path::new) == Some(&entry.path));
         // A stamp follows its directory through a rename, so it counts only with no sign of one.
@@ -68,7 +68,10 @@ fn known_folders(case: &Case) -> HashSet<FileId> {
             .is_some_and(|stamp| stamp.is_sparks_own);
         is_logged || is_stamped && sign_of_handling(entry).is_none()
     };
-    let block_dirs = case.listed.iter().filter(|entry| entry.kind.holds_blocks());
+    let block_dirs = input
+        .listed
+        .iter()
+        .filter(|entry| entry.kind.holds_blocks());
     block_dirs
         .filter(was_made_here)
         .map(|entry| entry.within)

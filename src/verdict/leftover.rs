@@ -1,18 +1,18 @@
 //! What a cluster manager made and left behind: sandboxes, and applications' directories.
 
 use super::application::{Applications, Ended};
-use super::case::Case;
 use super::finding::{Answer, Ground, Keep};
+use super::input::JudgeInput;
 use super::premise::Premise;
 use super::rule::Rule;
 use crate::model::{Code, Entry, ProcessId};
 use crate::spark::kinds::{Holder, Kind};
 
-pub fn ask(case: &Case, applications: &Applications, entry: &Entry) -> Answer {
+pub fn ask(input: &JudgeInput, applications: &Applications, entry: &Entry) -> Answer {
     if entry.kind.holder() == Holder::NodeManager {
         return Err(left_to_yarn(entry.kind));
     }
-    if let Some(process) = Premise::NoProcessBelongsToIt.objection(member(case, entry)) {
+    if let Some(process) = Premise::NoProcessBelongsToIt.objection(process_of(input, entry)) {
         return Err(Keep::in_use(
             process,
             Code::SandboxAlive,
@@ -20,7 +20,7 @@ pub fn ask(case: &Case, applications: &Applications, entry: &Entry) -> Answer {
         ));
     }
     if entry.kind.holder() == Holder::Nobody || entry.place.abandoned {
-        if !case.uses(Rule::RenamedByYarn) {
+        if !input.uses(Rule::RenamedByYarn) {
             return Err(Keep::without(Rule::RenamedByYarn, Code::AppNotEnded));
         }
         return Ok(Ground::new(
@@ -29,7 +29,7 @@ pub fn ask(case: &Case, applications: &Applications, entry: &Entry) -> Answer {
             "a NodeManager renamed it for deletion, and no process uses it",
         ));
     }
-    match applications.owner_has_ended(case, entry) {
+    match applications.owner_has_ended(input, entry) {
         Ok(Ended { rule, why }) => Ok(Ground::new(
             Code::AppEnded,
             [rule],
@@ -60,8 +60,8 @@ fn left_to_yarn(kind: Kind) -> Keep {
     Keep::unknown(Code::YarnOwned, cause, remedy)
 }
 
-fn member(case: &Case, entry: &Entry) -> Option<ProcessId> {
-    let uses = &case.processes.uses;
+fn process_of(input: &JudgeInput, entry: &Entry) -> Option<ProcessId> {
+    let uses = &input.processes.uses;
     let of_sandbox = uses.sandboxes.get(entry.name()).copied();
     let is_an_applications = matches!(entry.kind, Kind::WorkDir | Kind::YarnAppcache);
     let of_application = uses

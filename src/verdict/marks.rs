@@ -1,37 +1,38 @@
 //! What this run can see and a later one could not, and that is therefore marked on the folder.
 
-use super::case::Case;
 use super::copy_signs::sign_of_handling;
-use super::services::Service;
-use super::{copies, keepers};
+use super::input::JudgeInput;
+use super::running_services::RunningService;
+use super::{copies, kept_for_later};
 use crate::model::{Entry, FolderMark};
 use crate::spark::layout::Keeper;
 
 /// The marks that the folder which holds `entry` should have.
 pub fn wanted(
-    case: &Case,
-    services: &[Service],
+    input: &JudgeInput,
+    services: &[RunningService],
     entry: &Entry,
 ) -> impl Iterator<Item = FolderMark> + use<> {
     let holds_blocks = entry.kind.holds_blocks();
-    let is_for_recovery = holds_blocks && keepers::keeper(case, entry) == Some(Keeper::NextPod);
+    let is_for_recovery =
+        holds_blocks && kept_for_later::keeper(input, entry) == Some(Keeper::NextPod);
     // In a daemon's tree a service is expected anyway, unless the operator says that there is none.
-    let needs_a_reminder = !entry.place.is_in_a_daemons_tree() || case.policy.no_shuffle_service;
+    let needs_a_reminder = !entry.place.is_in_a_daemons_tree() || input.policy.no_shuffle_service;
     let may_be_served = holds_blocks
         && needs_a_reminder
         && services
             .iter()
             .any(|service| service.is_worth_remembering() && service.is_meant_for(entry));
     let may_be_checkpointed = !entry.kind.is_leftover()
-        && case
+        && input
             .processes
             .jvms
             .iter()
-            .any(|jvm| keepers::may_be_checkpointed_with(jvm, entry));
+            .any(|jvm| kept_for_later::may_be_checkpointed_with(jvm, entry));
     let marks = [
         (is_for_recovery, FolderMark::Recovery),
         (may_be_served, FolderMark::Service),
-        (copies::is_a_copy(case, entry), FolderMark::Copies),
+        (copies::is_a_copy(input, entry), FolderMark::Copies),
         (may_be_checkpointed, FolderMark::Checkpoint(entry.uid)),
     ];
     marks

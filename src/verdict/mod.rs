@@ -4,11 +4,11 @@
 //!
 //! Read it in this order:
 //!
-//! - [`judge`] puts the answers together, and is the only place that asks for a [`Proof`]. A [`ruling`] of
+//! - [`judge`] puts the answers together, and is the only place that asks for a [`Proof`]. A [`decision`] of
 //!   orphan cannot be made without both of its grounds.
-//! - [`holds`], [`keepers`], [`copies`] and [`python`] are the reasons to keep that were observed, and
-//!   [`sight`] and [`gaps`] are what we could not observe. No proof overrides any of them.
-//! - [`creator`] proves that no live JVM made the directory. A stamp, which [`witness`] reads, spares it
+//! - [`holds`], [`kept_for_later`], [`copies`] and [`python`] are the reasons to keep that were observed, and
+//!   [`visibility`] and [`gaps`] are what we could not observe. No proof overrides any of them.
+//! - [`maker`] proves that no live JVM made the directory. A stamp, which [`stamps`] reads, spares it
 //!   every inference.
 //! - [`service`] proves that no shuffle service needs it, often because its [`application`] ended.
 //! - [`leftover`] does both for what is not Spark's own scratch.
@@ -25,40 +25,40 @@
 
 mod age;
 mod application;
-mod case;
 mod copies;
 mod copy_signs;
-mod creator;
-mod docket;
+mod decision;
 mod finding;
 mod gaps;
 mod holds;
+mod input;
 mod judge;
-mod keepers;
+mod kept_for_later;
 mod known_places;
 mod launchers;
 mod leftover;
+mod maker;
 mod marks;
 pub mod premise;
 mod proof;
 mod python;
+mod related;
 mod rule;
-mod ruling;
+mod running_services;
 mod service;
-mod services;
-mod sight;
+mod shared_reasons;
+mod stamps;
 mod trust;
-mod witness;
-mod wordings;
+mod visibility;
 
 pub use application::manager_of;
-pub use case::Clock;
-pub use creator::Likelihood;
-pub use docket::logs_of;
+pub use input::Clock;
 pub use judge::{Judge, SecondLook};
+pub use maker::Likelihood;
 pub use marks::is_the_only_protection;
 pub use proof::{Proof, Scope, shelf_life};
+pub use related::logs_of;
 pub use rule::Rule;
-pub use sight::is_local_filesystem;
+pub use stamps::{is_a_spark_jvm, is_maker_alive, stamp_for};
 pub use trust::trusts_account;
-pub use witness::{is_a_spark_jvm, is_maker_alive, stamp_for};
+pub use visibility::is_local_filesystem;

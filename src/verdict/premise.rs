@@ -58,7 +58,7 @@ premises! {
     // Believing a stamp.
 
     /// The process in the stamp has ended. Pid, start time and boot together name one process for ever.
-    MakerIsGone,
+    StampedMakerHasEnded,
     /// The stamped maker was a Spark JVM that chose the name itself. What `cp` made, or what a JVM made again
     /// for its Worker, may be a live JVM's.
     MakerWasSpark,
@@ -90,7 +90,7 @@ premises! {
     /// takes within moments.
     JvmIsRunning,
     /// The JVM is not in the sandbox that holds the directory. A job makes temporary folders there at any time.
-    JvmStandsElsewhere,
+    JvmIsNotInItsSandbox,
     /// The directory was not born while the JVM started a context. Of two that were, either may be its own.
     BornOutsideItsStart,
     /// No link of its name stands in a local directory, and no stamp says that a copier made it. What was moved
@@ -140,21 +140,21 @@ premises! {
     NoEarlierContextMadeIt,
     /// The `spark-*` holds what only a root does. Spark gives the same name to temporary folders, which a JVM
     /// can make at any time.
-    ItIsARoot,
+    ItIsAMainDir,
     /// The JVM's `userFiles-*` are where its setting says. Roots stay where the first context made them, and
     /// that one's code may have chosen otherwise.
-    RootsFollowTheSetting,
+    MainDirsFollowTheSetting,
     /// A root that is dated with the JVM's running context is in the same folder. If none is, this one may be
     /// it.
-    OwnRootIsFoundBeside,
+    OwnMainDirIsFoundBeside,
     /// The root was born after the JVM's scheduler started, by when a driver has made all of its own.
-    BornAfterOwnRoot,
+    BornAfterOwnMainDir,
     /// The root was not born with the one that a restarted context uses. A job's code can name one folder twice,
     /// and then has two roots in it.
-    NotMadeWithItsRoot,
+    NotMadeWithItsMainDir,
     /// The root has a driver's or an executor's files, and no `executor-*`. A stray file could lie in a
     /// Worker's root too.
-    ItIsAJobsRoot,
+    ItIsAJobsMainDir,
     /// An `artifacts-*` that was born with one of the JVM's `Cleaner` threads is in the same folder. If none
     /// is, this one may be it.
     OwnArtifactsAreFoundBeside,

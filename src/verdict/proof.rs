@@ -1,6 +1,6 @@
 //! Permission to remove one directory, or a part of it.
 
-use super::case::Case;
+use super::input::JudgeInput;
 use super::rule::Rule;
 use crate::model::{Entry, FileId, Judgement, Reason, Time, Verdict};
 use crate::named::Named;
@@ -50,7 +50,7 @@ pub fn rule_for_trimming(entry: &Entry) -> Rule {
 impl Proof {
     /// The error is the judgement, if that does not allow `scope`.
     pub(super) fn of(
-        case: &Case,
+        input: &JudgeInput,
         entry: &Entry,
         judgement: Judgement,
         scope: Scope,
@@ -72,7 +72,7 @@ impl Proof {
             name: entry.name.clone(),
             contains: entry.kind.contains(),
             scope,
-            trim_before: case.clock.began.minus(case.policy.min_age),
+            trim_before: input.clock.began.minus(input.policy.min_age),
             reasons,
             nested,
         })

@@ -59,16 +59,16 @@ named_enum! {
         /// This `spark-*` is a root with a job's files in it, and the JVM's own root is beside it: by its log, or
         /// for a Worker by the paths that it gave to a running executor. It assumes one root for each JVM in each
         /// local directory.
-        OwnRootOnRecord = "own-root-on-record",
+        OwnMainDirOnRecord = "own-root-on-record",
         /// The same, where a driver's own root is found by the birth of its `userFiles-*`. It assumes that a driver
         /// makes that folder between the start of its `RemoteBlock-temp` thread and of its scheduler.
-        OwnRootDated = "own-root-dated",
+        OwnMainDirDated = "own-root-dated",
         /// The JVM's own `artifacts-*` was found in the same folder by its birth. It assumes that Spark 4 makes one
         /// for each JVM, within two seconds of starting a `Cleaner` thread.
         OwnArtifactsBeside = "own-artifacts-beside",
         /// The JVM is a Worker, and this `spark-*` holds a driver's or an executor's files. It assumes that a Worker
         /// puts nothing in its own root but `executor-*`.
-        RootOfAJob = "root-of-a-job",
+        MainDirOfAJob = "root-of-a-job",
 
         // No shuffle service needs it.
 

@@ -1,13 +1,13 @@
 //! Can a shuffle service still serve it? This is asked once its creator is proved gone.
 
 use super::application::{Applications, Ended, NotEnded};
-use super::case::{Case, Unwalked};
 use super::finding::{Answer, Ground, Keep};
-use super::gaps::could_speak_for;
-use super::keepers::how_to_unmark;
+use super::gaps::may_hide_a_record_of;
+use super::input::{JudgeInput, Unwalked};
+use super::kept_for_later::how_to_unmark;
 use super::premise::Premise;
 use super::rule::Rule;
-use super::services::Service;
+use super::running_services::RunningService;
 use super::trust::trusts;
 use crate::model::{Code, Entry, FolderMark, Gap, Origin, Unread, Verdict};
 use crate::spark::block::FileKind;
@@ -24,8 +24,8 @@ impl NoServiceNeedsIt {
 }
 
 pub struct ServiceQuestion<'a> {
-    pub case: &'a Case<'a>,
-    pub services: &'a [Service],
+    pub input: &'a JudgeInput<'a>,
+    pub services: &'a [RunningService],
     pub applications: &'a Applications,
 }
 
@@ -43,9 +43,9 @@ impl ServiceQuestion<'_> {
 
     /// The first step that applies decides.
     fn answer(&self, entry: &Entry) -> Answer {
-        let case = self.case;
+        let input = self.input;
         let is_only_read = entry.kind.holder() == Holder::ServiceReading;
-        if case.uses(Rule::NothingToServe) && is_only_read && self.has_nothing_to_serve(entry) {
+        if input.uses(Rule::NothingToServe) && is_only_read && self.has_nothing_to_serve(entry) {
             let why = "it holds no file that a shuffle service could serve";
             return Ok(Ground::new(
                 Code::NothingToServe,
@@ -53,11 +53,11 @@ impl ServiceQuestion<'_> {
                 why,
             ));
         }
-        if case.uses(Rule::RenamedByYarn) && entry.place.abandoned {
+        if input.uses(Rule::RenamedByYarn) && entry.place.abandoned {
             let why = "a NodeManager renamed its tree for deletion, so no service can find it";
             return Ok(Ground::new(Code::Abandoned, [Rule::RenamedByYarn], why));
         }
-        let NotEnded { why, remedy } = match self.applications.owner_has_ended(case, entry) {
+        let NotEnded { why, remedy } = match self.applications.owner_has_ended(input, entry) {
             Ok(Ended { rule, why }) => return Ok(Ground::new(Code::AppEnded, [rule], why)),
             Err(not_ended) => not_ended,
         };
@@ -65,7 +65,7 @@ impl ServiceQuestion<'_> {
         if let Some(record) = Premise::NothingRegisteredIt.objection(self.registration(entry)) {
             let holder = service.map_or(
                 "a shuffle service that is not running now".into(),
-                Service::to_string,
+                RunningService::to_string,
             );
             return Err(Keep::new(
                 Verdict::Served,
@@ -86,14 +86,14 @@ impl ServiceQuestion<'_> {
             let keep = Keep::unknown(
                 Code::SourceUnreadable,
                 cause,
-                &case.how_to_read("that source"),
+                &input.how_to_read("that source"),
             );
             return Err(keep.blocking(Some(&gap.path)));
         }
-        let is_any_certain = self.services.iter().any(Service::is_certain);
+        let is_any_certain = self.services.iter().any(RunningService::is_certain);
         let was_seen = entry.folder.marks.contains(&FolderMark::Service);
-        let is_vouched_for = case.policy.no_shuffle_service && !is_any_certain && !was_seen;
-        if case.uses(Rule::OperatorSaysNoService) && is_vouched_for {
+        let is_vouched_for = input.policy.no_shuffle_service && !is_any_certain && !was_seen;
+        if input.uses(Rule::OperatorSaysNoService) && is_vouched_for {
             let why = "--no-shuffle-service says that this host runs none";
             return Ok(Ground::new(
                 Code::NoService,
@@ -121,7 +121,7 @@ impl ServiceQuestion<'_> {
                 &(remedy + &or_else),
             ));
         }
-        if !case.uses(Rule::NoService) {
+        if !input.uses(Rule::NoService) {
             return Err(Keep::without(Rule::NoService, Code::ServiceMayHold));
         }
         let why = "no shuffle service that could hold it runs here, and none has it on record";
@@ -136,14 +136,14 @@ impl ServiceQuestion<'_> {
             return Some(("an earlier run saw a service here, ".into(), or_else));
         }
         // That flag is refused while any service runs.
-        if self.services.iter().any(Service::is_certain) {
+        if self.services.iter().any(RunningService::is_certain) {
             return entry.place.is_in_a_daemons_tree().then(Default::default);
         }
         let or_else = ", or pass --no-shuffle-service if this host runs none".into();
         if entry.place.is_in_a_daemons_tree() {
             return Some((String::new(), or_else));
         }
-        let file = self.case.facts.host_config.turns_service_on.as_ref()?;
+        let file = self.input.facts.host_config.turns_service_on.as_ref()?;
         Some((
             format!("{} turns the service on, ", file.display()),
             or_else,
@@ -154,13 +154,13 @@ impl ServiceQuestion<'_> {
     fn has_nothing_to_serve(&self, entry: &Entry) -> bool {
         // A sibling outside the roots may hold anything, and a source that is unread may name such a sibling.
         let is_bare = |name: &&DirName| {
-            let listed = self.case.block_dirs_named(name);
-            let is_bare = |index: &usize| self.lacks_servable_files(self.case.entry(*index));
+            let listed = self.input.block_dirs_named(name);
+            let is_bare = |index: &usize| self.lacks_servable_files(self.input.entry(*index));
             !listed.is_empty() && listed.iter().all(is_bare)
         };
         self.lacks_servable_files(entry)
             && self
-                .case
+                .input
                 .facts
                 .records
                 .siblings_of(entry.name())
@@ -172,7 +172,7 @@ impl ServiceQuestion<'_> {
 
     fn lacks_servable_files(&self, entry: &Entry) -> bool {
         let Some(contents) = &entry.contents else {
-            return self.case.unwalked == Unwalked::Hope;
+            return self.input.unwalked == Unwalked::AssumeHarmless;
         };
         let has =
             |wanted: fn(FileKind) -> bool| contents.by_kind.iter().any(|(kind, _)| wanted(*kind));
@@ -182,7 +182,7 @@ impl ServiceQuestion<'_> {
     }
 
     fn registration(&self, entry: &Entry) -> Option<String> {
-        let records = &self.case.facts.records;
+        let records = &self.input.facts.records;
         if let Some(known) = records.registrations_of(entry.name()).first() {
             return Some(format!(
                 "executor {} registered it ({})",
@@ -201,9 +201,9 @@ impl ServiceQuestion<'_> {
 
     fn never_registered(&self, entry: &Entry) -> Option<Ground> {
         let ground = |rule, why: String| {
-            (self.case.uses(rule)).then(|| Ground::new(Code::NeverRegistered, [rule], why))
+            (self.input.uses(rule)).then(|| Ground::new(Code::NeverRegistered, [rule], why))
         };
-        let origins = self.case.facts.records.origins_of(entry.name()).iter();
+        let origins = self.input.facts.records.origins_of(entry.name()).iter();
         let unregistered = origins.filter(|origin| {
             trusts(entry, &origin.source)
                 && Premise::LoggedStartIsFinished.holds(origin.start.is_finished)
@@ -233,12 +233,12 @@ impl ServiceQuestion<'_> {
     fn gaps(&self, entry: &Entry) -> impl Iterator<Item = &Gap> {
         let has_ended = |app_id| {
             self.applications
-                .has_ended(self.case, app_id, entry)
+                .has_ended(self.input, app_id, entry)
                 .is_ok()
         };
-        self.case.facts.gaps.iter().filter(move |gap| {
+        self.input.facts.gaps.iter().filter(move |gap| {
             let may_hide_a_record =
-                could_speak_for(gap, entry) && !gap.app_id.as_ref().is_some_and(has_ended);
+                may_hide_a_record_of(gap, entry) && !gap.app_id.as_ref().is_some_and(has_ended);
             !Premise::NoGapMayHideARecord.holds(!may_hide_a_record)
         })
     }

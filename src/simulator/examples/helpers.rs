@@ -3,13 +3,13 @@
 use crate::fs::Links;
 use crate::model::{Judgement, Policy};
 use crate::simulator::life::usual_cluster;
-use crate::simulator::observe::Observed;
-use crate::simulator::world::{App, Manager, Need, Pid, Proc, SECOND, Service, World};
+use crate::simulator::observe::Observation;
+use crate::simulator::world::{Manager, Need, Pid, Proc, SECOND, ServiceKind, SimulatedApp, World};
 use std::path::Path;
 
 impl World {
     pub fn judgement(&self, dir: &str) -> Judgement {
-        let seen = Observed::of(self);
+        let seen = Observation::of(self);
         let real = self.files.find(dir, Links::Follow).unwrap().1;
         let index = seen
             .entries
@@ -48,13 +48,13 @@ impl World {
     }
 
     pub fn dirs_of(&self, pid: Pid) -> Vec<String> {
-        let seen = Observed::of(self).entries.into_iter();
+        let seen = Observation::of(self).entries.into_iter();
         let own = seen.filter(|entry| matches!(self.made[entry.name()].need, Need::ByProcess(maker) | Need::Blocks(maker) if maker == pid));
         own.map(|entry| entry.path.to_string_lossy().into())
             .collect()
     }
 
-    pub fn add_cluster(&mut self, manager: Manager, service: Service) -> usize {
+    pub fn add_cluster(&mut self, manager: Manager, service: ServiceKind) -> usize {
         let index = self.clusters.len();
         self.clusters.push(usual_cluster(self, manager, service));
         self.start_daemon(index);
@@ -64,16 +64,16 @@ impl World {
     }
 
     /// An application whose one executor has shuffled and left. Returns it, and that executor's blocks.
-    pub fn idle_app(&mut self, cluster: usize, is_loud: bool) -> (usize, String) {
+    pub fn idle_app(&mut self, cluster: usize, logs_at_info: bool) -> (usize, String) {
         self.idle_app_that(cluster, |app| {
-            (app.is_loud, app.uses_service) = (is_loud, true)
+            (app.logs_at_info, app.uses_service) = (logs_at_info, true)
         })
     }
 
     pub fn idle_app_that(
         &mut self,
         cluster: usize,
-        change: impl FnOnce(&mut App),
+        change: impl FnOnce(&mut SimulatedApp),
     ) -> (usize, String) {
         let app = self.submit(cluster);
         change(&mut self.apps[app]);

@@ -6,10 +6,10 @@ mod helpers;
 use super::jvms::java;
 use super::life::empty_node;
 use super::mishaps::drivers;
-use super::observe::Observed;
+use super::observe::Observation;
 use super::world::{
-    Answers, HOUR, JOB_USER, MINUTE, Manager, Need, Pid, Proc, SECOND, STRANGER, Service, State,
-    World, mount, words,
+    AnswerMode, HOUR, JOB_USER, MINUTE, Manager, Need, Pid, Proc, ProcState, SECOND, STRANGER,
+    ServiceKind, World, mount, words,
 };
 use super::{replies, snapshot};
 use crate::host::fake::Body;
@@ -17,7 +17,7 @@ use crate::model::{Facts, FolderMark, Policy, Verdict};
 use crate::verdict::Judge;
 
 const DEAD: &str = "orphan/no-creator";
-const SUSPECTED: &str = "unknown/suspect-jvm";
+const NOT_CLEARED: &str = "unknown/suspect-jvm";
 const BORN_TOGETHER: &str = "in-use/born-together";
 
 #[test]
@@ -25,7 +25,7 @@ fn facts_that_nobody_gathered_free_nothing() {
     let mut world = empty_node(1);
     let job = world.killed_job(|_| {});
     assert_eq!(world.verdict(&world.blocks(job)), DEAD);
-    let seen = Observed::of(&world);
+    let seen = Observation::of(&world);
     let policy = Policy {
         assume_visible: true,
         no_shuffle_service: true,
@@ -73,7 +73,11 @@ fn a_notebook_keeps_its_own_and_of_a_later_job_only_what_shows_no_work() {
             let is_a_bare_spark_dir = is_empty && dir.contains("/spark-");
             assert_eq!(
                 world.verdict(&dir),
-                if is_a_bare_spark_dir { SUSPECTED } else { DEAD },
+                if is_a_bare_spark_dir {
+                    NOT_CLEARED
+                } else {
+                    DEAD
+                },
                 "{dir}"
             );
         }
@@ -110,7 +114,7 @@ fn a_job_keeps_what_was_given_to_another_owner_and_pins_nothing_else_of_that_own
     let verdicts = |pid| Vec::from_iter(world.dirs_of(pid).iter().map(|dir| world.verdict(dir)));
     assert_eq!(verdicts(job), [BORN_TOGETHER; 3]);
     // The last is a temporary folder, which the job could have made at any time.
-    assert_eq!(verdicts(strangers), [DEAD, DEAD, SUSPECTED]);
+    assert_eq!(verdicts(strangers), [DEAD, DEAD, NOT_CLEARED]);
 }
 
 #[test]
@@ -121,7 +125,7 @@ fn a_temporary_folder_with_anything_else_in_it_stays_beside_an_older_driver() {
     let temporary = world.make_temporary(job, Some("model.bin"));
     world.kill(job);
     let judgement = world.judgement(&temporary);
-    assert_eq!(world.verdict(&temporary), SUSPECTED);
+    assert_eq!(world.verdict(&temporary), NOT_CLEARED);
     assert_eq!(
         judgement.reasons[0].remedy.as_deref(),
         Some("it is judged anew once that JVM ends")
@@ -150,7 +154,7 @@ fn a_moved_download_is_not_taken_for_the_archive_that_a_dead_job_unpacked() {
     world.add_archive(job);
     world.wait(10 * SECOND);
     world.kill(job);
-    assert_eq!(world.verdict(&download), SUSPECTED);
+    assert_eq!(world.verdict(&download), NOT_CLEARED);
 }
 
 #[test]
@@ -188,26 +192,26 @@ fn a_new_session_pins_nothing_that_died_before_it() {
     let notebook = world.driver(|_| {});
     let job = world.killed_job(|_| {});
     world.stop_context(notebook, 0);
-    let root = world.roots_of(notebook, 0).remove(0);
+    let main_dir = world.main_dirs_of(notebook, 0).remove(0);
     assert_eq!(
-        [world.verdict(&world.blocks(job)), world.verdict(&root)],
-        [DEAD, SUSPECTED]
+        [world.verdict(&world.blocks(job)), world.verdict(&main_dir)],
+        [DEAD, NOT_CLEARED]
     );
     world.start_context(notebook, 0, false);
     world.wait(MINUTE);
-    let jobs_root = world.roots_of(job, 0).remove(0);
+    let jobs_main_dir = world.main_dirs_of(job, 0).remove(0);
     assert_eq!(
-        [&world.blocks(job), &jobs_root, &root].map(|dir| world.verdict(dir)),
+        [&world.blocks(job), &jobs_main_dir, &main_dir].map(|dir| world.verdict(dir)),
         [DEAD, DEAD, BORN_TOGETHER]
     );
 }
 
 #[test]
-fn a_jvm_that_cannot_be_accounted_for_is_a_suspect_and_the_reason_says_why() {
+fn a_jvm_that_cannot_be_accounted_for_is_not_cleared_and_the_reason_says_why() {
     type Mishap = fn(&mut World, Pid);
     let mishaps: [(Mishap, &str); 5] = [
         (
-            |world, pid| world.processes[pid].state = State::Stopped,
+            |world, pid| world.processes[pid].state = ProcState::Stopped,
             "it is stopped",
         ),
         (
@@ -233,7 +237,7 @@ fn a_jvm_that_cannot_be_accounted_for_is_a_suspect_and_the_reason_says_why() {
         let job = world.killed_job(|_| {});
         mishap(&mut world, notebook);
         world.wait(SECOND);
-        assert_eq!(world.verdict(&world.blocks(job)), SUSPECTED, "{cause}");
+        assert_eq!(world.verdict(&world.blocks(job)), NOT_CLEARED, "{cause}");
         assert!(
             world.judgement(&world.blocks(job)).reasons[0]
                 .message
@@ -253,7 +257,7 @@ fn a_local_dir_that_was_moved_is_still_its_jvms() {
     world
         .files
         .make("/data/1", Body::Link("/data/3".into()), 0, now);
-    assert_eq!(world.verdict(&world.blocks(notebook)), SUSPECTED);
+    assert_eq!(world.verdict(&world.blocks(notebook)), NOT_CLEARED);
     world.kill(notebook);
     assert_eq!(world.verdict(&world.blocks(notebook)), DEAD);
 }
@@ -270,7 +274,7 @@ fn a_step_of_the_clock_frees_no_live_directory() {
         assert_eq!(world.verdict(&world.blocks(measured)), BORN_TOGETHER);
         assert_eq!(
             [unmeasured, earlier].map(|pid| world.verdict(&world.blocks(pid))),
-            [SUSPECTED; 2]
+            [NOT_CLEARED; 2]
         );
         world.kill(unmeasured);
         assert_eq!(world.verdict(&world.blocks(earlier)), DEAD);
@@ -288,9 +292,9 @@ fn only_a_jvm_that_can_own_a_directory_is_held_against_it() {
         ),
         (
             |jvm| (jvm.uid, jvm.quirks.runs_as_root) = (STRANGER, true),
-            SUSPECTED,
+            NOT_CLEARED,
         ),
-        (|jvm| jvm.quirks.in_user_namespace = true, SUSPECTED),
+        (|jvm| jvm.quirks.in_user_namespace = true, NOT_CLEARED),
     ];
     for (change, expected) in jvms {
         let mut world = empty_node(1);
@@ -307,8 +311,8 @@ fn only_a_jvm_that_can_own_a_directory_is_held_against_it() {
 fn a_jvm_is_cleared_for_lack_of_spark_only_if_its_class_path_was_read() {
     for (classpath, expected) in [
         ("-cp /data/2", DEAD),
-        ("@options", SUSPECTED),
-        ("-cp /opt/spark/classes", SUSPECTED),
+        ("@options", NOT_CLEARED),
+        ("-cp /opt/spark/classes", NOT_CLEARED),
     ] {
         let mut world = empty_node(1);
         world.start_jvm(Proc {
@@ -324,16 +328,16 @@ fn a_jvm_is_cleared_for_lack_of_spark_only_if_its_class_path_was_read() {
 
 #[test]
 fn of_two_executors_that_start_together_the_dead_one_goes_once_the_other_is_on_record() {
-    for (is_loud, has_database, expected) in [
+    for (logs_at_info, has_database, expected) in [
         (false, false, BORN_TOGETHER),
         (true, false, "orphan/sandbox-dead"),
         (false, true, "served/registered"),
     ] {
         let mut world = empty_node(1);
-        let cluster = world.add_cluster(Manager::Standalone, Service::Embedded);
+        let cluster = world.add_cluster(Manager::Standalone, ServiceKind::Embedded);
         world.clusters[cluster].has_database = has_database;
         let app = world.submit(cluster);
-        (world.apps[app].is_loud, world.apps[app].uses_service) = (is_loud, has_database);
+        (world.apps[app].logs_at_info, world.apps[app].uses_service) = (logs_at_info, has_database);
         let [dead, survivor] = [(); 2].map(|()| world.launch_executor(app).unwrap());
         world.wait(20 * SECOND);
         world.kill(dead);
@@ -352,7 +356,7 @@ fn of_two_executors_that_start_together_the_dead_one_goes_once_the_other_is_on_r
 fn an_appended_log_holds_only_what_its_writer_can_have_made() {
     let mut world = empty_node(1);
     let log_to_a_file =
-        |job: &mut Proc| (job.log, job.is_loud) = (Some("/home/job.log".into()), true);
+        |job: &mut Proc| (job.log, job.logs_at_info) = (Some("/home/job.log".into()), true);
     let (earlier, running) = (world.killed_job(log_to_a_file), world.driver(log_to_a_file));
     assert_eq!(
         [earlier, running].map(|pid| world.verdict(&world.blocks(pid))),
@@ -365,48 +369,52 @@ fn a_stopped_jvm_keeps_the_library_that_it_has_not_yet_loaded() {
     let mut world = empty_node(1);
     let pid = world.driver(|_| {});
     world.unpack_library(pid);
-    world.processes[pid].state = State::Stopped;
+    world.processes[pid].state = ProcState::Stopped;
     world.wait(HOUR);
     let library = world
         .dirs_of(pid)
         .into_iter()
         .find(|path| path.ends_with(".so"))
         .unwrap();
-    assert_eq!(world.verdict(&library), SUSPECTED);
+    assert_eq!(world.verdict(&library), NOT_CLEARED);
     world.kill(pid);
     assert_eq!(world.verdict(&library), DEAD);
 }
 
 #[test]
-fn a_stray_file_does_not_clear_a_worker_of_its_root() {
+fn a_stray_file_does_not_clear_a_worker_of_its_main_dir() {
     let mut world = empty_node(1);
-    let cluster = world.add_cluster(Manager::Standalone, Service::Embedded);
+    let cluster = world.add_cluster(Manager::Standalone, ServiceKind::Embedded);
     let (app, _) = world.idle_app(cluster, true);
     world.end_app(app, false);
-    let root = world
-        .roots_of(world.clusters[cluster].daemon.unwrap(), 0)
+    let main_dir = world
+        .main_dirs_of(world.clusters[cluster].daemon.unwrap(), 0)
         .remove(0);
-    world.write_in(&root, "notes.txt");
+    world.write_in(&main_dir, "notes.txt");
     let job = world.killed_job(|_| {});
-    let jobs_root = world.roots_of(job, 0).remove(0);
+    let jobs_main_dir = world.main_dirs_of(job, 0).remove(0);
     assert_eq!(
-        [world.verdict(&root), world.verdict(&jobs_root)],
+        [world.verdict(&main_dir), world.verdict(&jobs_main_dir)],
         ["unknown/worker-root", DEAD]
     );
 }
 
 #[test]
 fn a_shuffle_service_is_known_by_what_it_does() {
-    for service in [Service::Separate, Service::Wrapped, Service::Native] {
+    for service in [
+        ServiceKind::Separate,
+        ServiceKind::Wrapped,
+        ServiceKind::Native,
+    ] {
         let mut world = empty_node(1);
         let cluster = world.add_cluster(Manager::Mesos, service);
         let process = world.clusters[cluster].service_process.unwrap();
-        world.processes[process].is_loud = false;
+        world.processes[process].logs_at_info = false;
         let (_, blocks) = world.idle_app(cluster, false);
         assert_eq!(world.verdict(&blocks), "unknown/service-may-hold");
         // Only Spark's own service is expected, so any other is named even by a quiet run.
         let is_named = world.judgement(&blocks).blocker.is_some();
-        assert_eq!(is_named, service != Service::Separate);
+        assert_eq!(is_named, service != ServiceKind::Separate);
     }
 }
 
@@ -414,9 +422,9 @@ fn a_shuffle_service_is_known_by_what_it_does() {
 fn a_master_ends_only_what_its_own_worker_launched() {
     let mut world = empty_node(1);
     let [ours, theirs] =
-        [(); 2].map(|()| world.add_cluster(Manager::Standalone, Service::Embedded));
+        [(); 2].map(|()| world.add_cluster(Manager::Standalone, ServiceKind::Embedded));
     world.clusters[theirs].is_given = false;
-    world.clusters[ours].answers = Answers::Forgetfully;
+    world.clusters[ours].answers = AnswerMode::Forgetfully;
     let [(ended, stale), (_, needed)] = [ours, theirs].map(|cluster| world.idle_app(cluster, true));
     for cluster in [ours, theirs] {
         world.kill(world.clusters[cluster].daemon.unwrap());
@@ -454,7 +462,7 @@ fn a_filesystem_that_is_not_known_to_be_local_frees_nothing() {
 fn the_socket_of_a_worker_that_is_starting_or_dying_marks_no_folder() {
     let marks_beside_a_socket_with_no_process = |is_inspectable, is_namespaced| {
         let mut world = empty_node(1);
-        world.add_cluster(Manager::Standalone, Service::Embedded);
+        world.add_cluster(Manager::Standalone, ServiceKind::Embedded);
         world.killed_job(|_| {});
         let mut host = snapshot::of(&world);
         let worker = host
@@ -465,7 +473,7 @@ fn the_socket_of_a_worker_that_is_starting_or_dying_marks_no_folder() {
         worker.process.sockets.clear();
         worker.process.is_readable = is_inspectable;
         host.is_namespaced = is_namespaced;
-        let seen = Observed::on(host, replies::managers(&world));
+        let seen = Observation::on(host, replies::managers(&world));
         let judge = Judge::new(&seen.entries, seen.facts.clone(), Policy::default());
         let marks = judge.new_marks(&seen.entries, seen.clock);
         Vec::from_iter(marks.into_iter().map(|(_, mark)| mark))

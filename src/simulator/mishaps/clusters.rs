@@ -4,7 +4,7 @@ use super::drivers::step_the_clock;
 use crate::host::fake::Body;
 use crate::simulator::happenings::{Happening, happenings, restart_a_daemon, run_an_app};
 use crate::simulator::world::{
-    JOB_USER, Manager, Pid, Proc, SECOND, STRANGER, Service, World, last_name, words,
+    JOB_USER, Manager, Pid, Proc, SECOND, STRANGER, ServiceKind, World, last_name, words,
 };
 
 pub const ALL: &[Happening] = happenings![
@@ -18,7 +18,7 @@ pub const ALL: &[Happening] = happenings![
     lose_sight_of_an_idle_app,
     stop_the_service,
     supervise_a_driver,
-    leave_a_stray_file_in_a_workers_root,
+    leave_a_stray_file_in_a_workers_main_dir,
     linger_in_a_sandbox,
 ];
 
@@ -178,7 +178,7 @@ fn release_an_idle_app(world: &mut World) -> Option<()> {
     let cluster = world.apps[app].cluster;
     if world.chance(30) {
         let service = world.clusters[cluster].service_process?;
-        world.processes[service].is_loud = false;
+        world.processes[service].logs_at_info = false;
     } else if world.chance(50) {
         let log = world.service_log(cluster);
         let (old, rotated) = (
@@ -205,14 +205,14 @@ fn lose_sight_of_an_idle_app(world: &mut World) -> Option<()> {
     let cluster = world
         .clusters
         .iter()
-        .rposition(|cluster| cluster.has_this_host && cluster.service != Service::None)?;
+        .rposition(|cluster| cluster.has_this_host && cluster.service != ServiceKind::None)?;
     let (neighbour, app) = (world.submit(cluster), world.submit(cluster));
     world.launch_executor(neighbour)?;
     let is_standalone = world.clusters[cluster].manager == Manager::Standalone;
-    (world.apps[app].uses_service, world.apps[app].is_loud) =
+    (world.apps[app].uses_service, world.apps[app].logs_at_info) =
         (true, !is_standalone && world.chance(70));
     let service = world.clusters[cluster].service_process?;
-    world.processes[service].is_loud &= world.chance(30);
+    world.processes[service].logs_at_info &= world.chance(30);
     let executor = world.launch_executor(app)?;
     world.wait(8 * SECOND);
     world.kill(executor);
@@ -235,7 +235,7 @@ fn lose_sight_of_an_idle_app(world: &mut World) -> Option<()> {
 
 fn stop_the_service(world: &mut World) -> Option<()> {
     let cluster = world.clusters.iter().find(|cluster| {
-        cluster.service != Service::Embedded && cluster.service_process.is_some()
+        cluster.service != ServiceKind::Embedded && cluster.service_process.is_some()
     })?;
     world.kill(cluster.service_process?);
     Some(())
@@ -250,10 +250,10 @@ fn supervise_a_driver(world: &mut World) -> Option<()> {
     Some(())
 }
 
-fn leave_a_stray_file_in_a_workers_root(world: &mut World) -> Option<()> {
+fn leave_a_stray_file_in_a_workers_main_dir(world: &mut World) -> Option<()> {
     let worker = world.live(world.clusters.first()?.daemon)?;
-    let root = world.processes[worker].roots.get(&0)?[0].clone();
-    world.write_in(&root, "notes.txt");
+    let main_dir = world.processes[worker].main_dirs.get(&0)?[0].clone();
+    world.write_in(&main_dir, "notes.txt");
     (0..world.apps.len()).for_each(|app| world.end_app(app, false));
     Some(())
 }

@@ -5,7 +5,7 @@ use crate::host::fake::Body;
 use crate::simulator::happenings::{Happening, any_driver, happenings, run_a_job_that_is_killed};
 use crate::simulator::jvms::java;
 use crate::simulator::world::{
-    HOUR, JOB_USER, MINUTE, Need, Proc, SECOND, State, World, last_name, mount, words,
+    HOUR, JOB_USER, MINUTE, Need, Proc, ProcState, SECOND, World, last_name, mount, words,
 };
 
 pub const ALL: &[Happening] = happenings![
@@ -15,7 +15,7 @@ pub const ALL: &[Happening] = happenings![
     start_in_another_class_loader,
     start_a_driver_on_a_worker,
     restart_in_other_local_dirs,
-    restore_a_root_that_no_setting_names,
+    restore_a_main_dir_that_no_setting_names,
     drain_one_disk_into_another,
     rotate_a_log_during_a_start,
     stall_a_jvm,
@@ -32,7 +32,7 @@ pub const ALL: &[Happening] = happenings![
 /// Two drivers start in the same second. One may be killed, and the other's directory then be copied.
 fn start_twins(world: &mut World) -> Option<()> {
     let (mut first, mut second) = (any_driver(world), world.usual_driver());
-    (first.is_loud, second.is_loud) = (world.chance(40), world.chance(60));
+    (first.logs_at_info, second.logs_at_info) = (world.chance(40), world.chance(60));
     if world.chance(50) {
         second.log = first.log.clone();
     }
@@ -55,11 +55,11 @@ fn start_twins(world: &mut World) -> Option<()> {
 /// A job is killed and runs again with `>>`, on a fixed port, perhaps at another log level.
 fn rerun_with_an_appended_log(world: &mut World) -> Option<()> {
     let mut driver = any_driver(world);
-    (driver.is_loud, driver.quirks.fixed_port) = (true, true);
+    (driver.logs_at_info, driver.quirks.fixed_port) = (true, true);
     let first = world.start_driver(driver.clone(), None);
     world.wait(10 * SECOND);
     world.kill(first);
-    driver.is_loud = world.chance(50);
+    driver.logs_at_info = world.chance(50);
     world.start_driver(driver, None);
     Some(())
 }
@@ -104,14 +104,14 @@ pub fn restart_in_other_local_dirs(world: &mut World) -> Option<()> {
 }
 
 /// Its code adds a local directory to the one that its setting names.
-fn restore_a_root_that_no_setting_names(world: &mut World) -> Option<()> {
+fn restore_a_main_dir_that_no_setting_names(world: &mut World) -> Option<()> {
     let mut driver = world.usual_driver();
     driver.args.insert(1, "-Dspark.local.dir=/data/2".into());
     driver.local_dirs = vec!["/data/1".into(), "/data/2".into()];
     let pid = world.start_driver(driver, None);
     world.wait(20 * SECOND);
-    let root = world.roots_of(pid, 0).swap_remove(0);
-    copy(world, &root)
+    let main_dir = world.main_dirs_of(pid, 0).swap_remove(0);
+    copy(world, &main_dir)
 }
 
 /// `cp -a old/* new; rm -r old; ln -s new old`, under a job that uses both.
@@ -141,7 +141,7 @@ pub fn drain_one_disk_into_another(world: &mut World) -> Option<()> {
 pub fn rotate_a_log_during_a_start(world: &mut World) -> Option<()> {
     let mut driver = world.usual_driver();
     let log = format!("/home/logs/{}.txt", world.processes.len());
-    (driver.is_loud, driver.log) = (true, Some(log.clone()));
+    (driver.logs_at_info, driver.log) = (true, Some(log.clone()));
     driver.local_dirs = vec!["/data/1".into(), "/data/2".into()];
     let pid = world.start_driver(driver, None);
     world.wait(10 * SECOND);
@@ -149,14 +149,14 @@ pub fn rotate_a_log_during_a_start(world: &mut World) -> Option<()> {
         return None;
     };
     text.drain(..=memchr::memchr(b'\n', text)?);
-    world.processes[pid].is_loud = false;
+    world.processes[pid].logs_at_info = false;
     Some(())
 }
 
 fn stall_a_jvm(world: &mut World) -> Option<()> {
     let pid = world.some_driver()?;
     world.unpack_library(pid);
-    world.processes[pid].state = State::Stopped;
+    world.processes[pid].state = ProcState::Stopped;
     Some(())
 }
 
@@ -197,8 +197,8 @@ pub fn step_the_clock(world: &mut World) -> Option<()> {
     let size = world.pick(&[2 * SECOND, 20 * SECOND, 10 * MINUTE, 5 * HOUR])?;
     let size = world.random.u64(size / 4..size) as i64;
     let step = if world.chance(60) { size } else { -size };
-    world.tell(format!("the clock is set by {step} ms"));
-    world.steps.push(step);
+    world.note(format!("the clock is set by {step} ms"));
+    world.clock_steps.push(step);
     world.first_step_at.get_or_insert(world.uptime);
     world.boot_millis += step;
     Some(())
@@ -235,7 +235,7 @@ fn move_a_local_dir(world: &mut World) -> Option<()> {
 fn copy_one_directory(world: &mut World) -> Option<()> {
     let pid = world.some_driver()?;
     let process = &world.processes[pid];
-    let mut own: Vec<_> = process.roots.values().flatten().cloned().collect();
+    let mut own: Vec<_> = process.main_dirs.values().flatten().cloned().collect();
     own.extend(world.block_dirs_of(pid, process.contexts.len() - 1));
     let dir = world.pick(&own)?;
     copy(world, &dir)
@@ -250,7 +250,7 @@ fn copy(world: &mut World, dir: &str) -> Option<()> {
     let mut node = world.files.take(dir)?;
     world.files.renew(&mut node, now);
     let is_linked = world.chance(40);
-    world.tell(format!("copied {dir}, with a link: {is_linked}"));
+    world.note(format!("copied {dir}, with a link: {is_linked}"));
     if is_linked {
         // It goes to a folder where other JVMs, or this one, may have directories too.
         let target = format!("/data/2/{}", last_name(dir));
@@ -297,8 +297,8 @@ fn use_a_dead_directory(world: &mut World) -> Option<()> {
         world.spawn(reader);
         return Some(());
     }
-    world.claim(&dir);
-    world.tell(format!("{dir} is used, in way {way}"));
+    world.mark_as_needed(&dir);
+    world.note(format!("{dir} is used, in way {way}"));
     match way {
         0 => world.write_in(&dir, "notes.txt"),
         1 => world.write_in(&dir, "00/heap.excluded"),
@@ -347,6 +347,6 @@ fn add_a_directory_that_is_not_ours(world: &mut World) -> Option<()> {
         "/data/usercache_DEL_1/etl" => return Some(()),
         _ => {}
     }
-    world.claim(&dir);
+    world.mark_as_needed(&dir);
     Some(())
 }

@@ -4,21 +4,21 @@ pub mod clusters;
 pub mod drivers;
 pub mod wanted;
 
-use super::world::{Answers, Blindness, World};
+use super::world::{AnswerMode, ProcessHiding, World};
 
 /// Decides how well the managers answer, and how much of the host can be seen.
 pub fn last_of_all(world: &mut World) {
     for cluster in 0..world.clusters.len() {
         let ways = [
-            Answers::Fully,
-            Answers::Fully,
-            Answers::Forgetfully,
-            Answers::Forgetfully,
-            Answers::InPart,
-            Answers::Recovering,
-            Answers::Never,
+            AnswerMode::Fully,
+            AnswerMode::Fully,
+            AnswerMode::Forgetfully,
+            AnswerMode::Forgetfully,
+            AnswerMode::InPart,
+            AnswerMode::Recovering,
+            AnswerMode::Never,
         ];
-        world.clusters[cluster].answers = world.pick(&ways).unwrap_or(Answers::Fully);
+        world.clusters[cluster].answers = world.pick(&ways).unwrap_or(AnswerMode::Fully);
         world.clusters[cluster].is_given &= world.chance(80);
     }
     if world.chance(30) {
@@ -32,10 +32,10 @@ pub fn last_of_all(world: &mut World) {
         world.is_command_silent = world.chance(15);
     }
     if world.chance(4) {
-        world.blindness = world.pick(&[
-            Blindness::Hidepid,
-            Blindness::PidNamespace,
-            Blindness::NoProc,
+        world.process_hiding = world.pick(&[
+            ProcessHiding::Hidepid,
+            ProcessHiding::PidNamespace,
+            ProcessHiding::NoProc,
         ]);
     }
     // The kernel drops entries of `/proc` from its cache, and dates them anew when we look.

@@ -50,10 +50,10 @@ fn keep_a_dead_jobs_scratch(world: &mut World) -> Option<()> {
         world.mkdir(&folder, JOB_USER);
     }
     let pid = killed_after_work(world, world.usual_driver());
-    let dirs = [world.block_dirs_of(pid, 0), world.roots_of(pid, 0)].concat();
+    let dirs = [world.block_dirs_of(pid, 0), world.main_dirs_of(pid, 0)].concat();
     let (dir, way, now) = (world.pick(&dirs)?, world.random.u32(..3), world.now());
     let mut node = world.files.get(&dir)?.clone();
-    world.tell(format!("{dir} is kept in {folder}, in way {way}"));
+    world.note(format!("{dir} is kept in {folder}, in way {way}"));
     world.mkdir(&folder, JOB_USER);
     if way == 0 {
         node.stat.ctime = now;
@@ -132,7 +132,7 @@ fn run_a_pod(world: &mut World) -> Option<()> {
         world
             .block_dirs_of(pid, 0)
             .iter()
-            .for_each(|dir| world.claim(dir));
+            .for_each(|dir| world.mark_as_needed(dir));
     }
     if world.chance(70) {
         world.kill(pid);
@@ -185,7 +185,7 @@ fn checkpoint_a_jvm(world: &mut World) -> Option<()> {
     world
         .block_dirs_of(pid, 0)
         .iter()
-        .for_each(|dir| world.claim(dir));
+        .for_each(|dir| world.mark_as_needed(dir));
     Some(())
 }
 

@@ -34,16 +34,16 @@ named_enum! {
 }
 
 /// One row of the table.
-struct Row {
-    pattern: Pattern,
-    parent: Parent,
+struct KindRow {
+    pattern: NamePattern,
+    parent: ParentRule,
     contains: Contains,
     maker: Maker,
     holder: Holder,
     goes: Goes,
 }
 
-enum Pattern {
+enum NamePattern {
     /// This prefix and a UUID.
     Generated(&'static str),
     Matching(fn(&[u8]) -> bool),
@@ -55,9 +55,9 @@ enum Pattern {
     Surrounded,
 }
 
-enum Parent {
+enum ParentRule {
     Any,
-    SparkRoot,
+    SparkDir,
     /// An application's share of a local directory: `appcache/<id>` or an `executor-*`.
     ApplicationDir,
     Appcache,
@@ -113,149 +113,149 @@ pub enum Holder {
 }
 
 impl Kind {
-    const fn row(self) -> Row {
+    const fn row(self) -> KindRow {
         match self {
-            Self::Blockmgr => Row {
-                pattern: Pattern::Generated("blockmgr-"),
-                parent: Parent::Any,
+            Self::Blockmgr => KindRow {
+                pattern: NamePattern::Generated("blockmgr-"),
+                parent: ParentRule::Any,
                 contains: Contains::HashedBlocks,
                 maker: Maker::BlockManager,
                 holder: Holder::ServiceReading,
                 goes: Goes::Always,
             },
-            Self::Spark => Row {
-                pattern: Pattern::Generated("spark-"),
-                parent: Parent::Any,
+            Self::Spark => KindRow {
+                pattern: NamePattern::Generated("spark-"),
+                parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::SparkJvm,
                 holder: Holder::Nobody,
                 goes: Goes::Always,
             },
-            Self::Executor => Row {
-                pattern: Pattern::Generated("executor-"),
-                parent: Parent::SparkRoot,
+            Self::Executor => KindRow {
+                pattern: NamePattern::Generated("executor-"),
+                parent: ParentRule::SparkDir,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::Worker,
                 holder: Holder::Nobody,
                 goes: Goes::Always,
             },
-            Self::MergeManager => Row {
-                pattern: Pattern::Matching(is_merge_manager),
-                parent: Parent::ApplicationDir,
+            Self::MergeManager => KindRow {
+                pattern: NamePattern::Matching(is_merge_manager),
+                parent: ParentRule::ApplicationDir,
                 contains: Contains::HashedBlocks,
                 maker: Maker::FirstExecutor,
                 holder: Holder::ServiceWriting,
                 goes: Goes::Always,
             },
-            Self::SparkLocal => Row {
-                pattern: Pattern::Matching(is_spark_local),
-                parent: Parent::Any,
+            Self::SparkLocal => KindRow {
+                pattern: NamePattern::Matching(is_spark_local),
+                parent: ParentRule::Any,
                 contains: Contains::HashedBlocks,
                 maker: Maker::BlockManager,
                 holder: Holder::ServiceReading,
                 goes: Goes::Always,
             },
-            Self::Artifacts => Row {
-                pattern: Pattern::Generated("artifacts-"),
-                parent: Parent::Any,
+            Self::Artifacts => KindRow {
+                pattern: NamePattern::Generated("artifacts-"),
+                parent: ParentRule::Any,
                 contains: Contains::Sessions,
                 maker: Maker::SqlSession,
                 holder: Holder::Nobody,
                 goes: Goes::Always,
             },
-            Self::WorkDir => Row {
-                pattern: Pattern::Matching(is_standalone_id),
-                parent: Parent::Any,
+            Self::WorkDir => KindRow {
+                pattern: NamePattern::Matching(is_standalone_id),
+                parent: ParentRule::Any,
                 contains: Contains::StandaloneSandboxes,
                 maker: Maker::ClusterManager,
                 holder: Holder::ApplicationAndVerdicts,
                 goes: Goes::WithAlso,
             },
-            Self::MesosRun => Row {
-                pattern: Pattern::Any,
-                parent: Parent::MesosRuns,
+            Self::MesosRun => KindRow {
+                pattern: NamePattern::Any,
+                parent: ParentRule::MesosRuns,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::ApplicationAndVerdicts,
                 goes: Goes::WithAlso,
             },
-            Self::YarnAppcache => Row {
-                pattern: Pattern::Matching(is_yarn_app),
-                parent: Parent::Appcache,
+            Self::YarnAppcache => KindRow {
+                pattern: NamePattern::Matching(is_yarn_app),
+                parent: ParentRule::Appcache,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::Application,
                 goes: Goes::WithAlso,
             },
-            Self::YarnDeleted => Row {
-                pattern: Pattern::Matching(is_yarn_deleted),
-                parent: Parent::Any,
+            Self::YarnDeleted => KindRow {
+                pattern: NamePattern::Matching(is_yarn_deleted),
+                parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::Nobody,
                 goes: Goes::WithAlso,
             },
-            Self::NativeLib => Row {
-                pattern: Pattern::File(|name| native_library(name).is_some()),
-                parent: Parent::Any,
+            Self::NativeLib => KindRow {
+                pattern: NamePattern::File(|name| native_library(name).is_some()),
+                parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::AnyJvm,
                 holder: Holder::Nobody,
                 goes: Goes::WithAlso,
             },
-            Self::Gluten => Row {
-                pattern: Pattern::Generated("gluten-"),
-                parent: Parent::Any,
+            Self::Gluten => KindRow {
+                pattern: NamePattern::Generated("gluten-"),
+                parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::SparkJob,
                 holder: Holder::Nobody,
                 goes: Goes::Always,
             },
-            Self::HudiSpill => Row {
-                pattern: Pattern::Matching(is_hudi_spill),
-                parent: Parent::Any,
+            Self::HudiSpill => KindRow {
+                pattern: NamePattern::Matching(is_hudi_spill),
+                parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::AnyJob,
                 holder: Holder::Nobody,
                 goes: Goes::IfNamed,
             },
-            Self::LooseCache => Row {
-                pattern: Pattern::File(is_fetch_cache),
-                parent: Parent::Any,
+            Self::LooseCache => KindRow {
+                pattern: NamePattern::File(is_fetch_cache),
+                parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::SparkJob,
                 holder: Holder::Nobody,
                 goes: Goes::IfNamed,
             },
-            Self::TempCheckpoint => Row {
-                pattern: Pattern::Generated("temporary-"),
-                parent: Parent::Any,
+            Self::TempCheckpoint => KindRow {
+                pattern: NamePattern::Generated("temporary-"),
+                parent: ParentRule::Any,
                 contains: Contains::Checkpoint,
                 maker: Maker::SparkJob,
                 holder: Holder::Nobody,
                 goes: Goes::IfNamed,
             },
-            Self::HiveSession => Row {
-                pattern: Pattern::Matching(|name| {
+            Self::HiveSession => KindRow {
+                pattern: NamePattern::Matching(|name| {
                     name.strip_suffix(b"_resources").is_some_and(is_uuid)
                 }),
-                parent: Parent::Any,
+                parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::AnyJob,
                 holder: Holder::Nobody,
                 goes: Goes::IfNamed,
             },
-            Self::YarnFilecache => Row {
-                pattern: Pattern::Surrounded,
-                parent: Parent::Any,
+            Self::YarnFilecache => KindRow {
+                pattern: NamePattern::Surrounded,
+                parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::NodeManager,
                 goes: Goes::Never,
             },
-            Self::YarnLogs => Row {
-                pattern: Pattern::Surrounded,
-                parent: Parent::Any,
+            Self::YarnLogs => KindRow {
+                pattern: NamePattern::Surrounded,
+                parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
                 holder: Holder::NodeManager,
@@ -283,7 +283,7 @@ impl Kind {
     /// What comes before the UUID in its name, if it has one.
     pub fn prefix(self) -> Option<&'static str> {
         match self.row().pattern {
-            Pattern::Generated(prefix) => Some(prefix),
+            NamePattern::Generated(prefix) => Some(prefix),
             _ => None,
         }
     }
@@ -302,7 +302,7 @@ impl Kind {
     }
 
     pub fn is_a_file(self) -> bool {
-        matches!(self.row().pattern, Pattern::File(_))
+        matches!(self.row().pattern, NamePattern::File(_))
     }
 
     /// Inside a sandbox or scratch it is not listed. It counts for what holds it, and goes when that does.
@@ -324,7 +324,7 @@ impl Kind {
     }
 }
 
-impl Pattern {
+impl NamePattern {
     fn matches(&self, name: &[u8]) -> bool {
         match self {
             Self::Generated(prefix) => generated(name, prefix),
@@ -335,11 +335,11 @@ impl Pattern {
     }
 }
 
-impl Parent {
+impl ParentRule {
     fn matches(&self, above: &[&[u8]]) -> bool {
         match (self, above) {
             (Self::Any, _) => true,
-            (Self::SparkRoot, [.., parent]) => generated(parent, "spark-"),
+            (Self::SparkDir, [.., parent]) => generated(parent, "spark-"),
             (Self::ApplicationDir, [.., parent]) => {
                 is_yarn_app(parent) || generated(parent, "executor-")
             }
@@ -384,8 +384,8 @@ fn is_spark_local(name: &[u8]) -> bool {
     let parts = name
         .strip_prefix(b"spark-local-")
         .and_then(|rest| rest.split_at_checked(14));
-    parts.is_some_and(|(stamp, random)| {
-        digits(stamp) && random.len() == 5 && random[0] == b'-' && hex(&random[1..])
+    parts.is_some_and(|(time, random)| {
+        digits(time) && random.len() == 5 && random[0] == b'-' && hex(&random[1..])
     })
 }
 
@@ -400,7 +400,7 @@ pub fn kind_of_dir(path: &Path) -> Option<Kind> {
 }
 
 pub fn kind_of_file(name: &[u8]) -> Option<Kind> {
-    let is_it = |kind: &Kind| matches!(kind.row().pattern, Pattern::File(test) if test(name));
+    let is_it = |kind: &Kind| matches!(kind.row().pattern, NamePattern::File(test) if test(name));
     Kind::ALL.iter().copied().find(is_it)
 }
 

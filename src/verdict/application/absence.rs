@@ -6,42 +6,42 @@ use super::{mesos, standalone, yarn};
 use crate::model::{ALL_USERS, Asked, Entry, NO_APPLICATIONS};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::kinds::Kind;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
 
 /// Nobody says that the application runs, and nobody names its end.
-pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
+pub fn proves_end(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
     let doubt = |cause: &str, remedy: &str| {
         NotEnded::new(
             format!("{app_id} is not known to have ended{cause}"),
             remedy,
         )
     };
-    if let Some(flags) = missing_flags(case, app_id, entry) {
+    if let Some(flags) = missing_flags(input, app_id, entry) {
         return Err(doubt("", &format!("pass {flags}, which can prove its end")));
     }
     let by = |rule, answer: Option<Result<String, NotEnded>>| {
         Some(
             answer
-                .filter(|_| case.uses(rule))?
+                .filter(|_| input.uses(rule))?
                 .map(|why| Ended { rule, why }),
         )
     };
     // Spark 4 lets a Master's ids take any shape, but only a Worker makes an `executor-*`.
     let is_a_workers = entry.place.executor_dir.is_some() || entry.kind == Kind::Executor;
     let by_manager = match app_id.issuer().or(is_a_workers.then_some(Issuer::Master)) {
-        Some(Issuer::Master) => by(Rule::MasterOmitsIt, standalone::omits(case, app_id, entry)),
+        Some(Issuer::Master) => by(Rule::MasterOmitsIt, standalone::omits(input, app_id, entry)),
         Some(Issuer::ResourceManager) => by(
             Rule::ResourceManagerOmitsIt,
-            yarn::omits(case, app_id, entry),
+            yarn::omits(input, app_id, entry),
         ),
-        Some(Issuer::MesosMaster) => by(Rule::MesosOmitsIt, mesos::omits(case, app_id, entry)),
+        Some(Issuer::MesosMaster) => by(Rule::MesosOmitsIt, mesos::omits(input, app_id, entry)),
         None => None,
     };
     match (
         by_manager,
-        by(Rule::CommandOmitsIt, command_omits(case, app_id, entry)),
+        by(Rule::CommandOmitsIt, command_omits(input, app_id, entry)),
     ) {
         (Some(Ok(proof)), _) | (_, Some(Ok(proof))) => Ok(proof),
         (Some(Err(flaw)), _) | (_, Some(Err(flaw))) => {
@@ -55,8 +55,12 @@ pub fn proves_end(case: &Case, app_id: &AppId, entry: &Entry) -> Result<Ended, N
 }
 
 /// The operator vouches that the command lists every live application of each manager that it lists any of.
-fn command_omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String, NotEnded>> {
-    let output = &case.facts.rosters.command;
+fn command_omits(
+    input: &JudgeInput,
+    app_id: &AppId,
+    entry: &Entry,
+) -> Option<Result<String, NotEnded>> {
+    let output = &input.facts.rosters.command;
     if !output.omits(app_id) || !Premise::ListCoversDrivers.holds(!app_id.is_driver()) {
         return None;
     }
@@ -75,7 +79,7 @@ fn command_omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<St
             format!("make it print the line {NO_APPLICATIONS} when it knows that nothing runs");
         return doubt("printed no id of this kind", remedy);
     }
-    let config = &case.facts.host_config;
+    let config = &input.facts.host_config;
     let may_be_filtered = config.yarn_filters_by_user || config.unread_yarn_file.is_some();
     if manager == Some(Issuer::ResourceManager) && may_be_filtered && !output.says_all_users {
         let remedy =
@@ -85,7 +89,7 @@ fn command_omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<St
             remedy,
         );
     }
-    match omitted_though_it_runs(case, |running| output.omits(running)) {
+    match omitted_though_it_runs(input, |running| output.omits(running)) {
         Some(omitted) => doubt(
             &omitted,
             "make that command list the applications of all users, in all live states".into(),

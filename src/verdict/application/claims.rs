@@ -4,12 +4,12 @@ use crate::model::{Author, Entry, Facts, FileId, ProcessId, Processes, Source};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Layout;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::trust::{trusts, trusts_account};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone)]
-pub struct Claim {
+pub struct AppClaim {
     pub app_id: AppId,
     /// `None` for the directory's own path, and for a live JVM's environment.
     pub source: Option<Source>,
@@ -17,7 +17,7 @@ pub struct Claim {
     jvm_uid: Option<u32>,
 }
 
-impl Claim {
+impl AppClaim {
     pub fn is_trusted(&self, entry: &Entry) -> bool {
         match &self.source {
             Some(source) => trusts(entry, source),
@@ -26,11 +26,11 @@ impl Claim {
     }
 }
 
-pub struct Claims {
+pub struct AppClaims {
     /// A Worker makes one `executor-*` for each application, so what names one child's names them all.
-    by_executor_dir: HashMap<DirName, Vec<Claim>>,
+    by_executor_dir: HashMap<DirName, Vec<AppClaim>>,
     executor_dirs: HashMap<DirName, usize>,
-    worker_roots: HashSet<FileId>,
+    worker_main_dirs: HashSet<FileId>,
 }
 
 /// The `executor-*` that an entry is or lies in.
@@ -43,7 +43,7 @@ fn executor_dir_name(entry: &Entry) -> Option<&str> {
 }
 
 /// The maker's arguments are the word of the directory's owner, as a log of theirs would be.
-fn stamped(entry: &Entry) -> Option<Claim> {
+fn stamped(entry: &Entry) -> Option<AppClaim> {
     let app_id = entry.stamped_app_id()?;
     let author = Author::File {
         owner: entry.uid,
@@ -56,7 +56,7 @@ fn stamped(entry: &Entry) -> Option<Claim> {
         line: None,
         author,
     };
-    Some(Claim {
+    Some(AppClaim {
         app_id,
         source: Some(source),
         jvm_uid: None,
@@ -64,9 +64,9 @@ fn stamped(entry: &Entry) -> Option<Claim> {
 }
 
 /// What the databases, the stamp and the logs say, the service's own word first.
-fn recorded(facts: &Facts, entry: &Entry) -> Vec<Claim> {
+fn recorded(facts: &Facts, entry: &Entry) -> Vec<AppClaim> {
     let registrations = facts.records.registrations_of(entry.name()).iter();
-    let registered = registrations.map(|known| Claim {
+    let registered = registrations.map(|known| AppClaim {
         app_id: known.app_id.clone(),
         source: Some(known.source.clone()),
         jvm_uid: None,
@@ -80,8 +80,8 @@ fn recorded(facts: &Facts, entry: &Entry) -> Vec<Claim> {
                 .start
                 .app_id
                 .clone()
-                .filter(|app_id| stands(facts, entry, origin.start.layout, app_id))?;
-            Some(Claim {
+                .filter(|app_id| counts(facts, entry, origin.start.layout, app_id))?;
+            Some(AppClaim {
                 app_id,
                 source: Some(origin.source.clone()),
                 jvm_uid: None,
@@ -92,7 +92,7 @@ fn recorded(facts: &Facts, entry: &Entry) -> Vec<Claim> {
 
 /// A Mesos path names a framework, which need not be the id that Spark registered under. Beside a
 /// registration it counts only while that framework is known to run.
-fn stands(facts: &Facts, entry: &Entry, layout: Option<Layout>, app_id: &AppId) -> bool {
+fn counts(facts: &Facts, entry: &Entry, layout: Option<Layout>, app_id: &AppId) -> bool {
     let is_registered = !facts.records.registrations_of(entry.name()).is_empty();
     let is_running = facts
         .rosters
@@ -103,12 +103,12 @@ fn stands(facts: &Facts, entry: &Entry, layout: Option<Layout>, app_id: &AppId) 
     layout != Some(Layout::Mesos) || !is_registered || is_running
 }
 
-impl Claims {
+impl AppClaims {
     pub fn new(entries: &[Entry], facts: &Facts, processes: &Processes) -> Self {
-        let mut by_executor_dir: HashMap<DirName, Vec<Claim>> = HashMap::new();
-        let mut add = |dir: &str, claim: Claim| {
+        let mut by_executor_dir: HashMap<DirName, Vec<AppClaim>> = HashMap::new();
+        let mut add = |dir: &str, claim: AppClaim| {
             let known = by_executor_dir.entry(dir.into()).or_default();
-            let author = |claim: &Claim| {
+            let author = |claim: &AppClaim| {
                 (
                     claim.source.as_ref().map(|source| source.author),
                     claim.jvm_uid,
@@ -130,7 +130,7 @@ impl Claims {
             for (dir, app_id) in dirs.filter_map(|dir| Some((dir, jvm.app_id.clone()?))) {
                 add(
                     dir,
-                    Claim {
+                    AppClaim {
                         app_id,
                         source: None,
                         jvm_uid: jvm.uids.first().copied(),
@@ -156,19 +156,19 @@ impl Claims {
                 .clone()
                 .map(|(index, dir)| (dir.name().into(), index))
                 .collect(),
-            worker_roots: executor_dirs.map(|(_, dir)| dir.within).collect(),
+            worker_main_dirs: executor_dirs.map(|(_, dir)| dir.within).collect(),
         }
     }
 
     /// The most telling first.
-    pub fn on(&self, facts: &Facts, entry: &Entry) -> Vec<Claim> {
+    pub fn on(&self, facts: &Facts, entry: &Entry) -> Vec<AppClaim> {
         let mut claims = recorded(facts, entry);
         let by_path = entry
             .place
             .app_id
             .clone()
-            .filter(|app_id| stands(facts, entry, entry.place.manager, app_id));
-        claims.extend(by_path.map(|app_id| Claim {
+            .filter(|app_id| counts(facts, entry, entry.place.manager, app_id));
+        claims.extend(by_path.map(|app_id| AppClaim {
             app_id,
             source: None,
             jvm_uid: None,
@@ -185,25 +185,30 @@ impl Claims {
 
     /// The `executor-*` that it is or lies in. If that one was not listed, the entry stands for it: it was
     /// born later, so it is never taken to be older than it is.
-    pub fn executor_dir_of<'a>(&self, case: &'a Case, entry: &'a Entry) -> Option<&'a Entry> {
+    pub fn executor_dir_of<'a>(
+        &self,
+        input: &'a JudgeInput,
+        entry: &'a Entry,
+    ) -> Option<&'a Entry> {
         let listed = self.executor_dirs.get(executor_dir_name(entry)?);
-        Some(listed.map_or(entry, |index| case.entry(*index)))
+        Some(listed.map_or(entry, |index| input.entry(*index)))
     }
 
     pub fn identify(
         &self,
-        case: &Case,
+        input: &JudgeInput,
         entry: &Entry,
         user: Option<ProcessId>,
     ) -> (Option<AppId>, Option<String>) {
-        let records = &case.facts.records;
+        let records = &input.facts.records;
         // Many applications share a Worker's root, and many executors an `executor-*`.
-        let jvm = user.and_then(|user| case.processes.jvms.iter().find(|jvm| jvm.id == user));
-        let jvm = jvm
-            .filter(|jvm| jvm.uids.contains(&entry.uid) && !self.worker_roots.contains(&entry.id));
+        let jvm = user.and_then(|user| input.processes.jvms.iter().find(|jvm| jvm.id == user));
+        let jvm = jvm.filter(|jvm| {
+            jvm.uids.contains(&entry.uid) && !self.worker_main_dirs.contains(&entry.id)
+        });
         let is_one_executors = entry.kind != Kind::Executor && !entry.kind.is_leftover();
         let claimed = self
-            .on(case.facts, entry)
+            .on(input.facts, entry)
             .into_iter()
             .next()
             .map(|claim| claim.app_id);

@@ -2,16 +2,19 @@
 
 use crate::model::Entry;
 use crate::spark::ids::AppId;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use std::time::Duration;
 
 /// A list that omits an application with a process on this host is not whole. Says which, if there is one.
-pub fn omitted_though_it_runs(case: &Case, is_omitted: impl Fn(&AppId) -> bool) -> Option<String> {
-    let running = case.processes.uses.applications.iter();
+pub fn omitted_though_it_runs(
+    input: &JudgeInput,
+    is_omitted: impl Fn(&AppId) -> bool,
+) -> Option<String> {
+    let running = input.processes.uses.applications.iter();
     // The list is kept for the whole run, and cannot have what started later.
     let omitted = running.filter(|(app_id, (_, started))| {
-        *started <= case.facts.rosters.asked_at && is_omitted(app_id)
+        *started <= input.facts.rosters.asked_at && is_omitted(app_id)
     });
     let (app_id, (process, _)) =
         Premise::ListHasWhatRunsHere.objection(omitted.min_by_key(|(app_id, _)| *app_id))?;
@@ -20,6 +23,6 @@ pub fn omitted_though_it_runs(case: &Case, is_omitted: impl Fn(&AppId) -> bool) 
 
 /// For a directory that nothing ties to any manager. It may be that of a second cluster whose daemon is
 /// restarting, but hardly for a day.
-pub fn is_a_day_old(case: &Case, entry: &Entry) -> bool {
-    entry.born_by().plus(Duration::from_secs(24 * 3600)) < case.clock.began
+pub fn is_a_day_old(input: &JudgeInput, entry: &Entry) -> bool {
+    entry.born_by().plus(Duration::from_secs(24 * 3600)) < input.clock.began
 }

@@ -5,7 +5,7 @@ use super::outcome::NotEnded;
 use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, MesosFlags, MesosRoster};
 use crate::spark::ids::{AppId, Issuer};
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use std::time::Duration;
 
@@ -13,22 +13,27 @@ use std::time::Duration;
 const RECOVERY: Duration = Duration::from_secs(600);
 
 /// `None` if no master answered.
-pub fn omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String, NotEnded>> {
-    case.facts
+pub fn omits(
+    input: &JudgeInput,
+    app_id: &AppId,
+    entry: &Entry,
+) -> Option<Result<String, NotEnded>> {
+    input
+        .facts
         .rosters
         .mesos_masters
         .iter()
-        .map(|roster| is_whole(case, roster, app_id, entry))
+        .map(|roster| is_whole(input, roster, app_id, entry))
         .reduce(Result::or)
 }
 
 fn is_whole(
-    case: &Case,
+    input: &JudgeInput,
     roster: &MesosRoster,
     app_id: &AppId,
     entry: &Entry,
 ) -> Result<String, NotEnded> {
-    let rosters = &case.facts.rosters;
+    let rosters = &input.facts.rosters;
     let doubt = |what: &str, remedy| {
         Err(NotEnded::new(
             format!("the Mesos master at {} {what}", roster.speaker.url),
@@ -58,7 +63,7 @@ fn is_whole(
         return doubt("does not list this host", HOW_TO_NAME_IT);
     }
     if !Premise::TiedToThisManager
-        .holds(is_tied(&roster.id, &agents, app_id, entry) || is_a_day_old(case, entry))
+        .holds(is_tied(&roster.id, &agents, app_id, entry) || is_a_day_old(input, entry))
     {
         return doubt(
             "is not known to have launched it",
@@ -70,7 +75,7 @@ fn is_whole(
             && !roster.running.contains(app_id)
             && !roster.completed.contains(app_id)
     };
-    if let Some(omitted) = omitted_though_it_runs(case, is_omitted) {
+    if let Some(omitted) = omitted_though_it_runs(input, is_omitted) {
         return doubt(
             &omitted,
             "give the address of every Mesos master that has an agent on this host",

@@ -17,40 +17,40 @@ mod yarn;
 
 pub use outcome::{Ended, NotEnded, manager_of};
 
-use super::case::Case;
+use super::input::JudgeInput;
 use super::premise::Premise;
 use super::rule::Rule;
 use crate::model::{Asked, Entry, Facts, ProcessId, Processes, Rosters, YarnAnswer};
 use crate::spark::ids::{AppId, Issuer};
-use claims::Claims;
+use claims::AppClaims;
 
 pub struct Applications {
-    claims: Claims,
+    claims: AppClaims,
 }
 
 impl Applications {
     pub fn new(entries: &[Entry], facts: &Facts, processes: &Processes) -> Self {
         Self {
-            claims: Claims::new(entries, facts, processes),
+            claims: AppClaims::new(entries, facts, processes),
         }
     }
 
     /// Its application and executor, for people. `user` is the process that it belongs to.
     pub fn identify(
         &self,
-        case: &Case,
+        input: &JudgeInput,
         entry: &Entry,
         user: Option<ProcessId>,
     ) -> (Option<AppId>, Option<String>) {
-        self.claims.identify(case, entry, user)
+        self.claims.identify(input, entry, user)
     }
 
     /// Says why every application that the directory may belong to has ended.
-    pub fn owner_has_ended(&self, case: &Case, entry: &Entry) -> Result<Ended, NotEnded> {
-        let claims = self.claims.on(case.facts, entry);
+    pub fn owner_has_ended(&self, input: &JudgeInput, entry: &Entry) -> Result<Ended, NotEnded> {
+        let claims = self.claims.on(input.facts, entry);
         let mut proof = None;
         for claim in &claims {
-            let Ended { rule, why } = self.has_ended(case, &claim.app_id, entry)?;
+            let Ended { rule, why } = self.has_ended(input, &claim.app_id, entry)?;
             if claim.is_trusted(entry) {
                 proof.get_or_insert_with(|| Ended {
                     rule,
@@ -61,9 +61,9 @@ impl Applications {
         if let Some(proof) = proof {
             return Ok(proof);
         }
-        if let Some(executor_dir) = self.claims.executor_dir_of(case, entry) {
-            return unnamed::outlived(case, entry, executor_dir, |app_id| {
-                self.has_ended(case, app_id, entry)
+        if let Some(executor_dir) = self.claims.executor_dir_of(input, entry) {
+            return unnamed::belongs_to_no_running_app(input, entry, executor_dir, |app_id| {
+                self.has_ended(input, app_id, entry)
             });
         }
         Err(
@@ -75,41 +75,46 @@ impl Applications {
                     format!("only {source}, which others can write, says that it is {app_id}'s"),
                     "if that is true, name that source on the command line, which makes it trusted",
                 ),
-                None => outcome::no_application(case),
+                None => outcome::no_application(input),
             },
         )
     }
 
-    pub fn has_ended(&self, case: &Case, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
-        let process = case
+    pub fn has_ended(
+        &self,
+        input: &JudgeInput,
+        app_id: &AppId,
+        entry: &Entry,
+    ) -> Result<Ended, NotEnded> {
+        let process = input
             .processes
             .uses
             .applications
             .get(app_id)
             .map(|(process, _)| format!("pid {process} runs it"));
-        let word_of_life = Premise::NoProcessRunsIt.objection(process);
-        let word_of_life = word_of_life.or_else(|| {
+        let sign_of_life = Premise::NoProcessRunsIt.objection(process);
+        let sign_of_life = sign_of_life.or_else(|| {
             Premise::NobodyListsItAsRunning
-                .objection(listed_as_running(&case.facts.rosters, app_id))
+                .objection(listed_as_running(&input.facts.rosters, app_id))
         });
-        if let Some(word) = word_of_life {
-            return Err(outcome::alive(case, app_id, entry, &word));
+        if let Some(word) = sign_of_life {
+            return Err(outcome::alive(input, app_id, entry, &word));
         }
         let ended = |rule, why: Option<String>| {
             Some(Ended {
                 rule,
-                why: why.filter(|_| case.uses(rule))?,
+                why: why.filter(|_| input.uses(rule))?,
             })
         };
         if let Some(ended) = ended(
             Rule::ListedAsEnded,
-            listed_as_ended(&case.facts.rosters, app_id),
+            listed_as_ended(&input.facts.rosters, app_id),
         ) {
             return Ok(ended);
         }
         // The source that failed might have said that it runs.
         if let Some(failed) = Premise::EverySourceAnswered.objection(failed_source(
-            &case.facts.rosters,
+            &input.facts.rosters,
             app_id,
             entry,
         )) {
@@ -127,9 +132,12 @@ impl Applications {
             let why = format!("{app_id} is not known to have ended: its id may have lost letters");
             return Err(NotEnded::new(why, outcome::BY_HAND));
         }
-        match ended(Rule::ServiceRemovedIt, removal::logged(case, app_id, entry)) {
+        match ended(
+            Rule::ServiceRemovedIt,
+            removal::logged(input, app_id, entry),
+        ) {
             Some(ended) => Ok(ended),
-            None => absence::proves_end(case, app_id, entry),
+            None => absence::proves_end(input, app_id, entry),
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::model::{Asked, Entry};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::layout::Layout;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::rule::Rule;
 
 pub const BY_HAND: &str = "remove it by hand once you know that it has ended";
@@ -40,7 +40,7 @@ pub fn manager_of(app_id: &AppId, entry: &Entry) -> Option<Issuer> {
 }
 
 /// The flags that could speak of this application, unless one of them is already given.
-pub fn missing_flags(case: &Case, app_id: &AppId, entry: &Entry) -> Option<String> {
+pub fn missing_flags(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Option<String> {
     let command = if app_id.is_driver() {
         None
     } else {
@@ -53,7 +53,7 @@ pub fn missing_flags(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Strin
         .collect();
     if able
         .iter()
-        .any(|source| case.facts.rosters.asked.contains(source))
+        .any(|source| input.facts.rosters.asked.contains(source))
     {
         return None;
     }
@@ -65,16 +65,16 @@ pub fn missing_flags(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Strin
     )
 }
 
-pub fn alive(case: &Case, app_id: &AppId, entry: &Entry, word: &str) -> NotEnded {
-    let remedy = match missing_flags(case, app_id, entry) {
+pub fn alive(input: &JudgeInput, app_id: &AppId, entry: &Entry, word: &str) -> NotEnded {
+    let remedy = match missing_flags(input, app_id, entry) {
         Some(flags) => format!("once the application ends, {flags} proves it"),
         None => "it is judged anew once the application ends".into(),
     };
     NotEnded::new(format!("{app_id} is alive: {word}"), remedy)
 }
 
-pub fn no_application(case: &Case) -> NotEnded {
-    let given = case.facts.given;
+pub fn no_application(input: &JudgeInput) -> NotEnded {
+    let given = input.facts.given;
     let remedy = match (given.databases, given.logs) {
         (false, false) => "give the service's database with --shuffle-db, or its log with --log",
         (true, false) => "give the service's or the executor's log with --log",

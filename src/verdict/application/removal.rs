@@ -3,15 +3,15 @@
 use crate::model::{Entry, Mark, ServiceLines};
 use crate::spark::ids::AppId;
 use crate::spark::log_file::is_rotation_of;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use crate::verdict::trust::trusts;
 
-pub fn logged(case: &Case, app_id: &AppId, entry: &Entry) -> Option<String> {
-    let all = case.facts.records.service_lines.get(app_id)?;
+pub fn logged(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Option<String> {
+    let all = input.facts.records.service_lines.get(app_id)?;
     // A Worker also removes an idle application that is still running. If the service has been quiet since,
     // what registered later is in no log. So the removal covers only scratch that a log shows before it.
-    let registrations = case.facts.records.registrations_of(entry.name());
+    let registrations = input.facts.records.registrations_of(entry.name());
     let is_in_a_log = registrations
         .iter()
         .any(|known| known.source.line.is_some());
@@ -27,7 +27,7 @@ pub fn logged(case: &Case, app_id: &AppId, entry: &Entry) -> Option<String> {
             return None;
         }
         // The application may have registered again, perhaps in a file that we cannot read.
-        let has_unread_rotation = case
+        let has_unread_rotation = input
             .facts
             .gaps
             .iter()

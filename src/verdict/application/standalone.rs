@@ -10,15 +10,19 @@ use crate::model::{Entry, Jvm, MasterRoster, Member, Rosters};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::jvm::Role;
 use crate::spark::kinds::Kind;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::launchers::Launcher;
 use crate::verdict::premise::Premise;
 
 const ADD_THE_OTHER: &str = "give the address of every Master that has had a Worker on this host";
 
 /// `None` if no Master answered, or if its reply has no list that such an id would be in.
-pub fn omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String, NotEnded>> {
-    let masters = &case.facts.rosters.masters;
+pub fn omits(
+    input: &JudgeInput,
+    app_id: &AppId,
+    entry: &Entry,
+) -> Option<Result<String, NotEnded>> {
+    let masters = &input.facts.rosters.masters;
     let lists_drivers = masters
         .iter()
         .all(|master| master.running_drivers.is_some());
@@ -26,8 +30,8 @@ pub fn omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String
     {
         return None;
     }
-    Some(master_of_this_host(case).and_then(|master| {
-        if !Premise::TiedToThisManager.holds(is_tied(case, app_id, entry)) {
+    Some(master_of_this_host(input).and_then(|master| {
+        if !Premise::TiedToThisManager.holds(is_tied(input, app_id, entry)) {
             return Err(NotEnded::new(
                 format!("nothing ties it to the Master at {}", master.speaker.url),
                 ADD_THE_OTHER,
@@ -42,8 +46,8 @@ pub fn omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String
 
 /// A Master that has a Worker here, provided that the Masters which answered explain everything that is
 /// running here: every Worker, every Master and every application.
-pub fn master_of_this_host<'a>(case: &Case<'a>) -> Result<&'a MasterRoster, NotEnded> {
-    let rosters = &*case.facts.rosters;
+pub fn master_of_this_host<'a>(input: &JudgeInput<'a>) -> Result<&'a MasterRoster, NotEnded> {
+    let rosters = &*input.facts.rosters;
     let alive_here = |master| {
         workers_here(rosters, master)
             .filter(|worker| worker.state == "ALIVE")
@@ -60,16 +64,16 @@ pub fn master_of_this_host<'a>(case: &Case<'a>) -> Result<&'a MasterRoster, NotE
             format!("start the Worker, or {HOW_TO_NAME_IT}"),
         ));
     };
-    if !Premise::ManagerListsThisHost.holds(listed >= with_role(case, Role::Worker).count()) {
+    if !Premise::ManagerListsThisHost.holds(listed >= with_role(input, Role::Worker).count()) {
         return Err(NotEnded::new(
             "a Worker runs here that the Master does not list",
             ADD_THE_OTHER,
         ));
     }
-    let stranger = with_role(case, Role::Master).find(|master| !is_given(rosters, master));
-    if let Some(stranger) = Premise::NoOtherMasterRunsHere.objection(stranger) {
+    let not_given = with_role(input, Role::Master).find(|master| !is_given(rosters, master));
+    if let Some(not_given) = Premise::NoOtherMasterRunsHere.objection(not_given) {
         return Err(NotEnded::new(
-            format!("another Master (pid {}) runs here", stranger.id),
+            format!("another Master (pid {}) runs here", not_given.id),
             ADD_THE_OTHER,
         ));
     }
@@ -78,8 +82,8 @@ pub fn master_of_this_host<'a>(case: &Case<'a>) -> Result<&'a MasterRoster, NotE
             master.running_apps.contains_key(app_id) || master.completed.contains(app_id)
         })
     };
-    match omitted_though_it_runs(case, |app_id| {
-        is_a_masters(case, app_id) && !is_known(app_id)
+    match omitted_though_it_runs(input, |app_id| {
+        is_a_masters(input, app_id) && !is_known(app_id)
     }) {
         Some(omitted) => Err(NotEnded::new(
             format!("the Master {omitted}"),
@@ -90,7 +94,7 @@ pub fn master_of_this_host<'a>(case: &Case<'a>) -> Result<&'a MasterRoster, NotE
 }
 
 /// An id of no known shape is a Master's if its executor here was given an `executor-*` by a Worker.
-fn is_a_masters(case: &Case, app_id: &AppId) -> bool {
+fn is_a_masters(input: &JudgeInput, app_id: &AppId) -> bool {
     let is_launched_by_a_worker = |jvm: &Jvm| {
         let mut names = jvm.ties.names.iter();
         jvm.app_id.as_ref() == Some(app_id)
@@ -98,7 +102,7 @@ fn is_a_masters(case: &Case, app_id: &AppId) -> bool {
     };
     match app_id.issuer() {
         Some(issuer) => issuer == Issuer::Master,
-        None => case.processes.jvms.iter().any(is_launched_by_a_worker),
+        None => input.processes.jvms.iter().any(is_launched_by_a_worker),
     }
 }
 
@@ -112,8 +116,9 @@ fn workers_here<'a>(
         .filter(|worker| is_this_host(&rosters.this_host, &worker.host, &master.speaker))
 }
 
-fn with_role<'a>(case: &Case<'a>, role: Role) -> impl Iterator<Item = &'a Jvm> + use<'a> {
-    case.processes
+fn with_role<'a>(input: &JudgeInput<'a>, role: Role) -> impl Iterator<Item = &'a Jvm> + use<'a> {
+    input
+        .processes
         .jvms
         .iter()
         .filter(move |jvm| jvm.role == role)
@@ -134,10 +139,10 @@ fn is_given(rosters: &Rosters, master: &Jvm) -> bool {
 }
 
 /// Whether the application was launched by a Worker of the Masters that answered.
-fn is_tied(case: &Case, app_id: &AppId, entry: &Entry) -> bool {
-    let rosters = &*case.facts.rosters;
+fn is_tied(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> bool {
+    let rosters = &*input.facts.rosters;
     // An executor's log begins with the address of its Worker.
-    let launchers = case
+    let launchers = input
         .facts
         .records
         .workers
@@ -153,21 +158,21 @@ fn is_tied(case: &Case, app_id: &AppId, entry: &Entry) -> bool {
     {
         return true;
     }
-    let stamped = case.launchers.that_launched(app_id, entry);
+    let stamped = input.launchers.that_launched(app_id, entry);
     if !stamped
         .iter()
-        .all(|worker| had_an_answering_master(case, worker))
+        .all(|worker| had_an_answering_master(input, worker))
     {
         return false;
     }
     // A Worker gets a new port when it restarts, but it keeps its work directory.
-    let its_work_dirs = case
+    let its_work_dirs = input
         .facts
         .launches
         .work_dirs
         .get(app_id)
         .map_or(&[][..], Vec::as_slice);
-    let running: Vec<_> = with_role(case, Role::Worker).collect();
+    let running: Vec<_> = with_role(input, Role::Worker).collect();
     if !running.is_empty() && !its_work_dirs.is_empty() {
         return its_work_dirs.iter().all(|dir| {
             running
@@ -182,14 +187,14 @@ fn is_tied(case: &Case, app_id: &AppId, entry: &Entry) -> bool {
     };
     let is_tied_by_stamps =
         !stamped.is_empty() && (running.is_empty() || stamped.iter().all(runs_again));
-    launchers.is_empty() && (is_tied_by_stamps || is_a_day_old(case, entry))
+    launchers.is_empty() && (is_tied_by_stamps || is_a_day_old(input, entry))
 }
 
 /// A Worker may call its Master by another name than the Master's own. Those that run here are all listed.
-fn had_an_answering_master(case: &Case, launcher: &Launcher) -> bool {
+fn had_an_answering_master(input: &JudgeInput, launcher: &Launcher) -> bool {
     launcher.masters.iter().any(|address| {
-        let mut masters = case.facts.rosters.masters.iter();
+        let mut masters = input.facts.rosters.masters.iter();
         masters.any(|master| master.rpc_address == *address)
-            || with_role(case, Role::Worker).any(|worker| worker.masters.contains(address))
+            || with_role(input, Role::Worker).any(|worker| worker.masters.contains(address))
     })
 }

@@ -9,7 +9,7 @@ use super::outcome::{Ended, NotEnded};
 use super::standalone::master_of_this_host;
 use crate::model::{Asked, Entry, Launch, Launches, Rosters, Time};
 use crate::spark::ids::{AppId, Issuer};
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts_account;
@@ -19,8 +19,8 @@ use std::time::Duration;
 const LAUNCH_MARGIN: Duration = Duration::from_secs(5);
 
 /// Says why `entry`, which is or lies in `executor_dir`, belongs to no running application.
-pub fn outlived(
-    case: &Case,
+pub fn belongs_to_no_running_app(
+    input: &JudgeInput,
     entry: &Entry,
     executor_dir: &Entry,
     has_ended: impl Fn(&AppId) -> Result<Ended, NotEnded>,
@@ -31,7 +31,7 @@ pub fn outlived(
             remedy,
         )
     };
-    let rosters = &*case.facts.rosters;
+    let rosters = &*input.facts.rosters;
     let the_master = Asked::Manager(Issuer::Master);
     if !rosters.asked.contains(&the_master) {
         return Err(doubt(
@@ -49,13 +49,13 @@ pub fn outlived(
             "mend what the errors name, and run again",
         ));
     }
-    let master = master_of_this_host(case)
+    let master = master_of_this_host(input)
         .map_err(|flaw| doubt(&format!(", and {}", flaw.why), &flaw.remedy))?;
 
     // The second witness: the Worker made the application's first sandbox just before this directory.
     let launches = executor_dir
         .birth
-        .map_or(&[][..], |birth| just_before(&case.facts.launches, birth));
+        .map_or(&[][..], |birth| just_before(&input.facts.launches, birth));
     let doubted = launches
         .iter()
         .find_map(|launch| has_ended(&launch.app_id).err());
@@ -65,33 +65,35 @@ pub fn outlived(
             &flaw.remedy,
         ));
     }
-    if !case.facts.launches.is_whole && executor_dir.birth.is_some() {
+    if !input.facts.launches.is_whole && executor_dir.birth.is_some() {
         return Err(doubt(
             ", and a sandbox that may be its own cannot be read",
-            &case.how_to_read("that sandbox"),
+            &input.how_to_read("that sandbox"),
         ));
     }
-    let witness = launches
+    let trusted_launch = launches
         .iter()
         .rfind(|launch| trusts_account(entry, launch.uid));
-    if !Premise::TiedToThisManager.holds(witness.is_some() || is_a_day_old(case, executor_dir)) {
+    if !Premise::TiedToThisManager
+        .holds(trusted_launch.is_some() || is_a_day_old(input, executor_dir))
+    {
         return Err(doubt(
             ", and no sandbox ties it to this Master",
             "it is judged anew once it is a day old",
         ));
     }
     let (url, oldest_start) = (&master.speaker.url, oldest_start(rosters));
-    if case.uses(Rule::MasterRunsNothing) && oldest_start.is_none() {
+    if input.uses(Rule::MasterRunsNothing) && oldest_start.is_none() {
         return Ok(Ended {
             rule: Rule::MasterRunsNothing,
             why: format!("the Master at {url} runs no application that could own it"),
         });
     }
     let is_older =
-        |start| !case.is_clock_in_doubt && executor_dir.born_by().plus(LAUNCH_MARGIN) < start;
+        |start| !input.is_clock_in_doubt && executor_dir.born_by().plus(LAUNCH_MARGIN) < start;
     let is_older_than_all =
         Premise::OlderThanEveryRunningApp.holds(oldest_start.is_some_and(is_older));
-    match witness.filter(|_| is_older_than_all && case.uses(Rule::LaunchHasEnded)) {
+    match trusted_launch.filter(|_| is_older_than_all && input.uses(Rule::LaunchHasEnded)) {
         Some(Launch { app_id, .. }) => Ok(Ended {
             rule: Rule::LaunchHasEnded,
             why: format!(

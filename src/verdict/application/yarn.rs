@@ -7,30 +7,34 @@ use super::this_host::{HOW_TO_NAME_IT, is_this_host};
 use crate::model::{Entry, Member, YarnAnswer, YarnRoster};
 use crate::spark::ids::AppId;
 use crate::spark::jvm::Role;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 
 const ADD_THE_OTHER: &str =
     "give the address of every ResourceManager that has had a NodeManager on this host";
 
 /// `None` if no ResourceManager answered.
-pub fn omits(case: &Case, app_id: &AppId, entry: &Entry) -> Option<Result<String, NotEnded>> {
-    let answers = case
+pub fn omits(
+    input: &JudgeInput,
+    app_id: &AppId,
+    entry: &Entry,
+) -> Option<Result<String, NotEnded>> {
+    let answers = input
         .facts
         .rosters
         .resource_managers
         .iter()
-        .map(|roster| has_forgotten(case, roster, app_id, entry));
+        .map(|roster| has_forgotten(input, roster, app_id, entry));
     answers.reduce(Result::or)
 }
 
 fn has_forgotten(
-    case: &Case,
+    input: &JudgeInput,
     roster: &YarnRoster,
     app_id: &AppId,
     entry: &Entry,
 ) -> Result<String, NotEnded> {
-    let (rosters, url) = (&case.facts.rosters, &roster.speaker.url);
+    let (rosters, url) = (&input.facts.rosters, &roster.speaker.url);
     let is_member =
         |node: &&Member| matches!(&*node.state, "RUNNING" | "UNHEALTHY" | "DECOMMISSIONING");
     let listed = roster
@@ -51,7 +55,7 @@ fn has_forgotten(
             .iter()
             .all(|other| other.answers.get(running) == Some(&YarnAnswer::NotFound))
     };
-    if let Some(omitted) = omitted_though_it_runs(case, is_unknown_to_all) {
+    if let Some(omitted) = omitted_though_it_runs(input, is_unknown_to_all) {
         return Err(NotEnded::new(
             format!("the ResourceManager at {url} {omitted}"),
             ADD_THE_OTHER,
@@ -59,7 +63,7 @@ fn has_forgotten(
     }
     let is_not_found = roster.answers.get(app_id) == Some(&YarnAnswer::NotFound);
     if !is_not_found
-        || !Premise::TiedToThisManager.holds(is_tied(case, roster, listed, app_id, entry))
+        || !Premise::TiedToThisManager.holds(is_tied(input, roster, listed, app_id, entry))
     {
         return Err(NotEnded::new(
             format!("nothing ties it to the ResourceManager at {url}"),
@@ -72,7 +76,13 @@ fn has_forgotten(
 }
 
 /// An id holds the start time of the ResourceManager that gave it out.
-fn is_tied(case: &Case, roster: &YarnRoster, listed: usize, app_id: &AppId, entry: &Entry) -> bool {
+fn is_tied(
+    input: &JudgeInput,
+    roster: &YarnRoster,
+    listed: usize,
+    app_id: &AppId,
+    entry: &Entry,
+) -> bool {
     let (Some(of_app), Some(of_manager)) = (app_id.cluster_timestamp(), roster.cluster_timestamp)
     else {
         return false;
@@ -81,7 +91,7 @@ fn is_tied(case: &Case, roster: &YarnRoster, listed: usize, app_id: &AppId, entr
         return of_app == of_manager;
     }
     // An older id is from before this one's restart, or another cluster's. Each cluster has its own `usercache`.
-    let running: Vec<_> = case
+    let running: Vec<_> = input
         .processes
         .jvms
         .iter()
@@ -92,5 +102,5 @@ fn is_tied(case: &Case, roster: &YarnRoster, listed: usize, app_id: &AppId, entr
             .iter()
             .any(|daemon| daemon.daemon_dirs.contains(&dir))
     });
-    running.is_empty() && is_a_day_old(case, entry) || is_in_their_dirs && running.len() <= listed
+    running.is_empty() && is_a_day_old(input, entry) || is_in_their_dirs && running.len() <= listed
 }

@@ -4,38 +4,38 @@ use super::neighbour_index::NeighbourIndex;
 use crate::model::{Entry, FileId, Jvm, LoggedStart, Sighting, Time, is_dated_before_birth};
 use crate::spark::ids::SandboxKey;
 use crate::spark::kinds::Kind;
-use crate::verdict::case::Case;
+use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Clearance {
     /// This rule shows that the JVM does not own it.
     Cleared(Rule),
-    Uncleared(Claim),
+    Uncleared(Indication),
 }
 
-impl From<Claim> for Standing {
-    fn from(claim: Claim) -> Self {
-        Self::Uncleared(claim)
+impl From<Indication> for Clearance {
+    fn from(indication: Indication) -> Self {
+        Self::Uncleared(indication)
     }
 }
 
 /// What speaks for a JVM that could not be cleared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
+pub enum Indication {
     /// A record of this JVM's own directories names it.
     Recorded,
     InItsSandbox,
     BornWithIt,
     /// With why it could not be cleared.
-    Suspect(&'static str),
+    NotRuledOut(&'static str),
 }
 
-pub struct Subject<'a> {
-    pub case: &'a Case<'a>,
+pub struct JudgedDir<'a> {
+    pub input: &'a JudgeInput<'a>,
     pub dir: Cow<'a, Sighting>,
     /// The entry that is being judged. It is `dir`, or one that lies in it or was made along with it.
     pub entry: &'a Entry,
@@ -54,8 +54,8 @@ struct Sandboxes<'a> {
 }
 
 impl<'a> Sandboxes<'a> {
-    fn of(case: &Case<'a>, entry: &'a Entry) -> Self {
-        let starts = case
+    fn of(input: &JudgeInput<'a>, entry: &'a Entry) -> Self {
+        let starts = input
             .facts
             .records
             .origins_of(entry.name())
@@ -78,14 +78,14 @@ impl<'a> Sandboxes<'a> {
 }
 
 /// Says which sandbox the directory belongs to, if none of those that claim it has a process.
-pub fn dead_sandbox(case: &Case, entry: &Entry) -> Option<String> {
-    let (Sandboxes { keys, homes }, uses) = (Sandboxes::of(case, entry), &case.processes.uses);
+pub fn dead_sandbox(input: &JudgeInput, entry: &Entry) -> Option<String> {
+    let (Sandboxes { keys, homes }, uses) = (Sandboxes::of(input, entry), &input.processes.uses);
     if keys.iter().any(|key| uses.sandboxes.contains_key(*key))
         || homes.iter().any(|home| uses.homes.contains_key(home))
     {
         return None;
     }
-    let mut trusted = case
+    let mut trusted = input
         .facts
         .records
         .origins_of(entry.name())
@@ -101,15 +101,15 @@ pub fn dead_sandbox(case: &Case, entry: &Entry) -> Option<String> {
     by_log.or_else(|| Some(format!("it lies in sandbox {}", entry.place.sandbox()?.key)))
 }
 
-impl<'a> Subject<'a> {
+impl<'a> JudgedDir<'a> {
     pub fn of(
-        case: &'a Case<'a>,
+        input: &'a JudgeInput<'a>,
         neighbours: &'a NeighbourIndex,
         entry: &'a Entry,
         is_of_a_dead_sandbox: bool,
     ) -> Self {
         let dir = match neighbours.with_id(entry.id) {
-            Some(sighted) if &*sighted.name == entry.name() => Cow::Borrowed(sighted),
+            Some(neighbour) if &*neighbour.name == entry.name() => Cow::Borrowed(neighbour),
             _ => Cow::Owned(Sighting {
                 name: entry.name().into(),
                 kind: entry.kind,
@@ -125,26 +125,26 @@ impl<'a> Subject<'a> {
             }),
         };
         Self {
-            case,
+            input,
             dir,
             entry,
             neighbours,
             is_of_a_dead_sandbox,
-            sandboxes: Sandboxes::of(case, entry),
+            sandboxes: Sandboxes::of(input, entry),
         }
     }
 
     pub fn cleared_by<const N: usize>(
         &self,
         rules: [(Rule, &dyn Fn() -> bool); N],
-    ) -> Option<Standing> {
-        self.case.first_rule(rules).map(Standing::Cleared)
+    ) -> Option<Clearance> {
+        self.input.first_rule(rules).map(Clearance::Cleared)
     }
 
     /// Another directory, about which the same JVM is asked on this one's behalf.
     pub fn other(&self, dir: &'a Sighting) -> Self {
         Self {
-            case: self.case,
+            input: self.input,
             dir: Cow::Borrowed(dir),
             entry: self.entry,
             neighbours: self.neighbours,

@@ -3,78 +3,78 @@
 //! A Worker makes one root in each local directory when it launches its first executor. It keeps that
 //! root for good, also while it is empty, so neither age nor emptiness says anything.
 
+use super::candidate::Candidate;
+use super::judged_dir::{Clearance, Indication, JudgedDir};
 use super::places::is_untied;
-use super::subject::{Claim, Standing, Subject};
-use super::suspect::Suspect;
 use crate::model::{FileId, Sighting};
 use crate::spark::kinds::Kind;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
 
-pub fn standing(worker: &Suspect, subject: &Subject) -> Standing {
+pub fn clearance(worker: &Candidate, judged: &JudgedDir) -> Clearance {
     // A stray file says nothing. Only what a driver or an executor puts in its own root does.
-    let is_occupied = subject
+    let is_occupied = judged
         .dir
         .top
         .as_ref()
         .is_some_and(|top| top.names > 0 && !top.has_executor_dir);
-    let is_in_place = !subject.was_moved();
-    let cleared = subject.cleared_by([
-        (Rule::RootOfAJob, &|| {
-            is_occupied && Premise::ItIsAJobsRoot.holds(is_a_jobs_root(&subject.dir))
+    let is_in_place = !judged.was_moved();
+    let cleared = judged.cleared_by([
+        (Rule::MainDirOfAJob, &|| {
+            is_occupied && Premise::ItIsAJobsMainDir.holds(is_a_jobs_main_dir(&judged.dir))
         }),
         // A Worker runs no user's code, so it works only where its settings say.
-        (Rule::OutsideEnclosure, &|| is_untied(worker, subject)),
-        (Rule::OwnRootOnRecord, &|| {
-            is_in_place && has_root_beside(worker, subject)
+        (Rule::OutsideEnclosure, &|| is_untied(worker, judged)),
+        (Rule::OwnMainDirOnRecord, &|| {
+            is_in_place && has_main_dir_beside(worker, judged)
         }),
         (Rule::WorksElsewhere, &|| {
-            is_in_place && works_elsewhere(worker, subject)
+            is_in_place && works_elsewhere(worker, judged)
         }),
     ]);
     let why = "a Worker keeps its spark-* even when it is empty, and no running executor shows which one that is";
-    cleared.unwrap_or(Claim::Suspect(why).into())
+    cleared.unwrap_or(Indication::NotRuledOut(why).into())
 }
 
-fn is_a_jobs_root(dir: &Sighting) -> bool {
+fn is_a_jobs_main_dir(dir: &Sighting) -> bool {
     dir.top
         .as_ref()
         .is_some_and(|top| top.has_job_files && !top.has_executor_dir)
 }
 
 /// The paths that it gave to a running executor lead through its root.
-fn has_root_beside(worker: &Suspect, subject: &Subject) -> bool {
+fn has_main_dir_beside(worker: &Candidate, judged: &JudgedDir) -> bool {
     let given = || worker.jvm.handed_down.iter().flatten();
     // Its own local directory may lie in a `spark-*` too, which is then no root of its own.
-    let is_root_beside = |dir: &Sighting| {
-        dir.within == subject.dir.within && dir.top.as_ref().is_some_and(|top| top.has_executor_dir)
+    let is_main_dir_beside = |dir: &Sighting| {
+        dir.within == judged.dir.within && dir.top.as_ref().is_some_and(|top| top.has_executor_dir)
     };
-    !given().any(|name| *name == subject.dir.name)
+    !given().any(|name| *name == judged.dir.name)
         && given()
-            .filter_map(|name| subject.neighbours.named(name))
-            .any(is_root_beside)
+            .filter_map(|name| judged.neighbours.named(name))
+            .any(is_main_dir_beside)
 }
 
 /// It names its local directories, this is in none of them, and each has a root that can be its own.
-fn works_elsewhere(worker: &Suspect, subject: &Subject) -> bool {
+fn works_elsewhere(worker: &Candidate, judged: &JudgedDir) -> bool {
     let Some(named) = &worker.jvm.local_dirs else {
         return false;
     };
-    let may_be_its_root = |dir: &Sighting| {
-        let looks_like_one = dir.kind == Kind::Spark && dir.is_private && !is_a_jobs_root(dir);
+    let may_be_its_main_dir = |dir: &Sighting| {
+        let looks_like_one = dir.kind == Kind::Spark && dir.is_private && !is_a_jobs_main_dir(dir);
         looks_like_one
             && worker.may_own_locally(dir.uid)
             && !worker.started_after(dir.birth.unwrap_or(dir.ctime))
     };
-    let has_root_in = |folder: &FileId| {
-        subject
+    let has_main_dir_in = |folder: &FileId| {
+        judged
             .neighbours
             .all
             .dirs
             .iter()
             .rev()
-            .any(|dir| dir.within == *folder && may_be_its_root(dir))
+            .any(|dir| dir.within == *folder && may_be_its_main_dir(dir))
     };
-    Premise::NamedDirsAreOthers.holds(!named.dirs.contains(&subject.dir.within))
-        && Premise::OwnIsFoundInNamedDirs.holds(named.dirs.iter().all(has_root_in))
+    Premise::NamedDirsAreOthers.holds(!named.dirs.contains(&judged.dir.within))
+        && Premise::OwnIsFoundInNamedDirs.holds(named.dirs.iter().all(has_main_dir_in))
 }

@@ -1,33 +1,33 @@
 //! One live JVM, and what has been found out about it.
 
-use super::clock::{Step, step_of};
+use super::clock::{ClockStep, clock_step_of};
 use super::contexts::Contexts;
 use super::owner::can_make_files_of;
 use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Sighting, Source, Time, Unread};
 use crate::spark::ids::DirName;
 use crate::verdict::premise::Premise;
-use crate::verdict::sight::is_on_a_local_disk;
+use crate::verdict::visibility::is_on_a_local_disk;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-pub struct Suspect {
+pub struct Candidate {
     pub jvm: Jvm,
-    pub step: Option<Step>,
+    pub clock_step: Option<ClockStep>,
     pub contexts: Contexts,
     has_unread_file: bool,
     /// The accounts that its directories may have been given to since it made them.
-    pub heirs: Vec<u32>,
+    pub chowned_uids: Vec<u32>,
     /// The records that name all of its block directories.
     pub own_records: Vec<OwnRecord>,
-    pub found: Found,
+    pub own_found_in: FoldersWithOwn,
     /// The `spark-*` that were given a `userFiles-*` as one of its running contexts started.
-    pub used_roots: Vec<Sighting>,
+    pub used_main_dirs: Vec<Sighting>,
 }
 
 pub struct OwnRecord {
     pub block_dirs: Vec<DirName>,
     /// The `spark-*` that the same log goes on to fetch into.
-    pub roots: Vec<DirName>,
+    pub main_dirs: Vec<DirName>,
     /// `None` for the environment of the JVM's own child, which no stranger can write.
     pub source: Option<Source>,
     /// It begins on the first line of its file, so a rotation may have cut off its first directories.
@@ -37,23 +37,23 @@ pub struct OwnRecord {
 
 /// The folders in which its own directory of each kind was found.
 #[derive(Default)]
-pub struct Found {
+pub struct FoldersWithOwn {
     pub block_dirs: HashSet<FileId>,
-    pub roots: HashSet<FileId>,
+    pub main_dirs: HashSet<FileId>,
     pub artifacts: HashSet<FileId>,
 }
 
-impl Suspect {
+impl Candidate {
     pub fn new(jvm: &Jvm, all: &[Jvm], gaps: &[Gap]) -> Self {
         Self {
             jvm: jvm.clone(),
-            step: step_of(jvm, all),
+            clock_step: clock_step_of(jvm, all),
             contexts: Contexts::of(jvm),
             has_unread_file: gaps.iter().any(|gap| gap.unread == Unread::JvmFile(jvm.id)),
-            heirs: Vec::new(),
+            chowned_uids: Vec::new(),
             own_records: Vec::new(),
-            found: Found::default(),
-            used_roots: Vec::new(),
+            own_found_in: FoldersWithOwn::default(),
+            used_main_dirs: Vec::new(),
         }
     }
 
@@ -74,7 +74,7 @@ impl Suspect {
     }
 
     pub fn may_own_locally(&self, uid: u32) -> bool {
-        can_make_files_of(&self.jvm, uid) || self.heirs.contains(&uid)
+        can_make_files_of(&self.jvm, uid) || self.chowned_uids.contains(&uid)
     }
 
     /// If one of its disks was drained into another, two of its local directories lead to one folder.
@@ -86,23 +86,26 @@ impl Suspect {
 
     /// Whether something that was born at `birth` was surely made before `moment`.
     pub fn is_before(&self, birth: Time, moment: Time) -> bool {
-        self.step
-            .is_some_and(|step| birth < *step.widen(moment..=moment).start())
+        self.clock_step
+            .is_some_and(|clock_step| birth < *clock_step.widen(moment..=moment).start())
     }
 
     /// Whether something that was born at `birth` was surely made after `moment`.
     pub fn is_after(&self, birth: Time, moment: Time) -> bool {
-        self.step
-            .is_some_and(|step| birth > *step.widen(moment..=moment).end())
+        self.clock_step
+            .is_some_and(|clock_step| birth > *clock_step.widen(moment..=moment).end())
     }
 
     /// Whether something that was born at `birth` may have been made during `span`, as far as we can tell.
     pub fn may_be_during(&self, birth: Time, span: RangeInclusive<Time>) -> bool {
-        self.step.unwrap_or_default().widen(span).contains(&birth)
+        self.clock_step
+            .unwrap_or_default()
+            .widen(span)
+            .contains(&birth)
     }
 
     pub fn latest_moment_of(&self, dated: Time) -> Time {
-        self.step.unwrap_or_default().latest_moment_of(dated)
+        self.clock_step.unwrap_or_default().latest_moment_of(dated)
     }
 
     pub fn started_after(&self, birth: Time) -> bool {
@@ -115,8 +118,12 @@ impl Suspect {
     }
 
     /// Whether `root` was given a `userFiles-*` during one of `spans`.
-    pub fn has_user_files_in(&self, root: &Sighting, spans: &[RangeInclusive<Time>]) -> bool {
-        let mut births = root.top.iter().flat_map(|top| &top.user_files).flatten();
+    pub fn has_user_files_in(&self, main_dir: &Sighting, spans: &[RangeInclusive<Time>]) -> bool {
+        let mut births = main_dir
+            .top
+            .iter()
+            .flat_map(|top| &top.user_files)
+            .flatten();
         births.any(|birth| {
             spans
                 .iter()
@@ -124,8 +131,10 @@ impl Suspect {
         })
     }
 
-    pub fn uses_root(&self, root: &Sighting) -> bool {
-        self.used_roots.iter().any(|used| used.id == root.id)
+    pub fn uses_main_dir(&self, main_dir: &Sighting) -> bool {
+        self.used_main_dirs
+            .iter()
+            .any(|used| used.id == main_dir.id)
     }
 
     pub fn was_starting_a_context(&self, birth: Time) -> bool {
@@ -149,12 +158,12 @@ impl Suspect {
     }
 
     /// Whether its own directories can be found by their births.
-    pub fn is_accountable(&self) -> bool {
-        self.is_observable() && self.contexts.is_settled() && self.step.is_some()
+    pub fn can_date_own_dirs(&self) -> bool {
+        self.is_observable() && self.contexts.is_settled() && self.clock_step.is_some()
     }
 
-    pub fn is_vague(&self) -> bool {
-        !self.contexts.is_legible() || self.step.is_none()
+    pub fn lacks_threads_or_clock(&self) -> bool {
+        !self.contexts.has_readable_threads() || self.clock_step.is_none()
     }
 
     /// What keeps every rule from clearing it of a directory with this birth, if anything does.
@@ -166,7 +175,7 @@ impl Suspect {
                 "its log or its settings cannot be read",
             ),
             (
-                self.step.is_none(),
+                self.clock_step.is_none(),
                 "it has no hsperfdata file, so its start cannot be compared with a file's birth",
             ),
             (
@@ -174,7 +183,7 @@ impl Suspect {
                 "this filesystem or kernel gives no birth times",
             ),
             (
-                !self.contexts.is_legible(),
+                !self.contexts.has_readable_threads(),
                 "its threads have no names, or could not all be listed",
             ),
         ];

@@ -1,15 +1,15 @@
 //! What one directory comes to, without regard to the verdicts of others.
 
-use super::creator::CreatorIsGone;
 use super::finding::{Ground, Keep};
+use super::maker::MakerIsGone;
 use super::service::NoServiceNeedsIt;
 use crate::model::{Blocker, Code, ProcessId, Reason, Verdict};
 use std::sync::Arc;
 
-/// Only [`super::creator`] and [`super::service`] can make these two grounds.
-pub type Grounds = (CreatorIsGone, NoServiceNeedsIt);
+/// Only [`super::maker`] and [`super::service`] can make these two grounds.
+pub type Grounds = (MakerIsGone, NoServiceNeedsIt);
 
-pub enum Ruling {
+pub enum Decision {
     Orphan(Grounds),
     Kept {
         deciding: Keep,
@@ -19,22 +19,19 @@ pub enum Ruling {
     },
 }
 
-impl Ruling {
+impl Decision {
     /// `keeps` are the holds and the blind spots, which no proof overrides.
-    pub fn new(
-        proof: Result<Grounds, (Keep, Option<CreatorIsGone>)>,
-        mut keeps: Vec<Keep>,
-    ) -> Self {
+    pub fn new(proof: Result<Grounds, (Keep, Option<MakerIsGone>)>, mut keeps: Vec<Keep>) -> Self {
         let mut grounds = match proof {
             Ok(grounds) if keeps.is_empty() => return Self::Orphan(grounds),
             Ok(grounds) => in_order(grounds),
-            Err((keep, creator)) => {
+            Err((keep, maker)) => {
                 // A stamp says most, and then an observed use. The creator's and the service's words say more
                 // than a doubt about the contents.
                 let is_stamped = keep.reason.code == Code::Witnessed;
                 let uses = keeps.partition_point(|held| held.verdict == Verdict::InUse);
                 keeps.insert(if is_stamped { 0 } else { uses }, keep);
-                Vec::from_iter(creator.map(Ground::from))
+                Vec::from_iter(maker.map(Ground::from))
             }
         };
         keeps.sort_by_key(|keep| keep.verdict);
@@ -104,8 +101,8 @@ impl Ruling {
 }
 
 /// The end of its application says more than any other ground.
-fn in_order((creator, service): Grounds) -> Vec<Ground> {
-    let mut grounds = vec![Ground::from(creator)];
+fn in_order((maker, service): Grounds) -> Vec<Ground> {
+    let mut grounds = vec![Ground::from(maker)];
     grounds.extend(service.into_ground());
     grounds.sort_by_key(|ground| ground.0.code != Code::AppEnded);
     grounds

@@ -19,7 +19,7 @@ pub struct Contexts {
     is_an_executor: bool,
     /// The JVM gives its threads names, and all of them were listed. Only then does a missing thread
     /// mean anything.
-    is_legible: bool,
+    has_readable_threads: bool,
 }
 
 impl Contexts {
@@ -30,14 +30,14 @@ impl Contexts {
             .known
             .iter()
             .any(|(kind, _)| *kind == ThreadKind::Vm);
-        let is_legible = Premise::ThreadsHaveNames.holds(has_names)
+        let has_readable_threads = Premise::ThreadsHaveNames.holds(has_names)
             && Premise::ThreadListIsWhole.holds(jvm.threads.is_whole);
         Self {
             threads: jvm.threads.known.clone(),
             jvm_started: jvm.started,
             own_rpc_servers: usize::from(jvm.role == Role::DriverWrapper),
             is_an_executor: jvm.role == Role::Executor,
-            is_legible,
+            has_readable_threads,
         }
     }
 
@@ -48,13 +48,13 @@ impl Contexts {
             .map(|(_, started)| *started)
     }
 
-    pub fn is_legible(&self) -> bool {
-        self.is_legible
+    pub fn has_readable_threads(&self) -> bool {
+        self.has_readable_threads
     }
 
     /// It runs no context, so it has no block directory. It may still have roots.
     pub fn is_idle(&self) -> bool {
-        self.is_legible && !self.threads.iter().any(|(kind, _)| kind.is_of_a_context())
+        self.has_readable_threads && !self.threads.iter().any(|(kind, _)| kind.is_of_a_context())
     }
 
     pub fn has_block_manager(&self) -> bool {
@@ -80,7 +80,7 @@ impl Contexts {
         let has_spare_rpc =
             self.starts_of(ThreadKind::RpcBoss).count() > self.count() + self.own_rpc_servers;
         // Spark starts the RPC threads first, so a spare one means that directories are still being made.
-        self.is_legible && !has_newer_rpc && !has_spare_rpc
+        self.has_readable_threads && !has_newer_rpc && !has_spare_rpc
     }
 
     /// No block directory of a running context was made before this.
@@ -89,7 +89,7 @@ impl Contexts {
         let has_event_loop = self.starts_of(ThreadKind::EventLoop).next().is_some();
         let oldest_rpc = self.threads.iter().find(|(kind, _)| kind.is_rpc());
         match oldest_rpc {
-            Some((_, started)) if self.is_legible && has_event_loop => *started,
+            Some((_, started)) if self.has_readable_threads && has_event_loop => *started,
             _ => self.jvm_started,
         }
     }
@@ -111,7 +111,7 @@ impl Contexts {
     }
 
     /// For each context, when it made its `userFiles-*`. It is empty unless all are drivers' that have.
-    pub fn root_spans(&self) -> Vec<RangeInclusive<Time>> {
+    pub fn user_files_spans(&self) -> Vec<RangeInclusive<Time>> {
         let (markers, schedulers) = (
             self.starts_of(ThreadKind::Marker),
             self.starts_of(ThreadKind::Scheduler),

@@ -8,57 +8,57 @@ use std::fmt;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub struct Service {
+pub struct RunningService {
     process: Option<ProcessId>,
     role: Role,
     /// `None` if its process is not known.
     uid: Option<u32>,
     /// The command of a process that is no JVM, and only listens on the service's port.
-    lookalike: Option<Arc<str>>,
+    non_jvm_command: Option<Arc<str>>,
     /// It has a recovery database open, which was therefore read, or else is a gap.
     keeps_a_database: bool,
     /// It may only look like one for a moment. A job has a service's threads as its context stops, and the
     /// socket of a Worker that is starting or dying has no process.
-    may_be_passing: bool,
+    may_be_transient: bool,
 }
 
-pub fn running(processes: &Processes) -> Vec<Service> {
+pub fn all(processes: &Processes) -> Vec<RunningService> {
     let is_on_the_usual_port = |jvm: &Jvm| {
         let mut listeners = processes.on_shuffle_port.iter().flatten();
         listeners.any(|listener| listener.process == jvm.id)
     };
     let serving = processes.jvms.iter().filter(|jvm| serves(jvm));
     let mut services: Vec<_> = serving
-        .map(|jvm| Service {
+        .map(|jvm| RunningService {
             process: Some(jvm.id),
             role: jvm.role,
             uid: jvm.uids.first().copied(),
-            lookalike: None,
+            non_jvm_command: None,
             keeps_a_database: jvm.has_shuffle_database_open,
-            may_be_passing: jvm.role.runs_jobs()
+            may_be_transient: jvm.role.runs_jobs()
                 && !declares_itself(jvm)
                 && !is_on_the_usual_port(jvm),
         })
         .collect();
-    let sight = &processes.sight;
-    let may_hide_a_jvm = sight.has_hidepid
-        || sight.is_in_pid_namespace
-        || sight.uninspected.iter().any(|process| process.is_jvm);
+    let visibility = &processes.sight;
+    let may_hide_a_jvm = visibility.has_hidepid
+        || visibility.is_in_pid_namespace
+        || visibility.uninspected.iter().any(|process| process.is_jvm);
     for listener in &processes.on_shuffle_port {
         let process = listener.as_ref().map(|listener| listener.process);
         let is_known = services.iter().any(|service| service.process == process);
         if !Premise::ServiceIsKnownByPort.holds(is_known) {
             let jvm = processes.jvms.iter().find(|jvm| Some(jvm.id) == process);
-            services.push(Service {
+            services.push(RunningService {
                 process,
                 role: jvm.map_or(Role::Other, |jvm| jvm.role),
                 uid: listener.as_ref().and_then(|listener| listener.uid),
-                lookalike: listener
+                non_jvm_command: listener
                     .as_ref()
                     .filter(|_| jvm.is_none())
                     .map(|listener| listener.command.clone()),
                 keeps_a_database: false,
-                may_be_passing: process.is_none() && !may_hide_a_jvm,
+                may_be_transient: process.is_none() && !may_hide_a_jvm,
             });
         }
     }
@@ -84,16 +84,16 @@ fn serves_blocks_of_others(jvm: &Jvm) -> bool {
     has(ThreadKind::ShuffleServer) && !has_block_manager
 }
 
-impl Service {
+impl RunningService {
     /// Any user can listen on the port, and must not be able to overrule the operator by it. Root's
     /// listener may be a container runtime's proxy, in front of a service that we cannot see.
     pub fn is_certain(&self) -> bool {
-        self.lookalike.is_none() || self.uid == Some(0)
+        self.non_jvm_command.is_none() || self.uid == Some(0)
     }
 
     /// Whether later runs should expect it back once it has gone.
     pub fn is_worth_remembering(&self) -> bool {
-        self.is_certain() && !self.may_be_passing
+        self.is_certain() && !self.may_be_transient
     }
 
     /// What to tell the operator, if this is not the daemon that `entry`'s jobs are expected to use.
@@ -140,9 +140,9 @@ impl Service {
     }
 }
 
-impl fmt::Display for Service {
+impl fmt::Display for RunningService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let (Some(command), Some(process)) = (&self.lookalike, self.process) {
+        if let (Some(command), Some(process)) = (&self.non_jvm_command, self.process) {
             return write!(
                 f,
                 "the listener on the shuffle service's port (pid {process}, {command})"

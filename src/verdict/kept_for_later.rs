@@ -1,7 +1,7 @@
 //! Directories that are kept for a process which does not exist yet, or by a manager's own setting.
 
-use super::case::Case;
 use super::finding::Keep;
+use super::input::JudgeInput;
 use crate::model::{Code, Entry, FolderMark, Jvm, Origin, shell_word};
 use crate::spark::kinds::Kind;
 use crate::spark::kubernetes::{is_adopted_from, is_searched_by_recovery};
@@ -12,12 +12,12 @@ use std::time::Duration;
 /// A streaming query that still writes this long after its checkpoint was made may have been restarted from it.
 const ONE_RUN: Duration = Duration::from_secs(24 * 3600);
 
-pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
-    keeper(case, entry)
+pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
+    keeper(input, entry)
         .map(|keeper| kept_by(keeper, entry))
-        .or_else(|| may_be_a_recovery_volume(case, entry))
+        .or_else(|| may_be_a_recovery_volume(input, entry))
         .or_else(|| may_resume(entry))
-        .or_else(|| delayed_by_yarn(case, entry))
+        .or_else(|| delayed_by_yarn(input, entry))
 }
 
 /// How to take a mark off the folder that `entry` is in.
@@ -30,15 +30,15 @@ pub fn how_to_unmark(entry: &Entry, mark: &FolderMark) -> String {
     )
 }
 
-pub fn keeper(case: &Case, entry: &Entry) -> Option<Keeper> {
-    let layers = &case.processes.uses.layers;
+pub fn keeper(input: &JudgeInput, entry: &Entry) -> Option<Keeper> {
+    let layers = &input.processes.uses.layers;
     if layers.iter().any(|layer| entry.path.starts_with(layer)) {
         return Some(Keeper::ContainerRuntime);
     }
     entry
         .place
         .keeper
-        .or_else(|| keeper_by_another_path(case, entry))
+        .or_else(|| keeper_by_another_path(input, entry))
 }
 
 fn kept_by(keeper: Keeper, entry: &Entry) -> Keep {
@@ -68,8 +68,8 @@ fn kept_by(keeper: Keeper, entry: &Entry) -> Keep {
 
 /// A volume's folder on the host looks like any other. Its mounts tell while a pod has it, and its mark, or
 /// its maker's stamp or log, between two pods.
-fn keeper_by_another_path(case: &Case, entry: &Entry) -> Option<Keeper> {
-    let volumes = &case.processes.uses.volumes;
+fn keeper_by_another_path(input: &JudgeInput, entry: &Entry) -> Option<Keeper> {
+    let volumes = &input.processes.uses.volumes;
     if !volumes.is_empty()
         && let Some(keeper) = entry.path.ancestors().find_map(|dir| volumes.get(dir))
     {
@@ -91,7 +91,7 @@ fn keeper_by_another_path(case: &Case, entry: &Entry) -> Option<Keeper> {
             .stamp
             .as_ref()
             .is_some_and(|stamp| stamp.is_for_adoption)
-        || case
+        || input
             .facts
             .records
             .origins_of(entry.name())
@@ -101,7 +101,7 @@ fn keeper_by_another_path(case: &Case, entry: &Entry) -> Option<Keeper> {
 }
 
 /// Its path has the shape that recovery searches, and nothing says that it is a plain local directory.
-fn may_be_a_recovery_volume(case: &Case, entry: &Entry) -> Option<Keep> {
+fn may_be_a_recovery_volume(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let has_shuffle = entry
         .contents
         .as_ref()?
@@ -117,12 +117,12 @@ fn may_be_a_recovery_volume(case: &Case, entry: &Entry) -> Option<Keep> {
         return None;
     }
     // Had any of these been a pod's that works for adoption, it would have a keeper by now.
-    let is_accounted_for = case.facts.host_config.local_dirs.contains(&entry.within)
+    let is_accounted_for = input.facts.host_config.local_dirs.contains(&entry.within)
         || entry
             .stamp
             .as_ref()
             .is_some_and(|stamp| stamp.is_sparks_own)
-        || (case.facts.records.origins_of(entry.name()).iter())
+        || (input.facts.records.origins_of(entry.name()).iter())
             .any(|origin| origin.created_at.is_some());
     let cause = "it lies in spark-*/NAME, where a later executor pod can adopt old shuffle files";
     let remedy = format!(
@@ -176,11 +176,11 @@ fn may_resume(entry: &Entry) -> Option<Keep> {
 }
 
 /// The operator has asked YARN to keep a finished application's files for a while.
-fn delayed_by_yarn(case: &Case, entry: &Entry) -> Option<Keep> {
+fn delayed_by_yarn(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     if !entry.place.in_appcache && entry.kind != Kind::YarnDeleted {
         return None;
     }
-    let config = &case.facts.host_config;
+    let config = &input.facts.host_config;
     if let Some(file) = &config.unread_yarn_file {
         let cause = format!(
             "{} may ask YARN to keep it, and cannot be read",
@@ -189,11 +189,11 @@ fn delayed_by_yarn(case: &Case, entry: &Entry) -> Option<Keep> {
         let keep = Keep::unknown(
             Code::SourceUnreadable,
             cause,
-            &case.how_to_read("that file"),
+            &input.how_to_read("that file"),
         );
         return Some(keep.blocking(Some(file)));
     }
-    let idle = case.clock.began.since(entry.contents.as_ref()?.newest);
+    let idle = input.clock.began.since(entry.contents.as_ref()?.newest);
     let cause = "YARN is set to keep it for debugging";
     let remedy = "wait, or lower yarn.nodemanager.delete.debug-delay-sec";
     (idle < config.yarn_deletion_delay).then(|| Keep::unknown(Code::YarnOwned, cause, remedy))

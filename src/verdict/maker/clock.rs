@@ -10,19 +10,19 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// Start times are cut to ticks of 10 ms, and births come from a clock that is as coarse.
-const GRAIN: Duration = Duration::from_millis(30);
+const RESOLUTION: Duration = Duration::from_millis(30);
 /// How long HotSpot may take to reach `VM Thread`, where that thread cannot be seen.
 const LONGEST_VM_START: Duration = Duration::from_secs(10);
 
 /// What the wall clock showed at a JVM's start, less what it would show for that moment now. We know
 /// only that this lies between two bounds, which are in nanoseconds.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Step {
+pub struct ClockStep {
     least: i64,
     most: i64,
 }
 
-impl Step {
+impl ClockStep {
     /// From something that was dated `dated` at a moment between `from` and `to`.
     fn between(dated: Time, from: Time, to: Time) -> Self {
         Self {
@@ -32,7 +32,7 @@ impl Step {
     }
 
     pub fn may_be_zero(self) -> bool {
-        Time(self.least).minus(GRAIN) <= Time(0) && Time(0) <= Time(self.most).plus(GRAIN)
+        Time(self.least).minus(RESOLUTION) <= Time(0) && Time(0) <= Time(self.most).plus(RESOLUTION)
     }
 
     /// Every birth that a file made during `span` can have.
@@ -56,28 +56,28 @@ impl Step {
 }
 
 fn shifted(span: &RangeInclusive<Time>, start_by: i64, end_by: i64) -> RangeInclusive<Time> {
-    Time(span.start().0.saturating_add(start_by)).minus(GRAIN)
-        ..=Time(span.end().0.saturating_add(end_by)).plus(GRAIN)
+    Time(span.start().0.saturating_add(start_by)).minus(RESOLUTION)
+        ..=Time(span.end().0.saturating_add(end_by)).plus(RESOLUTION)
 }
 
 /// `None` if nothing measures it, and then no comparison of times clears the JVM.
-pub fn step_of(jvm: &Jvm, all: &[Jvm]) -> Option<Step> {
+pub fn clock_step_of(jvm: &Jvm, all: &[Jvm]) -> Option<ClockStep> {
     // A JVM that has run for longer has lived through every step that this one has.
-    let elders = all.iter().filter(|elder| elder.started <= jvm.started);
-    let of_youngest_elder = || {
-        elders
-            .filter_map(|elder| Some((elder.started, measured(elder)?)))
+    let older_jvms = all.iter().filter(|older| older.started <= jvm.started);
+    let of_youngest_older_jvm = || {
+        older_jvms
+            .filter_map(|older| Some((older.started, measured(older)?)))
             .max_by_key(|(started, _)| *started)
     };
-    match measured(jvm).or_else(|| Some(of_youngest_elder()?.1)) {
-        Some(step) if !Premise::ClockStepIsAllowedFor.holds(false) => Some(step),
-        Some(_) => Some(Step::default()),
-        None if Premise::ClockIsMeasured.holds(false) => Some(Step::default()),
+    match measured(jvm).or_else(|| Some(of_youngest_older_jvm()?.1)) {
+        Some(clock_step) if !Premise::ClockStepIsAllowedFor.holds(false) => Some(clock_step),
+        Some(_) => Some(ClockStep::default()),
+        None if Premise::ClockIsMeasured.holds(false) => Some(ClockStep::default()),
         None => None,
     }
 }
 
-fn measured(jvm: &Jvm) -> Option<Step> {
+fn measured(jvm: &Jvm) -> Option<ClockStep> {
     let readings = jvm.clock;
     let vm_thread = jvm
         .threads
@@ -91,10 +91,18 @@ fn measured(jvm: &Jvm) -> Option<Step> {
             .min(readings.main_thread_start.plus(LONGEST_VM_START)),
     };
     if let Some(birth) = readings.perf_data_birth {
-        return Some(Step::between(birth, readings.main_thread_start, vm_was_up));
+        return Some(ClockStep::between(
+            birth,
+            readings.main_thread_start,
+            vm_was_up,
+        ));
     }
     // A JVM looks at its own entry in `/proc` as it starts. The kernel dates that entry anew if it has
     // dropped it from its cache, so the date counts only where it shows no step.
-    let step = Step::between(readings.proc_entry_date?, jvm.started, vm_was_up);
-    if step.may_be_zero() { Some(step) } else { None }
+    let clock_step = ClockStep::between(readings.proc_entry_date?, jvm.started, vm_was_up);
+    if clock_step.may_be_zero() {
+        Some(clock_step)
+    } else {
+        None
+    }
 }

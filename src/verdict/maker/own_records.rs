@@ -1,8 +1,8 @@
 //! Records that name every block directory of a live JVM. They tell it from a dead twin that started in
 //! the same second, which births cannot.
 
-use super::clock::Step;
-use super::suspect::{OwnRecord, Suspect};
+use super::candidate::{Candidate, OwnRecord};
+use super::clock::ClockStep;
 use crate::model::{LoggedStart, Origin, Records, Sighting};
 use crate::spark::ids::DirName;
 use crate::spark::jvm::Role;
@@ -12,14 +12,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub fn of<'a>(
-    suspect: &Suspect,
+    candidate: &Candidate,
     records: &Records,
-    sighted: impl Fn(&str) -> Option<&'a Sighting>,
+    neighbour: impl Fn(&str) -> Option<&'a Sighting>,
 ) -> Vec<OwnRecord> {
     // A record speaks of one block manager, so the JVM must have only one.
-    let has_one_context = suspect.jvm.role == Role::Executor
-        || suspect.contexts.is_settled() && suspect.contexts.count() == 1;
-    if !has_one_context || !suspect.is_observable() {
+    let has_one_context = candidate.jvm.role == Role::Executor
+        || candidate.contexts.is_settled() && candidate.contexts.count() == 1;
+    if !has_one_context || !candidate.is_observable() {
         return Vec::new();
     }
     // A record may be of an earlier context, an earlier run, or another JVM that writes to the same log.
@@ -27,42 +27,43 @@ pub fn of<'a>(
     let fits_its_start = |block_dirs: &[DirName]| {
         let oldest_birth = block_dirs
             .iter()
-            .filter_map(|name| sighted(name)?.birth)
+            .filter_map(|name| neighbour(name)?.birth)
             .min();
         // After a step of the clock, an earlier run's births can fit too.
-        let is_clock_steady = suspect.step.is_some_and(Step::may_be_zero);
+        let is_clock_steady = candidate.clock_step.is_some_and(ClockStep::may_be_zero);
         Premise::RecordFitsItsStart.holds(
             is_clock_steady
-                && oldest_birth.is_some_and(|birth| suspect.was_starting_a_context(birth)),
+                && oldest_birth.is_some_and(|birth| candidate.was_starting_a_context(birth)),
         )
     };
     let mut own = Vec::new();
-    for (origin, roots) in logged_starts(suspect, records) {
+    for (origin, main_dirs) in logged_starts(candidate, records) {
         let start = &origin.start;
-        let is_current = is_in_its_own_sandbox(suspect, start) || fits_its_start(&start.block_dirs);
-        if start.is_finished && is_current && fits_its_identity(suspect, start) {
+        let is_current =
+            is_in_its_own_sandbox(candidate, start) || fits_its_start(&start.block_dirs);
+        if start.is_finished && is_current && fits_its_identity(candidate, start) {
             own.push(OwnRecord {
                 block_dirs: start.block_dirs.clone(),
-                roots,
+                main_dirs,
                 source: Some(origin.source.clone()),
                 may_be_cut: begins_its_file(start, records) || start.pod.is_some(),
             });
         }
     }
     for known in records.registrations.values().flatten() {
-        let is_of_this_executor = suspect.jvm.app_id.as_ref() == Some(&known.app_id)
-            && suspect.jvm.executor_id.as_ref() == Some(&known.executor_id);
+        let is_of_this_executor = candidate.jvm.app_id.as_ref() == Some(&known.app_id)
+            && candidate.jvm.executor_id.as_ref() == Some(&known.executor_id);
         if is_of_this_executor && fits_its_start(&known.block_dirs) {
             own.push(OwnRecord {
                 block_dirs: known.block_dirs.to_vec(),
-                roots: Vec::new(),
+                main_dirs: Vec::new(),
                 source: Some(known.source.clone()),
                 may_be_cut: false,
             });
         }
     }
     // An executor gives its Python daemon the paths of all its block directories.
-    for names in &suspect.jvm.handed_down {
+    for names in &candidate.jvm.handed_down {
         let block_dirs: Vec<_> = names
             .iter()
             .filter(|name| Kind::of_name(name.as_bytes()).is_some_and(Kind::holds_blocks))
@@ -71,7 +72,7 @@ pub fn of<'a>(
         if !block_dirs.is_empty() && fits_its_start(&block_dirs) {
             own.push(OwnRecord {
                 block_dirs,
-                roots: Vec::new(),
+                main_dirs: Vec::new(),
                 source: None,
                 may_be_cut: false,
             });
@@ -81,18 +82,21 @@ pub fn of<'a>(
 }
 
 /// Each start in the logs that the JVM writes to, with the `spark-*` names that follow it.
-fn logged_starts<'a>(suspect: &Suspect, records: &'a Records) -> Vec<(&'a Origin, Vec<DirName>)> {
+fn logged_starts<'a>(
+    candidate: &Candidate,
+    records: &'a Records,
+) -> Vec<(&'a Origin, Vec<DirName>)> {
     let mut starts: HashMap<*const LoggedStart, (&Origin, Vec<DirName>)> = HashMap::new();
     for (name, origins) in &records.origins {
         for origin in origins
             .iter()
-            .filter(|origin| origin.writer == Some(suspect.jvm.id))
+            .filter(|origin| origin.writer == Some(candidate.jvm.id))
         {
-            let (_, roots) = starts
+            let (_, main_dirs) = starts
                 .entry(Arc::as_ptr(&origin.start))
                 .or_insert((origin, Vec::new()));
             if Kind::of_name(name.as_bytes()) == Some(Kind::Spark) {
-                roots.push(name.clone());
+                main_dirs.push(name.clone());
             }
         }
     }
@@ -108,19 +112,19 @@ fn begins_its_file(start: &Arc<LoggedStart>, records: &Records) -> bool {
 }
 
 /// An executor runs once in its sandbox, so a start with its id there is its own, even without birth times.
-fn is_in_its_own_sandbox(suspect: &Suspect, start: &LoggedStart) -> bool {
+fn is_in_its_own_sandbox(candidate: &Candidate, start: &LoggedStart) -> bool {
     let stands_in_it = start
         .sandbox
         .as_ref()
-        .is_some_and(|sandbox| suspect.jvm.ties.sandboxes.contains(&sandbox.key));
-    suspect.jvm.role == Role::Executor
+        .is_some_and(|sandbox| candidate.jvm.ties.sandboxes.contains(&sandbox.key));
+    candidate.jvm.role == Role::Executor
         && stands_in_it
-        && suspect.jvm.executor_id == start.executor_id
+        && candidate.jvm.executor_id == start.executor_id
 }
 
 /// The start's last line gives an executor id and a port, and a JVM that has either must have those.
-fn fits_its_identity(suspect: &Suspect, start: &LoggedStart) -> bool {
-    let jvm = &suspect.jvm;
+fn fits_its_identity(candidate: &Candidate, start: &LoggedStart) -> bool {
+    let jvm = &candidate.jvm;
     let has_another_id = jvm.executor_id.is_some() && jvm.executor_id != start.executor_id;
     let has_other_ports =
         !jvm.ports.is_empty() && !start.port.is_some_and(|port| jvm.ports.contains(&port));

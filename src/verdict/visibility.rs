@@ -1,30 +1,32 @@
 //! Could we have seen its users? Each blind spot costs only the directories that it could hide a user of.
 
-use super::case::Case;
 use super::finding::Keep;
+use super::input::JudgeInput;
 use super::premise::Premise;
 use crate::model::{Code, Entry, Sight, Uninspected, Volume};
 use std::path::Path;
 
 const IF_UNSHARED: &str = "pass --assume-unshared if no other machine or guest uses it";
 
-pub fn blind_spots(case: &Case, entry: &Entry) -> Vec<Keep> {
-    let sight = &case.processes.sight;
+pub fn blind_spots(input: &JudgeInput, entry: &Entry) -> Vec<Keep> {
+    let visibility = &input.processes.sight;
     // No operator can vouch for a read that happens to hang or to fail.
-    if let Some(failed) = Premise::OwnerIsInspectable.objection(failed_owner(sight, entry)) {
+    if let Some(failed) = Premise::OwnerIsInspectable.objection(failed_owner(visibility, entry)) {
         return vec![failed];
     }
     let mut spots = Vec::new();
-    if !case.policy.assume_visible {
-        spots.extend(Premise::ProcessesAreVisible.objection(hidden_by_hidepid(sight)));
-        spots.extend(Premise::OwnerIsInspectable.objection(uninspected_owner(sight, entry)));
+    if !input.policy.assume_visible {
+        spots.extend(Premise::ProcessesAreVisible.objection(hidden_by_hidepid(visibility)));
+        spots.extend(Premise::OwnerIsInspectable.objection(uninspected_owner(visibility, entry)));
     }
-    if !case.policy.assume_unshared {
-        spots.extend(Premise::FilesystemIsLocal.objection(other_machines(case, entry)));
-        spots.extend(Premise::NoGuestSharesIt.objection(guest(sight, entry)));
+    if !input.policy.assume_unshared {
+        spots.extend(Premise::FilesystemIsLocal.objection(other_machines(input, entry)));
+        spots.extend(Premise::NoGuestSharesIt.objection(guest(visibility, entry)));
     }
-    if !case.policy.assume_visible {
-        spots.extend(Premise::ProcessesAreVisible.objection(outside_our_namespace(sight, entry)));
+    if !input.policy.assume_visible {
+        spots.extend(
+            Premise::ProcessesAreVisible.objection(outside_our_namespace(visibility, entry)),
+        );
     }
     spots
 }
@@ -42,30 +44,30 @@ pub fn is_on_a_local_disk(entry: &Entry) -> bool {
     entry.volume == Volume::ContainerLayer || is_local_filesystem(&entry.folder.fs_type)
 }
 
-fn how_to_inspect(sight: &Sight) -> &'static str {
-    if sight.is_root {
+fn how_to_inspect(visibility: &Sight) -> &'static str {
+    if visibility.is_root {
         "give sparkdirs CAP_SYS_PTRACE, or pass --assume-visible"
     } else {
         "run as root, or pass --assume-visible"
     }
 }
 
-fn hidden_by_hidepid(sight: &Sight) -> Option<Keep> {
-    if !sight.has_hidepid {
+fn hidden_by_hidepid(visibility: &Sight) -> Option<Keep> {
+    if !visibility.has_hidepid {
         return None;
     }
     Some(
         Keep::unknown(
             Code::ProcessesHidden,
             "/proc is mounted with hidepid",
-            how_to_inspect(sight),
+            how_to_inspect(visibility),
         )
         .blocking(None),
     )
 }
 
-fn failed_owner(sight: &Sight, entry: &Entry) -> Option<Keep> {
-    let found = sight.uninspected.iter().find(|process| {
+fn failed_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+    let found = visibility.uninspected.iter().find(|process| {
         (process.is_stuck || process.failed_handle.is_some()) && process.uids.contains(&entry.uid)
     })?;
     let (pid, code) = (found.process, Code::OwnerUnreadable);
@@ -84,19 +86,19 @@ fn failed_owner(sight: &Sight, entry: &Entry) -> Option<Keep> {
     Some(keep.blocking(Some(&Path::new("/proc").join(pid.to_string()))))
 }
 
-fn uninspected_owner(sight: &Sight, entry: &Entry) -> Option<Keep> {
-    let found = sight
+fn uninspected_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+    let found = visibility
         .uninspected
         .iter()
         .find(|process| process.uids.contains(&entry.uid) && !uses_no_scratch(process))?;
     let cause = format!("its owner's process {} cannot be inspected", found.process);
-    Some(Keep::unknown(Code::OwnerUnreadable, cause, how_to_inspect(sight)).blocking(None))
+    Some(Keep::unknown(Code::OwnerUnreadable, cause, how_to_inspect(visibility)).blocking(None))
 }
 
 /// Init and the keepers of logins and keys forbid inspection by design. Were they a doubt, nobody who
 /// logged in over SSH could clean up after their own jobs.
 pub fn uses_no_scratch(process: &Uninspected) -> bool {
-    let keepers = [
+    let login_helpers = [
         "sshd",
         "sshd-session",
         "(sd-pam)",
@@ -106,17 +108,17 @@ pub fn uses_no_scratch(process: &Uninspected) -> bool {
         "sudo",
         "su",
     ];
-    !process.is_jvm && (process.process.pid == 1 || keepers.contains(&&*process.command))
+    !process.is_jvm && (process.process.pid == 1 || login_helpers.contains(&&*process.command))
 }
 
-fn other_machines(case: &Case, entry: &Entry) -> Option<Keep> {
+fn other_machines(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let cause = if entry.volume == Volume::Network {
         "other machines may use its filesystem".into()
     } else if !is_on_a_local_disk(entry) {
         "its filesystem is of no type that is known to be local, so other machines may use it"
             .into()
     } else {
-        match &case.facts.host_config.exports {
+        match &input.facts.host_config.exports {
             Err(why) => format!("this host may export it over NFS: {why}"),
             Ok(exports) => {
                 let export = exports
@@ -133,8 +135,8 @@ fn other_machines(case: &Case, entry: &Entry) -> Option<Keep> {
 }
 
 /// Only a container's own processes can reach its writable layer.
-fn outside_our_namespace(sight: &Sight, entry: &Entry) -> Option<Keep> {
-    if !sight.is_in_pid_namespace || entry.volume == Volume::ContainerLayer {
+fn outside_our_namespace(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+    if !visibility.is_in_pid_namespace || entry.volume == Volume::ContainerLayer {
         return None;
     }
     let cause = "processes outside this PID namespace may use its volume";
@@ -148,8 +150,8 @@ fn outside_our_namespace(sight: &Sight, entry: &Entry) -> Option<Keep> {
     )
 }
 
-fn guest(sight: &Sight, entry: &Entry) -> Option<Keep> {
-    let share = sight
+fn guest(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+    let share = visibility
         .guest_shares
         .iter()
         .find(|share| entry.path.starts_with(share) || share.starts_with(&entry.path))?;

@@ -1,38 +1,38 @@
 //! Builds a candidate for each live JVM, and looks for its own directories once.
 
-use super::accounting::folders_with_own;
+use super::candidate::Candidate;
 use super::neighbour_index::NeighbourIndex;
+use super::own_dirs::folders_with_own;
 use super::own_records;
-use super::suspect::Suspect;
 use crate::model::{Facts, FileId, Neighbours, Processes, Sighting, Time};
 use crate::spark::kinds::Kind;
 use std::collections::HashSet;
 
-pub fn all(facts: &Facts, processes: &Processes, neighbours: &NeighbourIndex) -> Vec<Suspect> {
-    let mut suspects: Vec<_> = processes
+pub fn all(facts: &Facts, processes: &Processes, neighbours: &NeighbourIndex) -> Vec<Candidate> {
+    let mut candidates: Vec<_> = processes
         .jvms
         .iter()
-        .map(|jvm| Suspect::new(jvm, &processes.jvms, &facts.gaps))
+        .map(|jvm| Candidate::new(jvm, &processes.jvms, &facts.gaps))
         .collect();
-    for suspect in &mut suspects {
-        suspect.heirs = heirs_of(suspect, neighbours);
-        suspect.used_roots = roots_used_by(suspect, neighbours);
-        suspect.own_records =
-            own_records::of(suspect, &facts.records, |name| neighbours.unmoved(name));
+    for candidate in &mut candidates {
+        candidate.chowned_uids = chowned_uids_of(candidate, neighbours);
+        candidate.used_main_dirs = main_dirs_used_by(candidate, neighbours);
+        candidate.own_records =
+            own_records::of(candidate, &facts.records, |name| neighbours.unmoved(name));
     }
-    find_own_directories(&mut suspects, &neighbours.all);
-    suspects
+    find_own_directories(&mut candidates, &neighbours.all);
+    candidates
 }
 
 /// In a folder where every block directory that was born with its context is another's, `chown` may have run.
-fn heirs_of(suspect: &Suspect, neighbours: &NeighbourIndex) -> Vec<u32> {
-    let Some(span) = suspect.contexts.span() else {
+fn chowned_uids_of(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<u32> {
+    let Some(span) = candidate.contexts.span() else {
         return Vec::new();
     };
-    let born_with_it = neighbours.born_during(suspect.step.unwrap_or_default().widen(span));
+    let born_with_it = neighbours.born_during(candidate.clock_step.unwrap_or_default().widen(span));
     let block_dirs = born_with_it.iter().filter(|dir| dir.kind.holds_blocks());
     let (own, others): (Vec<_>, Vec<_>) =
-        block_dirs.partition(|dir| suspect.may_own_locally(dir.uid));
+        block_dirs.partition(|dir| candidate.may_own_locally(dir.uid));
     let may_have_been_its = |dir: &&Sighting| !own.iter().any(|own| own.within == dir.within);
     others
         .into_iter()
@@ -41,16 +41,16 @@ fn heirs_of(suspect: &Suspect, neighbours: &NeighbourIndex) -> Vec<u32> {
         .collect()
 }
 
-fn roots_used_by(suspect: &Suspect, neighbours: &NeighbourIndex) -> Vec<Sighting> {
-    let spans = suspect.contexts.root_spans();
-    let roots = neighbours.all.dirs.iter();
-    roots
-        .filter(|root| suspect.has_user_files_in(root, &spans))
+fn main_dirs_used_by(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<Sighting> {
+    let spans = candidate.contexts.user_files_spans();
+    let main_dirs = neighbours.all.dirs.iter();
+    main_dirs
+        .filter(|main_dir| candidate.has_user_files_in(main_dir, &spans))
         .cloned()
         .collect()
 }
 
-fn find_own_directories(suspects: &mut [Suspect], neighbours: &Neighbours) {
+fn find_own_directories(candidates: &mut [Candidate], neighbours: &Neighbours) {
     let dated = |date: fn(&Sighting) -> Option<Time>| {
         neighbours
             .dirs
@@ -67,14 +67,14 @@ fn find_own_directories(suspects: &mut [Suspect], neighbours: &Neighbours) {
         }
     });
     let block_dirs = folders_with_own(
-        suspects,
-        |suspect| suspect.contexts.block_dir_spans(),
+        candidates,
+        |candidate| candidate.contexts.block_dir_spans(),
         block_dirs,
     );
-    let roots = folders_with_own(
-        suspects,
-        |suspect| suspect.contexts.root_spans(),
-        dated(date_as_a_drivers_root),
+    let main_dirs = folders_with_own(
+        candidates,
+        |candidate| candidate.contexts.user_files_spans(),
+        dated(date_as_a_drivers_main_dir),
     );
     let artifacts = dated(|dir| {
         if dir.kind == Kind::Artifacts {
@@ -84,30 +84,33 @@ fn find_own_directories(suspects: &mut [Suspect], neighbours: &Neighbours) {
         }
     });
     let artifacts = folders_with_own(
-        suspects,
-        |suspect| suspect.contexts.artifact_spans(),
+        candidates,
+        |candidate| candidate.contexts.artifact_spans(),
         artifacts,
     );
-    for (((suspect, block_dirs), roots), artifacts) in suspects
+    for (((candidate, block_dirs), main_dirs), artifacts) in candidates
         .iter_mut()
         .zip(block_dirs)
-        .zip(roots)
+        .zip(main_dirs)
         .zip(artifacts)
     {
-        if suspect.is_accountable() {
-            suspect.found.block_dirs = for_every_context(block_dirs);
-            suspect.found.roots = for_every_context(roots);
+        if candidate.can_date_own_dirs() {
+            candidate.own_found_in.block_dirs = for_every_context(block_dirs);
+            candidate.own_found_in.main_dirs = for_every_context(main_dirs);
         }
         // Not every `Cleaner` thread is Spark's, so one with a directory is enough.
-        if suspect.is_observable() && suspect.step.is_some() && suspect.contexts.is_legible() {
-            suspect.found.artifacts = artifacts.into_iter().flatten().collect();
+        if candidate.is_observable()
+            && candidate.clock_step.is_some()
+            && candidate.contexts.has_readable_threads()
+        {
+            candidate.own_found_in.artifacts = artifacts.into_iter().flatten().collect();
         }
     }
 }
 
 /// A root outlives its contexts, so it is dated by the `userFiles-*` of the running one. Only one of a
 /// driver's roots has that, and the others are dated by their own births.
-fn date_as_a_drivers_root(dir: &Sighting) -> Option<Time> {
+fn date_as_a_drivers_main_dir(dir: &Sighting) -> Option<Time> {
     let top = dir.top.as_ref()?;
     match top.user_files.iter().copied().max() {
         Some(newest) => newest,

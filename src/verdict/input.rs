@@ -19,11 +19,11 @@ pub struct Clock {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unwalked {
     /// Assume the contents that would free it, to learn whether it is worth walking.
-    Hope,
+    AssumeHarmless,
     Keep,
 }
 
-pub struct Case<'a> {
+pub struct JudgeInput<'a> {
     pub listed: &'a [Entry],
     /// Entries that were walked again, by index. They replace those that were listed.
     pub fresh: &'a HashMap<usize, Entry>,
@@ -43,7 +43,7 @@ pub struct Case<'a> {
     pub unwalked: Unwalked,
 }
 
-impl Case<'_> {
+impl JudgeInput<'_> {
     pub fn entry(&self, index: usize) -> &Entry {
         self.fresh.get(&index).unwrap_or(&self.listed[index])
     }

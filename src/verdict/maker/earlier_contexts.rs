@@ -1,8 +1,8 @@
 //! What a driver may have made before it restarted its context. Its code may have chosen any folder then, and
 //! nothing in the live JVM says which.
 
-use super::subject::Subject;
-use super::suspect::Suspect;
+use super::candidate::Candidate;
+use super::judged_dir::JudgedDir;
 use crate::model::{NamedBy, Sighting};
 use crate::spark::jvm::Role;
 use crate::spark::kinds::{Kind, Maker};
@@ -11,8 +11,8 @@ use std::time::Duration;
 /// A JVM makes all of its roots in one loop, and its `userFiles-*` next.
 const AT_ONCE: Duration = Duration::from_secs(5);
 
-pub fn may_have_made(suspect: &Suspect, subject: &Subject) -> bool {
-    let (dir, jvm) = (&*subject.dir, &suspect.jvm);
+pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
+    let (dir, jvm) = (&*judged.dir, &candidate.jvm);
     let goes_with_its_context =
         matches!(dir.kind.maker(), Maker::BlockManager | Maker::FirstExecutor);
     // No code can overrule a variable.
@@ -23,24 +23,24 @@ pub fn may_have_made(suspect: &Suspect, subject: &Subject) -> bool {
     if goes_with_its_context || is_bound || jvm.role == Role::Executor {
         return false;
     }
-    let started = suspect.contexts.earliest_start();
+    let started = candidate.contexts.earliest_start();
     let is_born_since = |dir: &Sighting| {
         dir.birth
-            .is_some_and(|birth| suspect.is_after(birth, started))
+            .is_some_and(|birth| candidate.is_after(birth, started))
     };
-    if !suspect.contexts.is_idle() && !dir.is_restored && is_born_since(dir) {
+    if !candidate.contexts.is_idle() && !dir.is_restored && is_born_since(dir) {
         return false;
     }
     // The first context makes the roots, so one that was born with this context shows that none came before.
-    let rules_it_out = |root: &Sighting| {
-        let are_births_true = !root.is_restored && !dir.is_restored;
-        is_born_since(root)
-            || dir.kind == Kind::Spark && are_births_true && !may_be_made_together(root, dir)
+    let rules_it_out = |main_dir: &Sighting| {
+        let are_births_true = !main_dir.is_restored && !dir.is_restored;
+        is_born_since(main_dir)
+            || dir.kind == Kind::Spark && are_births_true && !may_be_made_together(main_dir, dir)
     };
-    suspect.used_roots.is_empty() || !suspect.used_roots.iter().all(rules_it_out)
+    candidate.used_main_dirs.is_empty() || !candidate.used_main_dirs.iter().all(rules_it_out)
 }
 
-pub fn may_be_made_together(root: &Sighting, other: &Sighting) -> bool {
-    let births = root.birth.zip(other.birth);
+pub fn may_be_made_together(main_dir: &Sighting, other: &Sighting) -> bool {
+    let births = main_dir.birth.zip(other.birth);
     births.is_none_or(|(one, other)| one.since(other).max(other.since(one)) <= AT_ONCE)
 }

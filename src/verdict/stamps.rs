@@ -1,9 +1,9 @@
 //! What a stamp says about a directory's maker. The kernel named that process, so nothing is inferred.
 
-use super::case::Case;
 use super::finding::Keep;
+use super::input::JudgeInput;
 use super::premise::Premise;
-use super::sight::is_on_a_local_disk;
+use super::visibility::is_on_a_local_disk;
 use crate::model::{Code, Entry, MakerProfile, ProcessId, Processes, Stamp, StampedJob};
 use crate::spark::jvm::Role;
 
@@ -52,21 +52,21 @@ pub fn is_maker_alive(processes: &Processes, stamp: &Stamp) -> Option<bool> {
 }
 
 /// A live maker keeps its directory, whatever kind of program it is.
-pub fn hold(case: &Case, entry: &Entry) -> Option<Keep> {
+pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let stamp = entry.stamp.as_deref()?;
-    if Premise::MakerIsGone.holds(is_maker_alive(case.processes, stamp) != Some(true)) {
+    if Premise::StampedMakerHasEnded.holds(is_maker_alive(input.processes, stamp) != Some(true)) {
         return None;
     }
-    let (maker, command) = (stamp.maker, &case.processes.commands[&stamp.maker]);
+    let (maker, command) = (stamp.maker, &input.processes.commands[&stamp.maker]);
     let message =
         format!("the kernel saw pid {maker} ({command}) make it, and that process is alive");
     Some(Keep::in_use(maker, Code::Witnessed, message))
 }
 
 /// The maker, if its end answers for the creator. It has ended wherever [`hold`] gives nothing.
-pub fn sole_creator(case: &Case, entry: &Entry) -> Option<ProcessId> {
+pub fn ended_maker(input: &JudgeInput, entry: &Entry) -> Option<ProcessId> {
     let stamp = entry.stamp.as_deref()?;
-    is_maker_alive(case.processes, stamp)?;
+    is_maker_alive(input.processes, stamp)?;
     // On a shared filesystem another machine may have written it, and its live maker would look dead here.
     let is_ours = is_on_a_local_disk(entry);
     // What `cp` or `mv` made may be a live JVM's, and a `merge_manager` is every executor's.

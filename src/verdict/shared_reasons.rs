@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 const REMEMBERED: usize = 8;
 
-type Wording = (Arc<[Reason]>, Option<Arc<Blocker>>);
+type ReasonSet = (Arc<[Reason]>, Option<Arc<Blocker>>);
 
 /// The latest that differ from one another, newest first.
 #[derive(Default)]
-pub struct Wordings(VecDeque<Wording>);
+pub struct RecentReasons(VecDeque<ReasonSet>);
 
-impl Wordings {
+impl RecentReasons {
     /// Returns an equal judgement.
     pub fn share(&mut self, mut judgement: Judgement) -> Judgement {
         let own = (judgement.reasons, judgement.blocker);

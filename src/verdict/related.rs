@@ -1,8 +1,8 @@
 //! How one directory's verdict bears on others. Each step here can only make a verdict less deletable.
 
-use super::case::Case;
 use super::finding::Keep;
 use super::holds;
+use super::input::JudgeInput;
 use super::premise::Premise;
 use crate::model::{Code, Entry, Judgement, Reason, Unread, Verdict};
 use crate::spark::ids::{AppId, DirName};
@@ -43,14 +43,14 @@ pub fn logs_of(entry: &Entry) -> Option<&AppId> {
 }
 
 /// The entries at `indices`, each with the judgement that it got alone.
-pub struct Docket<'a> {
-    pub case: &'a Case<'a>,
+pub struct RelatedJudgements<'a> {
+    pub input: &'a JudgeInput<'a>,
     pub indices: &'a [usize],
     pub judgements: Vec<Judgement>,
 }
 
-impl Docket<'_> {
-    pub fn settle(mut self, kept: KeptScratch) -> Vec<Judgement> {
+impl RelatedJudgements<'_> {
+    pub fn reconcile(mut self, kept: KeptScratch) -> Vec<Judgement> {
         self.share_among_siblings();
         self.follow_children();
         self.keep_logs_of_kept_scratch(kept);
@@ -64,20 +64,20 @@ impl Docket<'_> {
 
     /// The directories of one executor share a verdict.
     fn share_among_siblings(&mut self) {
-        let case = self.case;
+        let input = self.input;
         let alone: Vec<_> = self
             .judgements
             .iter()
             .map(|own| (own.verdict, own.pid, own.reasons[0].code))
             .collect();
         for (position, index) in self.indices.iter().enumerate() {
-            for name in case.facts.records.siblings_of(case.entry(*index).name()) {
-                let listed = case
+            for name in input.facts.records.siblings_of(input.entry(*index).name()) {
+                let listed = input
                     .block_dirs_named(name)
                     .iter()
                     .filter_map(|index| self.position_of(*index));
-                let used = case.processes.uses.named.get(name).map(holds::used_by);
-                let used = used.or_else(|| unlisted(case, name));
+                let used = input.processes.uses.named.get(name).map(holds::used_by);
+                let used = used.or_else(|| unlisted(input, name));
                 let used = used.map(|keep| {
                     (
                         keep.verdict,
@@ -110,7 +110,7 @@ impl Docket<'_> {
     /// A parent is never more deletable than a child.
     fn follow_children(&mut self) {
         for (position, index) in self.indices.iter().enumerate().rev() {
-            let child = self.case.entry(*index);
+            let child = self.input.entry(*index);
             let Some(parent) = child.parent.and_then(|parent| self.position_of(parent)) else {
                 continue;
             };
@@ -130,11 +130,11 @@ impl Docket<'_> {
     fn keep_logs_of_kept_scratch(&mut self, mut kept: KeptScratch) {
         for (index, judgement) in self.indices.iter().zip(&self.judgements) {
             if judgement.verdict != Verdict::Orphan {
-                kept.add(self.case.entry(*index), judgement);
+                kept.add(self.input.entry(*index), judgement);
             }
         }
         for (index, judgement) in self.indices.iter().zip(&mut self.judgements) {
-            let scratch = logs_of(self.case.entry(*index)).and_then(|app_id| kept.0.get(app_id));
+            let scratch = logs_of(self.input.entry(*index)).and_then(|app_id| kept.0.get(app_id));
             if let (Some((verdict, name)), Verdict::Orphan) = (scratch, judgement.verdict) {
                 let own = if *verdict == Verdict::Recent {
                     Verdict::Recent
@@ -158,9 +158,9 @@ impl Docket<'_> {
 }
 
 /// A sibling that a failed read may have left out of the list could have any verdict.
-fn unlisted(case: &Case, name: &str) -> Option<Keep> {
-    let is_listed = !case.block_dirs_named(name).is_empty();
-    let mut gaps = case.facts.gaps.iter();
+fn unlisted(input: &JudgeInput, name: &str) -> Option<Keep> {
+    let is_listed = !input.block_dirs_named(name).is_empty();
+    let mut gaps = input.facts.gaps.iter();
     let gap = gaps.find(|gap| !is_listed && gap.unread == Unread::Failed)?;
     Some(Keep::unknown(
         Code::SourceUnreadable,

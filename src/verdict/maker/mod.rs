@@ -3,40 +3,40 @@
 //! Every live JVM is a suspect until an observation clears it. The proof is that all of them were
 //! cleared. A dead sandbox's log is no proof by itself, because it may have relayed a live JVM's lines.
 
-mod accounting;
 mod artifacts;
 mod block_dirs;
+mod candidate;
+mod candidates;
+mod clearance;
 mod clock;
 mod contexts;
 mod earlier_contexts;
-mod lineup;
+mod judged_dir;
 mod neighbour_index;
+mod own_dirs;
 mod own_records;
 mod owner;
 mod places;
-mod roots;
-mod standing;
-mod subject;
-mod suspect;
-mod wording;
+mod spark_dirs;
+mod uncleared;
 mod worker;
 
 use super::application::Applications;
-use super::case::Case;
 use super::finding::{Answer, Ground, Keep};
+use super::input::JudgeInput;
 use super::premise::Premise;
 use super::rule::Rule;
-use super::{holds, leftover, witness};
+use super::{holds, leftover, stamps};
 use crate::model::{Code, Entry, Facts, Neighbours, ProcessId, Processes};
 use crate::named::Named;
 use crate::spark::kinds::Maker;
+use candidate::Candidate;
+use clearance::clearance;
+use judged_dir::{Clearance, Indication, JudgedDir};
 use neighbour_index::NeighbourIndex;
-use standing::standing;
 use std::collections::BTreeSet;
 use std::time::Duration;
-use subject::{Claim, Standing, Subject};
-use suspect::Suspect;
-use wording::strongest_claim;
+use uncleared::strongest_reason;
 
 /// A JVM that is running maps a library as soon as it has unpacked it.
 const UNPACKING: Duration = Duration::from_secs(60);
@@ -50,75 +50,76 @@ pub enum Likelihood {
 }
 
 /// Only this file can make one.
-pub struct CreatorIsGone(Ground);
+pub struct MakerIsGone(Ground);
 
-impl From<CreatorIsGone> for Ground {
-    fn from(gone: CreatorIsGone) -> Self {
+impl From<MakerIsGone> for Ground {
+    fn from(gone: MakerIsGone) -> Self {
         gone.0
     }
 }
 
-pub struct Suspects {
-    suspects: Vec<Suspect>,
+pub struct MakerQuestion {
+    candidates: Vec<Candidate>,
     neighbours: NeighbourIndex,
 }
 
-impl Suspects {
+impl MakerQuestion {
     pub fn new(facts: &Facts, processes: &Processes) -> Self {
         let neighbours = NeighbourIndex::new(&facts.neighbours);
         Self {
-            suspects: lineup::all(facts, processes, &neighbours),
+            candidates: candidates::all(facts, processes, &neighbours),
             neighbours,
         }
     }
 
     pub fn ask(
         &self,
-        case: &Case,
+        input: &JudgeInput,
         applications: &Applications,
         entry: &Entry,
-    ) -> Result<CreatorIsGone, Keep> {
+    ) -> Result<MakerIsGone, Keep> {
         let mut ground = match entry.kind.maker() {
-            Maker::ClusterManager => leftover::ask(case, applications, entry),
-            Maker::AnyJvm => self.ask_of_library(case, entry),
+            Maker::ClusterManager => leftover::ask(input, applications, entry),
+            Maker::AnyJvm => self.ask_of_library(input, entry),
             Maker::BlockManager
             | Maker::FirstExecutor
             | Maker::SparkJvm
             | Maker::Worker
             | Maker::SqlSession
             | Maker::SparkJob
-            | Maker::AnyJob => self.ask_of_scratch(case, entry),
+            | Maker::AnyJob => self.ask_of_scratch(input, entry),
         }?;
-        let rules = BTreeSet::from_iter(holds::rules_for_glimpses(case, entry));
+        let rules = BTreeSet::from_iter(holds::rules_for_incidental_uses(input, entry));
         ground.0.rules.extend(rules.into_iter().map(Rule::name));
-        Ok(CreatorIsGone(ground))
+        Ok(MakerIsGone(ground))
     }
 
-    fn ask_of_scratch(&self, case: &Case, entry: &Entry) -> Answer {
-        if let Some(hold) = Premise::NoLiveLogNamesIt.objection(self.live_log(case, entry)) {
+    fn ask_of_scratch(&self, input: &JudgeInput, entry: &Entry) -> Answer {
+        if let Some(hold) = Premise::NoLiveLogNamesIt.objection(self.live_log(input, entry)) {
             return Err(hold);
         }
-        let dead_maker = witness::sole_creator(case, entry).filter(|_| case.uses(Rule::MakerEnded));
+        let dead_maker = stamps::ended_maker(input, entry).filter(|_| input.uses(Rule::MakerEnded));
         // A stamp answers what is only inferred, and not what a JVM's own log or record says, or may say.
-        let is_suspected =
-            |suspect: &&Suspect| dead_maker.is_none() || suspect.may_have_on_record(entry.name());
-        let mut suspects = self.suspects.iter().filter(is_suspected).peekable();
-        let dead_sandbox = subject::dead_sandbox(case, entry);
+        let must_be_cleared = |candidate: &&Candidate| {
+            dead_maker.is_none() || candidate.may_have_on_record(entry.name())
+        };
+        let mut candidates = self.candidates.iter().filter(must_be_cleared).peekable();
+        let dead_sandbox = judged_dir::dead_sandbox(input, entry);
         let mut rules = BTreeSet::from_iter(dead_maker.map(|_| Rule::MakerEnded));
-        if suspects.peek().is_some() {
-            let subject = Subject::of(case, &self.neighbours, entry, dead_sandbox.is_some());
+        if candidates.peek().is_some() {
+            let judged = JudgedDir::of(input, &self.neighbours, entry, dead_sandbox.is_some());
             let mut uncleared = Vec::new();
-            for suspect in suspects {
-                match standing(suspect, &subject) {
-                    Standing::Cleared(rule) => drop(rules.insert(rule)),
-                    Standing::Uncleared(claim) => uncleared.push((suspect, claim)),
+            for candidate in candidates {
+                match clearance(candidate, &judged) {
+                    Clearance::Cleared(rule) => drop(rules.insert(rule)),
+                    Clearance::Uncleared(indication) => uncleared.push((candidate, indication)),
                 }
             }
-            if let Some(keep) = strongest_claim(&uncleared, entry) {
+            if let Some(keep) = strongest_reason(&uncleared, entry) {
                 return Err(keep);
             }
         } else if dead_maker.is_none() {
-            if !case.uses(Rule::NoLiveJvm) {
+            if !input.uses(Rule::NoLiveJvm) {
                 return Err(Keep::without(Rule::NoLiveJvm, Code::SuspectJvm));
             }
             rules.insert(Rule::NoLiveJvm);
@@ -128,12 +129,12 @@ impl Suspects {
                 Code::MakerDead,
                 format!("the kernel saw Spark JVM {maker} make it, and that process has ended"),
             ),
-            (None, Some(claim)) => (
+            (None, Some(sandbox)) => (
                 Code::SandboxDead,
-                format!("{claim}, and no process belongs to that sandbox"),
+                format!("{sandbox}, and no process belongs to that sandbox"),
             ),
             (None, None) => (
-                Code::NoCreator,
+                Code::NoLiveMaker,
                 "no process uses it, and no JVM that is alive can have made it".into(),
             ),
         };
@@ -141,35 +142,39 @@ impl Suspects {
     }
 
     /// A JVM shows a step of the clock, or cannot show that there was none.
-    pub fn doubt_the_clock(&self) -> bool {
-        let mut steps = self.suspects.iter().map(|suspect| suspect.step);
-        steps.any(|step| step.is_none_or(|step| !step.may_be_zero()))
+    pub fn is_clock_in_doubt(&self) -> bool {
+        let mut steps = self.candidates.iter().map(|candidate| candidate.clock_step);
+        steps.any(|clock_step| clock_step.is_none_or(|clock_step| !clock_step.may_be_zero()))
     }
 
     /// Every live JVM that nothing clears of it.
-    pub fn possible_makers(&self, case: &Case, entry: &Entry) -> Vec<(ProcessId, Likelihood)> {
-        if let Some(writer) = self.live_log(case, entry).and_then(|hold| hold.process) {
+    pub fn possible_makers(
+        &self,
+        input: &JudgeInput,
+        entry: &Entry,
+    ) -> Vec<(ProcessId, Likelihood)> {
+        if let Some(writer) = self.live_log(input, entry).and_then(|hold| hold.process) {
             return vec![(writer, Likelihood::OnRecord)];
         }
-        let is_sandbox_dead = subject::dead_sandbox(case, entry).is_some();
-        let subject = Subject::of(case, &self.neighbours, entry, is_sandbox_dead);
-        let likelihood = |suspect: &Suspect| match standing(suspect, &subject) {
-            Standing::Cleared(_) => None,
-            Standing::Uncleared(Claim::Suspect(_)) => Some(Likelihood::NotCleared),
-            Standing::Uncleared(Claim::BornWithIt | Claim::InItsSandbox) => {
+        let is_sandbox_dead = judged_dir::dead_sandbox(input, entry).is_some();
+        let judged = JudgedDir::of(input, &self.neighbours, entry, is_sandbox_dead);
+        let likelihood = |candidate: &Candidate| match clearance(candidate, &judged) {
+            Clearance::Cleared(_) => None,
+            Clearance::Uncleared(Indication::NotRuledOut(_)) => Some(Likelihood::NotCleared),
+            Clearance::Uncleared(Indication::BornWithIt | Indication::InItsSandbox) => {
                 Some(Likelihood::Likely)
             }
-            Standing::Uncleared(Claim::Recorded) => Some(Likelihood::OnRecord),
+            Clearance::Uncleared(Indication::Recorded) => Some(Likelihood::OnRecord),
         };
-        let suspects = self.suspects.iter();
-        suspects
-            .filter_map(|suspect| Some((suspect.jvm.id, likelihood(suspect)?)))
+        let candidates = self.candidates.iter();
+        candidates
+            .filter_map(|candidate| Some((candidate.jvm.id, likelihood(candidate)?)))
             .collect()
     }
 
     /// A log that is appended to also names the directories of earlier runs, which its writer is too young for.
-    fn live_log(&self, case: &Case, entry: &Entry) -> Option<Keep> {
-        let could_have_made_it = |writer: &&Suspect| {
+    fn live_log(&self, input: &JudgeInput, entry: &Entry) -> Option<Keep> {
+        let could_have_made_it = |writer: &&Candidate| {
             let is_too_young = if entry.kind.holds_blocks() {
                 writer.runs_no_context_as_old_as(entry.born_by())
             } else {
@@ -177,11 +182,11 @@ impl Suspects {
             };
             writer.may_own(entry.uid, entry) && !is_too_young
         };
-        for origin in case.facts.records.origins_of(entry.name()) {
+        for origin in input.facts.records.origins_of(entry.name()) {
             let mut writers = self
-                .suspects
+                .candidates
                 .iter()
-                .filter(|suspect| Some(suspect.jvm.id) == origin.writer);
+                .filter(|candidate| Some(candidate.jvm.id) == origin.writer);
             if let Some(writer) = writers.find(could_have_made_it) {
                 let message = format!(
                     "the log of live JVM {} names it ({})",
@@ -193,20 +198,20 @@ impl Suspects {
         None
     }
 
-    fn ask_of_library(&self, case: &Case, library: &Entry) -> Answer {
-        if !case.uses(Rule::LibraryUnused) {
+    fn ask_of_library(&self, input: &JudgeInput, library: &Entry) -> Answer {
+        if !input.uses(Rule::LibraryUnused) {
             return Err(Keep::without(Rule::LibraryUnused, Code::SuspectJvm));
         }
-        let subject = Subject::of(case, &self.neighbours, library, false);
-        for suspect in &self.suspects {
-            if !suspect.may_own(library.uid, library)
-                || suspect.started_after(library.born_by())
-                || places::is_untied(suspect, &subject)
+        let judged = JudgedDir::of(input, &self.neighbours, library, false);
+        for candidate in &self.candidates {
+            if !candidate.may_own(library.uid, library)
+                || candidate.started_after(library.born_by())
+                || places::is_untied(candidate, &judged)
             {
                 continue;
             }
-            let jvm = suspect.jvm.id;
-            if !Premise::JvmIsRunning.holds(!suspect.jvm.is_stopped) {
+            let jvm = candidate.jvm.id;
+            if !Premise::JvmIsRunning.holds(!candidate.jvm.is_stopped) {
                 let cause =
                     format!("JVM {jvm} is stopped, and may have unpacked it and not yet loaded it");
                 return Err(Keep::unknown(
@@ -215,9 +220,9 @@ impl Suspects {
                     "it is judged anew once that JVM runs on or ends",
                 ));
             }
-            if !Premise::LibraryIsNotNew
-                .holds(suspect.latest_moment_of(library.ctime).plus(UNPACKING) <= case.clock.began)
-            {
+            if !Premise::LibraryIsNotNew.holds(
+                candidate.latest_moment_of(library.ctime).plus(UNPACKING) <= input.clock.began,
+            ) {
                 let cause = format!("live JVM {jvm} may be about to load it");
                 return Err(Keep::unknown(
                     Code::SuspectJvm,
@@ -227,37 +232,38 @@ impl Suspects {
             }
         }
         Ok(Ground::new(
-            Code::NoCreator,
+            Code::NoLiveMaker,
             [Rule::LibraryUnused],
             "no process has this library mapped",
         ))
     }
 
     pub fn may_run_a_context(&self, jvm: ProcessId) -> bool {
-        self.suspects
+        self.candidates
             .iter()
-            .any(|suspect| suspect.jvm.id == jvm && !suspect.contexts.is_idle())
+            .any(|candidate| candidate.jvm.id == jvm && !candidate.contexts.is_idle())
     }
 
-    pub fn vague(&self) -> usize {
-        self.suspects
+    pub fn count_lacking_threads_or_clock(&self) -> usize {
+        self.candidates
             .iter()
-            .filter(|suspect| suspect.is_vague())
+            .filter(|candidate| candidate.lacks_threads_or_clock())
             .count()
     }
 
     pub fn without_block_dirs(&self, neighbours: &Neighbours) -> Vec<ProcessId> {
-        let has_none = |suspect: &&Suspect| {
+        let has_none = |candidate: &&Candidate| {
             let mut block_dirs = neighbours.dirs.iter().filter(|dir| dir.kind.holds_blocks());
-            let is_its =
-                |birth: Option<_>| birth.is_none_or(|birth| suspect.was_starting_a_context(birth));
-            suspect.contexts.has_block_manager()
-                && !block_dirs.any(|dir| suspect.may_own_locally(dir.uid) && is_its(dir.birth))
+            let is_its = |birth: Option<_>| {
+                birth.is_none_or(|birth| candidate.was_starting_a_context(birth))
+            };
+            candidate.contexts.has_block_manager()
+                && !block_dirs.any(|dir| candidate.may_own_locally(dir.uid) && is_its(dir.birth))
         };
-        self.suspects
+        self.candidates
             .iter()
             .filter(has_none)
-            .map(|suspect| suspect.jvm.id)
+            .map(|candidate| candidate.jvm.id)
             .collect()
     }
 }
