@@ -65,17 +65,19 @@ pub enum Dataset {
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
     pub by_kind: Vec<(FileKind, Tally)>,
-    /// Itself included.
+    /// How many directories it has, itself included.
     pub directories: u64,
-    /// Filled only on request.
+    /// The files of each RDD and shuffle. Filled only on request.
     pub by_dataset: BTreeMap<Dataset, Dated>,
     /// What a trim would take: spills and uncommitted output, or a sandbox's jars, older than the minimum age.
     pub trimmable: Tally,
-    /// The bytes of those that are younger.
+    /// The bytes of such files that are still too young for a trim.
     pub young_spill_bytes: u64,
     /// Bytes of files with one name, and of directories: what a removal is sure to free.
     pub unshared_bytes: u64,
+    /// The files that have several names, by inode.
     pub hard_links: BTreeMap<u64, HardLink>,
+    /// The last change to anything in it.
     pub newest: Time,
     /// The last change to a log or a heap dump in it.
     pub newest_log: Option<Time>,
@@ -113,7 +115,7 @@ impl Contents {
     pub fn kinds_present(table: &[Tally; FileKind::COUNT]) -> Vec<(FileKind, Tally)> {
         let all = FileKind::ALL.iter().copied().zip(table.iter().copied());
         let present = all.filter(|(_, tally)| *tally != Tally::default());
-        // There is one of these for each of a node's directories, so none has room to spare.
+        // Allocate no spare room, because there is one such list for each of a node's directories.
         let mut kinds = Vec::with_capacity(present.clone().count());
         kinds.extend(present);
         kinds

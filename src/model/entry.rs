@@ -48,7 +48,7 @@ pub struct Entry {
     pub was_empty: bool,
     /// Why `--exclude` or `--keep-app` covers it, though no pattern matches its path.
     pub protected: Option<Arc<str>>,
-    /// Without the entries nested in it. `None` until it is walked.
+    /// What the walk found, without the entries nested in it. `None` until it is walked.
     pub contents: Option<Box<Contents>>,
 }
 
@@ -58,17 +58,18 @@ pub struct ParentFolder {
     pub birth: Option<Time>,
     /// When it, or a folder between it and the root, was last made or moved. What is older was brought here.
     pub in_place_since: Option<Time>,
-    /// See [`crate::spark::layout::managers_base`].
+    /// The top of the manager's tree that it belongs to. See [`crate::spark::layout::managers_base`].
     pub managers_base: Option<FileId>,
-    /// As the mount table gives it. It is empty if the mount is not known.
+    /// Its filesystem's type, as the mount table gives it. It is empty if the mount is not known.
     pub fs_type: String,
     pub marks: BTreeSet<FolderMark>,
 }
 
-/// Spark sets a directory's mode, and `watch` its stamp, within moments of making it.
+/// How long a new directory's ctime may still move. Spark sets its mode, and `watch` its stamp, within moments
+/// of making it.
 pub const SETTING_UP: Duration = Duration::from_secs(1);
 
-/// As a copy is that has kept its original's dates.
+/// Whether the mtime is older than the birth, as on a copy that has kept its original's dates.
 pub fn is_dated_before_birth(birth: Option<Time>, mtime: Time) -> bool {
     birth.is_some_and(|birth| mtime < birth)
 }
@@ -84,14 +85,15 @@ impl Entry {
         &self.name
     }
 
-    /// Both paths are canonical, so their bytes tell.
+    /// Whether it lies somewhere below `other`. Both paths are canonical, so comparing their bytes is enough.
     pub fn lies_in(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|entry| entry.path.as_os_str().as_encoded_bytes());
         own.strip_prefix(others)
             .is_some_and(|rest| rest.starts_with(b"/"))
     }
 
-    /// Whose job it is. YARN may run every user's containers under one account.
+    /// The user whose job it is: the one that its path names, or else its owner. YARN may run every user's
+    /// containers under one account.
     pub fn user(&self, name_of: impl Fn(u32) -> String) -> String {
         self.place.user.clone().unwrap_or_else(|| name_of(self.uid))
     }
@@ -113,14 +115,14 @@ impl Entry {
             .is_some_and(|contents| !contents.is_partial)
     }
 
-    /// It was listed, and the walk then found nothing there.
+    /// Whether it was listed, and the walk then found nothing there.
     pub fn has_vanished(&self) -> bool {
         let is_nothing =
             |contents: &Contents| contents.directories == 0 && contents.by_kind.is_empty();
         self.is_measured() && self.contents.as_deref().is_some_and(is_nothing)
     }
 
-    /// Without those of the entries nested in it.
+    /// Counts its files of one kind, without those of the entries nested in it.
     pub fn files_of(&self, kind: FileKind) -> u64 {
         let kinds = self.contents.iter().flat_map(|contents| &contents.by_kind);
         kinds
@@ -129,6 +131,7 @@ impl Entry {
             .sum()
     }
 
+    /// Its files and bytes, without the entries nested in it. Zero until it is walked.
     pub fn own(&self) -> Tally {
         self.contents
             .as_deref()
@@ -137,6 +140,7 @@ impl Entry {
     }
 }
 
+/// When an earlier run marked a directory as being removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HalfRemoved {
     /// The mark was the last change to the directory, so its ctime dates the mark.

@@ -26,7 +26,7 @@ pub struct Given {
 }
 
 impl Default for Facts {
-    /// Facts that nobody has gathered free nothing.
+    /// Facts in which the processes count as unread, so that they free nothing.
     fn default() -> Self {
         Self {
             processes: Err("they were not read".into()),

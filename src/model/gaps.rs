@@ -17,10 +17,12 @@ pub struct Gap {
     pub app_id: Option<AppId>,
 }
 
+/// What kind of source went unread, which decides the directories that it casts doubt on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unread {
     /// What `--log` or `--shuffle-db` names, or something in it.
     Named,
+    /// A shuffle service's recovery database.
     Database,
     /// A live daemon's log, or a folder that its settings name.
     Daemons,
@@ -32,6 +34,8 @@ pub enum Unread {
     Hung,
     /// A sandbox, its log, a folder that leads to sandboxes, or a log with a daemon's name or lines.
     Managers,
+    /// Any other folder.
     OtherFolder,
+    /// A log that nothing shows to be Spark's.
     OtherLog,
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-/// Job users choose these texts, and thousands of them are kept.
+/// The longest label that is stored. Job users choose these texts, and thousands of them are kept.
 const MOST_CHARACTERS: usize = 200;
 
-/// As much as one source says.
+/// An application's name and submitter, as far as one source gives them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Label {
     pub name: Option<Arc<str>>,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 /// The executors' sandboxes in the Workers' work directories.
 #[derive(Clone, Debug, Default)]
 pub struct Launches {
-    /// Oldest first.
+    /// The sandboxes that have a birth time, oldest first.
     pub dated: Vec<Launch>,
     /// Every sandbox was listed and has a birth time.
     pub is_whole: bool,
@@ -15,7 +15,8 @@ pub struct Launches {
     pub work_dirs: HashMap<AppId, Vec<FileId>>,
 }
 
-/// A Worker made an executor's sandbox. At an application's first, it makes the `executor-*` next.
+/// One executor's sandbox that a Worker made. After an application's first, the Worker makes the `executor-*`
+/// next.
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub app_id: AppId,

@@ -13,6 +13,7 @@ pub struct MakerProfile {
     pub role: Role,
     /// An argument is one of Spark's classes, or a thread is a context's.
     pub runs_sparks_code: bool,
+    /// It works where a later executor pod adopts old shuffle files.
     pub works_for_adoption: bool,
     /// The hashes of the scratch names in its arguments and variables. `None` if there are too many to keep.
     pub given_names: Option<HashSet<u64>>,
@@ -20,6 +21,7 @@ pub struct MakerProfile {
 }
 
 impl MakerProfile {
+    /// The hash under which a name is kept in [`Self::given_names`].
     pub fn hash_of(name: &[u8]) -> u64 {
         xxh3_64(name)
     }

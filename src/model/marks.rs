@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-/// Each mark is an extended attribute of its own, so that two runs never undo each other's.
+/// How the name of each mark begins. Each is an extended attribute of its own, so that two runs never undo each
+/// other's.
 const PREFIX: &str = "user.sparkdirs.keep.";
 /// The value of every mark, which is the version of its format.
 pub const MARK_VERSION: &[u8] = b"1";
@@ -17,11 +18,12 @@ pub enum FolderMark {
     Copies,
     /// A JVM of this account that works here could be checkpointed.
     Checkpoint(u32),
-    /// That of a later release. Every mark is a reason to keep.
+    /// A mark of a later release. Every mark is a reason to keep.
     Unknown(String),
 }
 
 impl FolderMark {
+    /// The name of the extended attribute that holds this mark.
     pub fn attribute(&self) -> String {
         match self {
             Self::Recovery => format!("{PREFIX}recovery"),
@@ -32,7 +34,7 @@ impl FolderMark {
         }
     }
 
-    /// `names` are those of a folder's attributes, each ended by a NUL.
+    /// The marks among `names`, which are those of a folder's attributes, each ended by a NUL.
     pub fn all_in(names: &[u8]) -> BTreeSet<Self> {
         let names = String::from_utf8_lossy(names);
         let ours = names

@@ -45,5 +45,6 @@ pub use text::*;
 pub use time::*;
 pub use verdict::*;
 
-/// One thread gets through fewer entries than this sooner than more threads start.
+/// The fewest entries that are worth spreading over threads. One thread gets through fewer sooner than more
+/// threads start.
 pub const WORTH_THREADS: usize = 2048;

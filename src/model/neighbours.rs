@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Neighbours {
-    /// Oldest first.
+    /// The directories, oldest first.
     pub dirs: Vec<Sighting>,
     /// The names of links that stand where a scratch directory would.
     pub links: HashSet<DirName>,
@@ -17,12 +17,14 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// It was moved here and so born again, and is a JVM's own in the folder that links to it.
+    /// Whether a link has the name of `dir`. If so, it was moved here and so born again, and is a JVM's own in
+    /// the folder that links to it.
     pub fn has_link_to(&self, dir: &Sighting) -> bool {
         self.links.contains(&dir.name)
     }
 }
 
+/// One scratch directory among the neighbours.
 #[derive(Clone, Debug)]
 pub struct Sighting {
     pub name: DirName,
@@ -30,7 +32,7 @@ pub struct Sighting {
     pub id: FileId,
     /// The folder that it is directly in.
     pub within: FileId,
-    /// See [`crate::spark::layout::Place::enclosure`].
+    /// The name of the enclosure that it lies in. See [`crate::spark::layout::Place::enclosure`].
     pub enclosure: Option<DirName>,
     pub uid: u32,
     pub birth: Option<Time>,
@@ -43,11 +45,13 @@ pub struct Sighting {
     pub top: Option<Top>,
 }
 
+/// A summary of what is directly in a `spark-*`.
 #[derive(Clone, Debug, Default)]
 pub struct Top {
+    /// How many names it has.
     pub names: usize,
     pub has_executor_dir: bool,
-    /// It has a folder or a fetch cache that only a driver or an executor puts in its root.
+    /// It has a folder or a fetch cache that only a driver or an executor puts in its main directory.
     pub has_job_files: bool,
     /// The births of a driver's `userFiles-*`, each of which lasts as long as its context.
     pub user_files: Vec<Option<Time>>,

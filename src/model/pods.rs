@@ -41,21 +41,21 @@ pub struct Kubelet {
     pub pid: u32,
     pub root_dir: PathBuf,
     pub pod_logs_dir: PathBuf,
-    /// The hard one and the soft one. `None` if its settings cannot be read.
+    /// The hard and the soft eviction threshold. `None` if its settings cannot be read.
     pub reserves: Option<Vec<Reserve>>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Pods {
-    /// By uid.
+    /// Each pod's name, by its uid.
     pub names: HashMap<Arc<str>, Arc<Pod>>,
-    /// By uid.
+    /// Each pod's folder of logs, by its uid.
     pub log_folders: HashMap<Arc<str>, PathBuf>,
     pub kubelets: Vec<Kubelet>,
 }
 
 impl Pod {
-    /// `None` if the name is blank.
+    /// Makes a pod from names that are cut to a safe length. `None` if the name is blank.
     pub fn new(namespace: Option<&str>, name: &str) -> Option<Self> {
         Some(Self {
             namespace: namespace.and_then(label_text).as_deref().map(Into::into),
@@ -88,6 +88,7 @@ impl fmt::Display for Pod {
 }
 
 impl Reserve {
+    /// The reserve in bytes, on a disk of `size` bytes.
     pub fn of_disk(self, size: u64) -> u64 {
         match self {
             Self::Bytes(bytes) => bytes,

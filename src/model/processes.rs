@@ -12,7 +12,8 @@ use std::sync::Arc;
 pub struct Processes {
     /// The name of every live process.
     pub commands: HashMap<ProcessId, Arc<str>>,
-    /// `None` if some processes are hidden, or if it is not known how these are numbered.
+    /// The boot and the namespaces from which this list was seen. `None` if some processes are hidden, or if it
+    /// is not known how these are numbered.
     pub vantage: Option<Vantage>,
     /// The pids of `sparkdirs watch`.
     pub watchers: Vec<u32>,
@@ -43,6 +44,7 @@ pub struct PortOwner {
     pub uid: Option<u32>,
 }
 
+/// What the live processes use, indexed by what is used.
 #[derive(Clone, Debug, Default)]
 pub struct Uses {
     /// The scratch directories, leftovers and libraries that something mentions.
@@ -63,6 +65,7 @@ pub struct Uses {
     pub volumes: HashMap<PathBuf, Keeper>,
 }
 
+/// What keeps a file or a directory in use.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Use {
     By {
@@ -74,6 +77,7 @@ pub enum Use {
     MountedAt(PathBuf),
 }
 
+/// The way in which a process uses a file or a directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum How {
     Descriptor,
@@ -84,6 +88,7 @@ pub enum How {
     Environment,
 }
 
+/// A way in which a process comes upon a directory without using it for a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Glimpse {
     /// Another sparkdirs has it open.
@@ -98,7 +103,7 @@ pub enum Glimpse {
 #[derive(Clone, Debug)]
 pub struct Python {
     pub id: ProcessId,
-    /// On the wall clock, as it is set now or as it was then, whichever is earlier.
+    /// When it started: on the wall clock as it is set now or as it was then, whichever is earlier.
     pub started: Time,
     pub uids: Vec<u32>,
     /// Its parent, and if that is a Python too, that one's parent.
@@ -123,6 +128,7 @@ impl Use {
 pub struct Sight {
     pub has_hidepid: bool,
     pub is_in_pid_namespace: bool,
+    /// Sparkdirs runs as root.
     pub is_root: bool,
     pub uninspected: Vec<Uninspected>,
     /// Host directories that are shared into a Kata or gVisor guest.
@@ -150,7 +156,7 @@ pub struct IdRange {
     pub count: u32,
 }
 
-/// Its times are on the wall clock as it is set now.
+/// A live JVM. Its times are on the wall clock as it is set now.
 #[derive(Clone, Debug, Default)]
 pub struct Jvm {
     pub id: ProcessId,
@@ -199,7 +205,8 @@ pub struct Threads {
 /// What the wall clock showed at moments that we also know by the clock that counts from boot.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ClockReadings {
-    /// HotSpot makes this file after it starts its main thread, and before it starts `VM Thread`.
+    /// The birth of its `hsperfdata` file. HotSpot makes that after it starts its main thread, and before it
+    /// starts `VM Thread`.
     pub perf_data_birth: Option<Time>,
     pub main_thread_start: Time,
     /// When these readings were taken.
@@ -208,6 +215,7 @@ pub struct ClockReadings {
     pub proc_entry_date: Option<Time>,
 }
 
+/// Whether Spark is on a JVM's class path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Classpath {
     /// Not all of it was read.
@@ -227,11 +235,12 @@ pub struct LocalDirs {
     pub dirs: Vec<FileId>,
 }
 
+/// What names a JVM's local directories, and so whether a job's code can overrule it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NamedBy {
-    /// Spark prefers its variables to any setting.
+    /// An environment variable. Spark prefers its variables to any setting.
     Variable,
-    /// A job's code can replace a setting, and `java.io.tmpdir`, which stands in for one.
+    /// A setting, or `java.io.tmpdir`, which stands in for one. A job's code can replace either.
     Setting,
 }
 

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Records {
+    /// For each directory, the log lines that say who made it.
     pub origins: HashMap<DirName, Vec<Origin>>,
+    /// For each block directory, its registrations with a shuffle service.
     pub registrations: HashMap<DirName, Vec<Registration>>,
     /// For each application, what each shuffle service's log last said of it.
     pub service_lines: HashMap<AppId, Vec<ServiceLines>>,
@@ -67,6 +69,7 @@ pub struct Source {
     pub author: Author,
 }
 
+/// Who can have written a source, which decides whether it is trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Author {
     /// The operator named the source.
@@ -106,7 +109,7 @@ pub struct Origin {
 #[derive(Clone, Debug, Default)]
 pub struct LoggedStart {
     pub sandbox: Option<Sandbox>,
-    /// The log and its directory.
+    /// The inodes of the log and of its directory.
     pub homes: Vec<FileId>,
     pub layout: Option<Layout>,
     pub pod: Option<Arc<Pod>>,
@@ -124,12 +127,13 @@ pub struct LoggedStart {
     pub announced_id: Option<AppId>,
 }
 
+/// A shuffle service's record of one executor's block directories.
 #[derive(Clone, Debug)]
 pub struct Registration {
     pub source: Source,
     pub app_id: AppId,
     pub executor_id: String,
-    /// In the order of the executor's disks.
+    /// The names of its block directories, in the order of its disks.
     pub block_dirs: Arc<[DirName]>,
     pub sub_dirs: u32,
 }

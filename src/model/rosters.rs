@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 use std::time::Duration;
 
+/// The answers of every cluster manager, and of `--active-apps-command`.
 #[derive(Clone, Debug, Default)]
 pub struct Rosters {
     pub asked_at: Time,
@@ -44,6 +45,7 @@ impl CommandOutput {
         self.is_listed.get(app_id) == Some(&true)
     }
 
+    /// Whether we looked for `app_id`, and the output does not have it.
     pub fn omits(&self, app_id: &AppId) -> bool {
         self.is_listed.get(app_id) == Some(&false)
     }
@@ -69,6 +71,7 @@ impl Rosters {
     }
 }
 
+/// A source that can say which applications run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Asked {
     Manager(Issuer),
@@ -113,7 +116,7 @@ pub fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
-/// Who answered.
+/// The address of the manager that answered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Speaker {
     pub url: String,
@@ -128,17 +131,17 @@ pub struct Member {
     pub state: String,
 }
 
-/// From a standalone Master that is `ALIVE`.
+/// The answer of a standalone Master that is `ALIVE`.
 #[derive(Clone, Debug)]
 pub struct MasterRoster {
     pub speaker: Speaker,
-    /// The port of its `spark://` address.
     /// The `host:port` that its Workers call.
     pub rpc_address: String,
+    /// The port of its `spark://` address.
     pub rpc_port: Option<u16>,
     pub workers: Vec<Member>,
     pub running_apps: HashMap<AppId, RunningApp>,
-    /// `None` if the reply has no such list.
+    /// The drivers that run. `None` if the reply has no such list.
     pub running_drivers: Option<HashSet<AppId>>,
     pub completed: HashSet<AppId>,
     pub labels: HashMap<AppId, Label>,
@@ -146,12 +149,12 @@ pub struct MasterRoster {
 
 #[derive(Clone, Copy, Debug)]
 pub struct RunningApp {
-    /// By the Master's clock.
+    /// When it started, by the Master's clock.
     pub started: Time,
     pub has_run_for: Option<Duration>,
 }
 
-/// From the active ResourceManager. An application whose request failed has no answer.
+/// The answers of the active ResourceManager. An application whose request failed has no answer.
 #[derive(Clone, Debug)]
 pub struct YarnRoster {
     pub speaker: Speaker,
@@ -169,14 +172,14 @@ pub enum YarnAnswer {
     NotFound,
 }
 
-/// From the leading Mesos master.
+/// The answer of the leading Mesos master.
 #[derive(Clone, Debug)]
 pub struct MesosRoster {
     pub speaker: Speaker,
     pub elected: Option<Time>,
     /// `None` if it does not show us its flags.
     pub flags: Option<MesosFlags>,
-    /// The leader's own, with which the ids that it gives out begin.
+    /// The leader's own id, with which the ids that it gives out begin.
     pub id: String,
     /// The host and the id of each agent.
     pub agents: Vec<(String, String)>,

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Anyone can read a `security` attribute, and only root can write one.
+/// The attribute that holds a stamp. Anyone can read a `security` attribute, and only root can write one.
 pub const STAMP_ATTRIBUTE: &str = "security.sparkdirs";
-/// This one needs a block of its own, so a full disk may refuse it.
+/// The attribute that holds the [`StampedJob`]. It needs a block of its own, so a full disk may refuse it.
 pub const JOB_ATTRIBUTE: &str = "security.sparkdirs.job";
 
 const VERSION: u8 = 1;
@@ -17,7 +17,7 @@ const IS_FOR_ADOPTION: u8 = 2;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub maker: ProcessId,
-    /// See [`Vantage::numbering`].
+    /// The namespaces in which the maker's pid and start were read. See [`Vantage::numbering`].
     pub numbering: u32,
     /// The maker was a Spark JVM, and chose this name itself.
     pub is_sparks_own: bool,
@@ -57,7 +57,7 @@ pub struct StampedJob {
     pub may_be_checkpointed: bool,
 }
 
-/// From where a list of processes is seen.
+/// The boot and the namespaces from which a list of processes is seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vantage {
     pub boot: u128,
@@ -66,7 +66,8 @@ pub struct Vantage {
     pub numbering: u32,
 }
 
-/// Ties a stamp to one directory. Root's `cp -a` carries attributes along, but not an inode or a birth.
+/// A hash of a directory's name, inode and birth, which ties a stamp to it. Root's `cp -a` carries attributes
+/// along, but not an inode or a birth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seal(u64);
 
@@ -87,7 +88,7 @@ impl Seal {
 }
 
 impl Stamp {
-    /// Without the job. It is short enough to lie in the inode, and so fits on a full disk.
+    /// Encodes the stamp without its job. That is short enough to lie in the inode, and so fits on a full disk.
     pub fn to_bytes(&self, seal: Seal) -> Vec<u8> {
         let flags = u8::from(self.is_sparks_own) * IS_SPARKS_OWN
             + u8::from(self.is_for_adoption) * IS_FOR_ADOPTION;
@@ -103,7 +104,7 @@ impl Stamp {
         .concat()
     }
 
-    /// `None` for another version, for damage, and for the stamp of another directory.
+    /// Decodes a stamp. `None` for another version, for damage, and for the stamp of another directory.
     pub fn from_bytes(bytes: &[u8], seal: Seal) -> Option<Self> {
         let (&[version, flags], rest) = bytes.split_first_chunk()?;
         let (boot, rest) = rest.split_first_chunk()?;
@@ -126,7 +127,7 @@ impl Stamp {
 }
 
 impl StampedJob {
-    /// `None` if there is nothing to say.
+    /// Encodes the job as JSON. `None` if there is nothing to say.
     pub fn to_bytes(&self, seal: Seal) -> Option<Vec<u8>> {
         if *self == Self::default() {
             return None;

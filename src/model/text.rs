@@ -8,14 +8,14 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-/// Control characters, line separators, and the marks that reorder or hide text.
+/// Whether `c` is a control character, a line separator, or a mark that reorders or hides text.
 fn is_unprintable(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
         || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Nearly every name is, and this test takes many bytes at a time.
+/// Whether `text` is all printable ASCII. Nearly every name is, and this test takes many bytes at a time.
 fn is_plain(text: &str) -> bool {
     (text.bytes()).fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
 }

@@ -27,7 +27,7 @@ impl Time {
         )
     }
 
-    /// Returns zero if `earlier` is later than `self`.
+    /// The time from `earlier` to `self`, or zero if `earlier` is later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos(self.0.saturating_sub(earlier.0).max(0).unsigned_abs())
     }

@@ -86,8 +86,10 @@ pub enum CodeClass {
     EndsWithApplication,
     /// `--assume-visible` would lift it.
     ProcessesOutOfSight,
+    /// It takes the verdict of a child or a sibling.
     FollowsAnother,
     OtherKeep,
+    /// It is a part of a proof, and keeps nothing.
     Proof,
 }
 
@@ -139,7 +141,7 @@ impl Code {
         }
     }
 
-    /// A new code does not compile until it is given a class here.
+    /// The class of this code. The match has no wildcard, so a new code does not compile until it is given one.
     pub fn class(self) -> CodeClass {
         match self {
             Self::Witnessed | Self::Open | Self::Named | Self::LiveLog => CodeClass::SeenInUse,
@@ -210,6 +212,7 @@ pub struct Blocker {
     pub source: Option<PathBuf>,
 }
 
+/// The verdict on one directory, with its reasons and whose it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
     pub verdict: Verdict,
@@ -221,12 +224,12 @@ pub struct Judgement {
     pub executor_id: Option<String>,
     /// The live process that it belongs to.
     pub pid: Option<u32>,
-    /// Set if it is kept for no other reason.
+    /// What blocks it. Set only if it is kept for no other reason.
     pub blocker: Option<Arc<Blocker>>,
 }
 
 impl Judgement {
-    /// Not merely as the parent of a directory that is.
+    /// Whether it is `served` for its own files, and not merely as the parent of a directory that is.
     pub fn is_served_itself(&self) -> bool {
         self.verdict == Verdict::Served && self.reasons[0].code != Code::Child
     }

@@ -33,7 +33,8 @@ impl World {
         });
     }
 
-    /// On the nodes with two disks, both clusters spell it alike, as two Compose stacks would.
+    /// The address of a cluster's Master. On the nodes with two disks, both clusters spell it alike, as two
+    /// Compose stacks would.
     pub fn master_url(&self, cluster: usize) -> String {
         let number = if self.local_dirs.len() > 1 {
             0
@@ -174,10 +175,12 @@ impl World {
         }
     }
 
+    /// `pid`, if that process is neither stopped nor dead.
     pub fn live(&self, pid: Option<Pid>) -> Option<Pid> {
         pid.filter(|pid| self.processes[*pid].state == ProcState::Running)
     }
 
+    /// Starts an application with no executor yet, and returns its index.
     pub fn submit(&mut self, cluster: usize) -> usize {
         let number = self.apps.len();
         let id = match self.clusters[cluster].manager {
@@ -211,7 +214,7 @@ impl World {
         self.apps.len() - 1
     }
 
-    /// A supervised driver that has failed, and that its Worker is about to run again.
+    /// Adds a supervised driver that has failed, and that its Worker is about to run again.
     pub fn supervise_driver(&mut self, cluster: usize) {
         let id = format!("driver-20260101000000-{:04}", self.apps.len());
         self.append(
@@ -260,7 +263,7 @@ impl World {
         Some(pid)
     }
 
-    /// Each of these three returns the sandbox.
+    /// Sets up a Worker's executor, and returns its sandbox. The next two do the same for YARN and Mesos.
     fn prepare_on_worker(&mut self, app: usize, worker: Pid, executor: &mut Proc) -> String {
         let SimulatedApp {
             id,
@@ -415,7 +418,7 @@ impl World {
         }
     }
 
-    /// One that `lingers` leaves its executors running for now.
+    /// Ends an application. One that `lingers` leaves its executors running for now.
     pub fn end_app(&mut self, app: usize, lingers: bool) {
         self.apps[app].is_running = false;
         if lingers {

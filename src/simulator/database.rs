@@ -37,7 +37,7 @@ pub fn files<'a>(
     ]
 }
 
-/// The length is a varint, always of two bytes here.
+/// `text` after its length, which is a varint, always of two bytes here.
 fn with_length(text: &str) -> Vec<u8> {
     [
         &[text.len() as u8 | 0x80, (text.len() >> 7) as u8],

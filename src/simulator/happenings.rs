@@ -25,6 +25,7 @@ pub const ORDINARY: &[Happening] = happenings![
     restart_a_daemon
 ];
 
+/// A random driver, not yet started. Outside a calm world it may have quirks.
 pub fn any_driver(world: &mut World) -> Proc {
     let mut driver = world.usual_driver();
     driver.quirks.is_spark_4 = world.chance(40);

@@ -40,7 +40,8 @@ impl World {
         pid
     }
 
-    /// `downloads` is what `spark-submit` fetches into its temporary folder.
+    /// Starts a driver and then its context. `downloads` is what `spark-submit` fetches into its temporary
+    /// folder.
     pub fn start_driver(&mut self, process: Proc, downloads: Option<&'static str>) -> Pid {
         let pid = self.start_jvm(process);
         self.then(pid, 600..3 * SECOND, move |world| {
@@ -66,7 +67,7 @@ impl World {
         }
     }
 
-    /// A step of a context's life, which is dropped if the context has stopped.
+    /// Plans a step of a context's life, which is dropped if the context has stopped.
     fn in_context(
         &mut self,
         (pid, context): (Pid, usize),
@@ -80,7 +81,7 @@ impl World {
         });
     }
 
-    /// One that `hangs` makes its block directories, and gets no further.
+    /// Starts a context. One that `hangs` makes its block directories, and gets no further.
     pub fn start_context(&mut self, pid: Pid, loader: usize, hangs: bool) {
         let context = self.processes[pid].contexts.len();
         self.processes[pid].contexts.push(SparkContext {
@@ -160,7 +161,7 @@ impl World {
         });
     }
 
-    /// It goes into any of the roots, which need not be the one that has `userFiles-*`.
+    /// Makes a `pyspark-*` in any of the main directories, which need not be the one that has `userFiles-*`.
     fn make_pyspark_folder(&mut self, (pid, context): (Pid, usize)) {
         let main_dirs = self.main_dirs_of(pid, self.processes[pid].contexts[context].loader);
         let main_dir = self.pick(&main_dirs).expect("a local directory");
@@ -226,7 +227,7 @@ impl World {
             .collect()
     }
 
-    /// Makes them the first time.
+    /// The main `spark-*` directories of one class loader. The first call makes them.
     pub fn main_dirs_of(&mut self, pid: Pid, loader: usize) -> Vec<String> {
         if !self.processes[pid].main_dirs.contains_key(&loader) {
             let mut main_dirs = Vec::new();
@@ -248,7 +249,7 @@ impl World {
         self.processes[pid].main_dirs[&loader].clone()
     }
 
-    /// Gluten and Hudi keep these until the JVM exits, even if its context stops.
+    /// Makes Gluten's and Hudi's directories. They keep these until the JVM exits, even if its context stops.
     fn use_plugins(&mut self, (pid, _): (Pid, usize)) {
         let process = self.processes[pid].clone();
         let gluten = process.local_dirs.iter().map(|dir| (dir, "gluten"));
@@ -257,7 +258,8 @@ impl World {
         }
     }
 
-    /// Its first task does that, and fetches its own code from the driver's block manager.
+    /// An executor fetches the job's jar. Its first task does that, and fetches its own code from the driver's
+    /// block manager.
     fn fetch_jar(&mut self, (pid, context): (Pid, usize)) {
         self.start_threads(pid, Some(context), &["shuffle-client-7-1"]);
         let main_dir = self.main_dirs_of(pid, 0).swap_remove(0);
@@ -314,7 +316,8 @@ impl World {
         dir
     }
 
-    /// The copy is open until it is unpacked, and of no use afterwards.
+    /// Copies an archive to a temporary folder and unpacks it. The copy is open until it is unpacked, and of no
+    /// use afterwards.
     pub fn add_archive(&mut self, pid: Pid) {
         let mut dirs = self.processes[pid]
             .contexts

@@ -5,12 +5,14 @@ use super::jvms::SPARK_CLASSPATH;
 use super::world::{AnswerMode, Cluster, HOUR, MINUTE, Manager, SECOND, ServiceKind, World};
 use super::{limits, mishaps};
 
-/// Every fourth world is calm: only ordinary things happen, and its manager is given and answers.
+/// Whether this seed's world is calm, as every fourth is: only ordinary things happen, and its manager is given
+/// and answers.
 pub fn is_calm(seed: u64) -> bool {
     seed.is_multiple_of(4)
 }
 
-/// A life that runs into one of the documented limits is thrown away, and another is drawn.
+/// The world of this seed. A life that runs into one of the documented limits is thrown away, and another is
+/// drawn.
 pub fn generate(seed: u64) -> World {
     let lives = (0..).map(|attempt: u64| {
         play(

@@ -58,7 +58,7 @@ fn copy_beside_a_dead_twin(world: &World) -> bool {
             let process = &world.processes[maker];
             let is_logged =
                 kind(name) == "blockmgr" && process.logs_at_info && process.log.is_some();
-            // A root is known by its newest `userFiles-*`, so any start of a context counts.
+            // A main directory is known by its newest `userFiles-*`, so any start of a context counts.
             let markers = process
                 .threads
                 .iter()

@@ -18,6 +18,7 @@ use std::sync::Arc;
 /// `/nfs` is a root of its own, so that it is not beyond a mount.
 const ROOTS: [&str; 3] = ["/data", "/nfs", "/tmp"];
 
+/// What sparkdirs sees of a world: its entries, its facts and its time.
 pub struct Observation {
     pub entries: Vec<Entry>,
     pub facts: Arc<Facts>,
@@ -59,7 +60,7 @@ impl Observation {
     }
 }
 
-/// What a run would write on the folders if it came now.
+/// Writes the marks that a run would write on the folders if it came now.
 pub fn leave_marks(world: &mut World) {
     let Observation {
         entries,

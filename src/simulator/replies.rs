@@ -13,7 +13,7 @@ use std::time::Duration;
 
 #[derive(Default)]
 struct Replies {
-    /// By path. Only one manager is ever given.
+    /// The status and the body of each page, by path. Only one manager is ever given.
     pages: HashMap<String, (u16, Value)>,
     command_output: Option<String>,
 }

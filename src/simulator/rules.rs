@@ -6,7 +6,8 @@ use crate::named::Named;
 use crate::verdict::Rule;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A trim's proof names its rule only as it is carried out.
+/// The rules that trim. They are in no judgement, because a trim's proof names its rule only as it is carried
+/// out.
 const TRIMS: [Rule; 2] = [Rule::PrivateFiles, Rule::FetchedJars];
 
 #[test]

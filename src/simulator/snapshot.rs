@@ -41,6 +41,7 @@ pub fn of(world: &World) -> Fake {
     }
 }
 
+/// The pid that the fake host shows for a process.
 pub fn number(pid: Pid) -> u32 {
     pid as u32 + 100
 }
@@ -49,6 +50,7 @@ fn in_ticks(uptime: u64) -> Duration {
     Duration::from_millis(uptime / 10 * 10)
 }
 
+/// A process as the fake host shows it. Its links in `/proc` are added to `files`.
 pub fn show(pid: Pid, truth: &Proc, files: &mut Tree) -> FakeProcess {
     let quirks = truth.quirks;
     let uid = match (quirks.runs_as_root, quirks.in_user_namespace) {
@@ -105,7 +107,7 @@ pub fn show(pid: Pid, truth: &Proc, files: &mut Tree) -> FakeProcess {
     }
 }
 
-/// Kubelet mounts a file of its own into each container, by which a pod is known.
+/// The mounts of a pod's container. Kubelet mounts a file of its own into each, by which a pod is known.
 fn mounts_of_pod(pid: Pid, (on_host, in_pod): &(String, String)) -> Mounts {
     let of_host = |source: String, point: &str| Mount {
         root: source.into(),

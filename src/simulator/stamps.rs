@@ -16,13 +16,13 @@ use std::ops::Range;
 struct Watcher<'a> {
     world: &'a World,
     random: fastrand::Rng,
-    /// It had not been started yet, or had been killed.
+    /// The uptimes at which it had not been started yet, or had been killed.
     downtime: Range<u64>,
     /// It ran in a PID namespace, where every process has another pid.
     is_namespaced: bool,
 }
 
-/// In a calm world, `watch` ran all along and missed nothing.
+/// Writes the stamps on a world's directories. In a calm world, `watch` ran all along and missed nothing.
 pub fn apply(world: &mut World, seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let is_hostile = !world.is_calm;
@@ -115,7 +115,7 @@ impl Watcher<'_> {
         stamp
     }
 
-    /// It has ended, and what it made may be a live JVM's.
+    /// The stamp of a `cp` that has ended. What it made may be a live JVM's.
     fn stamp_by_cp(&self, name: &str) -> Stamp {
         let cp = Proc {
             uid: JOB_USER,
@@ -125,7 +125,7 @@ impl Watcher<'_> {
         self.stamp_of(self.world.processes.len(), &cp, name)
     }
 
-    /// The real code reads the process, on a host that shows nothing else.
+    /// The stamp that the real code gives for this maker, on a host that shows no other process.
     fn stamp_of(&self, pid: Pid, maker: &Proc, name: &str) -> Stamp {
         let mut maker = maker.clone();
         // `watch` runs as root.

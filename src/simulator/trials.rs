@@ -33,11 +33,12 @@ pub struct Trial {
     pub seen: Observation,
     /// For each entry, whether it or something in it is needed.
     is_live: Vec<bool>,
+    /// The name of a source that was made unreadable, and what is seen without it.
     lost: Option<(String, Observation)>,
 }
 
 impl Trial {
-    /// Without `watch`, and with it.
+    /// The trials of one seed: without `watch`, and with it.
     pub fn both(seed: u64) -> [Self; 2] {
         [false, true].map(|is_watched| Self::new(seed, is_watched))
     }
@@ -150,7 +151,7 @@ impl Trial {
         ))
     }
 
-    /// The judge must give a removal its proof exactly where it calls the directory an orphan.
+    /// Asserts that the judge gives a removal its proof exactly where it calls the directory an orphan.
     fn assert_removal_agrees(&self, verdicts: &[Judgement]) {
         let Observation {
             entries,
@@ -213,7 +214,8 @@ fn lose_a_source(world: &mut World) -> Option<String> {
     Some(source)
 }
 
-/// The sources would otherwise hand their small jobs to other threads, which costs more than the jobs do.
+/// Runs `work` in a pool of one thread. The sources would otherwise hand their small jobs to other threads,
+/// which costs more than the jobs do.
 pub fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new()
         .num_threads(1)
@@ -222,12 +224,12 @@ pub fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         .install(work)
 }
 
-/// Past the test runner's capture, so that it is seen.
+/// Prints a line past the test runner's capture, so that it is seen.
 pub fn report(line: String) {
     writeln!(std::io::stderr(), "simulator: {line}").unwrap();
 }
 
-/// `SPARKDIRS_SEEDS` replays single worlds, and `SPARKDIRS_WORLDS` asks for more of them.
+/// The seeds to try. `SPARKDIRS_SEEDS` replays single worlds, and `SPARKDIRS_WORLDS` asks for more of them.
 pub fn seeds() -> Vec<u64> {
     if let Ok(seeds) = std::env::var("SPARKDIRS_SEEDS") {
         return seeds.split(',').map(|seed| seed.parse().unwrap()).collect();

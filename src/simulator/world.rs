@@ -10,7 +10,7 @@ pub const SECOND: u64 = 1000;
 pub const MINUTE: u64 = 60 * SECOND;
 pub const HOUR: u64 = 60 * MINUTE;
 pub const HOST: &str = "worker7";
-/// People keep things under here, and no Spark works there.
+/// A folder in which people keep things, and no Spark works.
 pub const KEPT: &str = "/data/kept";
 pub const JOB_USER: u32 = 1000;
 pub const STRANGER: u32 = 1001;
@@ -19,7 +19,7 @@ pub const STRANGER: u32 = 1001;
 pub type Pid = usize;
 type PlannedAction = Box<dyn FnOnce(&mut World)>;
 
-/// All times are milliseconds since boot.
+/// The true state of a simulated node. All times are milliseconds since boot.
 pub struct World {
     pub random: fastrand::Rng,
     pub uptime: u64,
@@ -29,6 +29,7 @@ pub struct World {
     pub clock_steps: Vec<i64>,
     /// The uptime at the first of those.
     pub first_step_at: Option<u64>,
+    /// Only ordinary things happen in it, and no mishap.
     pub is_calm: bool,
     /// What happened, for whoever has to explain a loss.
     pub history: Vec<String>,
@@ -41,18 +42,19 @@ pub struct World {
     pub processes: Vec<Proc>,
     pub clusters: Vec<Cluster>,
     pub apps: Vec<SimulatedApp>,
-    /// By name.
+    /// Each directory and library that was made, by name.
     pub made: BTreeMap<String, Made>,
     pub process_hiding: Option<ProcessHiding>,
     /// `Some` if `--active-apps-command` is given, with the applications that it wrongly leaves out.
     pub command_omits: Option<Vec<usize>>,
     pub is_command_broken: bool,
-    /// It succeeds and prints no id, as when it asks a standby.
+    /// The command succeeds and prints no id, as when it asks a standby.
     pub is_command_silent: bool,
     /// The paths that sparkdirs cannot open, though their owners can.
     pub unreadable: Vec<String>,
 }
 
+/// What hides processes from sparkdirs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ProcessHiding {
     Hidepid,
@@ -89,7 +91,7 @@ pub struct Proc {
     pub logs_at_info: bool,
     pub open: Vec<String>,
     pub mapped: Vec<String>,
-    /// Each with its start, and the context that it ends with.
+    /// Its threads, each with its start, and the context that it ends with.
     pub threads: Vec<(&'static str, u64, Option<usize>)>,
     pub ports: Vec<(u16, Option<usize>)>,
     /// The wall clock when its entry in `/proc` was set up.
@@ -97,7 +99,7 @@ pub struct Proc {
     pub quirks: Quirks,
     pub local_dirs: Vec<String>,
     pub tmp: String,
-    /// For each class loader, its roots.
+    /// For each class loader, its main directories.
     pub main_dirs: BTreeMap<usize, Vec<String>>,
     pub contexts: Vec<SparkContext>,
     /// An executor's application and id.
@@ -203,6 +205,7 @@ pub struct SimulatedApp {
     pub registered: BTreeMap<usize, Vec<String>>,
 }
 
+/// The truth about one directory or library: who made it, when, and who needs it.
 #[derive(Clone)]
 pub struct Made {
     pub need: Need,
@@ -212,20 +215,21 @@ pub struct Made {
     pub uptime: u64,
     /// Its birth since it was last copied.
     pub copied_at: Option<Time>,
-    /// For a root, the birth of its newest `userFiles-*`.
+    /// For a main directory, the birth of its newest `userFiles-*`.
     pub user_files_born: Option<Time>,
     /// A link of its name stands where it was.
     pub is_linked: bool,
-    /// A PySpark driver's Python, which needs the root for as long as it lives.
+    /// A PySpark driver's Python, which needs the main directory for as long as it lives.
     pub python: Option<Pid>,
     /// Whatever else is true, someone needs it.
     pub is_always_needed: bool,
 }
 
+/// Who needs a directory, and so for how long.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Need {
     Never,
-    /// A root, a temporary folder, an `artifacts-*` or a library.
+    /// A main directory, a temporary folder, an `artifacts-*` or a library.
     ByProcess(Pid),
     Blocks(Pid),
     ExecutorDir {
@@ -262,6 +266,7 @@ impl World {
         }
     }
 
+    /// Adds a line to the history.
     pub fn note(&mut self, what: impl std::fmt::Display) {
         self.history.push(format!(
             "{:>9.3}s {what}",
@@ -286,6 +291,7 @@ impl World {
         Time((self.boot_millis + uptime as i64) * 1_000_000)
     }
 
+    /// Plans `action` for `delay` milliseconds from now.
     pub fn after(&mut self, delay: u64, action: impl FnOnce(&mut Self) + 'static) {
         self.actions_planned += 1;
         self.planned.insert(
@@ -294,7 +300,8 @@ impl World {
         );
     }
 
-    /// A step that a process takes, unless it is stopped or dead by then.
+    /// Plans an action of a process after a random delay. It is skipped if the process is stopped or dead by
+    /// then.
     pub fn then(
         &mut self,
         pid: Pid,
@@ -309,6 +316,7 @@ impl World {
         });
     }
 
+    /// Lets time pass, and carries out the planned actions that fall due.
     pub fn wait(&mut self, millis: u64) {
         let until = self.uptime + millis;
         while let Some(next) = self
@@ -388,6 +396,7 @@ impl World {
         path
     }
 
+    /// Notes that `path` was made just now, and who needs it.
     pub fn record(&mut self, path: &str, need: Need) {
         let made = Made {
             need,
@@ -416,7 +425,8 @@ impl World {
             .is_always_needed = true;
     }
 
-    /// An executor that has not yet heard of the end still reads the others' shuffle.
+    /// Whether the application runs, or still has a live executor. One that has not yet heard of the end still
+    /// reads the others' shuffle.
     pub fn is_app_alive(&self, app: &SimulatedApp) -> bool {
         app.is_running || app.executors.iter().any(|pid| self.is_alive(*pid))
     }

@@ -1,4 +1,4 @@
-//! File names. Runs once per file, so it works on bytes and never allocates.
+//! Parses the names of the files in scratch. It runs once per file, so it works on bytes and never allocates.
 
 use super::names::{UUID_LEN, digits, generated, is_uuid};
 use crate::named::named_enum;
@@ -52,7 +52,7 @@ impl FileKind {
         is_a_copy || self.is_block() && !matches!(self, Temp | ShuffleMerged)
     }
 
-    /// Whether such a file sits where its name hashes to.
+    /// Whether it is a block manager's file, which sits where its name hashes to.
     pub fn is_block(self) -> bool {
         self <= Self::LogBlock
     }
@@ -78,7 +78,7 @@ impl FileKind {
     }
 }
 
-/// DataFusion, which Comet embeds, makes one such folder for each plan.
+/// Whether it names a spill folder of DataFusion, which Comet embeds. There is one for each plan.
 fn is_comet_spill(name: &[u8]) -> bool {
     name.strip_prefix(b"datafusion-")
         .is_some_and(|random| random.len() == 6 && random.iter().all(u8::is_ascii_alphanumeric))
@@ -139,6 +139,7 @@ pub fn committed_name(name: &[u8]) -> &[u8] {
     }
 }
 
+/// Parses what follows `shuffle_` in the name of a map task's output.
 fn map_output(mut rest: Fields) -> Option<Block> {
     let shuffle = rest.int()?;
     let map = rest.take("_").then(|| rest.long())??;
@@ -173,6 +174,7 @@ fn is_algorithm(name: &[u8]) -> bool {
             .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit())
 }
 
+/// Parses the name of a pushed or merged shuffle block.
 fn merged(name: &[u8]) -> Option<Block> {
     let mut rest = Fields(name);
     let (kind, further) = if rest.take("shufflePush_") || rest.take("shuffleChunk_") {
@@ -236,6 +238,7 @@ fn rarer_kind(name: &[u8]) -> Option<FileKind> {
     valid.then_some(kind)
 }
 
+/// The kind of a cache, a lock or a temporary file that an executor makes as it fetches a job's files.
 fn fetched_file_kind(name: &[u8]) -> Option<FileKind> {
     // A signed hash of 1 to 10 digits, then 13 digits of milliseconds.
     let is_hash_and_time = |stem: &[u8]| {
@@ -260,6 +263,7 @@ fn is_word(text: &[u8]) -> bool {
 struct Fields<'a>(&'a [u8]);
 
 impl Fields<'_> {
+    /// Skips `literal` if it comes next, and returns whether it did.
     fn take(&mut self, literal: &str) -> bool {
         self.0
             .strip_prefix(literal.as_bytes())
@@ -285,6 +289,7 @@ impl Fields<'_> {
         i32::try_from(self.long()?).ok().map(i32::unsigned_abs)
     }
 
+    /// Whether exactly `count` numbers are left, each after an underscore.
     fn ints_to_end(&mut self, count: usize) -> bool {
         (0..count).all(|_| self.take("_") && self.int().is_some()) && self.0.is_empty()
     }

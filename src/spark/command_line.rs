@@ -15,6 +15,7 @@ pub enum Program {
 /// The options of `spark-submit` that take no value.
 const SUBMIT_SWITCHES: [&str; 4] = ["--verbose", "-v", "--supervise", "--load-spark-defaults"];
 
+/// What a JVM with these arguments runs. `None` if that cannot be told without showing a job's argument.
 pub fn program_of(java_args: &[String]) -> Option<Program> {
     let (class, args) = from_main_class(java_args).split_first()?;
     let value_of = |option: &str| {
@@ -28,7 +29,7 @@ pub fn program_of(java_args: &[String]) -> Option<Program> {
             internal if internal == "spark-internal" => value_of("--class")?,
             resource => resource,
         },
-        // After the Worker's address.
+        // Its jar comes after the Worker's address.
         Some("worker.DriverWrapper") => args.get(1)?,
         Some("yarn.ApplicationMaster") => ["--primary-py-file", "--primary-r-file", "--jar"]
             .into_iter()
@@ -53,7 +54,8 @@ fn primary_resource(args: &[String]) -> Option<&String> {
     args.get(end_of_options(args))
 }
 
-/// An option that we do not know is taken to have a value, so that the value is never shown.
+/// The index of the first word after the options. An option that we do not know is taken to have a value, so
+/// that the value is never shown.
 fn end_of_options(args: &[String]) -> usize {
     let mut at = 0;
     while let Some(option) = args.get(at).filter(|arg| arg.starts_with('-')) {
@@ -106,7 +108,8 @@ fn is_a_plain_python_switch(word: &str) -> bool {
     !letters.is_empty() && letters.chars().all(|c| "bBdEiIOPqsSuv".contains(c))
 }
 
-/// A URL may have a password before its host, and a signature after its path. So only the file is kept.
+/// A local path as it is, or only the file's name from a URL. A URL may have a password before its host, and a
+/// signature after its path.
 fn without_secrets(resource: &str) -> String {
     if !resource.contains(":/") {
         return resource.into();

@@ -1,11 +1,11 @@
-//! What belongs in a directory of each kind. Anything else keeps it from being deleted.
+//! What a directory of each kind contains, and which of those files are logs or can be trimmed.
 
 use super::block::Block;
 use super::ids::is_timestamped_id;
 use super::log_file::is_log;
 use super::names::{digits, sub_dir_number};
 
-/// What its maker writes in it.
+/// What the maker of a directory writes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contains {
     /// Numbered sub-directories with blocks in them.
@@ -45,7 +45,8 @@ impl Inside<'_> {
     }
 }
 
-/// An `app-*` has a sandbox for each executor, and a `driver-*` is one.
+/// How far below the work directory called `top` its sandboxes lie. An `app-*` has one for each executor, and a
+/// `driver-*` is one.
 fn sandbox_depth(top: &[u8]) -> usize {
     usize::from(is_timestamped_id(top, "app-"))
 }

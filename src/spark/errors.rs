@@ -3,15 +3,16 @@
 use super::kinds::{enclosing_scratch, scratch_names_in};
 use std::path::Path;
 
+/// A logged error about a path in a local directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
-    /// As logged.
+    /// The path as it was logged.
     pub path: String,
     /// The scratch directory that holds `path`, or the local directory in which Spark could make none.
     pub directory: String,
 }
 
-/// `text` follows `Failed to create `.
+/// Parses the `text` that follows `Failed to create `.
 pub fn in_creation(text: &str) -> Option<Failure> {
     if let Some(made) = text.strip_prefix("directory ") {
         return in_making(made);
@@ -26,7 +27,7 @@ pub fn in_creation(text: &str) -> Option<Failure> {
     in_local_dir(leads.iter().find_map(|lead| text.strip_prefix(lead))?)
 }
 
-/// `text` starts with a local directory, or with a list of them, of which the first is taken.
+/// Parses a `text` that starts with a local directory, or with a list of them, of which the first is taken.
 pub fn in_local_dir(text: &str) -> Option<Failure> {
     in_scratch(text).or_else(|| {
         let ends = [". Ignoring", ") after ", "]", ","]
@@ -43,7 +44,7 @@ pub fn in_local_dir(text: &str) -> Option<Failure> {
     })
 }
 
-/// `before` ends with the exception's class, less `Exception`.
+/// Parses an exception's message. `before` ends with the exception's class, less `Exception`.
 pub fn in_exception(before: &str, text: &str) -> Option<Failure> {
     if before.ends_with("AccessDenied") || before.ends_with("FileSystem") {
         in_making(text)
@@ -52,7 +53,8 @@ pub fn in_exception(before: &str, text: &str) -> Option<Failure> {
     }
 }
 
-/// If what could not be made is a scratch directory itself, the fault lies with the directory above.
+/// Parses the path of something that could not be made. If that is a scratch directory itself, the fault lies
+/// with the directory above.
 fn in_making(text: &str) -> Option<Failure> {
     let mut failure = in_scratch(text)?;
     if failure.path == failure.directory {

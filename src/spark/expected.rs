@@ -68,7 +68,8 @@ fn is_an_archive(name: &[u8]) -> bool {
     extensions.any(|extension| matches!(extension, b"tar" | b"tgz" | b"zip"))
 }
 
-/// Hadoop's local filesystem puts a hidden checksum, and at times a hidden draft, beside `metadata`.
+/// Whether a streaming checkpoint has this name at its top. Hadoop's local filesystem puts a hidden checksum,
+/// and at times a hidden draft, beside `metadata`.
 fn is_part_of_a_checkpoint(name: &[u8]) -> bool {
     matches!(
         name,

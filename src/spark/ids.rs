@@ -64,6 +64,7 @@ pub enum Issuer {
 }
 
 impl AppId {
+    /// The manager that gives out ids of this shape, if it is a known one.
     pub fn issuer(&self) -> Option<Issuer> {
         let id = self.as_bytes();
         if is_standalone_id(id) {
@@ -94,12 +95,14 @@ impl AppId {
         (is_telling && self.issuer().is_none()).then_some(shape)
     }
 
-    /// A standalone driver is no application, so a list of applications never has it.
+    /// Whether it is a standalone driver's id. A driver is no application, so a list of applications never has
+    /// it.
     pub fn is_driver(&self) -> bool {
         is_timestamped_id(self.as_bytes(), "driver-")
     }
 
-    /// A custom id can hold letters that a log's encoding loses. Java writes `?` for one that it cannot encode.
+    /// Whether it may have lost letters to a log's encoding, as a custom id can. Java writes `?` for a letter
+    /// that it cannot encode.
     pub fn may_be_garbled(&self) -> bool {
         self.contains(['?', char::REPLACEMENT_CHARACTER])
     }
@@ -136,7 +139,7 @@ pub fn is_timestamped_id(name: &[u8], prefix: &str) -> bool {
     })
 }
 
-/// An application's or a driver's id from the standalone Master.
+/// Whether it is an application's or a driver's id from the standalone Master.
 pub fn is_standalone_id(name: &[u8]) -> bool {
     is_timestamped_id(name, "app-") || is_timestamped_id(name, "driver-")
 }
@@ -161,7 +164,8 @@ pub fn is_yarn_deleted(name: &[u8]) -> bool {
     })
 }
 
-/// `container_e03_1700000000000_0042_01_000002` belongs to `application_1700000000000_0042`.
+/// The application of a YARN container: `container_e03_1700000000000_0042_01_000002` belongs to
+/// `application_1700000000000_0042`.
 pub fn app_of_container(name: &[u8]) -> Option<AppId> {
     let fields: Vec<_> = str::from_utf8(name.strip_prefix(b"container_")?)
         .ok()?

@@ -72,16 +72,17 @@ pub fn from_main_class(args: &[String]) -> &[String] {
 /// A thread whose presence, or whose start time, says something about its JVM's directories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ThreadKind {
-    /// HotSpot's own. If this one has its name, then the JVM passes all thread names to the kernel.
+    /// HotSpot's `VM Thread`. If this one has its name, then the JVM passes all thread names to the kernel.
     Vm,
     /// Starts with a context's RPC environment, before its block manager, and lasts as long.
     EventLoop,
     /// Accepts a driver's RPC connections. Each RPC environment has at most one.
     RpcBoss,
     OtherRpc,
-    /// A block manager starts it just after it has made its directories.
+    /// `RemoteBlock-temp-file-clean-thread`, which a block manager starts just after it has made its
+    /// directories.
     Marker,
-    /// A driver starts it after it has made its `spark-*` roots.
+    /// `dag-scheduler-event-loop`, which a driver starts after it has made its main `spark-*` directories.
     Scheduler,
     /// Hands out blocks, for a block manager or for a shuffle service.
     ShuffleServer,
@@ -114,7 +115,8 @@ const THREADS: [(&str, ThreadKind); 18] = [
     ("executor-heartb", ThreadKind::OtherContext),
 ];
 
-/// The kernel keeps 15 bytes of a name. JDKs after 25 keep the first 7, `..` and the last 6.
+/// How many bytes begin a shortened thread name. The kernel keeps 15 bytes of a name. JDKs after 25 keep the
+/// first 7, `..` and the last 6.
 const SHORTENED_HEAD: usize = 7;
 
 impl ThreadKind {
@@ -152,7 +154,7 @@ impl ThreadKind {
     }
 }
 
-/// Hadoop runs Spark's shutdown hooks on a thread of this name, in either spelling.
+/// Whether this names the thread on which Hadoop runs Spark's shutdown hooks, in either spelling.
 pub fn is_a_shutdown_hook(thread: &str) -> bool {
     thread.starts_with("shutdown-hook") || thread.starts_with("shutdow..")
 }

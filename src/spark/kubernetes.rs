@@ -6,7 +6,7 @@ use std::path::Path;
 
 pub const USUAL_KUBELET_DIR: &str = "/var/lib/kubelet";
 pub const USUAL_POD_LOGS_DIR: &str = "/var/log/pods";
-/// Below a pod's own directory.
+/// Where `emptyDir` volumes lie, below a pod's own directory.
 pub const EMPTY_DIRS: &str = "volumes/kubernetes.io~empty-dir";
 
 /// The name of a folder of pod logs, `NAMESPACE_POD_UID`. Neither name can hold an underscore.
@@ -25,7 +25,7 @@ fn is_hexadecimal(text: &str, length: usize) -> bool {
     text.len() == length && text.bytes().all(|b| b.is_ascii_hexdigit())
 }
 
-/// A static pod has a hash in place of a UUID.
+/// Whether `text` is a pod's uid. A static pod has a hash in place of a UUID.
 fn is_pod_uid(text: &str) -> bool {
     is_uuid(text.as_bytes()) || is_hexadecimal(text, 32)
 }
@@ -41,7 +41,7 @@ impl<'a> LogFolder<'a> {
         })
     }
 
-    /// Of `NAMESPACE_POD_UID/CONTAINER/RESTARTS.log`, rotated or not.
+    /// The folder of a log at `NAMESPACE_POD_UID/CONTAINER/RESTARTS.log`, rotated or not.
     pub fn of_log(log: &'a Path) -> Option<Self> {
         let (restarts, rotation) = name_of(log)?.split_once(".log")?;
         // Kubelet is still compressing a `.tmp`, and its original lies beside it.
@@ -50,8 +50,8 @@ impl<'a> LogFolder<'a> {
     }
 }
 
-/// The pod's uid and the container's name, if `root` is the file that kubelet mounts into every container
-/// for its last words: `pods/UID/containers/NAME/ID`.
+/// The pod's uid and the container's name, if `source` is the file that kubelet mounts into every container for
+/// its termination message: `pods/UID/containers/NAME/ID`.
 pub fn container_of_mount(source: &Path) -> Option<(&str, &str)> {
     let mut names = source.iter().rev().skip(1).map(|name| name.to_str());
     let [name, containers, uid, pods] = [(); 4].map(|()| names.next().flatten());
@@ -68,7 +68,8 @@ pub fn pod_dir_above(path: &Path) -> Option<(&Path, &str)> {
     })
 }
 
-/// Kubelet mounts a `subPath` here, even one of a hostPath, which is not its own.
+/// Whether `path` lies where kubelet mounts each `subPath`. That may be one of a hostPath, which is not
+/// kubelet's own.
 pub fn is_a_subpath(path: &Path) -> bool {
     path.iter().any(|name| name == "volume-subpaths")
 }
@@ -92,14 +93,14 @@ pub const RECOVERY_PLUGIN: &str = "KubernetesLocalDiskShuffleDataIO";
 /// What Spark's name for a pod says of its application.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SparkPod<'a> {
-    /// In lower case, and with hyphens for what a pod's name cannot hold.
+    /// The application's name, in lower case, and with hyphens for what a pod's name cannot hold.
     pub app_name: &'a str,
     /// What the executors of one run share, unless the job chose their names itself.
     pub run: Option<&'a str>,
 }
 
 impl<'a> SparkPod<'a> {
-    /// Of `NAME-ID-exec-N` or `NAME-ID-driver`.
+    /// Parses `NAME-ID-exec-N` or `NAME-ID-driver`.
     pub fn named(pod: &'a str) -> Option<Self> {
         let of_executor = || {
             let (prefix, number) = pod.rsplit_once("-exec-")?;

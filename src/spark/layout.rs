@@ -32,6 +32,7 @@ pub struct Sandbox {
     pub path: PathBuf,
 }
 
+/// Who other than Spark keeps a directory, whether or not any process uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keeper {
     /// It is in a pod's volume or a claim.
@@ -42,13 +43,14 @@ pub enum Keeper {
     ContainerRuntime,
 }
 
+/// What a path says about the manager, the application and the sandboxes that it lies in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     pub manager: Option<Layout>,
     pub user: Option<String>,
     pub app_id: Option<AppId>,
     pub executor_id: Option<String>,
-    /// Outermost first.
+    /// The sandboxes that it is or lies in, outermost first.
     pub sandboxes: Vec<Sandbox>,
     pub in_appcache: bool,
     /// Under a tree that a NodeManager renamed in order to delete it.
@@ -78,11 +80,12 @@ impl Place {
         for end in 1..=parts.len() {
             place.enter(&parts[..end], end == parts.len());
         }
-        // There is one place for each of a node's directories, and most are in one sandbox.
+        // Keep no spare room: there is one place for each of a node's directories, and most are in one sandbox.
         place.sandboxes.shrink_to_fit();
         place
     }
 
+    /// Takes in what the last of `parts` adds. `is_last` says that it ends the whole path.
     fn enter(&mut self, parts: &[&[u8]], is_last: bool) {
         let here = || path_of(parts);
         let above = |levels: usize| {

@@ -30,7 +30,7 @@ pub fn is_log(name: &[u8]) -> bool {
         && Block::parse(name).kind == FileKind::Other
 }
 
-/// `a.out.1`, `a.log.2026-01-02.gz` and `stderr--2026-01-02` are rotations.
+/// Whether `path` is a rotation of `log`, as `a.out.1`, `a.log.2026-01-02.gz` and `stderr--2026-01-02` are.
 pub fn is_rotation_of(path: &Path, log: &Path) -> bool {
     let suffix = path
         .as_os_str()

@@ -26,10 +26,12 @@ named_enum! {
     }
 }
 
+/// A log message that we understand, with the values in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Message {
+    /// A block manager made the directory at this path.
     Created(String),
-    /// Gluten announces its directories in the same words as a block manager.
+    /// Gluten made this directory. It announces that in the same words as a block manager.
     CreatedByPlugin(String),
     Deleted(String),
     Httpd(String),
@@ -54,6 +56,7 @@ pub enum Message {
         url: String,
         timestamp: String,
     },
+    /// An executor is about to register with the shuffle service.
     UsesService,
     /// The last line of a block manager's start.
     Initialized {
@@ -82,13 +85,14 @@ pub enum Message {
     },
     /// The JVM's own account, the job's submitter if that is another, and the first of those that it lets see its web UI.
     Viewers(Vec<String>),
-    /// A driver repeats its executors' errors, so this says nothing of who made the directory.
+    /// An error about a local directory. A driver repeats its executors' errors, so this says nothing of who
+    /// made the directory.
     Failed(Failure),
 }
 
 type Parser = fn(before: &str, after: &str) -> Option<Message>;
 
-/// Verdicts rest on this many of the phrases, which come first. The rest give names and errors.
+/// How many of the phrases verdicts rest on. Those come first, and the rest give names and errors.
 pub const EVIDENCE_PHRASES: usize = 11;
 
 const PHRASES: [(&str, Parser); 24] = [
@@ -307,6 +311,7 @@ fn own_spark_dir(path: &str, skip: usize) -> Option<&str> {
     })
 }
 
+/// The last name of a logged path, which may be a Windows one.
 pub fn last_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
@@ -350,6 +355,7 @@ fn registration(text: &str) -> Option<Message> {
     })
 }
 
+/// Whether the text before a phrase shows that its line is JSON.
 pub(super) fn in_json_string(before: &str) -> bool {
     before.contains("\":") && before.contains('{')
 }

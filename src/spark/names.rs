@@ -20,10 +20,12 @@ pub fn parts_of(path: &Path) -> Vec<&[u8]> {
     parts
 }
 
+/// Whether `text` is one or more decimal digits.
 pub fn digits(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(u8::is_ascii_digit)
 }
 
+/// Whether `text` has nothing but lower-case hexadecimal digits.
 pub fn hex(text: &[u8]) -> bool {
     text.iter().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
 }
@@ -42,7 +44,8 @@ pub fn generated(name: &[u8], prefix: &str) -> bool {
     name.strip_prefix(prefix.as_bytes()).is_some_and(is_uuid)
 }
 
-/// A scratch directory's name with something added, as in `blockmgr-<uuid>.keep` or `.tgz`. Spark makes none.
+/// Whether it is a scratch directory's name with something added, as in `blockmgr-<uuid>.keep` or `.tgz`. Spark
+/// makes no such name.
 pub fn is_renamed_scratch(name: &[u8]) -> bool {
     const UUID_LENGTH: usize = 36;
     ["blockmgr-", "spark-", "executor-"].iter().any(|prefix| {
@@ -58,7 +61,8 @@ pub fn sub_dir_number(name: &[u8]) -> Option<u32> {
     u32::from_str_radix(str::from_utf8(name).ok().filter(|_| printed)?, 16).ok()
 }
 
-/// Marks a table, a checkpoint or a job's other output, which nobody expects a cleaner to touch.
+/// Whether this name shows a table, a checkpoint or a job's other output, which nobody expects a cleaner to
+/// touch.
 pub fn is_job_output(name: &[u8]) -> bool {
     let is_a_tables = matches!(
         name,
@@ -70,11 +74,12 @@ pub fn is_job_output(name: &[u8]) -> bool {
             | b"spark-warehouse"
             | b"metastore_db"
     );
-    // Iceberg's only mark.
+    // `*.metadata.json` is the only sign of an Iceberg table.
     is_a_tables || is_a_tasks_output(name) || name.ends_with(b".metadata.json")
 }
 
-/// A job may commit these without a `_SUCCESS`. An RDD's checkpoint has the same names.
+/// Whether it names a task's `part-*` file. A job may commit these without a `_SUCCESS`, and an RDD's
+/// checkpoint has the same names.
 fn is_a_tasks_output(name: &[u8]) -> bool {
     let starts: [&[u8]; 3] = [b"part-r-", b"part-m-", b"part-"];
     let Some(rest) = starts.iter().find_map(|start| name.strip_prefix(*start)) else {
@@ -88,18 +93,21 @@ fn is_a_tasks_output(name: &[u8]) -> bool {
 /// What comes before the random letters in the name of a fresh local directory that `run` makes.
 pub const LENT_PREFIX: &str = "sparkdirs-run-";
 
+/// Whether it names a fresh local directory that `run` made for a job.
 pub fn is_lent(name: &[u8]) -> bool {
     name.starts_with(LENT_PREFIX.as_bytes())
 }
 
-/// Only the list of executors. `sparkShuffleRecovery` beside it holds secrets.
+/// The names of a shuffle service's database of executors. `sparkShuffleRecovery` beside it is left out,
+/// because it holds secrets.
 pub const SHUFFLE_DB_NAMES: [&str; 2] = ["registeredExecutors.ldb", "registeredExecutors.rdb"];
 
 pub fn is_shuffle_db(name: &[u8]) -> bool {
     SHUFFLE_DB_NAMES.iter().any(|db| db.as_bytes() == name)
 }
 
-/// A database's `*.log` files are not text, and the one beside the executors' holds secrets.
+/// Whether it names a database, which no search should enter. Its `*.log` files are not text, and the
+/// database beside the executors' holds secrets.
 pub fn is_database(name: &[u8]) -> bool {
     name.ends_with(b".ldb")
         || name.ends_with(b".rdb")

@@ -2,7 +2,8 @@
 
 use super::log_line::last_name;
 
-/// A block manager logs its directories one after another, one for each disk.
+/// The most lines from one directory of a start to the next. A block manager logs them one after another, one
+/// for each disk.
 const WIDEST_GAP: u64 = 8;
 const MOST_DISKS: usize = 1024;
 

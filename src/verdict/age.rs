@@ -1,11 +1,12 @@
-//! How long what is dead waits: `--min-age` as a margin on top of the proofs, and `--keep-logs` for whoever
-//! wants to know why a job failed.
+//! Makes a dead directory wait: `--min-age` is a margin on top of the proofs, and `--keep-logs` leaves time for
+//! whoever wants to know why a job failed.
 
 use super::finding::Keep;
 use super::input::{JudgeInput, Unwalked};
 use crate::model::{Code, Entry, HalfRemoved, Verdict, short_duration};
 
-/// Asked only of a directory that nothing else keeps.
+/// Keeps a directory that changed too recently, or that was not walked. It is asked only of a directory that
+/// nothing else keeps.
 pub fn too_young(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let Some(contents) = &entry.contents else {
         return match input.unwalked {
@@ -19,7 +20,7 @@ pub fn too_young(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     };
     let recent =
         |message, remedy| Some(Keep::new(Verdict::Recent, Code::TooYoung, message, remedy));
-    // Someone that we did not see is writing, whatever `--min-age` is.
+    // It changed during this run, so a process that we did not see is writing, whatever `--min-age` is.
     if input.clock.began < contents.newest && contents.newest <= input.clock.now {
         return recent("it changed during this run".into(), "run again");
     }

@@ -42,7 +42,8 @@ fn place_and_outermost_copy(input: &JudgeInput, entry: &Entry) -> (Option<KnownB
     (known_by, copy)
 }
 
-/// These signs last, so they need no mark, which would keep all of a real local directory.
+/// Keeps a copy or a moved directory that lies in a known local directory. These signs last, so they need no
+/// mark, which would keep all of a real local directory.
 fn copy_in_a_known_place(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let keep = |cause: &str, remedy| Some(Keep::unknown(Code::Copied, cause, remedy));
     let by_hand = "if nobody wants it, remove it by hand";
@@ -59,7 +60,8 @@ fn copy_in_a_known_place(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     if is_mesos_own && was_moved_along && entry.half_removed.is_none() {
         return keep("a folder above it was moved after its last change", by_hand);
     }
-    // Both stay, since the one that was left would show nothing. Two Workers can have one application.
+    // Of two with one name both stay, because the one that was left would show no sign. Work directories are
+    // exempt, because two Workers can have one application.
     if entry.kind == Kind::WorkDir {
         return None;
     }
@@ -77,6 +79,8 @@ fn copy_in_a_known_place(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     )
 }
 
+/// Keeps a directory outside every known place if it shows a sign of a copy and lies in no root, or if its
+/// folder is marked for copies.
 fn copy_elsewhere(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let cause = match sign_of_a_copy(input, entry) {
         Some(sign) if !entry.is_in_a_root => outside(sign),
@@ -92,6 +96,7 @@ fn copy_elsewhere(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     Some(Keep::unknown(Code::Copied, cause, &remedy))
 }
 
+/// Keeps an outermost `spark-*` outside every known place if it holds a name that Spark does not generate.
 fn folder_of_someones_own(entry: &Entry, known_by: Option<KnownBy>) -> Option<Keep> {
     let odd_name = entry.contents.as_ref()?.odd_name.as_ref()?;
     if entry.parent.is_some() || known_by.is_some() {

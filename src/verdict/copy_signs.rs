@@ -33,13 +33,14 @@ fn repeated_names(listed: &[Entry]) -> HashMap<DirName, Vec<usize>> {
     repeated
 }
 
-/// Of twins the older may be the copy, since a disk that is restored has all of its directories born anew.
+/// Words for what shows that `entry` is a copy. A repeated name counts against both entries: the older may be
+/// the copy, since a disk that is restored has all of its directories born anew.
 pub fn sign_of_a_copy(input: &JudgeInput, entry: &Entry) -> Option<&'static str> {
     let is_name_repeated = || !same_named(input, entry).is_empty();
     sign_of_handling(entry).or_else(|| is_name_repeated().then_some("another has its name"))
 }
 
-/// What shows that something other than Spark put it here.
+/// Words for what shows, in its path, stamp or dates, that something other than Spark put it here.
 pub fn sign_of_handling(entry: &Entry) -> Option<&'static str> {
     let is_named_by_another = entry
         .stamp

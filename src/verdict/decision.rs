@@ -1,4 +1,4 @@
-//! What one directory comes to, without regard to the verdicts of others.
+//! The verdict on one directory with its reasons, without regard to the verdicts of others.
 
 use super::finding::{Ground, Keep};
 use super::maker::MakerIsGone;
@@ -6,7 +6,7 @@ use super::service::NoServiceNeedsIt;
 use crate::model::{Blocker, Code, ProcessId, Reason, Verdict};
 use std::sync::Arc;
 
-/// Only [`super::maker`] and [`super::service`] can make these two grounds.
+/// The two halves of a proof. Only [`super::maker`] and [`super::service`] can make them.
 pub type Grounds = (MakerIsGone, NoServiceNeedsIt);
 
 pub enum Decision {
@@ -20,14 +20,15 @@ pub enum Decision {
 }
 
 impl Decision {
-    /// `keeps` are the holds and the blind spots, which no proof overrides.
+    /// Decides from a proof, or the lack of one, and from `keeps`. Those are the holds and the blind spots,
+    /// which no proof overrides.
     pub fn new(proof: Result<Grounds, (Keep, Option<MakerIsGone>)>, mut keeps: Vec<Keep>) -> Self {
         let mut grounds = match proof {
             Ok(grounds) if keeps.is_empty() => return Self::Orphan(grounds),
             Ok(grounds) => in_order(grounds),
             Err((keep, maker)) => {
-                // A stamp says most, and then an observed use. The creator's and the service's words say more
-                // than a doubt about the contents.
+                // Order the reasons by how much they tell: a stamp, an observed use, the maker's or the
+                // service's answer, and last a doubt about the contents.
                 let is_stamped = keep.reason.code == Code::Witnessed;
                 let uses = keeps.partition_point(|held| held.verdict == Verdict::InUse);
                 keeps.insert(if is_stamped { 0 } else { uses }, keep);
@@ -69,7 +70,7 @@ impl Decision {
         self.keeps().find_map(|keep| keep.process)
     }
 
-    /// What blocks it, if it is kept for no other kind of reason.
+    /// The deciding reason's blocker, provided that every reason to keep it has one.
     pub fn blocker(&self) -> Option<Arc<Blocker>> {
         let is_only_blocked = self.keeps().all(|keep| keep.blocker.is_some());
         self.keeps()
@@ -83,7 +84,7 @@ impl Decision {
         self.keeps().map(|keep| keep.reason.code).eq([code])
     }
 
-    /// The deciding one first.
+    /// All of its reasons, with the deciding one first.
     pub fn into_reasons(self) -> Arc<[Reason]> {
         let (keeps, grounds) = match self {
             Self::Orphan(grounds) => (None, in_order(grounds)),
@@ -100,7 +101,7 @@ impl Decision {
     }
 }
 
-/// The end of its application says more than any other ground.
+/// The grounds as a list. The end of its application comes first, because it says more than any other.
 fn in_order((maker, service): Grounds) -> Vec<Ground> {
     let mut grounds = vec![Ground::from(maker)];
     grounds.extend(service.into_ground());

@@ -6,7 +6,7 @@ use crate::named::Named;
 use std::path::Path;
 use std::sync::Arc;
 
-/// A hold or a doubt.
+/// A reason to keep a directory: a hold, which was observed, or a doubt, which is a missing proof.
 pub struct Keep {
     pub verdict: Verdict,
     pub reason: Reason,
@@ -18,6 +18,7 @@ pub struct Keep {
 /// What was observed that answers one question in favour of deleting.
 pub struct Ground(pub Reason);
 
+/// The outcome of one question: a ground for deleting, or a reason to keep.
 pub type Answer = Result<Ground, Keep>;
 
 impl Keep {
@@ -43,7 +44,7 @@ impl Keep {
         }
     }
 
-    /// An `unknown` always says what is missing, and what would supply it.
+    /// Makes an `unknown`, whose message always says what is missing and what would supply it.
     pub fn unknown(code: Code, cause: impl AsRef<str>, remedy: &str) -> Self {
         Self::new(
             Verdict::Unknown,
@@ -53,7 +54,7 @@ impl Keep {
         )
     }
 
-    /// For a directory that only a rule which is switched off would have freed.
+    /// Keeps a directory that only `rule`, which is switched off, would have freed.
     pub fn without(rule: Rule, code: Code) -> Self {
         Self::unknown(
             code,

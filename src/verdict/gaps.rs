@@ -1,4 +1,4 @@
-//! Which directories an unread log, database or folder could have spoken for.
+//! Which directories an unread log, database or folder could have held a record of.
 
 use super::trust::trusts_account;
 use crate::model::{Entry, Gap, Unread};
@@ -15,7 +15,7 @@ pub fn may_hide_a_record_of(gap: &Gap, entry: &Entry) -> bool {
         Unread::OtherFolder => {
             gap.device == Some(entry.id.dev) && gap.owner.is_none_or(|owner| owner == entry.uid)
         }
-        // That JVM is alive, so its log matters to the creator's question. See `Suspect::is_observable`.
+        // That JVM is alive, so its log matters to the maker's question. See `Candidate::is_observable`.
         Unread::JvmFile(_) => false,
         // Nothing says that it is Spark's.
         Unread::OtherLog => false,

@@ -9,7 +9,7 @@ use crate::model::{Code, Contents, Entry, Flaw, Glimpse, How, Use, Verdict};
 use crate::spark::kinds::{Contains, Holder};
 use crate::spark::names::name_of_pair;
 
-/// A use by a process comes first.
+/// Every hold on `entry`, with a use by a process first.
 pub fn all(input: &JudgeInput, entry: &Entry) -> Vec<Keep> {
     let contents = entry.contents.as_deref();
     let holds = [
@@ -26,7 +26,7 @@ pub fn all(input: &JudgeInput, entry: &Entry) -> Vec<Keep> {
     holds.into_iter().flatten().collect()
 }
 
-/// The rules by which the processes that came upon it do not count as its users.
+/// The rules by which the processes that only came upon `entry` do not count as its users.
 pub fn rules_for_incidental_uses<'a>(
     input: &'a JudgeInput,
     entry: &Entry,
@@ -42,6 +42,7 @@ pub fn rules_for_incidental_uses<'a>(
         })
 }
 
+/// Keeps what a process only came upon, if the rule that excuses this is switched off.
 fn incidental_use_without_its_rule(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let rule = rules_for_incidental_uses(input, entry).find(|rule| !input.uses(*rule))?;
     Some(Keep::without(rule, Code::Named))
@@ -52,6 +53,7 @@ fn protected(entry: &Entry) -> Option<Keep> {
     Some(Keep::unknown(Code::Excluded, why, "drop that pattern"))
 }
 
+/// A live use of `entry` or of a file in it, found by inode or else by name.
 fn find_use<'a>(input: &'a JudgeInput, entry: &Entry) -> Option<&'a Use> {
     let uses = &input.processes.uses;
     let inside = entry.contents.as_ref().and_then(|contents| contents.held);
@@ -59,7 +61,7 @@ fn find_use<'a>(input: &'a JudgeInput, entry: &Entry) -> Option<&'a Use> {
         .into_iter()
         .flatten()
         .find_map(|id| uses.held.get(&id));
-    // A folder of logs has the name of its application's scratch, and a use of that is none of this.
+    // A log folder shares its name with its application's scratch, so match it only by inode.
     if entry.kind.holder() == Holder::NodeManager {
         return held;
     }
@@ -67,6 +69,7 @@ fn find_use<'a>(input: &'a JudgeInput, entry: &Entry) -> Option<&'a Use> {
         .or_else(|| uses.named.get(name_of_pair(entry.name().as_bytes())?))
 }
 
+/// The `in-use` hold that a use amounts to.
 pub fn used_by(user: &Use) -> Keep {
     let (process, command, how) = match user {
         Use::By {
@@ -139,7 +142,8 @@ fn flawed_contents(input: &JudgeInput, entry: &Entry, contents: &Contents) -> Op
     })
 }
 
-/// A removal that was cut short may already have taken the Worker's files.
+/// Whether it is named like a Worker's work directory, and has files, but none of a Worker's. One that is half
+/// removed does not count, because that removal may already have taken those files.
 fn only_has_a_work_dirs_name(entry: &Entry, contents: &Contents) -> bool {
     entry.kind.contains() == Contains::StandaloneSandboxes
         && !contents.has_workers_mark

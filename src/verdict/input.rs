@@ -1,4 +1,4 @@
-//! Everything that the questions may look at.
+//! Everything that a verdict may depend on: the entries, the facts, the policy and the time.
 
 use super::launchers::Launchers;
 use super::rule::Rule;
@@ -18,20 +18,23 @@ pub struct Clock {
 /// What to make of an entry that has not been walked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unwalked {
-    /// Assume the contents that would free it, to learn whether it is worth walking.
+    /// Assume contents that would let it go, to learn whether it is worth walking.
     AssumeHarmless,
+    /// Keep it, because its contents are not known.
     Keep,
 }
 
 pub struct JudgeInput<'a> {
+    /// The entries as they were first listed.
     pub listed: &'a [Entry],
     /// Entries that were walked again, by index. They replace those that were listed.
     pub fresh: &'a HashMap<usize, Entry>,
-    /// Filled by the first call of [`Self::block_dirs_named`], which a node with one disk never makes.
+    /// The block directories by name. Filled by the first call of [`Self::block_dirs_named`], which a node with
+    /// one disk never makes.
     pub block_dirs: &'a OnceLock<HashMap<DirName, Vec<usize>>>,
-    /// Filled by [`super::known_places`] when it first needs them.
+    /// The folders in which Spark is shown to have made a block directory. Filled on first use.
     pub known_folders: &'a OnceLock<HashSet<FileId>>,
-    /// Filled by the first call of [`super::copy_signs::same_named`].
+    /// The entries of each name that should be unique, and is not. Filled on first use.
     pub repeated_names: &'a OnceLock<HashMap<DirName, Vec<usize>>>,
     pub launchers: &'a Launchers,
     /// The wall clock has been set during the life of a live JVM, or may have been.
@@ -44,16 +47,17 @@ pub struct JudgeInput<'a> {
 }
 
 impl JudgeInput<'_> {
+    /// The entry at `index`, as it was last walked.
     pub fn entry(&self, index: usize) -> &Entry {
         self.fresh.get(&index).unwrap_or(&self.listed[index])
     }
 
-    /// False only for a rule that was switched off in order to measure it.
+    /// Whether `rule` is in force. It is false only for a rule that was switched off in order to measure it.
     pub fn uses(&self, rule: Rule) -> bool {
         self.policy.without_rule != Some(rule.name())
     }
 
-    /// The first of `rules` whose test passes.
+    /// The first of `rules` that is in force and whose test passes.
     pub fn first_rule<const N: usize>(
         &self,
         rules: [(Rule, &dyn Fn() -> bool); N],

@@ -74,7 +74,7 @@ impl Judge {
         self.judge_all(entries, clock, Unwalked::AssumeHarmless)
     }
 
-    /// One judgement for each entry. One that was not walked is never an orphan.
+    /// Returns one judgement for each entry. One that was not walked is never an orphan.
     pub fn verdicts(&self, entries: &[Entry], clock: Clock) -> Vec<Judgement> {
         self.judge_all(entries, clock, Unwalked::Keep)
     }
@@ -108,7 +108,7 @@ impl Judge {
         )
     }
 
-    /// What later runs must be told: each mark, with an entry that lies in the folder which lacks it.
+    /// The marks that should be written for later runs, each with an entry in the folder that lacks it.
     pub fn new_marks<'a>(
         &self,
         entries: &'a [Entry],
@@ -128,11 +128,12 @@ impl Judge {
             .collect()
     }
 
+    /// Describes each shuffle service that runs on this host.
     pub fn services(&self) -> impl Iterator<Item = String> {
         self.services.iter().map(RunningService::to_string)
     }
 
-    /// A service that contradicts `--no-shuffle-service`.
+    /// Describes a running service that contradicts `--no-shuffle-service`, if there is one.
     pub fn certain_service(&self) -> Option<String> {
         self.services
             .iter()
@@ -140,7 +141,7 @@ impl Judge {
             .map(RunningService::to_string)
     }
 
-    /// The unread sources that could have spoken for one of `entries`.
+    /// The unread sources that could hold a record of one of `entries`.
     pub fn relevant_gaps(&self, entries: &[Entry]) -> impl Iterator<Item = &Gap> {
         self.facts
             .gaps
@@ -148,15 +149,17 @@ impl Judge {
             .filter(|gap| entries.iter().any(|entry| may_hide_a_record_of(gap, entry)))
     }
 
-    /// The JVMs whose threads or clock cannot be read, and which are therefore cleared of less.
+    /// Counts the JVMs whose threads or clock cannot be read. Fewer rules can clear those.
     pub fn vague_jvms(&self) -> usize {
         self.maker_question.count_lacking_threads_or_clock()
     }
 
+    /// Whether this live JVM has a context's threads, or threads that cannot be read.
     pub fn may_run_a_context(&self, jvm: ProcessId) -> bool {
         self.maker_question.may_run_a_context(jvm)
     }
 
+    /// Every live JVM that may have made the entry at `index`, with how likely that is.
     pub fn possible_makers(
         &self,
         entries: &[Entry],
@@ -211,7 +214,7 @@ impl Judge {
         }
     }
 
-    /// An entry and, in order, the entries in it and their executors' other directories.
+    /// The indices, in order, of an entry, the entries in it, and their executors' other directories.
     fn related(&self, input: &JudgeInput, index: usize) -> Vec<usize> {
         let (mut related, mut pending) = (BTreeSet::new(), vec![index]);
         while let Some(index) = pending.pop() {
@@ -314,7 +317,8 @@ impl Judge {
         }
     }
 
-    /// The error is why there is no proof, with the first half of it if that stands.
+    /// Proves that the maker is gone and that no service needs `entry`. The error is why there is no proof,
+    /// with the maker's half of it if that was proved.
     fn prove(
         &self,
         input: &JudgeInput,
@@ -326,7 +330,7 @@ impl Judge {
             let keep = Keep::unknown(Code::ProcUnreadable, cause, remedy);
             return Err((keep.blocking(Some(Path::new("/proc"))), None));
         }
-        // Inference could only add a wrong name to that of a maker who is known.
+        // A stamp names the live maker, so stop here: inference could only add a wrong name.
         if let Some(hold) = stamps::hold(input, entry) {
             return Err((hold, None));
         }

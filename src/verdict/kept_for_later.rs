@@ -12,6 +12,7 @@ use std::time::Duration;
 /// A streaming query that still writes this long after its checkpoint was made may have been restarted from it.
 const ONE_RUN: Duration = Duration::from_secs(24 * 3600);
 
+/// Keeps a directory that Kubernetes, a container runtime or YARN keeps, or that a job may resume in.
 pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     keeper(input, entry)
         .map(|keeper| kept_by(keeper, entry))
@@ -20,7 +21,7 @@ pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
         .or_else(|| delayed_by_yarn(input, entry))
 }
 
-/// How to take a mark off the folder that `entry` is in.
+/// The command that takes `mark` off the folder that `entry` is in.
 pub fn how_to_unmark(entry: &Entry, mark: &FolderMark) -> String {
     let folder = entry.path.parent().unwrap_or(&entry.path);
     format!(
@@ -30,6 +31,7 @@ pub fn how_to_unmark(entry: &Entry, mark: &FolderMark) -> String {
     )
 }
 
+/// Who other than Spark keeps `entry`, if anyone does.
 pub fn keeper(input: &JudgeInput, entry: &Entry) -> Option<Keeper> {
     let layers = &input.processes.uses.layers;
     if layers.iter().any(|layer| entry.path.starts_with(layer)) {
@@ -66,8 +68,8 @@ fn kept_by(keeper: Keeper, entry: &Entry) -> Keep {
     }
 }
 
-/// A volume's folder on the host looks like any other. Its mounts tell while a pod has it, and its mark, or
-/// its maker's stamp or log, between two pods.
+/// The keeper of a volume whose path on the host looks like any other. Its mounts tell while a pod has it, and
+/// its mark, or its maker's stamp or log, between two pods.
 fn keeper_by_another_path(input: &JudgeInput, entry: &Entry) -> Option<Keeper> {
     let volumes = &input.processes.uses.volumes;
     if !volumes.is_empty()
@@ -100,7 +102,8 @@ fn keeper_by_another_path(input: &JudgeInput, entry: &Entry) -> Option<Keeper> {
     is_for_adoption.then_some(Keeper::NextPod)
 }
 
-/// Its path has the shape that recovery searches, and nothing says that it is a plain local directory.
+/// Keeps shuffle files whose path has the shape that recovery searches, unless something says that their folder
+/// is a plain local directory.
 fn may_be_a_recovery_volume(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let has_shuffle = entry
         .contents
@@ -116,7 +119,7 @@ fn may_be_a_recovery_volume(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     if !is_searched_by_recovery(folder) {
         return None;
     }
-    // Had any of these been a pod's that works for adoption, it would have a keeper by now.
+    // If any of these came from a pod that works for adoption, the entry would already have a keeper.
     let is_accounted_for = input.facts.host_config.local_dirs.contains(&entry.within)
         || entry
             .stamp
@@ -132,11 +135,13 @@ fn may_be_a_recovery_volume(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     (!is_accounted_for).then(|| Keep::unknown(Code::KubeletOwned, cause, &remedy))
 }
 
-/// A live JVM that may be saved to disk while it has this directory, and come back for it.
+/// Whether this live JVM may be saved to disk while it has `entry`, and come back for it.
 pub fn may_be_checkpointed_with(jvm: &Jvm, entry: &Entry) -> bool {
     jvm.may_be_checkpointed && jvm.uids.contains(&entry.uid)
 }
 
+/// Keeps a directory that a restored JVM or a restarted query may come back for, or whose folder has a mark
+/// that we do not know.
 fn may_resume(entry: &Entry) -> Option<Keep> {
     const CHECKPOINTED: &str = "its JVM could be checkpointed, and may be restored";
     for mark in &entry.folder.marks {
@@ -175,7 +180,8 @@ fn may_resume(entry: &Entry) -> Option<Keep> {
     ))
 }
 
-/// The operator has asked YARN to keep a finished application's files for a while.
+/// Keeps a finished application's files for as long as the operator has asked YARN to keep them, or if that
+/// setting cannot be read.
 fn delayed_by_yarn(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     if !entry.place.in_appcache && entry.kind != Kind::YarnDeleted {
         return None;

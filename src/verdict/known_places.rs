@@ -45,10 +45,10 @@ pub fn known_given_holder(
     known_by.filter(|known_by| *known_by == KnownBy::Evidence || !is_marked(entry))
 }
 
-/// By a setting, a process, a log or a stamp.
+/// Whether a setting, a process, a log or a stamp shows that Spark works in the folder of `entry`.
 fn is_where_spark_is_seen_to_work(input: &JudgeInput, entry: &Entry) -> bool {
     let is_named = |folder| input.facts.host_config.local_dirs.contains(&folder);
-    // That is a pod's own local directory, or else kubelet keeps it.
+    // A Kubernetes path is a pod's own local directory, or else kubelet keeps it.
     entry.place.manager == Some(Layout::Kubernetes)
         || is_named(entry.within)
         || entry.kind.is_leftover() && entry.folder.managers_base.is_some_and(is_named)
@@ -78,7 +78,7 @@ fn known_folders(input: &JudgeInput) -> HashSet<FileId> {
         .collect()
 }
 
-/// It is directly in its holder, in a sandbox, or in a sandbox's `tmp`.
+/// Whether `entry` is directly in its holder, in a sandbox, or in a sandbox's `tmp`.
 fn is_where_its_holder_puts_it(entry: &Entry, holder: &Entry) -> bool {
     let is_in_tmp = || {
         let sandbox = entry.place.sandbox();
@@ -87,6 +87,7 @@ fn is_where_its_holder_puts_it(entry: &Entry, holder: &Entry) -> bool {
     entry.within == holder.id || Some(entry.within) == entry.sandbox_id || is_in_tmp()
 }
 
+/// Whether an earlier run found a copy in the folder of `entry`.
 pub fn is_marked(entry: &Entry) -> bool {
     entry.folder.marks.contains(&FolderMark::Copies)
 }

@@ -1,5 +1,5 @@
-//! Whose Worker launched each application, by the stamps. An executor's stamp names its application, and
-//! that of the `executor-*` around it names the Worker's Masters and work directory.
+//! Which Worker launched each application, by the stamps. An executor's stamp names its application, and that
+//! of the `executor-*` around it names the Worker's Masters and work directory.
 
 use super::trust::trusts_account;
 use crate::model::{Entry, FileId};
@@ -9,6 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub struct Launchers(HashMap<AppId, BTreeSet<Launcher>>);
 
+/// A Worker, as the stamp of one of its `executor-*` describes it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Launcher {
     /// The account whose processes say so.
@@ -38,7 +39,7 @@ impl Launchers {
         Self(by_application)
     }
 
-    /// Those whose word counts for `entry`.
+    /// The Workers that launched `app_id`, from those stamps that are trusted for `entry`.
     pub fn that_launched(&self, app_id: &AppId, entry: &Entry) -> Vec<&Launcher> {
         let launchers = self.0.get(app_id).into_iter().flatten();
         launchers

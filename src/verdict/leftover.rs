@@ -1,4 +1,4 @@
-//! What a cluster manager made and left behind: sandboxes, and applications' directories.
+//! Judges what a cluster manager made and left behind: sandboxes, and applications' directories.
 
 use super::application::{Applications, Ended};
 use super::finding::{Answer, Ground, Keep};
@@ -8,6 +8,7 @@ use super::rule::Rule;
 use crate::model::{Code, Entry, ProcessId};
 use crate::spark::kinds::{Holder, Kind};
 
+/// Proves that no process belongs to a leftover, and that its application has ended or YARN has abandoned it.
 pub fn ask(input: &JudgeInput, applications: &Applications, entry: &Entry) -> Answer {
     if entry.kind.holder() == Holder::NodeManager {
         return Err(left_to_yarn(entry.kind));
@@ -60,6 +61,7 @@ fn left_to_yarn(kind: Kind) -> Keep {
     Keep::unknown(Code::YarnOwned, cause, remedy)
 }
 
+/// A live process that belongs to this sandbox, or to the application whose directory this is.
 fn process_of(input: &JudgeInput, entry: &Entry) -> Option<ProcessId> {
     let uses = &input.processes.uses;
     let of_sandbox = uses.sandboxes.get(entry.name()).copied();

@@ -1,4 +1,4 @@
-//! What this run can see and a later one could not, and that is therefore marked on the folder.
+//! Which marks to write on a folder. A mark records what this run can see and a later one could not.
 
 use super::copy_signs::sign_of_handling;
 use super::input::JudgeInput;

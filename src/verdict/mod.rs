@@ -1,19 +1,19 @@
 //! Facts to verdicts. Every decision that frees data is in this folder, and it does no I/O.
 //!
-//! > orphan = no hold, no relevant gap, and a proof for the creator and for the shuffle service.
+//! > orphan = no hold, no relevant gap, and a proof for the maker and for the shuffle service.
 //!
 //! Read it in this order:
 //!
 //! - [`judge`] puts the answers together, and is the only place that asks for a [`Proof`]. A [`decision`] of
-//!   orphan cannot be made without both of its grounds.
+//!   orphan cannot be made without both of its grounds, and [`related`] can only lower it.
 //! - [`holds`], [`kept_for_later`], [`copies`] and [`python`] are the reasons to keep that were observed, and
 //!   [`visibility`] and [`gaps`] are what we could not observe. No proof overrides any of them.
-//! - [`maker`] proves that no live JVM made the directory. A stamp, which [`stamps`] reads, spares it
-//!   every inference.
+//! - [`maker`] proves that no live JVM made the directory. Where there is a stamp, [`stamps`] names the maker,
+//!   and nothing needs to be inferred.
 //! - [`service`] proves that no shuffle service needs it, often because its [`application`] ended.
 //! - [`leftover`] does both for what is not Spark's own scratch.
-//! - [`age`] makes what is dead wait, and [`proof`] says what a removal may then take.
-//! - [`marks`] is what a later run must be told.
+//! - [`age`] makes a dead directory wait, and [`proof`] says what a removal may then take.
+//! - [`marks`] says what to write on a folder for later runs.
 //!
 //! Each step of a proof is a [`Rule`], and each condition that one rests on is a [`premise::Premise`]. The
 //! simulator drops the premises one at a time, and must then find live data that is lost.

@@ -4,6 +4,7 @@
 
 macro_rules! premises {
     ($($(#[$doc:meta])+ $name:ident,)*) => {
+        /// One condition that a proof rests on.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Premise {
             $($(#[$doc])* $name,)*
@@ -17,7 +18,7 @@ macro_rules! premises {
 }
 
 premises! {
-    // Holds and sight.
+    // Holds and visibility.
 
     /// No process has it open, mapped or mounted, stands in it, or names it. Whoever does may read it next,
     /// Spark or not, so this assumes nothing of Spark.
@@ -34,10 +35,10 @@ premises! {
     /// It lies in a known local directory, or shows no sign of having been copied or moved. Spark never does
     /// either, so whoever did wants it.
     ItIsWhereSparkPutIt,
-    /// No Python that may be its driver's other half still runs. PySpark reads shipped files and broadcast
-    /// values from the root without its JVM, and holds none of them open.
+    /// No Python that may belong to its driver still runs. PySpark reads shipped files and broadcast
+    /// values from the main directory without its JVM, and holds none of them open.
     NoPythonMayUseIt,
-    /// `/proc` hides no process, and we share the host's PID namespace. Every proof about a creator is a
+    /// `/proc` hides no process, and we share the host's PID namespace. Every proof about a maker is a
     /// statement about all live processes.
     ProcessesAreVisible,
     /// Every process of its owner could be read. Spark's directories are used by processes of the account that
@@ -48,8 +49,8 @@ premises! {
     FilesystemIsLocal,
     /// It is not shared into a Kata or gVisor guest, whose processes are not in our `/proc`.
     NoGuestSharesIt,
-    /// Everything nested in it may go too. A Worker's root is dead with its Worker, while a service still
-    /// serves the block directories in it.
+    /// Everything nested in it may go too. A Worker's main directory is dead with its Worker, while a service
+    /// still serves the block directories in it.
     ChildrenAreDead,
     /// The log or database was written by root, the directory's owner or its manager. Each of those could
     /// delete it without us, and anyone else could lie.
@@ -138,22 +139,22 @@ premises! {
     /// The directory cannot date from an earlier context of the JVM. All but block directories stay where that
     /// context's code put them, and later contexts go on using them from elsewhere.
     NoEarlierContextMadeIt,
-    /// The `spark-*` holds what only a root does. Spark gives the same name to temporary folders, which a JVM
-    /// can make at any time.
+    /// The `spark-*` holds what only a main directory does. Spark gives the same name to temporary folders,
+    /// which a JVM can make at any time.
     ItIsAMainDir,
-    /// The JVM's `userFiles-*` are where its setting says. Roots stay where the first context made them, and
-    /// that one's code may have chosen otherwise.
+    /// The JVM's `userFiles-*` are where its setting says. Main directories stay where the first context made
+    /// them, and that one's code may have chosen otherwise.
     MainDirsFollowTheSetting,
-    /// A root that is dated with the JVM's running context is in the same folder. If none is, this one may be
-    /// it.
+    /// A main directory that is dated with the JVM's running context is in the same folder. If none is, this
+    /// one may be it.
     OwnMainDirIsFoundBeside,
-    /// The root was born after the JVM's scheduler started, by when a driver has made all of its own.
+    /// The main directory was born after the JVM's scheduler started, by when a driver has made all of its own.
     BornAfterOwnMainDir,
-    /// The root was not born with the one that a restarted context uses. A job's code can name one folder twice,
-    /// and then has two roots in it.
+    /// The main directory was not born with the one that a restarted context uses. A job's code can name one
+    /// folder twice, and then has two main directories in it.
     NotMadeWithItsMainDir,
-    /// The root has a driver's or an executor's files, and no `executor-*`. A stray file could lie in a
-    /// Worker's root too.
+    /// The main directory has a driver's or an executor's files, and no `executor-*`. A stray file could lie in
+    /// a Worker's main directory too.
     ItIsAJobsMainDir,
     /// An `artifacts-*` that was born with one of the JVM's `Cleaner` threads is in the same folder. If none
     /// is, this one may be it.

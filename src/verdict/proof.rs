@@ -8,20 +8,21 @@ use crate::spark::ids::DirName;
 use crate::spark::kinds::{Contains, Inside};
 use std::time::Duration;
 
-/// Only a judgement that allows it can be turned into one.
+/// Permission to remove a directory, or to trim it. It can be made only from a judgement that allows that.
 #[derive(Debug)]
 pub struct Proof {
     id: FileId,
     name: DirName,
     contains: Contains,
     scope: Scope,
-    /// A trim leaves what has changed since.
+    /// A trim leaves the files that have changed after this.
     trim_before: Time,
     reasons: Vec<Reason>,
     /// The reasons for each entry that is nested in it, by index.
     nested: Vec<(usize, Vec<Reason>)>,
 }
 
+/// How much of a directory a proof covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// The directory and everything in it.
@@ -48,7 +49,7 @@ pub fn rule_for_trimming(entry: &Entry) -> Rule {
 }
 
 impl Proof {
-    /// The error is the judgement, if that does not allow `scope`.
+    /// Makes the proof for `scope`. The error is the judgement, if that does not allow it.
     pub(super) fn of(
         input: &JudgeInput,
         entry: &Entry,
@@ -104,7 +105,8 @@ impl Proof {
         self.contains.is_disposable(self.name.as_bytes(), file)
     }
 
-    /// A file with a second name may be served or wanted under that one.
+    /// Whether a trim may take this file: it is regular, has one link and is old enough. A file with a second
+    /// name may be served or wanted under that one.
     pub fn covers_file(&self, is_regular: bool, links: u64, changed: Time) -> bool {
         is_regular && links == 1 && changed <= self.trim_before
     }

@@ -14,6 +14,7 @@ use std::collections::HashMap;
 pub struct KeptScratch(HashMap<AppId, (Verdict, DirName)>);
 
 impl KeptScratch {
+    /// Notes a directory that stays. A leftover, or one of no known application, is ignored.
     pub fn add(&mut self, entry: &Entry, judgement: &Judgement) {
         let Some(app_id) = judgement
             .app_id
@@ -33,7 +34,7 @@ impl KeptScratch {
     }
 }
 
-/// The application whose logs a leftover holds.
+/// The application whose logs `entry` holds, if it is a leftover with logs that verdicts rest on.
 pub fn logs_of(entry: &Entry) -> Option<&AppId> {
     if entry.kind.holder() == Holder::ApplicationAndVerdicts {
         entry.place.app_id.as_ref()
@@ -50,6 +51,8 @@ pub struct RelatedJudgements<'a> {
 }
 
 impl RelatedJudgements<'_> {
+    /// Lowers each verdict as far as its siblings, its children and its application's scratch demand. `kept` is
+    /// the scratch that stays among the entries which are not being judged.
     pub fn reconcile(mut self, kept: KeptScratch) -> Vec<Judgement> {
         self.share_among_siblings();
         self.follow_children();
@@ -62,7 +65,7 @@ impl RelatedJudgements<'_> {
         self.indices.binary_search(&index).ok()
     }
 
-    /// The directories of one executor share a verdict.
+    /// Gives the block directories of one executor the least deletable of their verdicts.
     fn share_among_siblings(&mut self) {
         let input = self.input;
         let alone: Vec<_> = self
@@ -107,7 +110,7 @@ impl RelatedJudgements<'_> {
         }
     }
 
-    /// A parent is never more deletable than a child.
+    /// Lowers each parent to its children's verdicts, so that it is never more deletable than one of them.
     fn follow_children(&mut self) {
         for (position, index) in self.indices.iter().enumerate().rev() {
             let child = self.input.entry(*index);
@@ -126,7 +129,7 @@ impl RelatedJudgements<'_> {
         }
     }
 
-    /// An application's logs stay for as long as a verdict on its scratch may need them.
+    /// Keeps an application's logs for as long as a verdict on its scratch may need them.
     fn keep_logs_of_kept_scratch(&mut self, mut kept: KeptScratch) {
         for (index, judgement) in self.indices.iter().zip(&self.judgements) {
             if judgement.verdict != Verdict::Orphan {
@@ -157,7 +160,8 @@ impl RelatedJudgements<'_> {
     }
 }
 
-/// A sibling that a failed read may have left out of the list could have any verdict.
+/// A doubt about a sibling that is not listed, if a failed read may have left it out. It could then have any
+/// verdict.
 fn unlisted(input: &JudgeInput, name: &str) -> Option<Keep> {
     let is_listed = !input.block_dirs_named(name).is_empty();
     let mut gaps = input.facts.gaps.iter();

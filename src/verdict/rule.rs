@@ -7,7 +7,7 @@ use crate::named::named_enum;
 named_enum! {
     /// One step of a proof.
     Rule {
-        // Its creator is gone.
+        // Its maker is gone.
 
         /// The kernel told `watch` which process made the directory, that process was a Spark JVM which chose the
         /// name itself, and it has ended. It assumes that no JVM takes over another's directory, which holds for
@@ -56,18 +56,19 @@ named_enum! {
         /// folder, and it is known to work in another. It assumes that a job is told of such a folder by an
         /// argument, a variable, a setting or its working directory.
         OutsideEnclosure = "outside-enclosure",
-        /// This `spark-*` is a root with a job's files in it, and the JVM's own root is beside it: by its log, or
-        /// for a Worker by the paths that it gave to a running executor. It assumes one root for each JVM in each
-        /// local directory.
+        /// This `spark-*` is a main directory with a job's files in it, and the JVM's own main directory is
+        /// beside it: by its log, or for a Worker by the paths that it gave to a running executor. It assumes
+        /// one main directory for each JVM in each local directory.
         OwnMainDirOnRecord = "own-root-on-record",
-        /// The same, where a driver's own root is found by the birth of its `userFiles-*`. It assumes that a driver
-        /// makes that folder between the start of its `RemoteBlock-temp` thread and of its scheduler.
+        /// The same, where a driver's own main directory is found by the birth of its `userFiles-*`. It assumes
+        /// that a driver makes that folder between the start of its `RemoteBlock-temp` thread and of its
+        /// scheduler.
         OwnMainDirDated = "own-root-dated",
         /// The JVM's own `artifacts-*` was found in the same folder by its birth. It assumes that Spark 4 makes one
         /// for each JVM, within two seconds of starting a `Cleaner` thread.
         OwnArtifactsBeside = "own-artifacts-beside",
-        /// The JVM is a Worker, and this `spark-*` holds a driver's or an executor's files. It assumes that a Worker
-        /// puts nothing in its own root but `executor-*`.
+        /// The JVM is a Worker, and this `spark-*` holds a driver's or an executor's files. It assumes that a
+        /// Worker puts nothing in its own main directory but `executor-*`.
         MainDirOfAJob = "root-of-a-job",
 
         // No shuffle service needs it.

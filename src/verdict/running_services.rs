@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub struct RunningService {
     process: Option<ProcessId>,
     role: Role,
-    /// `None` if its process is not known.
+    /// The account that it runs as. `None` if its process is not known.
     uid: Option<u32>,
     /// The command of a process that is no JVM, and only listens on the service's port.
     non_jvm_command: Option<Arc<str>>,
@@ -22,6 +22,7 @@ pub struct RunningService {
     may_be_transient: bool,
 }
 
+/// Every JVM that acts as a shuffle service, and whatever else listens on the service's usual port.
 pub fn all(processes: &Processes) -> Vec<RunningService> {
     let is_on_the_usual_port = |jvm: &Jvm| {
         let mut listeners = processes.on_shuffle_port.iter().flatten();
@@ -69,6 +70,7 @@ fn serves(jvm: &Jvm) -> bool {
     declares_itself(jvm) || !Premise::ServiceIsKnownByThreads.holds(!serves_blocks_of_others(jvm))
 }
 
+/// Whether its main class, an open database or its configured port shows it to be a service.
 fn declares_itself(jvm: &Jvm) -> bool {
     let listens_on_its_port = jvm
         .shuffle_port
@@ -76,7 +78,8 @@ fn declares_itself(jvm: &Jvm) -> bool {
     jvm.role == Role::ShuffleService || jvm.has_shuffle_database_open || listens_on_its_port
 }
 
-/// A block manager has the same server threads, but hands out only its own blocks.
+/// Whether it has a block server's threads and no block manager. A block manager has the same threads, but
+/// hands out only its own blocks.
 fn serves_blocks_of_others(jvm: &Jvm) -> bool {
     let has = |wanted| jvm.threads.known.iter().any(|(kind, _)| *kind == wanted);
     let has_block_manager =
@@ -85,8 +88,9 @@ fn serves_blocks_of_others(jvm: &Jvm) -> bool {
 }
 
 impl RunningService {
-    /// Any user can listen on the port, and must not be able to overrule the operator by it. Root's
-    /// listener may be a container runtime's proxy, in front of a service that we cannot see.
+    /// Whether it counts as a service even against the operator's word. A listener that is no JVM counts only
+    /// if it is root's: any user can listen on the port, while root's may be a container runtime's proxy, in
+    /// front of a service that we cannot see.
     pub fn is_certain(&self) -> bool {
         self.non_jvm_command.is_none() || self.uid == Some(0)
     }
@@ -125,7 +129,8 @@ impl RunningService {
         }
     }
 
-    /// A Worker's and a NodeManager's services are there for the executors that those daemons launch.
+    /// Whether `entry` lies where this service's executors work. A Worker's and a NodeManager's services are
+    /// there for the executors that those daemons launch.
     pub fn is_meant_for(&self, entry: &Entry) -> bool {
         if self.role == Role::Worker {
             entry.place.executor_dir.is_some()
@@ -134,7 +139,8 @@ impl RunningService {
         }
     }
 
-    /// Any executor can register with any service on its host, and only a database would have a record of that.
+    /// Whether it may hold `entry` with no record of that. Any executor can register with any service on its
+    /// host, and only a database would have a record.
     pub fn can_hold(&self, entry: &Entry) -> bool {
         self.is_meant_for(entry) || !self.keeps_a_database
     }

@@ -1,4 +1,4 @@
-//! Can a shuffle service still serve it? This is asked once its creator is proved gone.
+//! Can a shuffle service still serve it? This is asked once its maker is proved gone.
 
 use super::application::{Applications, Ended, NotEnded};
 use super::finding::{Answer, Ground, Keep};
@@ -14,7 +14,8 @@ use crate::spark::block::FileKind;
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Holder;
 
-/// Only this file can make one. It has no ground where no service ever holds that kind of directory.
+/// The proof that no shuffle service needs a directory, which only this file can make. It has no ground where
+/// no service ever holds that kind of directory.
 pub struct NoServiceNeedsIt(Option<Ground>);
 
 impl NoServiceNeedsIt {
@@ -30,10 +31,11 @@ pub struct ServiceQuestion<'a> {
 }
 
 impl ServiceQuestion<'_> {
+    /// Proves that no shuffle service needs `entry`, or else says why it must stay.
     pub fn ask(&self, entry: &Entry) -> Result<NoServiceNeedsIt, Keep> {
         Ok(NoServiceNeedsIt(match entry.kind.holder() {
             Holder::ServiceReading | Holder::ServiceWriting => Some(self.answer(entry)?),
-            // A leftover's application was asked about along with its creator.
+            // A leftover's application was asked about along with its maker.
             Holder::Nobody
             | Holder::Application
             | Holder::ApplicationAndVerdicts
@@ -41,7 +43,7 @@ impl ServiceQuestion<'_> {
         }))
     }
 
-    /// The first step that applies decides.
+    /// Answers for a kind that a service can hold. The first step that applies decides.
     fn answer(&self, entry: &Entry) -> Answer {
         let input = self.input;
         let is_only_read = entry.kind.holder() == Holder::ServiceReading;
@@ -128,14 +130,15 @@ impl ServiceQuestion<'_> {
         Ok(Ground::new(Code::NoService, [Rule::NoService], why))
     }
 
-    /// Words for what says that a service belongs here, and for how to say that none does.
+    /// If something says that a service belongs on this host: the words for that sign, and for how the operator
+    /// can say that none does. Either may be empty.
     fn sign_of_a_service(&self, entry: &Entry) -> Option<(String, String)> {
         if entry.folder.marks.contains(&FolderMark::Service) {
             let unmark = how_to_unmark(entry, &FolderMark::Service);
             let or_else = format!(", or if that service is gone for good: {unmark}");
             return Some(("an earlier run saw a service here, ".into(), or_else));
         }
-        // That flag is refused while any service runs.
+        // `--no-shuffle-service` is refused while any service runs, so do not suggest it.
         if self.services.iter().any(RunningService::is_certain) {
             return entry.place.is_in_a_daemons_tree().then(Default::default);
         }
@@ -150,7 +153,8 @@ impl ServiceQuestion<'_> {
         ))
     }
 
-    /// An executor's directories go together, because a shuffle's data and index lie on different disks.
+    /// Whether neither `entry` nor its executor's other directories have a file to serve. They go together,
+    /// because a shuffle's data and index lie on different disks.
     fn has_nothing_to_serve(&self, entry: &Entry) -> bool {
         // A sibling outside the roots may hold anything, and a source that is unread may name such a sibling.
         let is_bare = |name: &&DirName| {
@@ -166,7 +170,8 @@ impl ServiceQuestion<'_> {
                 .siblings_of(entry.name())
                 .iter()
                 .all(is_bare)
-            // A disk can hang for days, and what has nothing to serve must not fill the others meanwhile.
+            // Only a hung source is excused: a disk can hang for days, and what has nothing to serve must not
+            // fill the other disks meanwhile.
             && self.gaps(entry).all(|gap| gap.unread == Unread::Hung)
     }
 
@@ -181,6 +186,7 @@ impl ServiceQuestion<'_> {
             && Premise::NoUnknownFileName.holds(!has(|kind| kind == FileKind::Other))
     }
 
+    /// Words for the record that `entry` was registered with a service, if there is one.
     fn registration(&self, entry: &Entry) -> Option<String> {
         let records = &self.input.facts.records;
         if let Some(known) = records.registrations_of(entry.name()).first() {
@@ -199,6 +205,7 @@ impl ServiceQuestion<'_> {
         ))
     }
 
+    /// The ground that its maker never registered it: it was a driver, or its logged start has no registration.
     fn never_registered(&self, entry: &Entry) -> Option<Ground> {
         let ground = |rule, why: String| {
             (self.input.uses(rule)).then(|| Ground::new(Code::NeverRegistered, [rule], why))
@@ -229,7 +236,8 @@ impl ServiceQuestion<'_> {
         unregistered.filter_map(by_log).next().or_else(by_stamp)
     }
 
-    /// What an application's own log could have said stops mattering when that application ends.
+    /// The unread sources that may hold a registration of `entry`. One in an application's own directory stops
+    /// counting when that application ends.
     fn gaps(&self, entry: &Entry) -> impl Iterator<Item = &Gap> {
         let has_ended = |app_id| {
             self.applications

@@ -1,5 +1,5 @@
-//! Thousands of directories in a row have the same reasons, which would be most of a run's memory if
-//! each had a copy.
+//! Lets judgements with equal reasons share one copy of them. Thousands of directories in a row have the same
+//! reasons, which would otherwise be most of a run's memory.
 
 use crate::model::{Blocker, Judgement, Reason};
 use std::collections::VecDeque;
@@ -9,12 +9,12 @@ const REMEMBERED: usize = 8;
 
 type ReasonSet = (Arc<[Reason]>, Option<Arc<Blocker>>);
 
-/// The latest that differ from one another, newest first.
+/// The last few distinct sets of reasons, newest first.
 #[derive(Default)]
 pub struct RecentReasons(VecDeque<ReasonSet>);
 
 impl RecentReasons {
-    /// Returns an equal judgement.
+    /// Returns an equal judgement, which shares its reasons with a recent one if that has the same.
     pub fn share(&mut self, mut judgement: Judgement) -> Judgement {
         let own = (judgement.reasons, judgement.blocker);
         (judgement.reasons, judgement.blocker) = match self.0.iter().find(|known| **known == own) {

@@ -18,8 +18,8 @@ pub fn is_a_spark_jvm(maker: &MakerProfile) -> bool {
 
 /// The stamp for a directory called `name`, which is a proof only if its maker chose that name itself.
 ///
-/// Java makes the missing parents of a directory. So an executor can make its Worker's root again, and a
-/// name that it was given is not its own.
+/// Java makes the missing parents of a directory. So an executor can make its Worker's main directory again,
+/// and a name that it was given is not its own.
 pub fn stamp_for(maker: &MakerProfile, name: &[u8], numbering: u32, is_a_remake: bool) -> Stamp {
     let hash = MakerProfile::hash_of(name);
     let was_given = maker.given_names.iter().any(|names| names.contains(&hash));
@@ -51,7 +51,7 @@ pub fn is_maker_alive(processes: &Processes, stamp: &Stamp) -> Option<bool> {
     (is_comparable && !is_boot_in_doubt).then_some(is_running)
 }
 
-/// A live maker keeps its directory, whatever kind of program it is.
+/// Keeps a directory whose stamped maker is alive, whatever kind of program that is.
 pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     let stamp = entry.stamp.as_deref()?;
     if Premise::StampedMakerHasEnded.holds(is_maker_alive(input.processes, stamp) != Some(true)) {
@@ -63,7 +63,8 @@ pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     Some(Keep::in_use(maker, Code::Witnessed, message))
 }
 
-/// The maker, if its end answers for the creator. It has ended wherever [`hold`] gives nothing.
+/// The stamped maker, if its end is enough to prove that the directory's maker is gone. Call it only where
+/// [`hold`] gives nothing, which shows that it has ended.
 pub fn ended_maker(input: &JudgeInput, entry: &Entry) -> Option<ProcessId> {
     let stamp = entry.stamp.as_deref()?;
     is_maker_alive(input.processes, stamp)?;

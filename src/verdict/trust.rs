@@ -3,12 +3,13 @@
 use super::premise::Premise;
 use crate::model::{Author, Entry, Source};
 
-/// Root, the directory's owner, and the account of the manager whose tree it is in. Each of them could
-/// delete the directory without our help.
+/// Whether `uid` is root, the directory's owner, or the account of the manager whose tree it is in. Each of
+/// them could delete the directory without our help.
 pub fn trusts_account(entry: &Entry, uid: u32) -> bool {
     uid == 0 || uid == entry.uid || entry.daemon_dir.is_some_and(|(daemon, _)| daemon == uid)
 }
 
+/// Whether the operator named `source`, or only accounts that are trusted for `entry` can have written it.
 pub fn trusts(entry: &Entry, source: &Source) -> bool {
     Premise::SourceIsTrusted.holds(match source.author {
         Author::Operator => true,
@@ -31,7 +32,8 @@ pub fn trusts(entry: &Entry, source: &Source) -> bool {
     })
 }
 
-/// For what a live JVM's log says about that JVM itself, where its container is a good enough witness.
+/// Like [`trusts`], for what a live JVM's log says about that JVM itself. For that, its container's output is
+/// good enough.
 pub fn trusts_on_its_writer(entry: &Entry, source: &Source) -> bool {
     match source.author {
         Author::Container { owner } => trusts_account(entry, owner),

@@ -8,6 +8,7 @@ use std::path::Path;
 
 const IF_UNSHARED: &str = "pass --assume-unshared if no other machine or guest uses it";
 
+/// A doubt for each limit on our view that could hide a user of `entry`.
 pub fn blind_spots(input: &JudgeInput, entry: &Entry) -> Vec<Keep> {
     let visibility = &input.processes.sight;
     // No operator can vouch for a read that happens to hang or to fail.
@@ -66,6 +67,7 @@ fn hidden_by_hidepid(visibility: &Sight) -> Option<Keep> {
     )
 }
 
+/// Keeps it if a process of its owner does not answer, or has an open file that could not be looked at.
 fn failed_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
     let found = visibility.uninspected.iter().find(|process| {
         (process.is_stuck || process.failed_handle.is_some()) && process.uids.contains(&entry.uid)
@@ -95,8 +97,8 @@ fn uninspected_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
     Some(Keep::unknown(Code::OwnerUnreadable, cause, how_to_inspect(visibility)).blocking(None))
 }
 
-/// Init and the keepers of logins and keys forbid inspection by design. Were they a doubt, nobody who
-/// logged in over SSH could clean up after their own jobs.
+/// Whether it is init or a helper for logins and keys. Those forbid inspection by design. Were they a doubt,
+/// nobody who logged in over SSH could clean up after their own jobs.
 pub fn uses_no_scratch(process: &Uninspected) -> bool {
     let login_helpers = [
         "sshd",
@@ -134,7 +136,8 @@ fn other_machines(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
     Some(Keep::unknown(Code::NetworkFilesystem, cause, IF_UNSHARED).blocking(None))
 }
 
-/// Only a container's own processes can reach its writable layer.
+/// Keeps it if we run in a PID namespace, and so cannot see the processes outside. A container's writable layer
+/// is exempt, because only its own processes can reach that.
 fn outside_our_namespace(visibility: &Sight, entry: &Entry) -> Option<Keep> {
     if !visibility.is_in_pid_namespace || entry.volume == Volume::ContainerLayer {
         return None;

@@ -19,6 +19,7 @@ impl World {
         seen.judge(Policy::default()).swap_remove(index)
     }
 
+    /// The verdict on `dir` and its deciding code, as `verdict/code`.
     pub fn verdict(&self, dir: &str) -> String {
         let judgement = self.judgement(dir);
         format!("{}/{}", judgement.verdict, judgement.reasons[0].code)
@@ -42,6 +43,7 @@ impl World {
         pid
     }
 
+    /// The first block directory of the JVM's latest context.
     pub fn blocks(&self, pid: Pid) -> String {
         self.block_dirs_of(pid, self.processes[pid].contexts.len() - 1)
             .remove(0)

@@ -1,5 +1,5 @@
-//! Single lives, written by hand, each with the right verdict. They cover what needs a JVM, a stepped
-//! clock or a network filesystem, and need no root.
+//! Single scripted lives, each with the right verdict. They cover what needs a JVM, a stepped clock or a
+//! network filesystem, and need no root.
 
 mod helpers;
 

@@ -77,7 +77,7 @@ fn start_in_another_class_loader(world: &mut World) -> Option<()> {
     Some(())
 }
 
-/// Its wrapper runs an RPC server of its own, before the job's first context.
+/// A Worker starts a driver, whose wrapper runs an RPC server of its own before the job's first context.
 pub fn start_a_driver_on_a_worker(world: &mut World) -> Option<()> {
     let mut driver = world.usual_driver();
     driver.args = java("org.apache.spark.deploy.worker.DriverWrapper");
@@ -91,7 +91,7 @@ pub fn start_a_driver_on_a_worker(world: &mut World) -> Option<()> {
     Some(())
 }
 
-/// The code of its first context replaces the setting, and that of its second does not.
+/// A driver restarts its context. The code of the first replaces the setting, and that of the second does not.
 pub fn restart_in_other_local_dirs(world: &mut World) -> Option<()> {
     let mut driver = world.usual_driver();
     driver.args.insert(1, "-Dspark.local.dir=/data/2".into());
@@ -103,7 +103,8 @@ pub fn restart_in_other_local_dirs(world: &mut World) -> Option<()> {
     Some(())
 }
 
-/// Its code adds a local directory to the one that its setting names.
+/// A driver's code adds a local directory to the one that its setting names, and its main directory there is
+/// restored from a copy.
 fn restore_a_main_dir_that_no_setting_names(world: &mut World) -> Option<()> {
     let mut driver = world.usual_driver();
     driver.args.insert(1, "-Dspark.local.dir=/data/2".into());
@@ -137,7 +138,7 @@ pub fn drain_one_disk_into_another(world: &mut World) -> Option<()> {
     Some(())
 }
 
-/// The new file begins with the line for the second of two disks.
+/// A log is rotated during a start, so that the new file begins with the line for the second of two disks.
 pub fn rotate_a_log_during_a_start(world: &mut World) -> Option<()> {
     let mut driver = world.usual_driver();
     let log = format!("/home/logs/{}.txt", world.processes.len());
@@ -204,7 +205,7 @@ pub fn step_the_clock(world: &mut World) -> Option<()> {
     Some(())
 }
 
-/// `mv` to another disk, with a link left behind.
+/// Moves a local directory to another disk, and leaves a link behind.
 fn move_a_local_dir(world: &mut World) -> Option<()> {
     let mut dirs = world.local_dirs.clone();
     dirs.push(world.tmp.clone());
@@ -318,7 +319,8 @@ fn use_a_dead_directory(world: &mut World) -> Option<()> {
     Some(())
 }
 
-/// Its owner is another machine, a guest, a pod or an image. Or it is beyond a mount, or already YARN's rubbish.
+/// Adds a block directory whose owner is another machine, a guest, a pod or an image. Or it is beyond a mount,
+/// or in a tree that YARN has renamed for deletion.
 fn add_a_directory_that_is_not_ours(world: &mut World) -> Option<()> {
     let folders = [
         "/nfs/scratch",

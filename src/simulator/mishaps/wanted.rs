@@ -16,7 +16,7 @@ pub const ALL: &[Happening] = happenings![
     run_sparkdirs,
 ];
 
-/// As the RAPIDS plugin does in each executor.
+/// A live JVM starts a second block manager, as the RAPIDS plugin does in each executor.
 fn start_a_second_block_manager(world: &mut World) -> Option<()> {
     let has_started = |process: &Proc| {
         process
@@ -42,7 +42,8 @@ fn killed_after_work(world: &mut World, driver: Proc) -> Pid {
     pid
 }
 
-/// With `mv`, with `cp -a`, or with a plain `cp -r`, after which a run takes the original.
+/// Someone keeps a dead job's directory: with `mv`, with `cp -a`, or with a plain `cp -r`, after which a run
+/// may take the original.
 fn keep_a_dead_jobs_scratch(world: &mut World) -> Option<()> {
     let folder = format!("{KEPT}/incident{}", world.processes.len());
     let has_old_folder = world.chance(50);

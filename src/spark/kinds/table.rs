@@ -55,6 +55,7 @@ enum NamePattern {
     Surrounded,
 }
 
+/// Where a directory must sit in order to be of a kind.
 enum ParentRule {
     Any,
     SparkDir,
@@ -64,13 +65,15 @@ enum ParentRule {
     MesosRuns,
 }
 
+/// Which process makes a kind of directory, and when.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Maker {
     /// A driver's or an executor's block manager, as it starts.
     BlockManager,
     /// Whichever executor of the application comes first. The others use it too.
     FirstExecutor,
-    /// A driver, an executor or a Worker: once as its root, and at any time as a temporary folder.
+    /// A driver, an executor or a Worker: once in each local directory as its main directory, and at any time
+    /// as a temporary folder.
     SparkJvm,
     /// A Worker, which may run inside a driver in `local-cluster` mode.
     Worker,
@@ -296,7 +299,7 @@ impl Kind {
             .find(|kind| !kind.is_leftover() && kind.row().pattern.matches(name))
     }
 
-    /// Leftovers are not Spark's scratch, and go only with `clean --also`.
+    /// Whether it is a leftover. Those are not Spark's scratch, and go only with `clean --also`, if at all.
     pub fn is_leftover(self) -> bool {
         self.goes() != Goes::Always
     }
@@ -305,7 +308,8 @@ impl Kind {
         matches!(self.row().pattern, NamePattern::File(_))
     }
 
-    /// Inside a sandbox or scratch it is not listed. It counts for what holds it, and goes when that does.
+    /// Whether it is left unlisted inside a sandbox or scratch. There it counts for what holds it, and goes
+    /// when that does.
     pub fn counts_as_its_holders(self) -> bool {
         matches!(self.goes(), Goes::IfNamed | Goes::Never)
     }
@@ -399,6 +403,7 @@ pub fn kind_of_dir(path: &Path) -> Option<Kind> {
         .find(|kind| kind.row().pattern.matches(name) && kind.row().parent.matches(above))
 }
 
+/// The kind of leftover that a file of this name is, if it is one.
 pub fn kind_of_file(name: &[u8]) -> Option<Kind> {
     let is_it = |kind: &Kind| matches!(kind.row().pattern, NamePattern::File(test) if test(name));
     Kind::ALL.iter().copied().find(is_it)

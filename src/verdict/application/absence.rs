@@ -10,7 +10,8 @@ use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
 
-/// Nobody says that the application runs, and nobody names its end.
+/// Proves the end of an application by its absence from a manager's or the command's list. It is asked when
+/// nobody says that the application runs, and nobody names its end.
 pub fn proves_end(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Result<Ended, NotEnded> {
     let doubt = |cause: &str, remedy: &str| {
         NotEnded::new(
@@ -54,7 +55,9 @@ pub fn proves_end(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Result<E
     }
 }
 
-/// The operator vouches that the command lists every live application of each manager that it lists any of.
+/// Whether absence from the output of `--active-apps-command` proves the end. `None` if that output does not
+/// leave out this id, or the id is a driver's. The operator vouches that the command lists every live
+/// application of each manager that it lists any of.
 fn command_omits(
     input: &JudgeInput,
     app_id: &AppId,

@@ -8,10 +8,12 @@ use crate::verdict::input::JudgeInput;
 use crate::verdict::trust::{trusts, trusts_account};
 use std::collections::{HashMap, HashSet};
 
+/// One source's word that a directory belongs to an application.
 #[derive(Clone)]
 pub struct AppClaim {
     pub app_id: AppId,
-    /// `None` for the directory's own path, and for a live JVM's environment.
+    /// The log, database or stamp that says so. `None` for the directory's own path, and for a live JVM's
+    /// environment.
     pub source: Option<Source>,
     /// The account of the live JVM whose environment says so.
     jvm_uid: Option<u32>,
@@ -27,8 +29,10 @@ impl AppClaim {
 }
 
 pub struct AppClaims {
-    /// A Worker makes one `executor-*` for each application, so what names one child's names them all.
+    /// The claims on each `executor-*` and on what lies in it. A Worker makes one for each application, so a
+    /// claim on one child holds for them all.
     by_executor_dir: HashMap<DirName, Vec<AppClaim>>,
+    /// The index of each listed `executor-*`.
     executor_dirs: HashMap<DirName, usize>,
     worker_main_dirs: HashSet<FileId>,
 }
@@ -42,7 +46,8 @@ fn executor_dir_name(entry: &Entry) -> Option<&str> {
     }
 }
 
-/// The maker's arguments are the word of the directory's owner, as a log of theirs would be.
+/// The claim in a directory's stamp. The maker's arguments are the word of the directory's owner, as a log of
+/// theirs would be.
 fn stamped(entry: &Entry) -> Option<AppClaim> {
     let app_id = entry.stamped_app_id()?;
     let author = Author::File {
@@ -90,8 +95,9 @@ fn recorded(facts: &Facts, entry: &Entry) -> Vec<AppClaim> {
     registered.chain(stamped(entry)).chain(logged).collect()
 }
 
-/// A Mesos path names a framework, which need not be the id that Spark registered under. Beside a
-/// registration it counts only while that framework is known to run.
+/// Whether an id that was read from a path counts as a claim. A Mesos path names a framework, which need not be
+/// the id that Spark registered under. Beside a registration it counts only while that framework is known to
+/// run.
 fn counts(facts: &Facts, entry: &Entry, layout: Option<Layout>, app_id: &AppId) -> bool {
     let is_registered = !facts.records.registrations_of(entry.name()).is_empty();
     let is_running = facts
@@ -160,7 +166,7 @@ impl AppClaims {
         }
     }
 
-    /// The most telling first.
+    /// Every claim on `entry`, the most telling first.
     pub fn on(&self, facts: &Facts, entry: &Entry) -> Vec<AppClaim> {
         let mut claims = recorded(facts, entry);
         let by_path = entry
@@ -194,6 +200,7 @@ impl AppClaims {
         Some(listed.map_or(entry, |index| input.entry(*index)))
     }
 
+    /// The application and the executor to show for `entry`. `user` is the process that it belongs to.
     pub fn identify(
         &self,
         input: &JudgeInput,
@@ -201,7 +208,7 @@ impl AppClaims {
         user: Option<ProcessId>,
     ) -> (Option<AppId>, Option<String>) {
         let records = &input.facts.records;
-        // Many applications share a Worker's root, and many executors an `executor-*`.
+        // Many applications share a Worker's main directory, and many executors an `executor-*`.
         let jvm = user.and_then(|user| input.processes.jvms.iter().find(|jvm| jvm.id == user));
         let jvm = jvm.filter(|jvm| {
             jvm.uids.contains(&entry.uid) && !self.worker_main_dirs.contains(&entry.id)

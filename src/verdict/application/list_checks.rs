@@ -6,7 +6,8 @@ use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use std::time::Duration;
 
-/// A list that omits an application with a process on this host is not whole. Says which, if there is one.
+/// Words for an application that has a process on this host and that a list omits, if there is one. Such a list
+/// is not whole.
 pub fn omitted_though_it_runs(
     input: &JudgeInput,
     is_omitted: impl Fn(&AppId) -> bool,
@@ -21,8 +22,8 @@ pub fn omitted_though_it_runs(
     Some(format!("omits {app_id}, which pid {process} runs here"))
 }
 
-/// For a directory that nothing ties to any manager. It may be that of a second cluster whose daemon is
-/// restarting, but hardly for a day.
+/// Whether it was born over a day ago, which stands in for a tie to a manager. An untied directory may be that
+/// of a second cluster whose daemon is restarting, but hardly for a day.
 pub fn is_a_day_old(input: &JudgeInput, entry: &Entry) -> bool {
     entry.born_by().plus(Duration::from_secs(24 * 3600)) < input.clock.began
 }

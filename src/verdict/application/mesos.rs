@@ -12,7 +12,7 @@ use std::time::Duration;
 /// A new leader learns of frameworks as they and their agents come back, for which Mesos allows this long.
 const RECOVERY: Duration = Duration::from_secs(600);
 
-/// `None` if no master answered.
+/// Whether absence from a Mesos master's frameworks proves the end of `app_id`. `None` if no master answered.
 pub fn omits(
     input: &JudgeInput,
     app_id: &AppId,
@@ -27,6 +27,7 @@ pub fn omits(
         .reduce(Result::or)
 }
 
+/// Checks that this master's list is complete, and is the one that would have `app_id`.
 fn is_whole(
     input: &JudgeInput,
     roster: &MesosRoster,
@@ -87,7 +88,8 @@ fn is_whole(
     ))
 }
 
-/// A leader begins the ids of its frameworks and agents with its own, and an agent's sandboxes lie under its id.
+/// Whether `app_id` or the directory's path leads to this leader or to one of its agents here. A leader begins
+/// the ids of its frameworks and agents with its own, and an agent's sandboxes lie under its id.
 fn is_tied(leader: &str, agents: &[&str], app_id: &AppId, entry: &Entry) -> bool {
     let given_out_by = app_id.rsplit_once('-').map(|(leader, _)| leader);
     let is_its_agent = |agent: &&str| {
@@ -97,7 +99,7 @@ fn is_tied(leader: &str, agents: &[&str], app_id: &AppId, entry: &Entry) -> bool
     given_out_by == Some(leader) || agents.iter().any(is_its_agent)
 }
 
-/// Authorization leaves frameworks out without a word.
+/// Whether the master's flags let anyone see all frameworks. Authorization leaves frameworks out silently.
 fn shows_every_framework(flags: &MesosFlags) -> bool {
     let restricts = flags.acls.contains("view_frameworks")
         || flags

@@ -35,7 +35,7 @@ impl Applications {
         }
     }
 
-    /// Its application and executor, for people. `user` is the process that it belongs to.
+    /// The application and the executor to show for `entry`. `user` is the process that it belongs to.
     pub fn identify(
         &self,
         input: &JudgeInput,
@@ -80,6 +80,7 @@ impl Applications {
         )
     }
 
+    /// Says why `app_id` has ended, on evidence that holds for `entry`.
     pub fn has_ended(
         &self,
         input: &JudgeInput,

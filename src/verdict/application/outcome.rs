@@ -1,4 +1,5 @@
-//! Words why an application is not known to have ended, and what would settle it for this directory.
+//! The answer to whether an application has ended: why it has, or why that is not known and what would settle
+//! it for this directory.
 
 use crate::model::{Asked, Entry};
 use crate::spark::ids::{AppId, Issuer};
@@ -14,6 +15,7 @@ pub struct Ended {
     pub why: String,
 }
 
+/// Why an application is not known to have ended, and what the operator can do about it.
 #[derive(Debug)]
 pub struct NotEnded {
     pub why: String,
@@ -39,7 +41,7 @@ pub fn manager_of(app_id: &AppId, entry: &Entry) -> Option<Issuer> {
     })
 }
 
-/// The flags that could speak of this application, unless one of them is already given.
+/// The flags that could tell of this application's end. `None` if one of them is already given.
 pub fn missing_flags(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Option<String> {
     let command = if app_id.is_driver() {
         None
@@ -65,6 +67,7 @@ pub fn missing_flags(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Optio
     )
 }
 
+/// The answer for an application that is alive. `word` says what shows that.
 pub fn alive(input: &JudgeInput, app_id: &AppId, entry: &Entry, word: &str) -> NotEnded {
     let remedy = match missing_flags(input, app_id, entry) {
         Some(flags) => format!("once the application ends, {flags} proves it"),
@@ -73,6 +76,7 @@ pub fn alive(input: &JudgeInput, app_id: &AppId, entry: &Entry, word: &str) -> N
     NotEnded::new(format!("{app_id} is alive: {word}"), remedy)
 }
 
+/// The answer for a directory that nothing ties to an application.
 pub fn no_application(input: &JudgeInput) -> NotEnded {
     let given = input.facts.given;
     let remedy = match (given.databases, given.logs) {

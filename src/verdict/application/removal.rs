@@ -7,6 +7,8 @@ use crate::verdict::input::JudgeInput;
 use crate::verdict::premise::Premise;
 use crate::verdict::trust::trusts;
 
+/// Words for a service's log line that removes `app_id`, if it is trusted and no registration can have
+/// followed.
 pub fn logged(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Option<String> {
     let all = input.facts.records.service_lines.get(app_id)?;
     // A Worker also removes an idle application that is still running. If the service has been quiet since,
@@ -50,7 +52,7 @@ pub fn logged(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Option<Strin
     })
 }
 
-/// Returns `false` when the order cannot be told.
+/// Whether the first line was written after the second. It is `false` when the order cannot be told.
 fn is_later(
     (log, mark): (&ServiceLines, &Mark),
     (other_log, other): (&ServiceLines, &Mark),

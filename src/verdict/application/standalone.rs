@@ -16,7 +16,8 @@ use crate::verdict::premise::Premise;
 
 const ADD_THE_OTHER: &str = "give the address of every Master that has had a Worker on this host";
 
-/// `None` if no Master answered, or if its reply has no list that such an id would be in.
+/// Whether absence from the Masters' lists proves the end of `app_id`. `None` if no Master answered, or if its
+/// reply has no list that such an id would be in.
 pub fn omits(
     input: &JudgeInput,
     app_id: &AppId,
@@ -93,7 +94,8 @@ pub fn master_of_this_host<'a>(input: &JudgeInput<'a>) -> Result<&'a MasterRoste
     }
 }
 
-/// An id of no known shape is a Master's if its executor here was given an `executor-*` by a Worker.
+/// Whether a standalone Master gave out `app_id`. One of no known shape counts if its executor here was given
+/// an `executor-*` by a Worker.
 fn is_a_masters(input: &JudgeInput, app_id: &AppId) -> bool {
     let is_launched_by_a_worker = |jvm: &Jvm| {
         let mut names = jvm.ties.names.iter();
@@ -124,7 +126,7 @@ fn with_role<'a>(input: &JudgeInput<'a>, role: Role) -> impl Iterator<Item = &'a
         .filter(move |jvm| jvm.role == role)
 }
 
-/// A Master that runs here is one of those that were given if it listens on one of their ports.
+/// Whether this local Master is one of those that the operator gave, by listening on one of their ports.
 fn is_given(rosters: &Rosters, master: &Jvm) -> bool {
     let rpc_ports = rosters
         .masters
@@ -190,7 +192,9 @@ fn is_tied(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> bool {
     launchers.is_empty() && (is_tied_by_stamps || is_a_day_old(input, entry))
 }
 
-/// A Worker may call its Master by another name than the Master's own. Those that run here are all listed.
+/// Whether one of this Worker's Masters is among those that answered. A Worker may call its Master by another
+/// name than the Master's own, so the spellings of the Workers that run here count too: those Workers are all
+/// listed.
 fn had_an_answering_master(input: &JudgeInput, launcher: &Launcher) -> bool {
     launcher.masters.iter().any(|address| {
         let mut masters = input.facts.rosters.masters.iter();

@@ -4,6 +4,7 @@ use crate::model::{HostNames, Speaker, is_loopback};
 
 pub const HOW_TO_NAME_IT: &str = "check that this is this host's manager, and if it knows this host by another name, add that with --hostname";
 
+/// Whether `listed`, a host in the answer of the manager `by`, is this host.
 pub fn is_this_host(this: &HostNames, listed: &str, by: &Speaker) -> bool {
     if is_loopback(listed) {
         // On a manager elsewhere, that is the manager's own host.

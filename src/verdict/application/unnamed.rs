@@ -1,8 +1,8 @@
-//! An `executor-*` that no log or database ties to an application.
+//! Judges an `executor-*` that no log or database ties to an application.
 //!
 //! A Worker makes it after its application has started, so it is nobody's if the Master runs nothing. Beside
-//! running applications it takes two witnesses, because each can be wrong: the sandbox that was born with it is
-//! an ended application's, and it is older than all that run.
+//! running applications it takes two signs, because each can be wrong: the sandbox that was born with it is an
+//! ended application's, and it is older than all that run.
 
 use super::list_checks::is_a_day_old;
 use super::outcome::{Ended, NotEnded};
@@ -15,7 +15,8 @@ use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts_account;
 use std::time::Duration;
 
-/// Between a sandbox and the `executor-*` that the Worker makes next, even on a starved machine.
+/// The longest time between a sandbox and the `executor-*` that the Worker makes next, even on a starved
+/// machine.
 const LAUNCH_MARGIN: Duration = Duration::from_secs(5);
 
 /// Says why `entry`, which is or lies in `executor_dir`, belongs to no running application.
@@ -52,7 +53,7 @@ pub fn belongs_to_no_running_app(
     let master = master_of_this_host(input)
         .map_err(|flaw| doubt(&format!(", and {}", flaw.why), &flaw.remedy))?;
 
-    // The second witness: the Worker made the application's first sandbox just before this directory.
+    // The Worker made the application's first sandbox just before this directory.
     let launches = executor_dir
         .birth
         .map_or(&[][..], |birth| just_before(&input.facts.launches, birth));
@@ -114,7 +115,8 @@ fn just_before(launches: &Launches, birth: Time) -> &[Launch] {
     &before[before.partition_point(|launch| launch.birth < birth.minus(LAUNCH_MARGIN))..]
 }
 
-/// By the Master's clock or by ours, whichever makes it older, so that a steady difference frees nothing.
+/// When the oldest running application started. It is taken by the Master's clock or by ours, whichever makes
+/// it older, so that a steady difference between them frees nothing.
 fn oldest_start(rosters: &Rosters) -> Option<Time> {
     let running = rosters
         .masters

@@ -13,7 +13,7 @@ use crate::verdict::premise::Premise;
 const ADD_THE_OTHER: &str =
     "give the address of every ResourceManager that has had a NodeManager on this host";
 
-/// `None` if no ResourceManager answered.
+/// Whether a ResourceManager's "not found" proves the end of `app_id`. `None` if none answered.
 pub fn omits(
     input: &JudgeInput,
     app_id: &AppId,
@@ -75,7 +75,8 @@ fn has_forgotten(
     ))
 }
 
-/// An id holds the start time of the ResourceManager that gave it out.
+/// Whether `app_id` is of this ResourceManager's cluster. An id holds the start time of the ResourceManager
+/// that gave it out. `listed` is how many NodeManagers it has on this host.
 fn is_tied(
     input: &JudgeInput,
     roster: &YarnRoster,

@@ -91,8 +91,9 @@ fn shows_a_block_manager(candidate: &Candidate, judged: &JudgedDir) -> bool {
         || (records.registrations_of(entry.name()).iter()).any(|known| trusts(entry, &known.source))
 }
 
-/// A whole record names all of the JVM's block directories, and a name survives any move. One that may
-/// be cut speaks only for the folders that it names.
+/// Whether `record` shows that the judged directory is not this JVM's. A whole record names all of the JVM's
+/// block directories, and a name survives any move. One that may be cut counts only for the folders that it
+/// names.
 fn leaves_it_out(record: &OwnRecord, candidate: &Candidate, judged: &JudgedDir) -> bool {
     let is_trusted = record
         .source
@@ -111,7 +112,7 @@ fn leaves_it_out(record: &OwnRecord, candidate: &Candidate, judged: &JudgedDir) 
     !judged.was_moved() && (names_one_beside || is_untied(candidate, judged))
 }
 
-/// Every executor of an application uses its `merge_manager`, whichever of them made it.
+/// Clears a JVM of a `merge_manager`. Every executor of an application uses that, whichever of them made it.
 pub fn clearance_of_merge_manager(candidate: &Candidate, judged: &JudgedDir) -> Clearance {
     let cleared = judged.cleared_by([
         (Rule::ContextStartedLater, &|| candidate.contexts.is_idle()),

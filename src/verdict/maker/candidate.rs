@@ -1,4 +1,4 @@
-//! One live JVM, and what has been found out about it.
+//! One live JVM as a possible maker of directories, and what has been found out about it.
 
 use super::clock::{ClockStep, clock_step_of};
 use super::contexts::Contexts;
@@ -12,8 +12,10 @@ use std::ops::RangeInclusive;
 
 pub struct Candidate {
     pub jvm: Jvm,
+    /// How far the wall clock was set during its life. `None` if nothing measures that.
     pub clock_step: Option<ClockStep>,
     pub contexts: Contexts,
+    /// One of its logs or settings files could not be read.
     has_unread_file: bool,
     /// The accounts that its directories may have been given to since it made them.
     pub chowned_uids: Vec<u32>,
@@ -24,11 +26,12 @@ pub struct Candidate {
     pub used_main_dirs: Vec<Sighting>,
 }
 
+/// A log, a registration or a child's environment that names a live JVM's block directories.
 pub struct OwnRecord {
     pub block_dirs: Vec<DirName>,
     /// The `spark-*` that the same log goes on to fetch into.
     pub main_dirs: Vec<DirName>,
-    /// `None` for the environment of the JVM's own child, which no stranger can write.
+    /// Where it was read. `None` for the environment of the JVM's own child, which no stranger can write.
     pub source: Option<Source>,
     /// It begins on the first line of its file, so a rotation may have cut off its first directories.
     /// A pod's log may be rotated even in the middle of a line.
@@ -57,7 +60,7 @@ impl Candidate {
         }
     }
 
-    /// It has no Spark thread, and all of its class path and its open jars were read and hold no Spark.
+    /// Whether it has no Spark thread, and all of its class path and its open jars were read and hold no Spark.
     pub fn has_no_spark(&self) -> bool {
         let lacks_spark = match self.jvm.classpath {
             Classpath::LacksSpark => true,
@@ -73,12 +76,13 @@ impl Candidate {
         !is_on_a_local_disk(beside) || self.may_own_locally(uid)
     }
 
+    /// Whether a directory of `uid`'s on a local disk can be one that it made.
     pub fn may_own_locally(&self, uid: u32) -> bool {
         can_make_files_of(&self.jvm, uid) || self.chowned_uids.contains(&uid)
     }
 
-    /// If one of its disks was drained into another, two of its local directories lead to one folder.
-    /// Finding its own directory there then says nothing of a second.
+    /// Whether at most one of the local directories that it names leads to `folder`. Two do if one of its disks
+    /// was drained into another, and finding its own directory there then says nothing of a second.
     pub fn has_one_local_dir_in(&self, folder: FileId) -> bool {
         let named = self.jvm.local_dirs.iter().flat_map(|named| &named.dirs);
         Premise::LocalDirsAreDistinct.holds(named.filter(|dir| **dir == folder).count() <= 1)
@@ -112,12 +116,13 @@ impl Candidate {
         self.is_before(birth, self.jvm.started)
     }
 
-    /// A block manager is done with its directories when its context stops, so only the running contexts count.
+    /// Whether it runs no context that can have made a block directory with this birth. A block manager is done
+    /// with its directories when its context stops, so only the running contexts count.
     pub fn runs_no_context_as_old_as(&self, birth: Time) -> bool {
         self.contexts.is_idle() || self.is_before(birth, self.contexts.earliest_start())
     }
 
-    /// Whether `root` was given a `userFiles-*` during one of `spans`.
+    /// Whether `main_dir` was given a `userFiles-*` during one of `spans`.
     pub fn has_user_files_in(&self, main_dir: &Sighting, spans: &[RangeInclusive<Time>]) -> bool {
         let mut births = main_dir
             .top
@@ -149,6 +154,7 @@ impl Candidate {
         Premise::JvmIsRunning.holds(!self.jvm.is_stopped) && !self.has_unread_file
     }
 
+    /// Whether one of its own records names this block directory, or an unread file of its own might.
     pub fn may_have_on_record(&self, name: &str) -> bool {
         let mut recorded = self
             .own_records
@@ -166,7 +172,7 @@ impl Candidate {
         !self.contexts.has_readable_threads() || self.clock_step.is_none()
     }
 
-    /// What keeps every rule from clearing it of a directory with this birth, if anything does.
+    /// Words for what hinders the rules from clearing it of a directory with this birth, if anything does.
     pub fn obstacle(&self, birth: Option<Time>) -> Option<&'static str> {
         let obstacles = [
             (self.jvm.is_stopped, "it is stopped"),

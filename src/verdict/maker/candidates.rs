@@ -24,7 +24,8 @@ pub fn all(facts: &Facts, processes: &Processes, neighbours: &NeighbourIndex) ->
     candidates
 }
 
-/// In a folder where every block directory that was born with its context is another's, `chown` may have run.
+/// The accounts that `chown` may have given its directories to. They own the block directories that were born
+/// with its context, in a folder where none of those can be its own.
 fn chowned_uids_of(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<u32> {
     let Some(span) = candidate.contexts.span() else {
         return Vec::new();
@@ -41,6 +42,7 @@ fn chowned_uids_of(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<u3
         .collect()
 }
 
+/// The `spark-*` that were given a `userFiles-*` as one of its running contexts started.
 fn main_dirs_used_by(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<Sighting> {
     let spans = candidate.contexts.user_files_spans();
     let main_dirs = neighbours.all.dirs.iter();
@@ -50,6 +52,7 @@ fn main_dirs_used_by(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<
         .collect()
 }
 
+/// Fills in [`Candidate::own_found_in`] for each candidate whose directories can be dated.
 fn find_own_directories(candidates: &mut [Candidate], neighbours: &Neighbours) {
     let dated = |date: fn(&Sighting) -> Option<Time>| {
         neighbours
@@ -108,8 +111,9 @@ fn find_own_directories(candidates: &mut [Candidate], neighbours: &Neighbours) {
     }
 }
 
-/// A root outlives its contexts, so it is dated by the `userFiles-*` of the running one. Only one of a
-/// driver's roots has that, and the others are dated by their own births.
+/// The time by which to match a `spark-*` to a driver's context, if it can be a driver's main directory. That
+/// outlives its contexts, so it is dated by the `userFiles-*` of the running one. Only one of a driver's main
+/// directories has that, and the others are dated by their own births.
 fn date_as_a_drivers_main_dir(dir: &Sighting) -> Option<Time> {
     let top = dir.top.as_ref()?;
     match top.user_files.iter().copied().max() {
@@ -119,6 +123,7 @@ fn date_as_a_drivers_main_dir(dir: &Sighting) -> Option<Time> {
     }
 }
 
+/// The folders that are in every context's set.
 fn for_every_context(folders: Vec<HashSet<FileId>>) -> HashSet<FileId> {
     folders
         .into_iter()

@@ -1,4 +1,5 @@
-//! How one live JVM stands to one directory: the rules for every kind, and then those of its own.
+//! Tries to clear one live JVM of one directory: by the rules for every kind, and then by those of its own
+//! kind.
 
 use super::candidate::Candidate;
 use super::judged_dir::{Clearance, Indication, JudgedDir};
@@ -65,7 +66,8 @@ pub fn clearance(candidate: &Candidate, judged: &JudgedDir) -> Clearance {
     }
 }
 
-/// A role comes from the main class alone. A JVM that we cannot name may make anything.
+/// Whether a JVM with this role can make this kind of directory. A role comes from the main class alone, so a
+/// JVM that we cannot name may make anything.
 fn role_makes(role: Role, kind: Kind) -> bool {
     match role {
         Role::Master

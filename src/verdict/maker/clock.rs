@@ -23,7 +23,7 @@ pub struct ClockStep {
 }
 
 impl ClockStep {
-    /// From something that was dated `dated` at a moment between `from` and `to`.
+    /// The step that follows from a file which got the date `dated` at a moment between `from` and `to`.
     fn between(dated: Time, from: Time, to: Time) -> Self {
         Self {
             least: dated.0.saturating_sub(to.0),
@@ -60,7 +60,8 @@ fn shifted(span: &RangeInclusive<Time>, start_by: i64, end_by: i64) -> RangeIncl
         ..=Time(span.end().0.saturating_add(end_by)).plus(RESOLUTION)
 }
 
-/// `None` if nothing measures it, and then no comparison of times clears the JVM.
+/// How far the wall clock was set during the life of `jvm`. `None` if nothing measures it, and then no
+/// comparison of times clears the JVM.
 pub fn clock_step_of(jvm: &Jvm, all: &[Jvm]) -> Option<ClockStep> {
     // A JVM that has run for longer has lived through every step that this one has.
     let older_jvms = all.iter().filter(|older| older.started <= jvm.started);
@@ -77,6 +78,7 @@ pub fn clock_step_of(jvm: &Jvm, all: &[Jvm]) -> Option<ClockStep> {
     }
 }
 
+/// The step by this JVM's own readings, if they show it.
 fn measured(jvm: &Jvm) -> Option<ClockStep> {
     let readings = jvm.clock;
     let vm_thread = jvm

@@ -1,8 +1,8 @@
 //! A JVM's Spark contexts, read from the start times of its threads.
 //!
-//! Spark starts a context in this order: the RPC threads, the `blockmgr-*` directories, the marker
-//! thread, and in a driver then the `spark-*` roots, `userFiles-*` and the scheduler thread. Stopping a
-//! context ends all those threads.
+//! Spark starts a context in this order: the RPC threads, the `blockmgr-*` directories, the marker thread, and
+//! in a driver then the main `spark-*` directories, `userFiles-*` and the scheduler thread. Stopping a context
+//! ends all those threads.
 
 use crate::model::{Jvm, Time};
 use crate::spark::jvm::{Role, ThreadKind};
@@ -52,7 +52,7 @@ impl Contexts {
         self.has_readable_threads
     }
 
-    /// It runs no context, so it has no block directory. It may still have roots.
+    /// Whether it surely runs no context, and so has no block directory. It may still have main directories.
     pub fn is_idle(&self) -> bool {
         self.has_readable_threads && !self.threads.iter().any(|(kind, _)| kind.is_of_a_context())
     }
@@ -61,11 +61,12 @@ impl Contexts {
         self.count() > 0
     }
 
+    /// How many of its contexts have started a block manager.
     pub fn count(&self) -> usize {
         self.starts_of(ThreadKind::Marker).count()
     }
 
-    /// It runs at least one context, and every context has made its block directories.
+    /// Whether it runs at least one context, and every context has made its block directories.
     pub fn is_settled(&self) -> bool {
         let Some(last_marker) = self.starts_of(ThreadKind::Marker).next_back() else {
             return false;
@@ -83,7 +84,7 @@ impl Contexts {
         self.has_readable_threads && !has_newer_rpc && !has_spare_rpc
     }
 
-    /// No block directory of a running context was made before this.
+    /// A time before which no running context made a block directory.
     pub fn earliest_start(&self) -> Time {
         // Only the event loop is sure to live as long as its context. Older Sparks have none.
         let has_event_loop = self.starts_of(ThreadKind::EventLoop).next().is_some();
@@ -133,6 +134,7 @@ impl Contexts {
             .collect()
     }
 
+    /// How far `time` is from the nearest start of a marker thread.
     pub fn distance_to_a_marker(&self, time: Time) -> Duration {
         self.starts_of(ThreadKind::Marker)
             .map(|marker| marker.since(time).max(time.since(marker)))

@@ -8,9 +8,11 @@ use crate::spark::jvm::Role;
 use crate::spark::kinds::{Kind, Maker};
 use std::time::Duration;
 
-/// A JVM makes all of its roots in one loop, and its `userFiles-*` next.
+/// The most by which the births of one JVM's main directories differ. It makes them all in one loop, and its
+/// `userFiles-*` next.
 const AT_ONCE: Duration = Duration::from_secs(5);
 
+/// Whether a context that this JVM has since stopped may have made the judged directory.
 pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
     let (dir, jvm) = (&*judged.dir, &candidate.jvm);
     let goes_with_its_context =
@@ -31,7 +33,8 @@ pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
     if !candidate.contexts.is_idle() && !dir.is_restored && is_born_since(dir) {
         return false;
     }
-    // The first context makes the roots, so one that was born with this context shows that none came before.
+    // The first context makes the main directories, so one that was born with this context shows that none came
+    // before.
     let rules_it_out = |main_dir: &Sighting| {
         let are_births_true = !main_dir.is_restored && !dir.is_restored;
         is_born_since(main_dir)
@@ -40,6 +43,7 @@ pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
     candidate.used_main_dirs.is_empty() || !candidate.used_main_dirs.iter().all(rules_it_out)
 }
 
+/// Whether two directories were born close enough to be main directories of one JVM, or a birth is not known.
 pub fn may_be_made_together(main_dir: &Sighting, other: &Sighting) -> bool {
     let births = main_dir.birth.zip(other.birth);
     births.is_none_or(|(one, other)| one.since(other).max(other.since(one)) <= AT_ONCE)

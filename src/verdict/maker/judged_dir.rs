@@ -1,4 +1,4 @@
-//! The directory whose creator is being looked for, and the ways in which a JVM can stand to it.
+//! The directory whose maker is being looked for, and the outcome of testing one JVM against it.
 
 use super::neighbour_index::NeighbourIndex;
 use crate::model::{Entry, FileId, Jvm, LoggedStart, Sighting, Time, is_dated_before_birth};
@@ -10,6 +10,7 @@ use crate::verdict::rule::Rule;
 use crate::verdict::trust::trusts;
 use std::borrow::Cow;
 
+/// Whether one live JVM is ruled out as the maker of one directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clearance {
     /// This rule shows that the JVM does not own it.
@@ -23,14 +24,16 @@ impl From<Indication> for Clearance {
     }
 }
 
-/// What speaks for a JVM that could not be cleared.
+/// What points to a JVM that could not be cleared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Indication {
     /// A record of this JVM's own directories names it.
     Recorded,
+    /// The directory lies in this JVM's sandbox, or a log there names it.
     InItsSandbox,
+    /// The directory was born as this JVM made its own of that kind.
     BornWithIt,
-    /// With why it could not be cleared.
+    /// Nothing points to it, but no rule clears it. The text says why.
     NotRuledOut(&'static str),
 }
 
@@ -134,6 +137,7 @@ impl<'a> JudgedDir<'a> {
         }
     }
 
+    /// Clears the JVM by the first of `rules` that is in force and whose test passes.
     pub fn cleared_by<const N: usize>(
         &self,
         rules: [(Rule, &dyn Fn() -> bool); N],
@@ -141,7 +145,7 @@ impl<'a> JudgedDir<'a> {
         self.input.first_rule(rules).map(Clearance::Cleared)
     }
 
-    /// Another directory, about which the same JVM is asked on this one's behalf.
+    /// The same question about `dir`, asked in order to judge this entry.
     pub fn other(&self, dir: &'a Sighting) -> Self {
         Self {
             input: self.input,
@@ -179,8 +183,8 @@ impl<'a> JudgedDir<'a> {
                 .any(|home| jvm.ties.homes.contains(home))
     }
 
-    /// A link of its name stands in some local directory, or its stamp says that a copier made it. Where it
-    /// lies, and when it was born, then say nothing about whose it is.
+    /// Whether a link of its name stands in some local directory, or its stamp says that a copier made it.
+    /// Where it lies, and when it was born, then say nothing about whose it is.
     pub fn was_moved(&self) -> bool {
         let stamp = self
             .entry

@@ -1,7 +1,12 @@
-//! Can its creator be alive?
+//! Can its maker be alive?
 //!
-//! Every live JVM is a suspect until an observation clears it. The proof is that all of them were
-//! cleared. A dead sandbox's log is no proof by itself, because it may have relayed a live JVM's lines.
+//! Every live JVM is a *candidate* until an observation *clears* it, which shows that it did not make the
+//! directory. The proof is that all of them were cleared. A dead sandbox's log is no proof by itself, because
+//! it may have relayed a live JVM's lines.
+//!
+//! A JVM's *main directory* is the `spark-*` that it makes once in each local directory. Spark's own code, and
+//! our messages and rule names, call it a root. An *enclosure* is a folder that a manager, or `run`, made for
+//! one process or one application.
 
 mod artifacts;
 mod block_dirs;
@@ -38,10 +43,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use uncleared::strongest_reason;
 
-/// A JVM that is running maps a library as soon as it has unpacked it.
+/// How long a JVM may take to map a library that it has unpacked. One that is running does so at once.
 const UNPACKING: Duration = Duration::from_secs(60);
 
-/// How much says that a live JVM made a directory. It serves to tell jobs apart, and frees nothing.
+/// How strong the evidence is that a live JVM made a directory. It serves to tell jobs apart, and frees
+/// nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likelihood {
     NotCleared,
@@ -49,7 +55,7 @@ pub enum Likelihood {
     OnRecord,
 }
 
-/// Only this file can make one.
+/// The proof that a directory's maker is gone. Only this file can make one.
 pub struct MakerIsGone(Ground);
 
 impl From<MakerIsGone> for Ground {
@@ -58,6 +64,7 @@ impl From<MakerIsGone> for Ground {
     }
 }
 
+/// The live JVMs and the directories around them, from which to tell whether a directory's maker can be alive.
 pub struct MakerQuestion {
     candidates: Vec<Candidate>,
     neighbours: NeighbourIndex,
@@ -72,6 +79,7 @@ impl MakerQuestion {
         }
     }
 
+    /// Proves that the maker of `entry` is gone, or else says why it must stay.
     pub fn ask(
         &self,
         input: &JudgeInput,
@@ -99,7 +107,8 @@ impl MakerQuestion {
             return Err(hold);
         }
         let dead_maker = stamps::ended_maker(input, entry).filter(|_| input.uses(Rule::MakerEnded));
-        // A stamp answers what is only inferred, and not what a JVM's own log or record says, or may say.
+        // A stamp with a dead maker overrides inference, but not what a JVM's own log or record says, or may
+        // say.
         let must_be_cleared = |candidate: &&Candidate| {
             dead_maker.is_none() || candidate.may_have_on_record(entry.name())
         };
@@ -141,13 +150,13 @@ impl MakerQuestion {
         Ok(Ground::new(code, rules, why))
     }
 
-    /// A JVM shows a step of the clock, or cannot show that there was none.
+    /// Whether some JVM shows a step of the clock, or cannot show that there was none.
     pub fn is_clock_in_doubt(&self) -> bool {
         let mut steps = self.candidates.iter().map(|candidate| candidate.clock_step);
         steps.any(|clock_step| clock_step.is_none_or(|clock_step| !clock_step.may_be_zero()))
     }
 
-    /// Every live JVM that nothing clears of it.
+    /// Every live JVM that may have made `entry`. If one's own log names it, then only that one.
     pub fn possible_makers(
         &self,
         input: &JudgeInput,
@@ -172,7 +181,8 @@ impl MakerQuestion {
             .collect()
     }
 
-    /// A log that is appended to also names the directories of earlier runs, which its writer is too young for.
+    /// Keeps `entry` if a live JVM's log names it, and that JVM can have made it. A log that is appended to
+    /// also names the directories of earlier runs, which its writer is too young for.
     fn live_log(&self, input: &JudgeInput, entry: &Entry) -> Option<Keep> {
         let could_have_made_it = |writer: &&Candidate| {
             let is_too_young = if entry.kind.holds_blocks() {
@@ -198,6 +208,7 @@ impl MakerQuestion {
         None
     }
 
+    /// Proves that no live JVM is between unpacking this native library and loading it.
     fn ask_of_library(&self, input: &JudgeInput, library: &Entry) -> Answer {
         if !input.uses(Rule::LibraryUnused) {
             return Err(Keep::without(Rule::LibraryUnused, Code::SuspectJvm));
@@ -251,6 +262,7 @@ impl MakerQuestion {
             .count()
     }
 
+    /// The JVMs that run a block manager, though no directory among `neighbours` can be its own.
     pub fn without_block_dirs(&self, neighbours: &Neighbours) -> Vec<ProcessId> {
         let has_none = |candidate: &&Candidate| {
             let mut block_dirs = neighbours.dirs.iter().filter(|dir| dir.kind.holds_blocks());

@@ -45,12 +45,13 @@ impl NeighbourIndex {
             .map(|position| &self.all.dirs[*position])
     }
 
-    /// One that a link stands for was born when it was moved, so its birth dates nothing.
+    /// The directory of this name, unless a link stands for it. Such a one was born when it was moved, so its
+    /// birth dates nothing.
     pub fn unmoved(&self, name: &str) -> Option<&Sighting> {
         self.named(name).filter(|dir| !self.all.has_link_to(dir))
     }
 
-    /// Oldest first.
+    /// The directories whose births lie in this range, oldest first.
     pub fn born_during(&self, births: RangeInclusive<Time>) -> &[Sighting] {
         let dirs = &self.all.dirs[..];
         let dirs = &dirs[..dirs.partition_point(|dir| dir.birth <= Some(*births.end()))];

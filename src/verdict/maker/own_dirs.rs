@@ -10,15 +10,15 @@ use crate::verdict::premise::Premise;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
-/// One moment at which one JVM made a directory in each of its local directories.
+/// The directories that one JVM made at one moment, one in each of its local directories.
 struct ExpectedDirs<'a> {
     candidate: &'a Candidate,
     /// For each folder, the positions of the directories in it that fit.
     fitting_dirs: BTreeMap<FileId, BTreeSet<usize>>,
 }
 
-/// For each suspect, and for each of its `spans`, the folders in which its own directory is found.
-/// `dirs` are the directories of one kind, each with the time that dates it.
+/// For each candidate, and for each of its `spans`, the folders in which its own directory is found. `dirs` are
+/// the directories of one kind, each with the time that dates it.
 pub fn folders_with_own(
     candidates: &[Candidate],
     spans: impl Fn(&Candidate) -> Vec<RangeInclusive<Time>>,
@@ -74,7 +74,7 @@ impl<'a> ExpectedDirs<'a> {
         }
     }
 
-    /// Its candidates in `folder`, unless a variable sends it to other folders.
+    /// The directories in `folder` that fit, unless a variable sends its JVM to other folders.
     fn fitting_dirs_as_rival(&self, folder: FileId) -> Option<&BTreeSet<usize>> {
         let named = self
             .candidate
@@ -89,8 +89,8 @@ impl<'a> ExpectedDirs<'a> {
         }
     }
 
-    /// JVMs that started together have the same candidates. There must be one for each of them, or
-    /// this claim's candidate may be another's.
+    /// Whether `folder` has a fitting directory for each JVM that competes for these. JVMs that started
+    /// together fit the same directories, and with too few, the one that was found may be another's.
     fn has_enough<'c>(
         &self,
         folder: FileId,

@@ -1,4 +1,4 @@
-//! Records that name every block directory of a live JVM. They tell it from a dead twin that started in
+//! Records that name every block directory of a live JVM. They tell it from a dead JVM that started in
 //! the same second, which births cannot.
 
 use super::candidate::{Candidate, OwnRecord};
@@ -11,6 +11,8 @@ use crate::verdict::premise::Premise;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+/// The records of this JVM's running block manager: from its logs, its registration and its Python daemon.
+/// `neighbour` looks up a directory by name.
 pub fn of<'a>(
     candidate: &Candidate,
     records: &Records,
@@ -111,7 +113,8 @@ fn begins_its_file(start: &Arc<LoggedStart>, records: &Records) -> bool {
     origins.any(|origin| Arc::ptr_eq(&origin.start, start) && origin.source.line == Some(1))
 }
 
-/// An executor runs once in its sandbox, so a start with its id there is its own, even without birth times.
+/// Whether this is the executor's own start, by its sandbox and its id. An executor runs once in its sandbox,
+/// so this needs no birth times.
 fn is_in_its_own_sandbox(candidate: &Candidate, start: &LoggedStart) -> bool {
     let stands_in_it = start
         .sandbox
@@ -122,7 +125,7 @@ fn is_in_its_own_sandbox(candidate: &Candidate, start: &LoggedStart) -> bool {
         && candidate.jvm.executor_id == start.executor_id
 }
 
-/// The start's last line gives an executor id and a port, and a JVM that has either must have those.
+/// Whether the executor id and the port in the start's last line are the JVM's, as far as it has either.
 fn fits_its_identity(candidate: &Candidate, start: &LoggedStart) -> bool {
     let jvm = &candidate.jvm;
     let has_another_id = jvm.executor_id.is_some() && jvm.executor_id != start.executor_id;

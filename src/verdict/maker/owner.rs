@@ -15,7 +15,8 @@ pub fn can_make_files_of(jvm: &Jvm, owner: u32) -> bool {
     !Premise::UidIsNotMapped.holds(!maps_to(jvm, owner))
 }
 
-/// Through an idmapped mount, a pod's files get the uid that the JVM has inside its user namespace.
+/// Whether a mapping of ids can make `owner` the owner of this JVM's files. Through an idmapped mount, a pod's
+/// files get the uid that the JVM has inside its user namespace.
 fn maps_to(jvm: &Jvm, owner: u32) -> bool {
     let has_own_namespace = jvm
         .uid_map

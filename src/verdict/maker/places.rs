@@ -6,10 +6,10 @@ use super::judged_dir::JudgedDir;
 use crate::model::{NamedBy, Sighting, Time};
 use crate::verdict::premise::Premise;
 
-/// It names its local directories, this is in none of them, and its own block directory is in each.
+/// Returns how the JVM names its local directories, if the judged directory is in none of them, and its own
+/// block directory is in each.
 ///
 /// The last part shows that we have read the right setting, and that none of those folders is a copy.
-/// Returns how it names them.
 pub fn works_elsewhere(candidate: &Candidate, judged: &JudgedDir) -> Option<NamedBy> {
     let named = candidate.jvm.local_dirs.as_ref()?;
     if judged.was_moved()
@@ -46,12 +46,11 @@ pub fn works_elsewhere(candidate: &Candidate, judged: &JudgedDir) -> Option<Name
     }
 }
 
-/// The directory lies in a sandbox, an `executor-*` or an `appcache/<id>` that is not this JVM's.
+/// Whether the directory lies in a sandbox, an `executor-*` or an `appcache/<id>` that is not this JVM's.
 ///
-/// A manager makes such an enclosure for one process or one application, and tells those where it is.
-/// That the JVM shows no tie to it is not enough, because a variable can be unset. So we also need its
-/// own directories elsewhere, or else a dead sandbox and a variable that sends it elsewhere, which no code can
-/// overrule.
+/// A manager makes such an enclosure for one process or one application, and tells those where it is. That the
+/// JVM shows no tie to it is not enough, because a variable can be unset. So we also need its own directories
+/// elsewhere, or else a dead sandbox and a variable that sends it elsewhere, which no code can overrule.
 pub fn is_outside_enclosure(candidate: &Candidate, judged: &JudgedDir) -> bool {
     if !is_untied(candidate, judged) {
         return false;
@@ -76,8 +75,8 @@ pub fn is_outside_enclosure(candidate: &Candidate, judged: &JudgedDir) -> bool {
             .holds(!earlier_contexts::may_have_made(candidate, judged))
 }
 
-/// The directory is in an enclosure, and nothing in the JVM's arguments, variables, settings, open files
-/// or mounts leads there.
+/// Whether the directory is in an enclosure, and nothing in the JVM's arguments, variables, settings, open
+/// files or mounts leads there.
 pub fn is_untied(candidate: &Candidate, judged: &JudgedDir) -> bool {
     let Some(enclosure) = &judged.dir.enclosure else {
         return false;

@@ -1,9 +1,9 @@
 //! Clears a driver or an executor of a `spark-*`.
 //!
-//! Spark gives this name to two things. A JVM makes one *root* in each local directory, once, with mode
-//! 700, and keeps it until it exits. It can also make any number of *temporary folders* in
-//! `java.io.tmpdir`, at any time. So finding a JVM's root clears it only of one that has a root's
-//! files in it.
+//! Spark gives this name to two things. A JVM makes one *main directory* in each local directory, once, with
+//! mode 700, and keeps it until it exits. It can also make any number of *temporary folders* in
+//! `java.io.tmpdir`, at any time. So finding a JVM's main directory clears it only of one that has a main
+//! directory's files in it.
 
 use super::candidate::Candidate;
 use super::earlier_contexts::may_be_made_together;
@@ -46,8 +46,8 @@ pub fn clearance(candidate: &Candidate, judged: &JudgedDir) -> Clearance {
     })
 }
 
-/// Roots stay where the JVM's first context made them, and that context's code may have replaced a
-/// setting. So where the running context works is not enough.
+/// Whether the JVM's main directories are known to be in other folders. They stay where its first context made
+/// them, and that context's code may have replaced a setting. So where the running context works is not enough.
 fn has_its_main_dirs_elsewhere(candidate: &Candidate, judged: &JudgedDir) -> bool {
     let Some(named_by) = works_elsewhere(candidate, judged) else {
         return false;
@@ -58,8 +58,8 @@ fn has_its_main_dirs_elsewhere(candidate: &Candidate, judged: &JudgedDir) -> boo
     Premise::MainDirsFollowTheSetting.holds(made_its_main_dirs_as_set(candidate, judged))
 }
 
-/// The `userFiles-*` of each context is in a directory that the setting names, and the JVM had made all
-/// of its roots by the time that the subject was born.
+/// Whether the `userFiles-*` of each context is in a directory that the setting names, and the JVM had made all
+/// of its main directories by the time that the judged one was born.
 fn made_its_main_dirs_as_set(candidate: &Candidate, judged: &JudgedDir) -> bool {
     let spans = candidate.contexts.user_files_spans();
     let (Some(named), Some(last), Some(birth)) =
@@ -79,7 +79,8 @@ fn made_its_main_dirs_as_set(candidate: &Candidate, judged: &JudgedDir) -> bool 
         && candidate.is_after(birth, *last.end())
 }
 
-/// An executor's log names the root that it fetches into.
+/// Whether the JVM's log names another main directory in the same folder, and not this one. An executor's log
+/// names the one that it fetches into.
 fn has_logged_main_dir_beside(candidate: &Candidate, judged: &JudgedDir) -> bool {
     let mut records = candidate.own_records.iter();
     let Some(record) = records.find(|record| {
@@ -103,7 +104,8 @@ fn has_logged_main_dir_beside(candidate: &Candidate, judged: &JudgedDir) -> bool
             .any(is_main_dir_beside)
 }
 
-/// A driver has made its roots by the time that its scheduler starts.
+/// Whether births show that the driver's own main directory is another in the same folder. A driver has made
+/// its own by the time that its scheduler starts.
 fn has_dated_main_dir_beside(candidate: &Candidate, judged: &JudgedDir) -> bool {
     let (dir, spans) = (&*judged.dir, candidate.contexts.user_files_spans());
     let (Some(birth), Some(last)) = (dir.birth, spans.last()) else {
@@ -122,8 +124,9 @@ fn has_dated_main_dir_beside(candidate: &Candidate, judged: &JudgedDir) -> bool 
         || has_older_main_dir_beside(candidate, judged, &spans)
 }
 
-/// A JVM that has restarted its context made its root long ago, so births do not bound it. That root is
-/// the one old root that has been given a `userFiles-*` for the new context.
+/// Whether the JVM uses an older main directory in the same folder. One that has restarted its context made
+/// that long ago, so births do not bound it. It is the one old `spark-*` that has been given a `userFiles-*`
+/// for the new context.
 fn has_older_main_dir_beside(
     candidate: &Candidate,
     judged: &JudgedDir,
@@ -140,7 +143,8 @@ fn has_older_main_dir_beside(
         && Premise::NotMadeWithItsMainDir.holds(!may_be_made_together(own, &judged.dir))
 }
 
-/// This only chooses between `in-use` and `unknown`. The directory is kept either way.
+/// Whether `dir` was born around the start of the JVM's context, or is used by that context. This only chooses
+/// between `in-use` and `unknown`. The directory is kept either way.
 fn is_dated_with_its_start(candidate: &Candidate, dir: &Sighting) -> bool {
     const LAUNCHING: Duration = Duration::from_secs(30);
     const FETCHING: Duration = Duration::from_secs(5);

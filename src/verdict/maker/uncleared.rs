@@ -7,7 +7,8 @@ use crate::spark::jvm::Role;
 use crate::verdict::finding::Keep;
 use std::time::Duration;
 
-/// Words the best claim among the JVMs that were not cleared. Any of them keeps the directory.
+/// The reason to keep `entry` that names its likeliest maker among the JVMs that were not cleared. Any of them
+/// keeps the directory, so it is `None` only if there is none.
 pub fn strongest_reason(uncleared: &[(&Candidate, Indication)], entry: &Entry) -> Option<Keep> {
     let rank = |(candidate, indication): &&(&Candidate, Indication)| match indication {
         Indication::Recorded => (0, Duration::ZERO),
@@ -67,7 +68,8 @@ pub fn strongest_reason(uncleared: &[(&Candidate, Indication)], entry: &Entry) -
             "it is judged anew once that JVM ends"
         };
         let keep = Keep::unknown(Code::SuspectJvm, cause, remedy);
-        // A job's own doubt ends with the job. Root's JVM that cannot be read casts its doubt on everyone.
+        // Only another account's JVM is a blocker. A job's own doubt ends with the job, while root's JVM that
+        // cannot be read casts its doubt on everyone.
         let is_a_strangers = !candidate.jvm.uids.contains(&entry.uid);
         match candidate.obstacle(entry.birth).filter(|_| is_a_strangers) {
             Some(obstacle) => keep.blocked_by(

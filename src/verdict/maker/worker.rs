@@ -1,7 +1,7 @@
 //! Clears a Worker of a `spark-*`.
 //!
-//! A Worker makes one root in each local directory when it launches its first executor. It keeps that
-//! root for good, also while it is empty, so neither age nor emptiness says anything.
+//! A Worker makes one main directory in each local directory when it launches its first executor. It keeps that
+//! main directory for good, also while it is empty, so neither age nor emptiness says anything.
 
 use super::candidate::Candidate;
 use super::judged_dir::{Clearance, Indication, JudgedDir};
@@ -12,7 +12,7 @@ use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
 
 pub fn clearance(worker: &Candidate, judged: &JudgedDir) -> Clearance {
-    // A stray file says nothing. Only what a driver or an executor puts in its own root does.
+    // A stray file says nothing. Only what a driver or an executor puts in its own main directory does.
     let is_occupied = judged
         .dir
         .top
@@ -42,10 +42,11 @@ fn is_a_jobs_main_dir(dir: &Sighting) -> bool {
         .is_some_and(|top| top.has_job_files && !top.has_executor_dir)
 }
 
-/// The paths that it gave to a running executor lead through its root.
+/// Whether the paths that it gave to its running executors lead through another `spark-*` in the same folder,
+/// and not through this one. Those paths lead through its main directory.
 fn has_main_dir_beside(worker: &Candidate, judged: &JudgedDir) -> bool {
     let given = || worker.jvm.handed_down.iter().flatten();
-    // Its own local directory may lie in a `spark-*` too, which is then no root of its own.
+    // Its own local directory may lie in a `spark-*` too, which is then no main directory of its own.
     let is_main_dir_beside = |dir: &Sighting| {
         dir.within == judged.dir.within && dir.top.as_ref().is_some_and(|top| top.has_executor_dir)
     };
@@ -55,7 +56,8 @@ fn has_main_dir_beside(worker: &Candidate, judged: &JudgedDir) -> bool {
             .any(is_main_dir_beside)
 }
 
-/// It names its local directories, this is in none of them, and each has a root that can be its own.
+/// Whether it names its local directories, this is in none of them, and each has a main directory that can be
+/// its own.
 fn works_elsewhere(worker: &Candidate, judged: &JudgedDir) -> bool {
     let Some(named) = &worker.jvm.local_dirs else {
         return false;
