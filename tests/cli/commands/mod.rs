@@ -1,0 +1,15 @@
+//! What each command prints and does, in one module or folder for each. `usage` has what they all share.
+
+mod check;
+mod clean;
+mod doctor;
+mod du;
+mod explain;
+mod logs;
+mod metrics;
+mod report;
+mod run;
+mod scan;
+mod top;
+mod usage;
+mod watch;

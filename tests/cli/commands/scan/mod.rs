@@ -1,0 +1,7 @@
+//! What `scan` lists, names and suggests.
+
+mod kinds;
+mod listing;
+mod names;
+mod next_steps;
+mod table;

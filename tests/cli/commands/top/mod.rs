@@ -1,0 +1,4 @@
+//! `top`, in a terminal and with `--once`.
+
+mod once;
+mod terminal;

@@ -1,0 +1,4 @@
+//! What `watch` follows, records and reclaims. What a stamp proves is in `safety::stamps`.
+
+mod events;
+mod roots_and_delete;

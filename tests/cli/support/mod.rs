@@ -1,0 +1,10 @@
+//! What the tests share: temporary nodes, stand-ins for Spark, and ways to drive the binary. No test lives here.
+
+pub mod jobs;
+pub mod server;
+pub mod settings;
+pub mod site;
+pub mod standins;
+pub mod tmux;
+pub mod watcher;
+pub mod writer;
