@@ -1,15 +1,22 @@
 //! Shell scripts as the jobs of `run`.
 
+use crate::support::progress::{wait_for_evidence, wait_for_inspection};
 use crate::support::site::*;
+use rustix::fs::{Mode, OFlags};
 use serde_json::Value;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-/// `new FOLDER PREFIX` sets `$dir`. `sampled` holds still for many samples, even on a busy machine.
-const PRELUDE: &str = r#"
+/// `new FOLDER PREFIX` sets `$dir`. `surveyed [FOLDER]` holds still until `run` has made a whole survey and sample
+/// of a folder that it was given or has lent, and `inspected INDEX` until it has inspected the job's files.
+/// Those two need [`attend`].
+pub const PRELUDE: &str = r#"
 set -e
 new() { mkdir -p "$1"; dir="$1/$2-$(cat /proc/sys/kernel/random/uuid)"; mkdir "$dir"; }
 fill() { mkdir -p "${1%/*}"; head -c "$2" /dev/zero > "$1"; }
-sampled() { sleep "${1:-2}"; }
+await() { printf %s "$2" > "$OUTSIDE/subject"; mkfifo "$OUTSIDE/$1"; cat "$OUTSIDE/$1"; }
+surveyed() { await survey "${1:-$ROOT}"; }
+inspected() { await inspection "$1"; }
 until_told() { touch "$OUTSIDE/waiting"; while ! test -e "$OUTSIDE/go"; do sleep 0.02; done; }
 "#;
 
@@ -37,6 +44,34 @@ pub fn job_in_words(site: &Site, args: &[&str], script: &str) -> Command {
 
 pub fn finish(command: &mut Command) -> Done {
     command.output().unwrap().into()
+}
+
+/// Like [`finish`], and lets the script go on from each `surveyed` and `inspected` once that has happened.
+pub fn attend(site: &Site, command: &mut Command) -> Done {
+    let child = command.spawn().unwrap();
+    let run = std::thread::spawn(|| child.wait_with_output().unwrap());
+    // This end of a FIFO opens only once the script waits at the other.
+    let request = |what: &'static str| {
+        let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let fifo = rustix::fs::open(site.outside.join(what), flags, Mode::empty());
+        Some((what, fifo.ok()?))
+    };
+    loop {
+        let mut asked = None;
+        wait_for("the job to wait or to end", || {
+            asked = request("survey").or_else(|| request("inspection"));
+            asked.is_some() || run.is_finished()
+        });
+        let Some((what, _closed_to_go_on)) = asked else {
+            return run.join().unwrap().into();
+        };
+        let subject = std::fs::read_to_string(site.outside.join("subject")).unwrap();
+        match what {
+            "survey" => wait_for_evidence(Path::new(&subject), || {}),
+            _ => wait_for_inspection(Path::new(&subject)),
+        }
+        std::fs::remove_file(site.outside.join(what)).unwrap();
+    }
 }
 
 /// Returns once the script has reached `until_told`.

@@ -34,13 +34,18 @@ fn assert_kept(done: Done, why: &str) {
 fn the_scratch_goes_after_the_last_process_and_nothing_else_does() {
     Site::everywhere(|site| {
         let canary = write(site.outside.join("canary/file"), "x");
+        let last = r#"surveyed "${1%/*}"; test -e "$1"; touch "$OUTSIDE/was-there""#;
+        write(
+            site.outside.join("last"),
+            format!("{PRELUDE}while test -e /proc/$2; do sleep 0.02; done; {last}"),
+        );
         site.hand_over();
         let script = format!(
             r#"{LEAK} stat -c %a "$SPARK_LOCAL_DIRS"; cd "$dir/0e"; ln -s "$OUTSIDE/canary" link; ln "$OUTSIDE/canary/file" hard
             chmod 500 .; cd /
-            env -i setsid sh -c "sleep 0.5; test -e $dir && touch $OUTSIDE/was-there" >/dev/null 2>&1 &"#
+            env -i OUTSIDE="$OUTSIDE" setsid sh "$OUTSIDE/last" "$dir" $$ >/dev/null 2>&1 &"#
         );
-        let done = finish(&mut job(site, &[], &script)).exits(0);
+        let done = attend(site, &mut job(site, &[], &script)).exits(0);
         assert_eq!(
             (
                 done.out.lines().next(),
@@ -261,10 +266,15 @@ fn the_disks_of_sparks_settings_are_used_and_a_job_may_choose_others() {
         site.outside.join("conf/spark-env.sh"),
         format!("export SPARK_LOCAL_DIRS={}", text(&disk)),
     );
-    let script =
-        format!(r#"echo "$SPARK_LOCAL_DIRS"; . "$SPARK_CONF_DIR/spark-env.sh"; {LEAK} sampled"#);
-    let done =
-        finish(job(&site, &[], &script).env("SPARK_CONF_DIR", conf.parent().unwrap())).exits(0);
+    let script = format!(
+        r#"lent=$SPARK_LOCAL_DIRS; echo "$lent"; . "$SPARK_CONF_DIR/spark-env.sh"
+        {LEAK} surveyed "$lent"; surveyed "$lent""#
+    );
+    let done = attend(
+        &site,
+        job(&site, &[], &script).env("SPARK_CONF_DIR", conf.parent().unwrap()),
+    )
+    .exits(0);
     assert!(
         done.out.starts_with(text(&disk.join("sparkdirs-run-"))),
         "{}",
@@ -297,7 +307,10 @@ fn a_command_starts_as_under_env() {
 fn a_budget_is_undecided_for_a_job_whose_blocks_were_not_in_sight() {
     let site = Site::new();
     drop(jvm(&site, &[], |command| command));
-    write(site.outside.join("work"), "sleep 2");
+    write(
+        site.outside.join("work"),
+        format!(r#"{PRELUDE}surveyed "$SPARK_LOCAL_DIRS""#),
+    );
     for (script, why) in [
         ("true".to_owned(), "no block directory"),
         (
@@ -311,7 +324,8 @@ fn a_budget_is_undecided_for_a_job_whose_blocks_were_not_in_sight() {
             "another host",
         ),
     ] {
-        let report = report_of(&finish(&mut job(&site, &["--max-peak=1G"], &script)).exits(1));
+        let report =
+            report_of(&attend(&site, &mut job(&site, &["--max-peak=1G"], &script)).exits(1));
         assert!(
             report["violations"].to_string().contains(why),
             "{}",

@@ -1,6 +1,7 @@
 //! `run` with a PATH: the peak, the rules, and whose scratch counts.
 
 use crate::support::jobs::*;
+use crate::support::progress::wait_for_evidence;
 use crate::support::site::*;
 use crate::support::standins::{SUBMIT, jvm};
 use serde_json::json;
@@ -18,14 +19,16 @@ mv "$dir/0c/shuffle_0_0_0.data.tmp" "$dir/0c/shuffle_0_0_0.data"
 #[test]
 fn a_job_that_cleans_up_is_still_held_to_its_peak() {
     let site = Site::new();
-    let script =
-        format!(r#"{SHUFFLE} du -sB1 "$dir" | cut -f1; sampled; rm -r "$dir"; sampled 0.5"#);
+    let script = format!(r#"{SHUFFLE} du -sB1 "$dir" | cut -f1; surveyed; rm -r "$dir""#);
     let root = text(&site.root);
-    let passed = finish(&mut job(
+    let passed = attend(
         &site,
-        &[root, "--max-peak=3M", "--max-size=0", "--expect=blockmgr=1"],
-        &script,
-    ))
+        &mut job(
+            &site,
+            &[root, "--max-peak=3M", "--max-size=0", "--expect=blockmgr=1"],
+            &script,
+        ),
+    )
     .exits(0);
     let (report, by_du) = (
         report_of(&passed),
@@ -67,7 +70,7 @@ fn a_job_that_cleans_up_is_still_held_to_its_peak() {
         "--layout=yarn",
         "--logged",
     ];
-    let report = report_of(&finish(&mut job(&site, &limits, &script)).exits(1));
+    let report = report_of(&attend(&site, &mut job(&site, &limits, &script)).exits(1));
     assert_eq!(
         broken_rules(&report),
         [
@@ -80,11 +83,10 @@ fn a_job_that_cleans_up_is_still_held_to_its_peak() {
         ]
     );
     let report = report_of(
-        &finish(&mut job(
+        &attend(
             &site,
-            &[root, "--max-size=1M", "--max-files=1"],
-            &script,
-        ))
+            &mut job(&site, &[root, "--max-size=1M", "--max-files=1"], &script),
+        )
         .exits(1),
     );
     assert_eq!(broken_rules(&report), ["max-size", "max-files"]);
@@ -97,17 +99,19 @@ fn damage_is_found_while_it_exists_and_a_slow_removal_is_none() {
     let site = Site::new();
     // It takes a few blocks to show how many disks there are, and so that a half is missing.
     let blocks = format!(
-        r#"{SHUFFLE} fill "$dir/0e/broadcast_0" 1; fill "$dir/0d/broadcast_1" 1; sampled 0.5"#
+        r#"{SHUFFLE} fill "$dir/0e/broadcast_0" 1; fill "$dir/0d/broadcast_1" 1
+        whole="$dir/0f/shuffle_0_1_0.index"; fill "$whole" 16"#
     );
-    let damage = format!(r#"{blocks}; rm "$dir"/30/*.index; sampled 5; rm -r "$dir""#);
-    let report = report_of(&finish(&mut job(&site, &[text(&site.root)], &damage)).exits(1));
+    let damage = format!(r#"{blocks}; rm "$dir"/30/*.index; inspected "$whole"; rm -r "$dir""#);
+    let report = report_of(&attend(&site, &mut job(&site, &[text(&site.root)], &damage)).exits(1));
     assert_eq!(broken_rules(&report), ["shuffle-index"]);
 
     // This `rm` waits for an answer, as one waits for a disk to free a large file.
     let removal = format!(
-        r#"{blocks}; (echo y; sleep 3; yes) | rm -ri "$dir"/30/*.index "$dir" 2>/dev/null"#
+        r#"{blocks}; (echo y; while test -e "$dir"/30/*.index; do sleep 0.02; done; inspected "$whole"; yes) |
+        rm -ri "$dir"/30/*.index "$dir" 2>/dev/null"#
     );
-    finish(&mut job(&site, &[text(&site.root)], &removal)).exits(0);
+    attend(&site, &mut job(&site, &[text(&site.root)], &removal)).exits(0);
 }
 
 #[test]
@@ -155,9 +159,9 @@ fn on_a_shared_runner_only_the_jobs_own_scratch_counts() {
     );
     // The neighbour fills its directory before it is seen to hold it, and is then killed.
     let neighbours = blockmgr(&site.root, 300);
-    std::thread::sleep(std::time::Duration::from_millis(300));
+    wait_for_evidence(&site.root, || {});
     let neighbour = Running::idle(|command| command.current_dir(&neighbours));
-    std::thread::sleep(std::time::Duration::from_secs(5));
+    wait_for_evidence(&site.root, || {});
     drop(neighbour);
     let report = report_of(&tell(&site, running).exits(1));
     assert_eq!(
@@ -188,7 +192,7 @@ fn what_may_be_either_jobs_is_named_and_never_passes_a_budget_silently() {
         &mut job(&site, &[text(&site.root), "--max-peak=1M"], &script),
     );
     write(dir.join("00/rdd_0_0"), vec![1; 2 << 20]);
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    wait_for_evidence(&site.root, || {});
     let report = report_of(&tell(&site, running).exits(1));
     assert_eq!(broken_rules(&report), ["max-peak"]);
     assert!(
@@ -209,12 +213,15 @@ fn what_may_be_either_jobs_is_named_and_never_passes_a_budget_silently() {
 fn scratch_outside_the_path_is_caught_with_no_log() {
     let site = Site::new();
     let old = blockmgr(&site.outside.join("by-a-variable"), 1);
-    let by_a_variable = r#"export SPARK_LOCAL_DIRS="$OUTSIDE/by-a-variable"; sampled 0.1; new "$SPARK_LOCAL_DIRS" blockmgr"#;
+    let by_a_variable = r#"export SPARK_LOCAL_DIRS="$OUTSIDE/by-a-variable"; surveyed; new "$SPARK_LOCAL_DIRS" blockmgr"#;
     let in_code = r#"new "$OUTSIDE/in-code" blockmgr; exec 3< "$dir""#;
+    // Births come from a coarse clock, and `old` must be born a tick before the job.
     std::thread::sleep(std::time::Duration::from_millis(100));
+    // One survey learns of the folder, and the next lists it.
+    let held = r#"echo "$dir"; surveyed; surveyed; rm -r "$dir""#;
     for strays in [by_a_variable, in_code] {
-        let script = format!(r#"{strays}; echo "$dir"; sampled 4; rm -r "$dir""#);
-        let done = finish(&mut job(&site, &[text(&site.root)], &script)).exits(1);
+        let script = format!("{strays}; {held}");
+        let done = attend(&site, &mut job(&site, &[text(&site.root)], &script)).exits(1);
         let report = report_of(&done);
         assert_eq!(broken_rules(&report), ["under"]);
         assert_eq!(
@@ -222,12 +229,20 @@ fn scratch_outside_the_path_is_caught_with_no_log() {
             done.out.lines().next().unwrap()
         );
     }
-    let script = format!(r#"{in_code}; sampled 4; rm -r "$dir""#);
-    finish(&mut job(
+    let script = format!("{in_code}; {held}");
+    attend(
         &site,
-        &[text(&site.root), "--under", text(&site.outside)],
-        &script,
-    ))
+        &mut job(
+            &site,
+            &[
+                text(&site.root),
+                "--under",
+                text(&site.outside),
+                "--expect=blockmgr=1",
+            ],
+            &script,
+        ),
+    )
     .exits(0);
     assert!(exists(&old));
 }

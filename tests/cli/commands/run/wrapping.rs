@@ -84,7 +84,9 @@ fn an_ignored_signal_stays_ignored_and_no_timeout_ends_the_job() {
 fn ctrl_c_reaches_the_job_once_and_it_can_read_the_terminal() {
     let site = Site::new();
     if let Some(tmux) = Tmux::open(&site).filter(|_| has("perl")) {
-        let perl = r#"$SIG{INT} = sub { $n++ }; $line = <STDIN>; print "read $line"; sleep 1 until $n; sleep 1; print "caught $n\n""#;
+        // Signals are passed on in order, so a second SIGINT would come before the job's SIGUSR1 returns to it.
+        let perl = r#"$SIG{INT} = sub { $n++ }; $SIG{USR1} = sub { $back++ }; $line = <STDIN>; print "read $line";
+            sleep 1 until $n; kill USR1, getppid; sleep 1 until $back; print "caught $n\n""#;
         let (script, binary) = (
             write(site.outside.join("job.pl"), perl),
             env!("CARGO_BIN_EXE_sparkdirs"),
@@ -117,12 +119,13 @@ fn ctrl_c_reaches_the_job_once_and_it_can_read_the_terminal() {
 #[test]
 fn a_daemon_of_the_jobs_does_not_keep_a_check_of_a_path_waiting() {
     let site = Site::new();
-    let script = r#"new "$ROOT" blockmgr; (cd "$dir"; until_told) >/dev/null 2>&1 &"#;
+    let script =
+        r#"new "$ROOT" blockmgr; (cd "$dir"; until_told; rm "$OUTSIDE/go") >/dev/null 2>&1 &"#;
     let report = report_of(&finish(&mut job(&site, &[text(&site.root)], script)).exits(1));
     write(site.outside.join("go"), "");
     assert_eq!(broken_rules(&report), ["no-orphans"]);
     assert!(report["notes"].to_string().contains("running"), "{report}");
-    std::thread::sleep(std::time::Duration::from_millis(500));
+    wait_for("the daemon to end", || !exists(&site.outside.join("go")));
 }
 
 #[test]
@@ -131,8 +134,9 @@ fn a_child_that_the_shell_gave_us_is_not_waited_for() {
     site.kill_after_a_minute();
     site.wrapper
         .extend(["bash", "-c", r#"exec "$@" 2> >(cat >&2)"#, "bash"].map(String::from));
-    let report =
-        report_of(&finish(&mut job(&site, &[], "(sleep 1; touch \"$OUTSIDE/late\") &")).exits(0));
+    let script = r#"new "$SPARK_LOCAL_DIRS" blockmgr
+        (while test -e /proc/$$; do sleep 0.02; done; surveyed "$SPARK_LOCAL_DIRS"; touch "$OUTSIDE/late") &"#;
+    let report = report_of(&attend(&site, &mut job(&site, &[], script)).exits(0));
     assert_eq!(
         (
             &report["local_dirs"][0]["removed"],

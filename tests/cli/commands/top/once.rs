@@ -5,7 +5,6 @@ use crate::support::writer::Writer;
 use rustix::fs::{FallocateFlags, fallocate};
 use serde_json::Value;
 use std::fs::{self, File};
-use std::time::Duration;
 
 #[track_caller]
 fn is_within_a_fifth(found: f64, truth: f64) {
@@ -61,10 +60,10 @@ fn the_rate_and_the_time_to_full_are_those_of_a_steady_writer() {
 
 #[test]
 fn blocks_that_are_set_aside_for_a_file_are_no_growth() {
-    if !is_root() || !has("mkfs.xfs") {
+    if !is_root() || !has("mkfs.xfs") || !has("strace") {
         return;
     }
-    let site = Site::on_filesystem("xfs");
+    let mut site = Site::on_filesystem("xfs");
     let dir = blockmgr(&site.root, 1);
     let _writer = Writer::start(&dir, RATE_ON_XFS);
     let mut files = fs::read_dir(dir.join("00"))
@@ -78,10 +77,17 @@ fn blocks_that_are_set_aside_for_a_file_are_no_growth() {
         fallocate(file.unwrap(), FallocateFlags::KEEP_SIZE, 0, bytes).unwrap();
     };
     set_aside(64 << 20);
+    let sleeps = write(site.home.path().join("sleeps"), "");
+    let strace = "strace -f --seccomp-bpf -e trace=nanosleep,clock_nanosleep -o".split(' ');
+    site.wrapper = strace.chain([text(&sleeps)]).map(Into::into).collect();
     let top = site
         .command(&["top", "--once", "--json", "--interval=3s", text(&site.root)])
         .spawn();
-    std::thread::sleep(Duration::from_millis(1500));
+    wait_for("the pause between the two measurements", || {
+        fs::read_to_string(&sleeps)
+            .unwrap()
+            .contains("{tv_sec=3, tv_nsec=0}")
+    });
     set_aside(128 << 20);
     let top = Done::from(top.unwrap().wait_with_output().unwrap())
         .exits(0)

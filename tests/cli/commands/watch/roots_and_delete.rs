@@ -1,5 +1,6 @@
 //! Where `watch` looks, what it says when it cannot, and `--delete`.
 
+use crate::support::progress::wait_for_evidence;
 use crate::support::site::*;
 use crate::support::standins::SUBMIT;
 use crate::support::watcher::*;
@@ -237,8 +238,12 @@ fn delete_reclaims_when_a_maker_ends_with_cleans_journal_and_metrics() {
     });
     let report: Value = serde_json::from_str(&watcher.out()).unwrap();
     assert_eq!(report["totals"]["done"], 1);
-    // The second look finds nothing, and must not hide what the first one freed.
-    std::thread::sleep(std::time::Duration::from_secs(3));
+    // A later turn that finds nothing to delete must not hide what the first one freed.
+    wait_for_evidence(&site.root, || {
+        let mut maker = Maker::driver(&site, "c");
+        let dir = watcher.sees(&mut maker, &site.root, "spark");
+        write(dir.join("heap.hprof"), "");
+    });
     let freed = format!("_freed_bytes {}\n", report["totals"]["bytes"]);
     assert!(fs::read_to_string(&textfile).unwrap().contains(&freed));
     assert_eq!(watcher.stop().lines().count(), 1);
@@ -264,9 +269,15 @@ fn delete_keeps_to_min_age_and_comes_back_at_its_interval_and_plain_watch_delete
     let young = plain.sees(&mut maker, &site.root, "blockmgr");
     drop(maker);
     plain.wait_for("maker-ended", &young);
-    // With --delete, two turns would fit in this time.
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    plain.stop();
+    // It has no turn to wait for, so a twin with --delete starts later, and takes both kinds of turn.
+    let twins_site = Site::on_filesystem("tmpfs");
+    let twins_orphan = blockmgr(&twins_site.root, 1);
+    let twin = Watcher::start(&twins_site, &["--min-age=0", "--delete"]);
+    twin.wait_for("removed", &twins_orphan);
+    let dead = twin.sees(&mut Maker::driver(&site, "b"), &twins_site.root, "blockmgr");
+    twin.wait_for("removed", &dead);
+    twin.stop();
+    assert!(plain.stop().contains("deleting nothing"));
     assert!(exists(&orphan) && exists(&young));
 
     let watcher = Watcher::start(&site, &["--delete", "--every=100ms"]);
