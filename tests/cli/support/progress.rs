@@ -16,7 +16,7 @@ fn wait_for_opens(file: &Path, times: usize, prompt: impl FnOnce()) {
     }
 }
 
-/// Returns once a gathering of evidence in `folder` has both begun and ended, such as a survey of `run` or a
+/// Returns once a gathering of evidence in `folder` has both begun and ended, as in a survey of `run` or a
 /// turn of `watch`. `prompt` must cause one, unless they come by themselves.
 ///
 /// Each reads the logs that it found as it began, so three new logs in a row are read by three of them. The

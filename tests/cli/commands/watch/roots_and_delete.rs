@@ -238,14 +238,16 @@ fn delete_reclaims_when_a_maker_ends_with_cleans_journal_and_metrics() {
     });
     let report: Value = serde_json::from_str(&watcher.out()).unwrap();
     assert_eq!(report["totals"]["done"], 1);
+    let freed = format!("_freed_bytes {}\n", report["totals"]["bytes"]);
+    let says_what_was_freed = || fs::read_to_string(&textfile).unwrap().contains(&freed);
+    wait_for("the end of that turn", says_what_was_freed);
     // A later turn that finds nothing to delete must not hide what the first one freed.
     wait_for_evidence(&site.root, || {
         let mut maker = Maker::driver(&site, "c");
         let dir = watcher.sees(&mut maker, &site.root, "spark");
         write(dir.join("heap.hprof"), "");
     });
-    let freed = format!("_freed_bytes {}\n", report["totals"]["bytes"]);
-    assert!(fs::read_to_string(&textfile).unwrap().contains(&freed));
+    assert!(says_what_was_freed());
     assert_eq!(watcher.stop().lines().count(), 1);
     let line: Value = serde_json::from_slice(&fs::read(journal).unwrap()).unwrap();
     assert_eq!(
