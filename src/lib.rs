@@ -8,6 +8,8 @@ mod commands;
 mod diagnose;
 mod evidence;
 mod fs;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod host;
 mod inventory;
 mod metrics;
