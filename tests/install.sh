@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs what the real-cluster, fleet and benchmark runs need. Source it; it needs root and Debian or Ubuntu.
+# Installs what the linters and the real-cluster, fleet and benchmark runs need. Source it; it needs root and Debian or Ubuntu.
 set -euo pipefail
 
 export SPARKDIRS_CACHE=${SPARKDIRS_CACHE:-/var/tmp/sparkdirs-cache}
@@ -69,6 +69,23 @@ need_actionlint() {
   local tools=$SPARKDIRS_CACHE/actionlint
   [[ -x $tools/bin/actionlint ]] || micromamba create -y -q -p "$tools" -c conda-forge actionlint
   export PATH=$PATH:$tools/bin
+}
+
+need_cargo_deny() {
+  local tools=$SPARKDIRS_CACHE/cargo-deny
+  [[ -x $tools/bin/cargo-deny ]] || micromamba create -y -q -p "$tools" -c conda-forge cargo-deny=0.19.0
+  export PATH=$PATH:$tools/bin
+}
+
+# Installs the oldest Rust that Cargo.toml allows. Where rustup cannot, OLDEST_RUST is set to conda-forge's.
+need_oldest_rust() {
+  local version tools
+  version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' "$project/Cargo.toml")
+  tools=$SPARKDIRS_CACHE/rust-$version
+  if ! rustup toolchain install --profile minimal --no-self-update "$version"; then
+    [[ -x $tools/bin/cargo ]] || micromamba create -y -q -p "$tools" -c conda-forge "rust=$version"
+    export OLDEST_RUST=$tools/bin
+  fi
 }
 
 # Sets SPARKDIRS_DIST to a folder with the static binary and the packages, unless the caller has.
