@@ -7,7 +7,7 @@ use super::flags::shared::Shared;
 use super::settings::merge_again;
 use crate::reclaim::options::{CleanOptions, Reread};
 use crate::reclaim::scope::CleanScope;
-use crate::spark::kinds::Goes;
+use crate::spark::kinds::DeletionGate;
 use crate::study::Round;
 use crate::study::filter::Filter;
 use std::path::PathBuf;
@@ -54,7 +54,9 @@ impl CleaningArgs {
             paths: paths.into(),
             trim: removals.trim == Some(true),
             also: match removals.also {
-                Some(kinds) if kinds.is_empty() => kinds_that_go(&[Goes::WithAlso]).collect(),
+                Some(kinds) if kinds.is_empty() => {
+                    kinds_that_go(&[DeletionGate::WithAlso]).collect()
+                }
                 kinds => kinds.unwrap_or_default(),
             },
             filter: Filter {

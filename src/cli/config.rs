@@ -6,7 +6,7 @@ use super::flags::groups::{Destinations, EventsFile, JournalFile, Listen, Remova
 use super::flags::shared::SharedKeys;
 use crate::fs::{Observed, Stat, Supervisor, cause};
 use crate::model::parsed;
-use crate::spark::kinds::Goes;
+use crate::spark::kinds::DeletionGate;
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use std::io;
@@ -109,7 +109,7 @@ impl Config {
                 path.display()
             );
         }
-        if let Some(kind) = also().find(|kind| kind.goes() == Goes::Never) {
+        if let Some(kind) = also().find(|kind| kind.deletion_gate() == DeletionGate::Never) {
             bail!(
                 "{}: `also` has `{kind}`, which only YARN may delete",
                 path.display()

@@ -208,7 +208,7 @@ impl Witnesses<'_> {
         };
         // A line that lists what was nested, and leaves this out, shows that this had gone before.
         let would_be_listed =
-            kind_of_dir(directory).is_some_and(|kind| !kind.counts_as_its_holders());
+            kind_of_dir(directory).is_some_and(|kind| !kind.is_unlisted_when_nested());
         let held_it = |removal: &&Removal| {
             !(removal.lists_nested && would_be_listed)
                 && directory

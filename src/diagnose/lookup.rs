@@ -36,7 +36,9 @@ pub fn find_caches(
     }
     each_line(host, logs, &mut |log, line| {
         let (name, url, copy) = match line.message {
-            Message::Stamped { url, timestamp } => (cache_name(&url, &timestamp), Some(url), None),
+            Message::FileVersion { url, timestamp } => {
+                (cache_name(&url, &timestamp), Some(url), None)
+            }
             Message::Copying { from, to } => (last_name(&from).into(), None, Some(to)),
             _ => return,
         };

@@ -31,7 +31,9 @@ pub fn directory_of<'a>(path: &'a Path, question: &Question, round: &Round) -> R
         .ancestors()
         .filter_map(|dir| Some((dir, kind_on_disk(host, dir)?)))
         .collect();
-    let listed = known.iter().find(|(_, kind)| !kind.counts_as_its_holders());
+    let listed = known
+        .iter()
+        .find(|(_, kind)| !kind.is_unlisted_when_nested());
     if let Some((dir, _)) = listed.or(known.last()) {
         return Ok(dir);
     }

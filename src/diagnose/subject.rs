@@ -134,7 +134,7 @@ fn expand_short_name(
     // The table shows most leftovers by their kind.
     let kind = Kind::from_name(name).filter(|kind| kind.is_leftover());
     let is_generated = prefixes.any(|prefix| name.starts_with(prefix))
-        || kind_of_dir(&Path::new("/").join(name)).is_some_and(Kind::counts_as_its_holders);
+        || kind_of_dir(&Path::new("/").join(name)).is_some_and(Kind::is_unlisted_when_nested);
     if is_a_whole_path || !is_generated && kind.is_none() {
         return Ok(None);
     }

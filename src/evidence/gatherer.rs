@@ -341,7 +341,7 @@ impl Gatherer {
         let mut near_daemons = search_near_daemons(search, &places);
         near_daemons.gaps.extend(hung);
         // Only root may read pods' logs, which must not keep a user of that machine from cleaning `/tmp`.
-        if seen.is_some_and(|seen| seen.processes.sight.is_root) {
+        if seen.is_some_and(|seen| seen.processes.visibility.runs_as_root) {
             let of_pods = pods.logs_of_spark_pods(search.host);
             near_daemons = near_daemons.merge(of_pods).without_repeats();
         }

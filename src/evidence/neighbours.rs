@@ -2,7 +2,7 @@
 
 use crate::fs::{Links, Pulse};
 use crate::host::Host;
-use crate::model::{Neighbours, Sighting, Top, is_dated_before_birth};
+use crate::model::{NeighbourDir, Neighbours, SparkDirSummary, is_dated_before_birth};
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
@@ -37,7 +37,7 @@ pub fn read<'a>(
                 Kind::of_name(name.as_bytes())?,
                 host.stat(&path, Links::Refuse).ok()?,
             );
-            let sighting = Sighting {
+            let neighbour = NeighbourDir {
                 name: name.into(),
                 kind,
                 id: stat.id,
@@ -54,14 +54,14 @@ pub fn read<'a>(
                     None
                 },
             };
-            Some((stat.file_type(), sighting))
+            Some((stat.file_type(), neighbour))
         })
     });
     let mut neighbours = Neighbours::default();
-    for (file_type, sighting) in seen.collect::<Vec<_>>() {
+    for (file_type, neighbour) in seen.collect::<Vec<_>>() {
         match file_type {
-            FileType::Directory => neighbours.dirs.push(sighting),
-            FileType::Symlink => drop(neighbours.links.insert(sighting.name)),
+            FileType::Directory => neighbours.dirs.push(neighbour),
+            FileType::Symlink => drop(neighbours.links.insert(neighbour.name)),
             _ => {}
         }
     }
@@ -69,8 +69,8 @@ pub fn read<'a>(
     neighbours
 }
 
-fn top(host: &dyn Host, dir: &Path) -> io::Result<Top> {
-    let (mut top, mut user_files) = (Top::default(), Vec::new());
+fn top(host: &dyn Host, dir: &Path) -> io::Result<SparkDirSummary> {
+    let (mut top, mut user_files) = (SparkDirSummary::default(), Vec::new());
     host.list(dir, &mut |name, file_type| {
         let bytes = name.as_bytes();
         top.names += 1;

@@ -2,7 +2,7 @@
 
 use super::process::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, read_text};
-use crate::model::{HostNames, Time, Vantage};
+use crate::model::{HostNames, PidContext, Time};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
 use std::io::{self, Read};
@@ -75,7 +75,7 @@ pub struct ProcessTable {
     /// We are in a PID namespace other than the host's.
     pub is_namespaced: bool,
     pub is_seen_by_root: bool,
-    pub vantage: Option<Vantage>,
+    pub pid_context: Option<PidContext>,
 }
 
 pub trait OpenFile: Send + Sync {

@@ -1,5 +1,5 @@
 //! The one door to the machine: its processes, mounts, listeners and clocks, and the files that
-//! evidence is read from. Everything above it can run on [`fake::Fake`] as well as on Linux.
+//! evidence is read from. Everything above it can run on a fake as well as on Linux.
 
 mod audited;
 #[cfg(test)]

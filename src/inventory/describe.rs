@@ -6,7 +6,7 @@ use crate::model::{
     Entry, FolderMark, HalfRemoved, JOB_ATTRIBUTE, ParentFolder, STAMP_ATTRIBUTE, Seal, Stamp,
     StampedJob, Volume, is_changed_after_writing,
 };
-use crate::spark::kinds::{Holder, Kind, kind_by_surroundings, kind_of_dir};
+use crate::spark::kinds::{Kind, NeededBy, kind_by_surroundings, kind_of_dir};
 use crate::spark::layout::{Layout, Place, managers_base};
 use crate::spark::names::last_name;
 use std::ffi::OsStr;
@@ -118,7 +118,7 @@ pub fn describe(
     }
     let mut place = Place::of(path);
     // The path alone does not say that these are YARN's.
-    if kind.holder() == Holder::NodeManager {
+    if kind.needed_by() == NeededBy::NodeManager {
         place.manager = Some(Layout::Yarn);
     }
     if kind == Kind::YarnLogs {

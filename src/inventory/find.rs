@@ -129,7 +129,7 @@ impl<'a> Search<'a> {
         {
             return;
         }
-        let is_listed = |kind: &Kind| !(level.in_entry && kind.counts_as_its_holders());
+        let is_listed = |kind: &Kind| !(level.in_entry && kind.is_unlisted_when_nested());
         // A mount point such as Kubernetes' `/var/data/spark-<uuid>` only looks like scratch.
         let kind = kind_on_disk(&Linux, dir.path).filter(|_| mount.is_none());
         match kind.filter(is_listed) {

@@ -114,7 +114,7 @@ impl Measurer<'_> {
         if !self.contains.expects(self.top_name, &inside) {
             sum.flaw(|| Flaw::Foreign(at.trail.join(name)));
         }
-        sum.contents.has_workers_mark |= self.contains.is_workers_mark(self.top_name, &inside);
+        sum.contents.has_worker_files |= self.contains.is_worker_file(self.top_name, &inside);
         if !self.walker.exclude.is_empty() && self.walker.exclude.matches(&at.trail.join(name)) {
             sum.flaw(|| Flaw::Excluded(at.trail.join(name)));
         }

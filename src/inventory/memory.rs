@@ -57,7 +57,7 @@ pub struct Totals {
     by_kind: Vec<(FileKind, Tally)>,
     by_dataset: Vec<(Dataset, Dated)>,
     newest: Time,
-    has_workers_mark: bool,
+    has_worker_files: bool,
     flaw: Option<Flaw>,
 }
 
@@ -67,7 +67,7 @@ impl Totals {
             by_kind: Contents::kinds_present(&sum.by_kind),
             by_dataset: sum.contents.by_dataset.into_iter().collect(),
             newest: sum.contents.newest,
-            has_workers_mark: sum.contents.has_workers_mark,
+            has_worker_files: sum.contents.has_worker_files,
             flaw: sum.contents.flaw,
         }
     }
@@ -82,7 +82,7 @@ impl Totals {
             *contents.by_dataset.entry(*dataset).or_default() += *share;
         }
         contents.newest = contents.newest.max(self.newest);
-        contents.has_workers_mark |= self.has_workers_mark;
+        contents.has_worker_files |= self.has_worker_files;
         if contents.flaw.is_none() {
             contents.flaw.clone_from(&self.flaw);
         }

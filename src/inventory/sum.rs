@@ -52,7 +52,7 @@ impl Sum {
         contents.newest_log = contents.newest_log.max(other.newest_log);
         contents.has_python_folder |= other.has_python_folder;
         contents.odd_name = contents.odd_name.take().or(other.odd_name);
-        contents.has_workers_mark |= other.has_workers_mark;
+        contents.has_worker_files |= other.has_worker_files;
         contents.held = contents.held.or(other.held);
         contents.flaw = contents.flaw.take().or(other.flaw);
     }

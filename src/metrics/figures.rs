@@ -6,7 +6,7 @@ use crate::model::{Time, Verdict, printable};
 use crate::named::Named;
 use crate::output::rows::amount::Amount;
 use crate::output::rows::filesystems::filesystems;
-use crate::spark::kinds::{Goes, Kind};
+use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Study;
 use crate::study::goal::Goal;
 use schemars::JsonSchema;
@@ -180,7 +180,7 @@ impl Metrics {
         }
         for (entry, judgement) in study.rows() {
             // These are always `unknown`, and would set off an alert on unknown bytes for good.
-            if entry.kind.goes() == Goes::Never {
+            if entry.kind.deletion_gate() == DeletionGate::Never {
                 *of_yarn.entry((label(entry.root), entry.kind)).or_default() += entry.own().bytes;
                 continue;
             }

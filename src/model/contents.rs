@@ -86,7 +86,7 @@ pub struct Contents {
     /// The first name at the top of a `spark-*` that Spark does not generate.
     pub odd_name: Option<Box<str>>,
     /// It has an output stream or a jar where a Worker's sandbox would.
-    pub has_workers_mark: bool,
+    pub has_worker_files: bool,
     /// A file or directory in it that a process has open.
     pub held: Option<FileId>,
     pub flaw: Option<Flaw>,

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 #[derive(Clone, Debug, Default)]
 pub struct Neighbours {
     /// The directories, oldest first.
-    pub dirs: Vec<Sighting>,
+    pub dirs: Vec<NeighbourDir>,
     /// The names of links that stand where a scratch directory would.
     pub links: HashSet<DirName>,
     /// A read failed, so a directory or a link may be missing.
@@ -19,14 +19,14 @@ pub struct Neighbours {
 impl Neighbours {
     /// Whether a link has the name of `dir`. If so, it was moved here and so born again, and is a JVM's own in
     /// the folder that links to it.
-    pub fn has_link_to(&self, dir: &Sighting) -> bool {
+    pub fn has_link_to(&self, dir: &NeighbourDir) -> bool {
         self.links.contains(&dir.name)
     }
 }
 
 /// One scratch directory among the neighbours.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct NeighbourDir {
     pub name: DirName,
     pub kind: Kind,
     pub id: FileId,
@@ -42,12 +42,12 @@ pub struct Sighting {
     /// Only its owner may enter it.
     pub is_private: bool,
     /// What is directly in a `spark-*`. `None` for other kinds, and if it could not be listed.
-    pub top: Option<Top>,
+    pub top: Option<SparkDirSummary>,
 }
 
 /// A summary of what is directly in a `spark-*`.
 #[derive(Clone, Debug, Default)]
-pub struct Top {
+pub struct SparkDirSummary {
     /// How many names it has.
     pub names: usize,
     pub has_executor_dir: bool,

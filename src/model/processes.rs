@@ -1,6 +1,6 @@
 //! What the live processes were seen to hold, to name and to be.
 
-use super::{Container, FileId, JobDetails, ProcessId, Time, Vantage};
+use super::{Container, FileId, JobDetails, PidContext, ProcessId, Time};
 use crate::spark::ids::{AppId, DirName, SandboxKey};
 use crate::spark::jvm::{Role, ThreadKind};
 use crate::spark::layout::Keeper;
@@ -14,7 +14,7 @@ pub struct Processes {
     pub commands: HashMap<ProcessId, Arc<str>>,
     /// The boot and the namespaces from which this list was seen. `None` if some processes are hidden, or if it
     /// is not known how these are numbered.
-    pub vantage: Option<Vantage>,
+    pub pid_context: Option<PidContext>,
     /// The pids of `sparkdirs watch`.
     pub watchers: Vec<u32>,
     pub uses: Uses,
@@ -23,7 +23,7 @@ pub struct Processes {
     /// Who listens on the shuffle service's usual port, in any network namespace. `None` is a
     /// listener whose process we could not find.
     pub on_shuffle_port: Vec<Option<PortOwner>>,
-    pub sight: Sight,
+    pub visibility: ProcessVisibility,
     pub deleted_open: HashMap<FileId, DeletedOpen>,
 }
 
@@ -50,7 +50,7 @@ pub struct Uses {
     /// The scratch directories, leftovers and libraries that something mentions.
     pub named: HashMap<DirName, Use>,
     /// Those that a process comes upon in a way that may be no use of them.
-    pub glimpsed: HashMap<DirName, BTreeSet<Glimpse>>,
+    pub incidental: HashMap<DirName, BTreeSet<IncidentalUse>>,
     /// The inodes that a process has open or mapped, or stands in.
     pub held: HashMap<FileId, Use>,
     /// The sandboxes that a process belongs to.
@@ -90,7 +90,7 @@ pub enum How {
 
 /// A way in which a process comes upon a directory without using it for a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Glimpse {
+pub enum IncidentalUse {
     /// Another sparkdirs has it open.
     OpenInSparkdirs,
     /// It is in the arguments or variables of a sparkdirs, or of an ancestor of one that is no executor.
@@ -125,11 +125,11 @@ impl Use {
 
 /// What limits our view of processes.
 #[derive(Clone, Debug, Default)]
-pub struct Sight {
+pub struct ProcessVisibility {
     pub has_hidepid: bool,
     pub is_in_pid_namespace: bool,
     /// Sparkdirs runs as root.
-    pub is_root: bool,
+    pub runs_as_root: bool,
     pub uninspected: Vec<Uninspected>,
     /// Host directories that are shared into a Kata or gVisor guest.
     pub guest_shares: Vec<PathBuf>,
@@ -185,7 +185,7 @@ pub struct Jvm {
     /// A Worker's work directory, or each `usercache` of a NodeManager.
     pub daemon_dirs: Vec<FileId>,
     /// The local directories that it gave to each of its child processes, as the scratch names in them.
-    pub handed_down: Vec<Vec<DirName>>,
+    pub given_to_children: Vec<Vec<DirName>>,
     pub job: JobDetails,
     pub container: Option<Container>,
     /// Where a Worker's Masters or a NodeManager's ResourceManagers should answer on the web.

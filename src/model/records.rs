@@ -144,13 +144,13 @@ pub struct ServiceLines {
     pub log: Source,
     /// A live driver or executor writes the log, or it lies in a sandbox.
     pub is_a_jobs_log: bool,
-    pub registered: Option<Mark>,
-    pub removed: Option<Mark>,
+    pub registered: Option<LogPosition>,
+    pub removed: Option<LogPosition>,
 }
 
 /// A line's place in its log.
 #[derive(Clone, Debug)]
-pub struct Mark {
+pub struct LogPosition {
     pub line: u64,
     pub time: Option<String>,
 }

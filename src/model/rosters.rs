@@ -118,7 +118,7 @@ pub fn is_loopback(host: &str) -> bool {
 
 /// The address of the manager that answered.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Speaker {
+pub struct ManagerAddress {
     pub url: String,
     pub host: String,
 }
@@ -134,7 +134,7 @@ pub struct Member {
 /// The answer of a standalone Master that is `ALIVE`.
 #[derive(Clone, Debug)]
 pub struct MasterRoster {
-    pub speaker: Speaker,
+    pub manager_address: ManagerAddress,
     /// The `host:port` that its Workers call.
     pub rpc_address: String,
     /// The port of its `spark://` address.
@@ -157,7 +157,7 @@ pub struct RunningApp {
 /// The answers of the active ResourceManager. An application whose request failed has no answer.
 #[derive(Clone, Debug)]
 pub struct YarnRoster {
-    pub speaker: Speaker,
+    pub manager_address: ManagerAddress,
     /// When it started, in milliseconds. The ids that it gives out have this number in them.
     pub cluster_timestamp: Option<u64>,
     pub nodes: Vec<Member>,
@@ -175,7 +175,7 @@ pub enum YarnAnswer {
 /// The answer of the leading Mesos master.
 #[derive(Clone, Debug)]
 pub struct MesosRoster {
-    pub speaker: Speaker,
+    pub manager_address: ManagerAddress,
     pub elected: Option<Time>,
     /// `None` if it does not show us its flags.
     pub flags: Option<MesosFlags>,

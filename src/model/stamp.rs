@@ -17,7 +17,7 @@ const IS_FOR_ADOPTION: u8 = 2;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub maker: ProcessId,
-    /// The namespaces in which the maker's pid and start were read. See [`Vantage::numbering`].
+    /// The namespaces in which the maker's pid and start were read. See [`PidContext::numbering`].
     pub numbering: u32,
     /// The maker was a Spark JVM, and chose this name itself.
     pub is_sparks_own: bool,
@@ -59,7 +59,7 @@ pub struct StampedJob {
 
 /// The boot and the namespaces from which a list of processes is seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Vantage {
+pub struct PidContext {
     pub boot: u128,
     /// Stands for the PID namespace and the offsets of the time namespace. Where either differs, the
     /// same process has another pid or another start time.

@@ -5,7 +5,7 @@ use super::options::CleanOptions;
 use crate::model::{Problem, Verdict};
 use crate::named::Named;
 use crate::records::journal::line::Outcome;
-use crate::spark::kinds::{Goes, Kind};
+use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Round;
 use anyhow::Result;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -
     options.scope.paths = lent.into();
     let with_also = Kind::ALL
         .iter()
-        .filter(|kind| kind.goes() == Goes::WithAlso);
+        .filter(|kind| kind.deletion_gate() == DeletionGate::WithAlso);
     options.scope.also.extend(with_also);
     (options.scope.trim, options.until_free) = (false, None);
     let Cleaning {

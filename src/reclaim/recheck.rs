@@ -5,7 +5,7 @@ use crate::fs::{Pulse, Stat};
 use crate::inventory::{Inventory, Walker, half_removed};
 use crate::model::{Contents, Entry, Judgement};
 use crate::study::{Judged, Round, held_inodes};
-use crate::verdict::{Clock, Judge, Proof, Scope, SecondLook, shelf_life};
+use crate::verdict::{Clock, Judge, Proof, RemovalWalk, Scope, max_evidence_age};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, TryLockError};
 use std::time::{Duration, Instant};
@@ -74,7 +74,7 @@ impl Rechecker {
             entries,
             index,
             scope,
-            &SecondLook {
+            &RemovalWalk {
                 fresh: &fresh,
                 left_behind,
                 clock,
@@ -116,7 +116,7 @@ impl Rechecker {
                 ..Walker::clone(&self.walker)
             },
             judge: Judge::new(&self.inventory.entries, facts, self.round.settings.policy),
-            expires: Instant::now() + shelf_life(start.elapsed()),
+            expires: Instant::now() + max_evidence_age(start.elapsed()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Which directories a `clean` takes.
 
 use crate::output::clean_command::CleanCommand;
-use crate::spark::kinds::{Goes, Kind};
+use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::filter::Filter;
 use std::path::PathBuf;
 
@@ -48,12 +48,12 @@ impl CleanScope {
     }
 
     pub fn extra_for(&self, kind: Kind) -> Option<Extra> {
-        match kind.goes() {
-            Goes::Never => None,
-            Goes::Always => Some(Extra::Nothing),
+        match kind.deletion_gate() {
+            DeletionGate::Never => None,
+            DeletionGate::Always => Some(Extra::Nothing),
             _ if self.also.contains(&kind) => Some(Extra::Nothing),
-            Goes::WithAlso => Some(Extra::Also),
-            Goes::IfNamed => Some(Extra::AlsoNamed(kind)),
+            DeletionGate::WithAlso => Some(Extra::Also),
+            DeletionGate::IfNamed => Some(Extra::AlsoNamed(kind)),
         }
     }
 }

@@ -102,7 +102,7 @@ fn kind_of(host: &Fake, path: &Path, node: &Node) -> Option<Kind> {
         Body::Dir(_) => kind_on_disk(host, path),
         // A fetch cache in a `spark-*` is only a part of that.
         Body::File(_) => kind_of_file(path.file_name()?.as_encoded_bytes())
-            .filter(|kind| !kind.counts_as_its_holders()),
+            .filter(|kind| !kind.is_unlisted_when_nested()),
         Body::Link(_) => None,
     }
 }
@@ -168,7 +168,7 @@ fn add_up(
         } else if name.ends_with(".excluded") {
             contents.flaw = Some(Flaw::Excluded(below.clone()));
         }
-        contents.has_workers_mark |= entry.kind.contains().is_workers_mark(top, &inside);
+        contents.has_worker_files |= entry.kind.contains().is_worker_file(top, &inside);
         contents.has_python_folder |= FileKind::of_folder(inside.name) == Some(FileKind::Pyspark);
         if !inside.is_dir && inside.is_a_log_or_a_dump() {
             contents.newest_log = contents.newest_log.max(Some(child.stat.mtime));

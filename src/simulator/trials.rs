@@ -8,7 +8,7 @@ use crate::model::{Code, Entry, Judgement, Policy, Verdict};
 use crate::named::Named;
 use crate::spark::kinds::Kind;
 use crate::verdict::premise::{DROPPED, Premise};
-use crate::verdict::{Judge, Scope, SecondLook};
+use crate::verdict::{Judge, RemovalWalk, Scope};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Write;
 use std::time::Duration;
@@ -159,7 +159,7 @@ impl Trial {
             clock,
         } = &self.seen;
         let judge = Judge::new(entries, facts.clone(), self.policy);
-        let look = SecondLook {
+        let look = RemovalWalk {
             fresh: &HashMap::new(),
             left_behind: &[],
             clock: *clock,

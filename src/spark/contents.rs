@@ -74,7 +74,7 @@ impl Contains {
 
     /// Whether `item` is an output stream where a Worker puts it, or a jar where an executor fetches it
     /// to. A directory that has files, but none of these, only has a work directory's name.
-    pub fn is_workers_mark(self, top: &[u8], item: &Inside) -> bool {
+    pub fn is_worker_file(self, top: &[u8], item: &Inside) -> bool {
         if self != Self::StandaloneSandboxes {
             return false;
         }

@@ -52,7 +52,7 @@ pub enum Message {
         app_id: String,
     },
     /// A file's URL and version, from which its cache's name follows.
-    Stamped {
+    FileVersion {
         url: String,
         timestamp: String,
     },
@@ -144,7 +144,7 @@ const PHRASES: [(&str, Parser); 24] = [
             .split(|c: char| !c.is_ascii_digit())
             .next()
             .filter(|digits| !digits.is_empty())?;
-        Some(Message::Stamped {
+        Some(Message::FileVersion {
             url: url.into(),
             timestamp: timestamp.into(),
         })

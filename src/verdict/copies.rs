@@ -8,12 +8,12 @@ use super::finding::Keep;
 use super::input::JudgeInput;
 use super::known_places::{KnownBy, is_in_a_known_place, is_marked, known_given_holder};
 use crate::model::{Code, Entry, FolderMark, SETTING_UP, shell_word};
-use crate::spark::kinds::{Goes, Kind};
+use crate::spark::kinds::{DeletionGate, Kind};
 use crate::spark::layout::{Layout, managers_base};
 
 /// Keeps `entry` if it, or an entry that holds it, is someone's copy or someone's own folder.
 pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
-    if entry.kind.goes() == Goes::Never {
+    if entry.kind.deletion_gate() == DeletionGate::Never {
         return None;
     }
     let (known_by, copy) = place_and_outermost_copy(input, entry);
@@ -23,7 +23,7 @@ pub fn hold(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
 /// Whether `entry` is a copy outside every known place. Its folder is then marked, because the sign may not
 /// last: the original goes, or someone touches the copy.
 pub fn is_a_copy(input: &JudgeInput, entry: &Entry) -> bool {
-    entry.kind.goes() != Goes::Never
+    entry.kind.deletion_gate() != DeletionGate::Never
         && !is_in_a_known_place(input, entry)
         && sign_of_a_copy(input, entry).is_some()
 }

@@ -5,8 +5,8 @@ use super::input::JudgeInput;
 use super::premise::Premise;
 use super::rule::Rule;
 use super::{copies, kept_for_later, python};
-use crate::model::{Code, Contents, Entry, Flaw, Glimpse, How, Use, Verdict};
-use crate::spark::kinds::{Contains, Holder};
+use crate::model::{Code, Contents, Entry, Flaw, How, IncidentalUse, Use, Verdict};
+use crate::spark::kinds::{Contains, NeededBy};
 use crate::spark::names::name_of_pair;
 
 /// Every hold on `entry`, with a use by a process first.
@@ -31,14 +31,14 @@ pub fn rules_for_incidental_uses<'a>(
     input: &'a JudgeInput,
     entry: &Entry,
 ) -> impl Iterator<Item = Rule> + use<'a> {
-    let incidental_uses = input.processes.uses.glimpsed.get(entry.name());
+    let incidental_uses = input.processes.uses.incidental.get(entry.name());
     incidental_uses
         .into_iter()
         .flatten()
         .map(|incidental| match incidental {
-            Glimpse::OpenInSparkdirs | Glimpse::WordOfSparkdirs | Glimpse::FormerWorkingDir => {
-                Rule::OnlyLookedAt
-            }
+            IncidentalUse::OpenInSparkdirs
+            | IncidentalUse::WordOfSparkdirs
+            | IncidentalUse::FormerWorkingDir => Rule::OnlyLookedAt,
         })
 }
 
@@ -62,7 +62,7 @@ fn find_use<'a>(input: &'a JudgeInput, entry: &Entry) -> Option<&'a Use> {
         .flatten()
         .find_map(|id| uses.held.get(&id));
     // A log folder shares its name with its application's scratch, so match it only by inode.
-    if entry.kind.holder() == Holder::NodeManager {
+    if entry.kind.needed_by() == NeededBy::NodeManager {
         return held;
     }
     held.or_else(|| uses.named.get(entry.name()))
@@ -146,7 +146,7 @@ fn flawed_contents(input: &JudgeInput, entry: &Entry, contents: &Contents) -> Op
 /// removed does not count, because that removal may already have taken those files.
 fn only_has_a_work_dirs_name(entry: &Entry, contents: &Contents) -> bool {
     entry.kind.contains() == Contains::StandaloneSandboxes
-        && !contents.has_workers_mark
+        && !contents.has_worker_files
         && contents.total().files > 0
         && entry.half_removed.is_none()
 }

@@ -83,7 +83,7 @@ impl JudgeInput<'_> {
 
     /// The remedy for something that could not be read.
     pub fn how_to_read(&self, what: &str) -> String {
-        if self.processes.sight.is_root {
+        if self.processes.visibility.runs_as_root {
             format!("repair or remove {what}")
         } else {
             "run as root".into()

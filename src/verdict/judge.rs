@@ -25,7 +25,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 /// What a removal has just seen for itself.
-pub struct SecondLook<'a> {
+pub struct RemovalWalk<'a> {
     /// The directory and the entries nested in it, walked again, by index.
     pub fresh: &'a HashMap<usize, Entry>,
     /// The scratch that this run meant to remove, and that is still there.
@@ -85,7 +85,7 @@ impl Judge {
         entries: &[Entry],
         index: usize,
         scope: Scope,
-        look: &SecondLook,
+        look: &RemovalWalk,
     ) -> Result<Proof, Box<Judgement>> {
         let input = self.input(entries, look.fresh, look.clock, Unwalked::Keep);
         let related = self.related(&input, index);
@@ -150,7 +150,7 @@ impl Judge {
     }
 
     /// Counts the JVMs whose threads or clock cannot be read. Fewer rules can clear those.
-    pub fn vague_jvms(&self) -> usize {
+    pub fn jvms_lacking_threads_or_clock(&self) -> usize {
         self.maker_question.count_lacking_threads_or_clock()
     }
 
@@ -183,7 +183,7 @@ impl Judge {
             .facts
             .processes
             .iter()
-            .flat_map(|processes| &processes.sight.uninspected);
+            .flat_map(|processes| &processes.visibility.uninspected);
         uninspected
             .filter(|process| !visibility::uses_no_scratch(process))
             .flat_map(|process| process.uids.clone())
@@ -269,7 +269,7 @@ impl Judge {
     }
 
     /// The scratch, anywhere in the list, whose verdict may need the logs in `entry`.
-    fn kept_elsewhere(&self, entries: &[Entry], entry: &Entry, look: &SecondLook) -> KeptScratch {
+    fn kept_elsewhere(&self, entries: &[Entry], entry: &Entry, look: &RemovalWalk) -> KeptScratch {
         let mut kept = KeptScratch::default();
         if logs_of(entry).is_some() {
             let (judgements, stays) = self.as_listed.get_or_init(|| {

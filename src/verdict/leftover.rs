@@ -6,11 +6,11 @@ use super::input::JudgeInput;
 use super::premise::Premise;
 use super::rule::Rule;
 use crate::model::{Code, Entry, ProcessId};
-use crate::spark::kinds::{Holder, Kind};
+use crate::spark::kinds::{Kind, NeededBy};
 
 /// Proves that no process belongs to a leftover, and that its application has ended or YARN has abandoned it.
 pub fn ask(input: &JudgeInput, applications: &Applications, entry: &Entry) -> Answer {
-    if entry.kind.holder() == Holder::NodeManager {
+    if entry.kind.needed_by() == NeededBy::NodeManager {
         return Err(left_to_yarn(entry.kind));
     }
     if let Some(process) = Premise::NoProcessBelongsToIt.objection(process_of(input, entry)) {
@@ -20,7 +20,7 @@ pub fn ask(input: &JudgeInput, applications: &Applications, entry: &Entry) -> An
             format!("pid {process} belongs to it"),
         ));
     }
-    if entry.kind.holder() == Holder::Nobody || entry.place.abandoned {
+    if entry.kind.needed_by() == NeededBy::Nobody || entry.place.abandoned {
         if !input.uses(Rule::RenamedByYarn) {
             return Err(Keep::without(Rule::RenamedByYarn, Code::AppNotEnded));
         }

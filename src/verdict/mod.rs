@@ -53,10 +53,10 @@ mod visibility;
 
 pub use application::manager_of;
 pub use input::Clock;
-pub use judge::{Judge, SecondLook};
+pub use judge::{Judge, RemovalWalk};
 pub use maker::Likelihood;
 pub use marks::is_the_only_protection;
-pub use proof::{Proof, Scope, shelf_life};
+pub use proof::{Proof, Scope, max_evidence_age};
 pub use related::logs_of;
 pub use rule::Rule;
 pub use stamps::{is_a_spark_jvm, is_maker_alive, stamp_for};

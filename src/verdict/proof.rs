@@ -35,7 +35,7 @@ pub enum Scope {
 ///
 /// Spark never takes over an old directory, so this only narrows the moment in which another program can. Thousands
 /// of small directories share one gathering for 0.1 s, or where it is slow, for three times its cost.
-pub fn shelf_life(cost: Duration) -> Duration {
+pub fn max_evidence_age(cost: Duration) -> Duration {
     Duration::from_millis(100).max(cost * 3)
 }
 

@@ -6,7 +6,7 @@ use super::input::JudgeInput;
 use super::premise::Premise;
 use crate::model::{Code, Entry, Judgement, Reason, Unread, Verdict};
 use crate::spark::ids::{AppId, DirName};
-use crate::spark::kinds::Holder;
+use crate::spark::kinds::NeededBy;
 use std::collections::HashMap;
 
 /// For each application, the least deletable of its scratch directories that stay.
@@ -36,7 +36,7 @@ impl KeptScratch {
 
 /// The application whose logs `entry` holds, if it is a leftover with logs that verdicts rest on.
 pub fn logs_of(entry: &Entry) -> Option<&AppId> {
-    if entry.kind.holder() == Holder::ApplicationAndVerdicts {
+    if entry.kind.needed_by() == NeededBy::ApplicationAndVerdicts {
         entry.place.app_id.as_ref()
     } else {
         None

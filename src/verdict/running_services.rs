@@ -41,7 +41,7 @@ pub fn all(processes: &Processes) -> Vec<RunningService> {
                 && !is_on_the_usual_port(jvm),
         })
         .collect();
-    let visibility = &processes.sight;
+    let visibility = &processes.visibility;
     let may_hide_a_jvm = visibility.has_hidepid
         || visibility.is_in_pid_namespace
         || visibility.uninspected.iter().any(|process| process.is_jvm);

@@ -12,7 +12,7 @@ use super::trust::trusts;
 use crate::model::{Code, Entry, FolderMark, Gap, Origin, Unread, Verdict};
 use crate::spark::block::FileKind;
 use crate::spark::ids::DirName;
-use crate::spark::kinds::Holder;
+use crate::spark::kinds::NeededBy;
 
 /// The proof that no shuffle service needs a directory, which only this file can make. It has no ground where
 /// no service ever holds that kind of directory.
@@ -33,20 +33,20 @@ pub struct ServiceQuestion<'a> {
 impl ServiceQuestion<'_> {
     /// Proves that no shuffle service needs `entry`, or else says why it must stay.
     pub fn ask(&self, entry: &Entry) -> Result<NoServiceNeedsIt, Keep> {
-        Ok(NoServiceNeedsIt(match entry.kind.holder() {
-            Holder::ServiceReading | Holder::ServiceWriting => Some(self.answer(entry)?),
+        Ok(NoServiceNeedsIt(match entry.kind.needed_by() {
+            NeededBy::ServiceReading | NeededBy::ServiceWriting => Some(self.answer(entry)?),
             // A leftover's application was asked about along with its maker.
-            Holder::Nobody
-            | Holder::Application
-            | Holder::ApplicationAndVerdicts
-            | Holder::NodeManager => None,
+            NeededBy::Nobody
+            | NeededBy::Application
+            | NeededBy::ApplicationAndVerdicts
+            | NeededBy::NodeManager => None,
         }))
     }
 
     /// Answers for a kind that a service can hold. The first step that applies decides.
     fn answer(&self, entry: &Entry) -> Answer {
         let input = self.input;
-        let is_only_read = entry.kind.holder() == Holder::ServiceReading;
+        let is_only_read = entry.kind.needed_by() == NeededBy::ServiceReading;
         if input.uses(Rule::NothingToServe) && is_only_read && self.has_nothing_to_serve(entry) {
             let why = "it holds no file that a shuffle service could serve";
             return Ok(Ground::new(

@@ -39,7 +39,7 @@ pub fn stamp_for(maker: &MakerProfile, name: &[u8], numbering: u32, is_a_remake:
 
 /// Whether the process in a stamp still runs. `None` if our list of processes cannot tell.
 pub fn is_maker_alive(processes: &Processes, stamp: &Stamp) -> Option<bool> {
-    let ours = processes.vantage?;
+    let ours = processes.pid_context?;
     let is_comparable = Premise::StampIsNumberedAsWeSee.holds(ours.numbering == stamp.numbering);
     let in_this_boot = ProcessId {
         boot: ours.boot,

@@ -3,14 +3,14 @@
 use super::finding::Keep;
 use super::input::JudgeInput;
 use super::premise::Premise;
-use crate::model::{Code, Entry, Sight, Uninspected, Volume};
+use crate::model::{Code, Entry, ProcessVisibility, Uninspected, Volume};
 use std::path::Path;
 
 const IF_UNSHARED: &str = "pass --assume-unshared if no other machine or guest uses it";
 
 /// A doubt for each limit on our view that could hide a user of `entry`.
 pub fn blind_spots(input: &JudgeInput, entry: &Entry) -> Vec<Keep> {
-    let visibility = &input.processes.sight;
+    let visibility = &input.processes.visibility;
     // No operator can vouch for a read that happens to hang or to fail.
     if let Some(failed) = Premise::OwnerIsInspectable.objection(failed_owner(visibility, entry)) {
         return vec![failed];
@@ -45,15 +45,15 @@ pub fn is_on_a_local_disk(entry: &Entry) -> bool {
     entry.volume == Volume::ContainerLayer || is_local_filesystem(&entry.folder.fs_type)
 }
 
-fn how_to_inspect(visibility: &Sight) -> &'static str {
-    if visibility.is_root {
+fn how_to_inspect(visibility: &ProcessVisibility) -> &'static str {
+    if visibility.runs_as_root {
         "give sparkdirs CAP_SYS_PTRACE, or pass --assume-visible"
     } else {
         "run as root, or pass --assume-visible"
     }
 }
 
-fn hidden_by_hidepid(visibility: &Sight) -> Option<Keep> {
+fn hidden_by_hidepid(visibility: &ProcessVisibility) -> Option<Keep> {
     if !visibility.has_hidepid {
         return None;
     }
@@ -68,7 +68,7 @@ fn hidden_by_hidepid(visibility: &Sight) -> Option<Keep> {
 }
 
 /// Keeps it if a process of its owner does not answer, or has an open file that could not be looked at.
-fn failed_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+fn failed_owner(visibility: &ProcessVisibility, entry: &Entry) -> Option<Keep> {
     let found = visibility.uninspected.iter().find(|process| {
         (process.is_stuck || process.failed_handle.is_some()) && process.uids.contains(&entry.uid)
     })?;
@@ -88,7 +88,7 @@ fn failed_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
     Some(keep.blocking(Some(&Path::new("/proc").join(pid.to_string()))))
 }
 
-fn uninspected_owner(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+fn uninspected_owner(visibility: &ProcessVisibility, entry: &Entry) -> Option<Keep> {
     let found = visibility
         .uninspected
         .iter()
@@ -138,7 +138,7 @@ fn other_machines(input: &JudgeInput, entry: &Entry) -> Option<Keep> {
 
 /// Keeps it if we run in a PID namespace, and so cannot see the processes outside. A container's writable layer
 /// is exempt, because only its own processes can reach that.
-fn outside_our_namespace(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+fn outside_our_namespace(visibility: &ProcessVisibility, entry: &Entry) -> Option<Keep> {
     if !visibility.is_in_pid_namespace || entry.volume == Volume::ContainerLayer {
         return None;
     }
@@ -153,7 +153,7 @@ fn outside_our_namespace(visibility: &Sight, entry: &Entry) -> Option<Keep> {
     )
 }
 
-fn guest(visibility: &Sight, entry: &Entry) -> Option<Keep> {
+fn guest(visibility: &ProcessVisibility, entry: &Entry) -> Option<Keep> {
     let share = visibility
         .guest_shares
         .iter()

@@ -4,7 +4,7 @@ use super::address::Address;
 use super::declare::flags;
 use crate::cli::choices;
 use crate::named::Named;
-use crate::spark::kinds::{Goes, Kind};
+use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::goal::Goal;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ flags! {
         trim: Option<bool> => as_a_switch,
         /// Also delete leftovers that are proved dead: work-dir, mesos-run, yarn-appcache, yarn-deleted and native-lib, or with --also=KIND,... only those
         #[arg(long, value_name = "KIND", num_args = 0.., require_equals = true, value_delimiter = ',', ignore_case = true)]
-        #[arg(value_parser = choices::among(kinds_that_go(&[Goes::WithAlso, Goes::IfNamed])))]
+        #[arg(value_parser = choices::among(kinds_that_go(&[DeletionGate::WithAlso, DeletionGate::IfNamed])))]
         also: Option<Vec<Kind>> => as_kinds,
         /// Stop on each filesystem once this much is free, such as 200G or 20%, inodes included; exit 1 if it cannot be
         #[arg(long, value_name = "SIZE|PERCENT")]
@@ -65,7 +65,7 @@ flags! {
     }
 }
 
-pub fn kinds_that_go(how: &[Goes]) -> impl Iterator<Item = Kind> {
+pub fn kinds_that_go(how: &[DeletionGate]) -> impl Iterator<Item = Kind> {
     let all = Kind::ALL.iter().copied();
-    all.filter(|kind| how.contains(&kind.goes()))
+    all.filter(|kind| how.contains(&kind.deletion_gate()))
 }

@@ -24,7 +24,7 @@ pub fn all(study: &Study, unresolved: &[Line]) -> Vec<Probe> {
         Ok(processes) => of_processes(study, processes),
         Err(error) => vec![probe("processes", false, error)],
     };
-    let vague = study.judge.vague_jvms();
+    let vague = study.judge.jvms_lacking_threads_or_clock();
     probes.push(probe(
         "JVM clocks",
         vague == 0,
@@ -104,10 +104,10 @@ fn of_processes(study: &Study, processes: &Processes) -> Vec<Probe> {
             processes.jvms.len()
         ),
     )];
-    if processes.sight.has_hidepid {
+    if processes.visibility.has_hidepid {
         probes.push(probe("processes", false, "/proc is mounted with hidepid"));
     }
-    if processes.sight.is_in_pid_namespace {
+    if processes.visibility.is_in_pid_namespace {
         probes.push(probe(
             "processes",
             false,
@@ -174,7 +174,7 @@ fn of_managers(rosters: &Rosters, problems: &[Problem]) -> Probe {
     let has_failures = rosters
         .resource_managers
         .iter()
-        .any(|roster| is_at_fault(&roster.speaker.url));
+        .any(|roster| is_at_fault(&roster.manager_address.url));
     let mut said = Vec::new();
     // With no answer there is no list, which is not the same as an empty one.
     let is_whole = rosters.failed.is_empty() && !has_failures;

@@ -191,7 +191,8 @@ impl Claims {
         // If the job runs Spark, and that was ruled out, then the maker is out of sight, as in another container.
         let runs_spark = (processes.jvms.iter())
             .any(|jvm| jvm.classpath == Classpath::HasSpark && self.is_a_member(jvm.id));
-        let is_sight_limited = processes.sight.is_in_pid_namespace || processes.sight.has_hidepid;
+        let is_sight_limited =
+            processes.visibility.is_in_pid_namespace || processes.visibility.has_hidepid;
         let may_be_hidden = runs_spark || is_sight_limited && !self.assume_visible;
         let by_default =
             if !self.accounts.contains(&entry.uid) || site == Site::Elsewhere && may_be_hidden {

@@ -20,7 +20,7 @@ use crate::fs::{cause, lock, now, patience, stuck};
 use crate::host::{Linux, Notices};
 use crate::metrics::figures::{WatchCounts, seconds};
 use crate::metrics::publisher::Publisher;
-use crate::model::Vantage;
+use crate::model::PidContext;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
@@ -59,7 +59,7 @@ pub struct Options {
 /// What the listening thread shares with the others.
 struct Listener<'a> {
     notices: Arc<Notices>,
-    vantage: Vantage,
+    pid_context: PidContext,
     observer: Observer,
     round: &'a Round,
     present_roots: &'a Mutex<Vec<PathBuf>>,
@@ -83,8 +83,8 @@ pub fn run(
     let endless = &round.with_supervisor(round.supervisor.with_timeout(None));
     watchdog.follow(&endless.supervisor);
     let notices = Arc::new(Notices::open().map_err(|why| anyhow!("cannot watch: {why}"))?);
-    let vantage = Linux
-        .vantage()
+    let pid_context = Linux
+        .pid_context()
         .context("cannot watch: /proc is missing, or is that of another PID namespace")?;
     let cannot_start = |error: io::Error| anyhow!("cannot start: {}", cause(error));
     watchdog.catch_signals().map_err(cannot_start)?;
@@ -104,8 +104,8 @@ pub fn run(
     let mut recorder = Recorder::new(options.events.as_deref()).map_err(cannot_start)?;
     recorder.is_verbose = console.style.verbose;
     let observer = Observer {
-        tracker: stock::take(&roots.view().present, vantage, endless),
-        stamper: Stamper::new(vantage, endless),
+        tracker: stock::take(&roots.view().present, pid_context, endless),
+        stamper: Stamper::new(pid_context, endless),
         last_remover: None,
         roots,
         recorder,
@@ -145,7 +145,7 @@ pub fn run(
         }
         let mut listener = Listener {
             notices,
-            vantage,
+            pid_context,
             observer,
             round: endless,
             present_roots,
@@ -304,7 +304,7 @@ impl Listener<'_> {
         self.observer.recorder.settle();
         if std::mem::take(&mut self.has_lost_notices) {
             let roots = &self.observer.roots.view().present;
-            self.observer.tracker = stock::take(roots, self.vantage, self.round);
+            self.observer.tracker = stock::take(roots, self.pid_context, self.round);
         }
     }
 }

@@ -4,7 +4,9 @@ use crate::evidence::describe_maker;
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Stat, patience};
 use crate::host::{Glance, Linux, Notice};
-use crate::model::{JOB_ATTRIBUTE, MakerProfile, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp, Vantage};
+use crate::model::{
+    JOB_ATTRIBUTE, MakerProfile, PidContext, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp,
+};
 use crate::study::Round;
 use crate::verdict::{is_a_spark_jvm, stamp_for};
 use rustix::fs::{XattrFlags, fsetxattr};
@@ -17,7 +19,7 @@ const MOST_PROFILES: usize = 64;
 
 pub struct Stamper {
     round: Round,
-    vantage: Vantage,
+    pid_context: PidContext,
     /// A JVM makes a directory on each disk, and is read once. Any other process may yet become Spark.
     spark_jvms: HashMap<ProcessId, MakerProfile>,
 }
@@ -34,17 +36,17 @@ pub struct Stamping {
 }
 
 impl Stamper {
-    pub fn new(vantage: Vantage, round: &Round) -> Self {
+    pub fn new(pid_context: PidContext, round: &Round) -> Self {
         Self {
             round: round.clone(),
-            vantage,
+            pid_context,
             spark_jvms: HashMap::new(),
         }
     }
 
     /// The maker of a remake is not who the directory is for.
     pub fn stamp(&mut self, notice: &Notice, path: &Path, is_a_remake: bool) -> Stamping {
-        let (name, numbering) = (notice.name.as_encoded_bytes(), self.vantage.numbering);
+        let (name, numbering) = (notice.name.as_encoded_bytes(), self.pid_context.numbering);
         let profile = notice.actor.as_ref().and_then(|maker| self.profile(maker));
         let stamp = profile.map(|profile| stamp_for(&profile, name, numbering, is_a_remake));
         let (notice, path) = (notice.clone(), path.to_owned());

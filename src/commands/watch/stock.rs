@@ -5,16 +5,16 @@ use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, patience};
 use crate::host::{DirKey, Glance};
 use crate::inventory::Inventory;
-use crate::model::{Entry, ProcessId, Vantage, Verdict};
+use crate::model::{Entry, PidContext, ProcessId, Verdict};
 use crate::study::{Detail, Listed, Round};
 use std::path::PathBuf;
 
-pub fn take(roots: &[PathBuf], vantage: Vantage, round: &Round) -> Tracker {
+pub fn take(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> Tracker {
     let inventory = Inventory::list_guesses(roots, &round.settings.exclude, &round.supervisor);
     let mut tracker = Tracker::default();
     for (entry, user) in with_users(inventory, round) {
         let stamp = entry.stamp.as_deref();
-        let stamp = stamp.filter(|stamp| stamp.numbering == vantage.numbering);
+        let stamp = stamp.filter(|stamp| stamp.numbering == pid_context.numbering);
         // This is read first, so the directory is known to have been there afterwards.
         let maker = stamp.and_then(|stamp| Glance::at_live(stamp.maker));
         let Some(key) = key_of(&entry, round) else {

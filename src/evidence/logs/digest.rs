@@ -2,7 +2,7 @@
 
 use super::scanner::{Line, Listener};
 use crate::fs::Pulse;
-use crate::model::{Author, FileId, Label, Mark, Time, label_text};
+use crate::model::{Author, FileId, Label, LogPosition, Time, label_text};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::log_line::{Message, last_name};
 use crate::spark::starts::StartSplitter;
@@ -56,15 +56,15 @@ pub struct Start {
 #[derive(Debug)]
 pub struct Mention {
     pub name: DirName,
-    pub mark: Mark,
+    pub mark: LogPosition,
     pub created_at: Option<String>,
 }
 
 /// An application's last registration and last removal.
 #[derive(Debug, Default)]
 pub struct Marks {
-    pub registered: Option<Mark>,
-    pub removed: Option<Mark>,
+    pub registered: Option<LogPosition>,
+    pub removed: Option<LogPosition>,
 }
 
 pub struct Digester<'a> {
@@ -190,7 +190,7 @@ impl<'a> Digester<'a> {
 
 impl Listener for Digester<'_> {
     fn line(&mut self, line: Line) {
-        let mark = Mark {
+        let mark = LogPosition {
             line: line.number,
             time: line.time.clone(),
         };

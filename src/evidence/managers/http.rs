@@ -2,7 +2,7 @@
 
 use super::json::{TOO_LONG, is_too_long};
 use crate::fs::cause;
-use crate::model::Speaker;
+use crate::model::ManagerAddress;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::Engine;
 use serde::de::DeserializeOwned;
@@ -112,8 +112,8 @@ impl Address {
         self.port
     }
 
-    pub fn speaker(&self) -> Speaker {
-        Speaker {
+    pub fn manager_address(&self) -> ManagerAddress {
+        ManagerAddress {
             url: self.to_string(),
             host: self.host.trim_matches(['[', ']']).into(),
         }

@@ -75,7 +75,7 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MesosRoster> {
             labels: listed
                 .map(|app| (app.id.as_str().into(), label(&app.name, &app.user)))
                 .collect(),
-            speaker: reply.from.speaker(),
+            manager_address: reply.from.manager_address(),
             elected: state
                 .elected_time
                 .map(|seconds| Time::new(seconds as i64, 0)),

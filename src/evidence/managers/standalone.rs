@@ -86,7 +86,7 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MasterRoster> {
             labels: listed
                 .map(|app| (app.id(), label(&app.name, &app.user)))
                 .collect(),
-            speaker: reply.from.speaker(),
+            manager_address: reply.from.manager_address(),
             rpc_address: state.url.trim_start_matches("spark://").into(),
             rpc_port: state
                 .url
@@ -113,7 +113,9 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MasterRoster> {
     // A standby may have redirected to a Master that also answered for itself.
     heard
         .answers
-        .sort_by(|a, b| a.speaker.url.cmp(&b.speaker.url));
-    heard.answers.dedup_by(|a, b| a.speaker == b.speaker);
+        .sort_by(|a, b| a.manager_address.url.cmp(&b.manager_address.url));
+    heard
+        .answers
+        .dedup_by(|a, b| a.manager_address == b.manager_address);
     heard
 }

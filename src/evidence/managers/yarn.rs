@@ -57,7 +57,7 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
             Vec::new()
         };
         Ok(YarnRoster {
-            speaker: address.speaker(),
+            manager_address: address.manager_address(),
             cluster_timestamp,
             nodes,
             labels: labels(inquiry, &wanted, &answers, &|app| get_about(app, "")),

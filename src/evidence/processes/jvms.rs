@@ -109,7 +109,7 @@ impl Describer<'_> {
             shuffle_port: self.shuffle_port(process, role, &settings),
             has_shuffle_database_open: !open_databases(self.host, process).is_empty(),
             daemon_dirs: self.daemon_dirs(process, role),
-            handed_down: self.handed_down(process),
+            given_to_children: self.given_to_children(process),
             job: jobs::details(self.host, process, classpath, &settings, self.live),
             container: self.container(process),
             manager_urls: match role {
@@ -254,7 +254,7 @@ impl Describer<'_> {
     }
 
     /// A Worker gives its executors `SPARK_EXECUTOR_DIRS`, and an executor its Python daemon `SPARK_LOCAL_DIRS`.
-    fn handed_down(&self, process: &Process) -> Vec<Vec<DirName>> {
+    fn given_to_children(&self, process: &Process) -> Vec<Vec<DirName>> {
         let mut lists = Vec::new();
         for child in self
             .live

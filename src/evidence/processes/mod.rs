@@ -19,7 +19,7 @@ pub use makers::describe_maker;
 
 use crate::fs::Mounts;
 use crate::host::{Host, Process, ProcessTable};
-use crate::model::{PortOwner, Processes, Sight, Uninspected};
+use crate::model::{PortOwner, ProcessVisibility, Processes, Uninspected};
 use namespaces::Namespaces;
 use std::path::PathBuf;
 
@@ -72,7 +72,7 @@ pub fn read(
             .iter()
             .map(|process| (process.id, process.command.clone()))
             .collect(),
-        vantage: table.vantage.filter(|_| !table.hides_some),
+        pid_context: table.pid_context.filter(|_| !table.hides_some),
         watchers: live
             .iter()
             .filter(|process| is_a_watcher(process))
@@ -84,10 +84,10 @@ pub fn read(
         on_shuffle_port: on_shuffle_port
             .map(|listener| owner_of(listener.socket))
             .collect(),
-        sight: Sight {
+        visibility: ProcessVisibility {
             has_hidepid: table.hides_some,
             is_in_pid_namespace: table.is_namespaced,
-            is_root: table.is_seen_by_root,
+            runs_as_root: table.is_seen_by_root,
             uninspected: uninspected.collect(),
             guest_shares: guests::shares(live, &namespaces),
         },

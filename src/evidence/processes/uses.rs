@@ -6,7 +6,7 @@ use crate::evidence::host_config::settings::SparkSettings;
 use crate::evidence::kubernetes::containers::{container_in, keeper_of, recovery_dirs};
 use crate::fs::{Mount, Mounts};
 use crate::host::{Host, Process};
-use crate::model::{Glimpse, How, Use, Uses};
+use crate::model::{How, IncidentalUse, Use, Uses};
 use crate::spark::ids::app_of_container;
 use crate::spark::kinds::{leftover_names_in, scratch_names_in};
 use crate::spark::layout::Keeper;
@@ -131,7 +131,11 @@ fn add_handles(process: &Process, uses: &mut Uses) {
         .filter(|_| process.id.pid != std::process::id() || !process.is_sparkdirs);
     for (how, id, path) in opened.chain(cwd) {
         if process.is_sparkdirs && how != How::WorkingDir {
-            add_glimpses(&path.to_string_lossy(), Glimpse::OpenInSparkdirs, uses);
+            add_incidental_uses(
+                &path.to_string_lossy(),
+                IncidentalUse::OpenInSparkdirs,
+                uses,
+            );
             continue;
         }
         if let Some(id) = id {
@@ -152,9 +156,9 @@ fn pair_at(path: &Path) -> Option<&str> {
     name_of_pair(file_name(path).split(|b| *b == b' ').next()?)
 }
 
-fn add_glimpses(text: &str, glimpse: Glimpse, uses: &mut Uses) {
+fn add_incidental_uses(text: &str, glimpse: IncidentalUse, uses: &mut Uses) {
     for name in scratch_names_in(text.as_bytes()).chain(leftover_names_in(text)) {
-        uses.glimpsed
+        uses.incidental
             .entry(name.into())
             .or_default()
             .insert(glimpse);
@@ -172,9 +176,9 @@ fn add_mentions(process: &Process, starts_sparkdirs: bool, uses: &mut Uses) {
     for (how, text) in arguments.chain(variables) {
         let is_a_shells_place = text.starts_with("OLDPWD=") || text.starts_with("PWD=");
         if starts_sparkdirs && !is_an_executor {
-            add_glimpses(text, Glimpse::WordOfSparkdirs, uses);
+            add_incidental_uses(text, IncidentalUse::WordOfSparkdirs, uses);
         } else if how == How::Environment && is_a_shells_place {
-            add_glimpses(text, Glimpse::FormerWorkingDir, uses);
+            add_incidental_uses(text, IncidentalUse::FormerWorkingDir, uses);
         } else {
             for name in scratch_names_in(text.as_bytes()).chain(leftover_names_in(text)) {
                 add_name(name, by(process, how), uses);

@@ -7,7 +7,7 @@ pub use tree::{Body, Node, Tree};
 use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat};
-use crate::model::{HostNames, Time, Vantage};
+use crate::model::{HostNames, PidContext, Time};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read};
@@ -104,7 +104,7 @@ impl Host for Fake {
             hides_some: self.has_hidepid,
             is_namespaced: self.is_namespaced,
             is_seen_by_root: true,
-            vantage: Some(Vantage {
+            pid_context: Some(PidContext {
                 boot: Self::BOOT,
                 numbering: self.is_namespaced.into(),
             }),

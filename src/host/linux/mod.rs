@@ -16,7 +16,7 @@ use crate::fs::stuck::watched;
 use crate::fs::{
     Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
 };
-use crate::model::{HostNames, Time, Vantage};
+use crate::model::{HostNames, PidContext, Time};
 use proc_dir::OUR_PROC_DIR;
 use rustix::fd::AsRawFd;
 use rustix::fs::{CWD, FileType, Mode, OFlags, SeekFrom};
@@ -70,8 +70,8 @@ impl Linux {
         threads::list(pid)
     }
 
-    pub fn vantage(&self) -> Option<Vantage> {
-        processes::vantage(processes::boot().ok()??).ok()?
+    pub fn pid_context(&self) -> Option<PidContext> {
+        processes::pid_context(processes::boot().ok()??).ok()?
     }
 }
 

@@ -5,7 +5,7 @@ use crate::fs::stuck::is_stuck;
 use crate::fs::{Mounts, Observed, Pulse, Stat, cause, proves_absence};
 use crate::host::interface::ProcessTable;
 use crate::host::{Handle, Link, Process};
-use crate::model::{FileId, ProcessId, Vantage, Volume};
+use crate::model::{FileId, PidContext, ProcessId, Volume};
 use rayon::prelude::*;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -57,7 +57,7 @@ pub fn read_all(mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> 
         is_namespaced: is_namespaced(),
         is_seen_by_root: rustix::process::geteuid().is_root(),
         // A stamp's maker is looked up under this boot id, so it must be the one in the processes' ids.
-        vantage: (reader.boot.map_or(Ok(None), vantage)).map_err(in_words)?,
+        pid_context: (reader.boot.map_or(Ok(None), pid_context)).map_err(in_words)?,
     })
 }
 
@@ -72,7 +72,7 @@ pub fn boot() -> io::Result<Option<u128>> {
 }
 
 /// `None` if `/proc` belongs to another PID namespace than we do, or does not say.
-pub fn vantage(boot: u128) -> io::Result<Option<Vantage>> {
+pub fn pid_context(boot: u128) -> io::Result<Option<PidContext>> {
     let Some(ours) = unless_hidden(ProcDir::open(Path::new(OUR_PROC_DIR)))? else {
         return Ok(None);
     };
@@ -90,7 +90,7 @@ pub fn vantage(boot: u128) -> io::Result<Option<Vantage>> {
     for offset in offsets.split_ascii_whitespace().filter(is_an_offset) {
         numbering.update(offset.as_bytes());
     }
-    Ok(Some(Vantage {
+    Ok(Some(PidContext {
         boot,
         numbering: numbering.finalize(),
     }))

@@ -8,7 +8,7 @@ use crate::output::next_steps::{Step, Steps};
 use crate::output::words::counted;
 use crate::reclaim::scope::{CleanScope, Extra};
 use crate::spark::ids::Issuer;
-use crate::spark::kinds::{Goes, Kind};
+use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Study;
 use std::collections::BTreeMap;
 
@@ -110,7 +110,7 @@ fn ask(study: &Study, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
 
 /// The flag replaces the kinds that go already, so it must name them again. `None` stands for a bare `--also`.
 fn also_flag(scope: &CleanScope, named: Option<Kind>) -> String {
-    let is_bare = |kind: &Kind| kind.goes() == Goes::WithAlso;
+    let is_bare = |kind: &Kind| kind.deletion_gate() == DeletionGate::WithAlso;
     if named.is_none() && scope.also.iter().all(is_bare) {
         return "--also".into();
     }

@@ -39,8 +39,8 @@ struct KindRow {
     parent: ParentRule,
     contains: Contains,
     maker: Maker,
-    holder: Holder,
-    goes: Goes,
+    needed_by: NeededBy,
+    deletion_gate: DeletionGate,
 }
 
 enum NamePattern {
@@ -90,7 +90,7 @@ pub enum Maker {
 
 /// What lets `clean` delete it, once it is proved dead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goes {
+pub enum DeletionGate {
     Always,
     /// `--also`, with or without a list. No kind joins these, because cron jobs rely on what it means.
     WithAlso,
@@ -101,7 +101,7 @@ pub enum Goes {
 
 /// Who may still need it when its maker is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holder {
+pub enum NeededBy {
     Nobody,
     /// A shuffle service, for as long as there is a file in it to serve.
     ServiceReading,
@@ -123,120 +123,120 @@ impl Kind {
                 parent: ParentRule::Any,
                 contains: Contains::HashedBlocks,
                 maker: Maker::BlockManager,
-                holder: Holder::ServiceReading,
-                goes: Goes::Always,
+                needed_by: NeededBy::ServiceReading,
+                deletion_gate: DeletionGate::Always,
             },
             Self::Spark => KindRow {
                 pattern: NamePattern::Generated("spark-"),
                 parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::SparkJvm,
-                holder: Holder::Nobody,
-                goes: Goes::Always,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::Always,
             },
             Self::Executor => KindRow {
                 pattern: NamePattern::Generated("executor-"),
                 parent: ParentRule::SparkDir,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::Worker,
-                holder: Holder::Nobody,
-                goes: Goes::Always,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::Always,
             },
             Self::MergeManager => KindRow {
                 pattern: NamePattern::Matching(is_merge_manager),
                 parent: ParentRule::ApplicationDir,
                 contains: Contains::HashedBlocks,
                 maker: Maker::FirstExecutor,
-                holder: Holder::ServiceWriting,
-                goes: Goes::Always,
+                needed_by: NeededBy::ServiceWriting,
+                deletion_gate: DeletionGate::Always,
             },
             Self::SparkLocal => KindRow {
                 pattern: NamePattern::Matching(is_spark_local),
                 parent: ParentRule::Any,
                 contains: Contains::HashedBlocks,
                 maker: Maker::BlockManager,
-                holder: Holder::ServiceReading,
-                goes: Goes::Always,
+                needed_by: NeededBy::ServiceReading,
+                deletion_gate: DeletionGate::Always,
             },
             Self::Artifacts => KindRow {
                 pattern: NamePattern::Generated("artifacts-"),
                 parent: ParentRule::Any,
                 contains: Contains::Sessions,
                 maker: Maker::SqlSession,
-                holder: Holder::Nobody,
-                goes: Goes::Always,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::Always,
             },
             Self::WorkDir => KindRow {
                 pattern: NamePattern::Matching(is_standalone_id),
                 parent: ParentRule::Any,
                 contains: Contains::StandaloneSandboxes,
                 maker: Maker::ClusterManager,
-                holder: Holder::ApplicationAndVerdicts,
-                goes: Goes::WithAlso,
+                needed_by: NeededBy::ApplicationAndVerdicts,
+                deletion_gate: DeletionGate::WithAlso,
             },
             Self::MesosRun => KindRow {
                 pattern: NamePattern::Any,
                 parent: ParentRule::MesosRuns,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
-                holder: Holder::ApplicationAndVerdicts,
-                goes: Goes::WithAlso,
+                needed_by: NeededBy::ApplicationAndVerdicts,
+                deletion_gate: DeletionGate::WithAlso,
             },
             Self::YarnAppcache => KindRow {
                 pattern: NamePattern::Matching(is_yarn_app),
                 parent: ParentRule::Appcache,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
-                holder: Holder::Application,
-                goes: Goes::WithAlso,
+                needed_by: NeededBy::Application,
+                deletion_gate: DeletionGate::WithAlso,
             },
             Self::YarnDeleted => KindRow {
                 pattern: NamePattern::Matching(is_yarn_deleted),
                 parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
-                holder: Holder::Nobody,
-                goes: Goes::WithAlso,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::WithAlso,
             },
             Self::NativeLib => KindRow {
                 pattern: NamePattern::File(|name| native_library(name).is_some()),
                 parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::AnyJvm,
-                holder: Holder::Nobody,
-                goes: Goes::WithAlso,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::WithAlso,
             },
             Self::Gluten => KindRow {
                 pattern: NamePattern::Generated("gluten-"),
                 parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::SparkJob,
-                holder: Holder::Nobody,
-                goes: Goes::Always,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::Always,
             },
             Self::HudiSpill => KindRow {
                 pattern: NamePattern::Matching(is_hudi_spill),
                 parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::AnyJob,
-                holder: Holder::Nobody,
-                goes: Goes::IfNamed,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::IfNamed,
             },
             Self::LooseCache => KindRow {
                 pattern: NamePattern::File(is_fetch_cache),
                 parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::SparkJob,
-                holder: Holder::Nobody,
-                goes: Goes::IfNamed,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::IfNamed,
             },
             Self::TempCheckpoint => KindRow {
                 pattern: NamePattern::Generated("temporary-"),
                 parent: ParentRule::Any,
                 contains: Contains::Checkpoint,
                 maker: Maker::SparkJob,
-                holder: Holder::Nobody,
-                goes: Goes::IfNamed,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::IfNamed,
             },
             Self::HiveSession => KindRow {
                 pattern: NamePattern::Matching(|name| {
@@ -245,24 +245,24 @@ impl Kind {
                 parent: ParentRule::Any,
                 contains: Contains::TemporaryFiles,
                 maker: Maker::AnyJob,
-                holder: Holder::Nobody,
-                goes: Goes::IfNamed,
+                needed_by: NeededBy::Nobody,
+                deletion_gate: DeletionGate::IfNamed,
             },
             Self::YarnFilecache => KindRow {
                 pattern: NamePattern::Surrounded,
                 parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
-                holder: Holder::NodeManager,
-                goes: Goes::Never,
+                needed_by: NeededBy::NodeManager,
+                deletion_gate: DeletionGate::Never,
             },
             Self::YarnLogs => KindRow {
                 pattern: NamePattern::Surrounded,
                 parent: ParentRule::Any,
                 contains: Contains::Anything,
                 maker: Maker::ClusterManager,
-                holder: Holder::NodeManager,
-                goes: Goes::Never,
+                needed_by: NeededBy::NodeManager,
+                deletion_gate: DeletionGate::Never,
             },
         }
     }
@@ -275,12 +275,12 @@ impl Kind {
         self.row().maker
     }
 
-    pub fn holder(self) -> Holder {
-        self.row().holder
+    pub fn needed_by(self) -> NeededBy {
+        self.row().needed_by
     }
 
-    pub fn goes(self) -> Goes {
-        self.row().goes
+    pub fn deletion_gate(self) -> DeletionGate {
+        self.row().deletion_gate
     }
 
     /// What comes before the UUID in its name, if it has one.
@@ -301,7 +301,7 @@ impl Kind {
 
     /// Whether it is a leftover. Those are not Spark's scratch, and go only with `clean --also`, if at all.
     pub fn is_leftover(self) -> bool {
-        self.goes() != Goes::Always
+        self.deletion_gate() != DeletionGate::Always
     }
 
     pub fn is_a_file(self) -> bool {
@@ -310,8 +310,11 @@ impl Kind {
 
     /// Whether it is left unlisted inside a sandbox or scratch. There it counts for what holds it, and goes
     /// when that does.
-    pub fn counts_as_its_holders(self) -> bool {
-        matches!(self.goes(), Goes::IfNamed | Goes::Never)
+    pub fn is_unlisted_when_nested(self) -> bool {
+        matches!(
+            self.deletion_gate(),
+            DeletionGate::IfNamed | DeletionGate::Never
+        )
     }
 
     /// Whether a JVM that starts after it was made may use it all the same.

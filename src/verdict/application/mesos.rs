@@ -37,7 +37,7 @@ fn is_whole(
     let rosters = &input.facts.rosters;
     let doubt = |what: &str, remedy| {
         Err(NotEnded::new(
-            format!("the Mesos master at {} {what}", roster.speaker.url),
+            format!("the Mesos master at {} {what}", roster.manager_address.url),
             remedy,
         ))
     };
@@ -58,7 +58,7 @@ fn is_whole(
     let here = roster
         .agents
         .iter()
-        .filter(|(host, _)| is_this_host(&rosters.this_host, host, &roster.speaker));
+        .filter(|(host, _)| is_this_host(&rosters.this_host, host, &roster.manager_address));
     let agents = Vec::from_iter(here.map(|(_, id)| id.as_str()));
     if !Premise::ManagerListsThisHost.holds(!agents.is_empty()) {
         return doubt("does not list this host", HOW_TO_NAME_IT);
@@ -84,7 +84,7 @@ fn is_whole(
     }
     Ok(format!(
         "the Mesos master at {} leads, lists this host and no longer knows it",
-        roster.speaker.url
+        roster.manager_address.url
     ))
 }
 

@@ -176,7 +176,7 @@ fn listed_as_running(rosters: &Rosters, app_id: &AppId) -> Option<String> {
         {
             return Some(format!(
                 "the Master at {} lists it as running",
-                master.speaker.url
+                master.manager_address.url
             ));
         }
     }
@@ -185,7 +185,7 @@ fn listed_as_running(rosters: &Rosters, app_id: &AppId) -> Option<String> {
             Some(YarnAnswer::State(state)) if !is_final(state) => {
                 return Some(format!(
                     "the ResourceManager at {} says {state}",
-                    manager.speaker.url
+                    manager.manager_address.url
                 ));
             }
             _ => {}
@@ -198,7 +198,7 @@ fn listed_as_running(rosters: &Rosters, app_id: &AppId) -> Option<String> {
     {
         return Some(format!(
             "the Mesos master at {} lists it as registered",
-            master.speaker.url
+            master.manager_address.url
         ));
     }
     if rosters.command.lists(app_id) {
@@ -215,7 +215,7 @@ fn listed_as_ended(rosters: &Rosters, app_id: &AppId) -> Option<String> {
     {
         return Some(format!(
             "the Master at {} lists it as completed",
-            master.speaker.url
+            master.manager_address.url
         ));
     }
     for manager in &rosters.resource_managers {
@@ -223,7 +223,7 @@ fn listed_as_ended(rosters: &Rosters, app_id: &AppId) -> Option<String> {
             Some(YarnAnswer::State(state)) if is_final(state) => {
                 return Some(format!(
                     "the ResourceManager at {} says {state}",
-                    manager.speaker.url
+                    manager.manager_address.url
                 ));
             }
             _ => {}
@@ -235,6 +235,6 @@ fn listed_as_ended(rosters: &Rosters, app_id: &AppId) -> Option<String> {
         .find(|master| master.completed.contains(app_id))?;
     Some(format!(
         "the Mesos master at {} lists it as completed",
-        master.speaker.url
+        master.manager_address.url
     ))
 }

@@ -1,6 +1,6 @@
 //! A shuffle service's own word that it has let go of an application.
 
-use crate::model::{Entry, Mark, ServiceLines};
+use crate::model::{Entry, LogPosition, ServiceLines};
 use crate::spark::ids::AppId;
 use crate::spark::log_file::is_rotation_of;
 use crate::verdict::input::JudgeInput;
@@ -54,8 +54,8 @@ pub fn logged(input: &JudgeInput, app_id: &AppId, entry: &Entry) -> Option<Strin
 
 /// Whether the first line was written after the second. It is `false` when the order cannot be told.
 fn is_later(
-    (log, mark): (&ServiceLines, &Mark),
-    (other_log, other): (&ServiceLines, &Mark),
+    (log, mark): (&ServiceLines, &LogPosition),
+    (other_log, other): (&ServiceLines, &LogPosition),
 ) -> bool {
     let (path, other_path) = (&*log.log.path, &*other_log.log.path);
     if path == other_path {

@@ -34,13 +34,16 @@ pub fn omits(
     Some(master_of_this_host(input).and_then(|master| {
         if !Premise::TiedToThisManager.holds(is_tied(input, app_id, entry)) {
             return Err(NotEnded::new(
-                format!("nothing ties it to the Master at {}", master.speaker.url),
+                format!(
+                    "nothing ties it to the Master at {}",
+                    master.manager_address.url
+                ),
                 ADD_THE_OTHER,
             ));
         }
         Ok(format!(
             "the Master at {} is active, lists this host and no longer knows it",
-            master.speaker.url
+            master.manager_address.url
         ))
     }))
 }
@@ -115,7 +118,7 @@ fn workers_here<'a>(
     master
         .workers
         .iter()
-        .filter(|worker| is_this_host(&rosters.this_host, &worker.host, &master.speaker))
+        .filter(|worker| is_this_host(&rosters.this_host, &worker.host, &master.manager_address))
 }
 
 fn with_role<'a>(input: &JudgeInput<'a>, role: Role) -> impl Iterator<Item = &'a Jvm> + use<'a> {

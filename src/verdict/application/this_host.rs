@@ -1,11 +1,11 @@
 //! Whether a host in a manager's list is this one. No name is looked up.
 
-use crate::model::{HostNames, Speaker, is_loopback};
+use crate::model::{HostNames, ManagerAddress, is_loopback};
 
 pub const HOW_TO_NAME_IT: &str = "check that this is this host's manager, and if it knows this host by another name, add that with --hostname";
 
 /// Whether `listed`, a host in the answer of the manager `by`, is this host.
-pub fn is_this_host(this: &HostNames, listed: &str, by: &Speaker) -> bool {
+pub fn is_this_host(this: &HostNames, listed: &str, by: &ManagerAddress) -> bool {
     if is_loopback(listed) {
         // On a manager elsewhere, that is the manager's own host.
         return is_loopback(&by.host);
@@ -23,7 +23,7 @@ mod tests {
             names: vec!["w1.east.example".into()],
             addresses: vec!["192.0.2.11".parse().unwrap()],
         };
-        let manager = Speaker {
+        let manager = ManagerAddress {
             url: "http://master.example:8080".into(),
             host: "master.example".into(),
         };

@@ -83,7 +83,7 @@ pub fn belongs_to_no_running_app(
             "it is judged anew once it is a day old",
         ));
     }
-    let (url, oldest_start) = (&master.speaker.url, oldest_start(rosters));
+    let (url, oldest_start) = (&master.manager_address.url, oldest_start(rosters));
     if input.uses(Rule::MasterRunsNothing) && oldest_start.is_none() {
         return Ok(Ended {
             rule: Rule::MasterRunsNothing,

@@ -34,14 +34,14 @@ fn has_forgotten(
     app_id: &AppId,
     entry: &Entry,
 ) -> Result<String, NotEnded> {
-    let (rosters, url) = (&input.facts.rosters, &roster.speaker.url);
+    let (rosters, url) = (&input.facts.rosters, &roster.manager_address.url);
     let is_member =
         |node: &&Member| matches!(&*node.state, "RUNNING" | "UNHEALTHY" | "DECOMMISSIONING");
     let listed = roster
         .nodes
         .iter()
         .filter(is_member)
-        .filter(|node| is_this_host(&rosters.this_host, &node.host, &roster.speaker))
+        .filter(|node| is_this_host(&rosters.this_host, &node.host, &roster.manager_address))
         .count();
     if !Premise::ManagerListsThisHost.holds(listed > 0) {
         return Err(NotEnded::new(

@@ -3,7 +3,7 @@
 use super::clock::{ClockStep, clock_step_of};
 use super::contexts::Contexts;
 use super::owner::can_make_files_of;
-use crate::model::{Classpath, Entry, FileId, Gap, Jvm, Sighting, Source, Time, Unread};
+use crate::model::{Classpath, Entry, FileId, Gap, Jvm, NeighbourDir, Source, Time, Unread};
 use crate::spark::ids::DirName;
 use crate::verdict::premise::Premise;
 use crate::verdict::visibility::is_on_a_local_disk;
@@ -23,7 +23,7 @@ pub struct Candidate {
     pub own_records: Vec<OwnRecord>,
     pub own_found_in: FoldersWithOwn,
     /// The `spark-*` that were given a `userFiles-*` as one of its running contexts started.
-    pub used_main_dirs: Vec<Sighting>,
+    pub used_main_dirs: Vec<NeighbourDir>,
 }
 
 /// A log, a registration or a child's environment that names a live JVM's block directories.
@@ -123,7 +123,11 @@ impl Candidate {
     }
 
     /// Whether `main_dir` was given a `userFiles-*` during one of `spans`.
-    pub fn has_user_files_in(&self, main_dir: &Sighting, spans: &[RangeInclusive<Time>]) -> bool {
+    pub fn has_user_files_in(
+        &self,
+        main_dir: &NeighbourDir,
+        spans: &[RangeInclusive<Time>],
+    ) -> bool {
         let mut births = main_dir
             .top
             .iter()
@@ -136,7 +140,7 @@ impl Candidate {
         })
     }
 
-    pub fn uses_main_dir(&self, main_dir: &Sighting) -> bool {
+    pub fn uses_main_dir(&self, main_dir: &NeighbourDir) -> bool {
         self.used_main_dirs
             .iter()
             .any(|used| used.id == main_dir.id)

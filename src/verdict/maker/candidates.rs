@@ -4,7 +4,7 @@ use super::candidate::Candidate;
 use super::neighbour_index::NeighbourIndex;
 use super::own_dirs::folders_with_own;
 use super::own_records;
-use crate::model::{Facts, FileId, Neighbours, Processes, Sighting, Time};
+use crate::model::{Facts, FileId, NeighbourDir, Neighbours, Processes, Time};
 use crate::spark::kinds::Kind;
 use std::collections::HashSet;
 
@@ -34,7 +34,7 @@ fn chowned_uids_of(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<u3
     let block_dirs = born_with_it.iter().filter(|dir| dir.kind.holds_blocks());
     let (own, others): (Vec<_>, Vec<_>) =
         block_dirs.partition(|dir| candidate.may_own_locally(dir.uid));
-    let may_have_been_its = |dir: &&Sighting| !own.iter().any(|own| own.within == dir.within);
+    let may_have_been_its = |dir: &&NeighbourDir| !own.iter().any(|own| own.within == dir.within);
     others
         .into_iter()
         .filter(may_have_been_its)
@@ -43,7 +43,7 @@ fn chowned_uids_of(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<u3
 }
 
 /// The `spark-*` that were given a `userFiles-*` as one of its running contexts started.
-fn main_dirs_used_by(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<Sighting> {
+fn main_dirs_used_by(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<NeighbourDir> {
     let spans = candidate.contexts.user_files_spans();
     let main_dirs = neighbours.all.dirs.iter();
     main_dirs
@@ -54,7 +54,7 @@ fn main_dirs_used_by(candidate: &Candidate, neighbours: &NeighbourIndex) -> Vec<
 
 /// Fills in [`Candidate::own_found_in`] for each candidate whose directories can be dated.
 fn find_own_directories(candidates: &mut [Candidate], neighbours: &Neighbours) {
-    let dated = |date: fn(&Sighting) -> Option<Time>| {
+    let dated = |date: fn(&NeighbourDir) -> Option<Time>| {
         neighbours
             .dirs
             .iter()
@@ -114,7 +114,7 @@ fn find_own_directories(candidates: &mut [Candidate], neighbours: &Neighbours) {
 /// The time by which to match a `spark-*` to a driver's context, if it can be a driver's main directory. That
 /// outlives its contexts, so it is dated by the `userFiles-*` of the running one. Only one of a driver's main
 /// directories has that, and the others are dated by their own births.
-fn date_as_a_drivers_main_dir(dir: &Sighting) -> Option<Time> {
+fn date_as_a_drivers_main_dir(dir: &NeighbourDir) -> Option<Time> {
     let top = dir.top.as_ref()?;
     match top.user_files.iter().copied().max() {
         Some(newest) => newest,

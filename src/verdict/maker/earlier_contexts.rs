@@ -3,7 +3,7 @@
 
 use super::candidate::Candidate;
 use super::judged_dir::JudgedDir;
-use crate::model::{NamedBy, Sighting};
+use crate::model::{NamedBy, NeighbourDir};
 use crate::spark::jvm::Role;
 use crate::spark::kinds::{Kind, Maker};
 use std::time::Duration;
@@ -26,7 +26,7 @@ pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
         return false;
     }
     let started = candidate.contexts.earliest_start();
-    let is_born_since = |dir: &Sighting| {
+    let is_born_since = |dir: &NeighbourDir| {
         dir.birth
             .is_some_and(|birth| candidate.is_after(birth, started))
     };
@@ -35,7 +35,7 @@ pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
     }
     // The first context makes the main directories, so one that was born with this context shows that none came
     // before.
-    let rules_it_out = |main_dir: &Sighting| {
+    let rules_it_out = |main_dir: &NeighbourDir| {
         let are_births_true = !main_dir.is_restored && !dir.is_restored;
         is_born_since(main_dir)
             || dir.kind == Kind::Spark && are_births_true && !may_be_made_together(main_dir, dir)
@@ -44,7 +44,7 @@ pub fn may_have_made(candidate: &Candidate, judged: &JudgedDir) -> bool {
 }
 
 /// Whether two directories were born close enough to be main directories of one JVM, or a birth is not known.
-pub fn may_be_made_together(main_dir: &Sighting, other: &Sighting) -> bool {
+pub fn may_be_made_together(main_dir: &NeighbourDir, other: &NeighbourDir) -> bool {
     let births = main_dir.birth.zip(other.birth);
     births.is_none_or(|(one, other)| one.since(other).max(other.since(one)) <= AT_ONCE)
 }

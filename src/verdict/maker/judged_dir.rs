@@ -1,7 +1,7 @@
 //! The directory whose maker is being looked for, and the outcome of testing one JVM against it.
 
 use super::neighbour_index::NeighbourIndex;
-use crate::model::{Entry, FileId, Jvm, LoggedStart, Sighting, Time, is_dated_before_birth};
+use crate::model::{Entry, FileId, Jvm, LoggedStart, NeighbourDir, Time, is_dated_before_birth};
 use crate::spark::ids::SandboxKey;
 use crate::spark::kinds::Kind;
 use crate::verdict::input::JudgeInput;
@@ -39,7 +39,7 @@ pub enum Indication {
 
 pub struct JudgedDir<'a> {
     pub input: &'a JudgeInput<'a>,
-    pub dir: Cow<'a, Sighting>,
+    pub dir: Cow<'a, NeighbourDir>,
     /// The entry that is being judged. It is `dir`, or one that lies in it or was made along with it.
     pub entry: &'a Entry,
     pub neighbours: &'a NeighbourIndex,
@@ -113,7 +113,7 @@ impl<'a> JudgedDir<'a> {
     ) -> Self {
         let dir = match neighbours.with_id(entry.id) {
             Some(neighbour) if &*neighbour.name == entry.name() => Cow::Borrowed(neighbour),
-            _ => Cow::Owned(Sighting {
+            _ => Cow::Owned(NeighbourDir {
                 name: entry.name().into(),
                 kind: entry.kind,
                 id: entry.id,
@@ -146,7 +146,7 @@ impl<'a> JudgedDir<'a> {
     }
 
     /// The same question about `dir`, asked in order to judge this entry.
-    pub fn other(&self, dir: &'a Sighting) -> Self {
+    pub fn other(&self, dir: &'a NeighbourDir) -> Self {
         Self {
             input: self.input,
             dir: Cow::Borrowed(dir),

@@ -1,6 +1,6 @@
 //! Looks up the neighbouring scratch directories by inode, by name and by birth.
 
-use crate::model::{FileId, Neighbours, Sighting, Time};
+use crate::model::{FileId, NeighbourDir, Neighbours, Time};
 use crate::spark::ids::DirName;
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
@@ -33,13 +33,13 @@ impl NeighbourIndex {
         }
     }
 
-    pub fn with_id(&self, id: FileId) -> Option<&Sighting> {
+    pub fn with_id(&self, id: FileId) -> Option<&NeighbourDir> {
         self.by_id
             .get(&id)
             .map(|position| &self.all.dirs[*position])
     }
 
-    pub fn named(&self, name: &str) -> Option<&Sighting> {
+    pub fn named(&self, name: &str) -> Option<&NeighbourDir> {
         self.by_name
             .get(name)
             .map(|position| &self.all.dirs[*position])
@@ -47,12 +47,12 @@ impl NeighbourIndex {
 
     /// The directory of this name, unless a link stands for it. Such a one was born when it was moved, so its
     /// birth dates nothing.
-    pub fn unmoved(&self, name: &str) -> Option<&Sighting> {
+    pub fn unmoved(&self, name: &str) -> Option<&NeighbourDir> {
         self.named(name).filter(|dir| !self.all.has_link_to(dir))
     }
 
     /// The directories whose births lie in this range, oldest first.
-    pub fn born_during(&self, births: RangeInclusive<Time>) -> &[Sighting] {
+    pub fn born_during(&self, births: RangeInclusive<Time>) -> &[NeighbourDir] {
         let dirs = &self.all.dirs[..];
         let dirs = &dirs[..dirs.partition_point(|dir| dir.birth <= Some(*births.end()))];
         &dirs[dirs.partition_point(|dir| dir.birth < Some(*births.start()))..]

@@ -5,7 +5,7 @@
 //! may have been moved, restored or made again, and any younger one may be it.
 
 use super::candidate::Candidate;
-use crate::model::{FileId, NamedBy, Sighting, Time};
+use crate::model::{FileId, NamedBy, NeighbourDir, Time};
 use crate::verdict::premise::Premise;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::RangeInclusive;
@@ -22,7 +22,7 @@ struct ExpectedDirs<'a> {
 pub fn folders_with_own(
     candidates: &[Candidate],
     spans: impl Fn(&Candidate) -> Vec<RangeInclusive<Time>>,
-    mut dirs: Vec<(Time, &Sighting)>,
+    mut dirs: Vec<(Time, &NeighbourDir)>,
 ) -> Vec<Vec<HashSet<FileId>>> {
     dirs.sort_by_key(|(time, _)| *time);
     let expected_of = |candidate| {
@@ -52,7 +52,7 @@ impl<'a> ExpectedDirs<'a> {
     fn new(
         candidate: &'a Candidate,
         span: &RangeInclusive<Time>,
-        dirs: &[(Time, &Sighting)],
+        dirs: &[(Time, &NeighbourDir)],
     ) -> Self {
         let mut fitting_dirs: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for births in candidate.clock_step.unwrap_or_default().likely(span) {

@@ -3,7 +3,7 @@
 
 use super::candidate::{Candidate, OwnRecord};
 use super::clock::ClockStep;
-use crate::model::{LoggedStart, Origin, Records, Sighting};
+use crate::model::{LoggedStart, NeighbourDir, Origin, Records};
 use crate::spark::ids::DirName;
 use crate::spark::jvm::Role;
 use crate::spark::kinds::Kind;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub fn of<'a>(
     candidate: &Candidate,
     records: &Records,
-    neighbour: impl Fn(&str) -> Option<&'a Sighting>,
+    neighbour: impl Fn(&str) -> Option<&'a NeighbourDir>,
 ) -> Vec<OwnRecord> {
     // A record speaks of one block manager, so the JVM must have only one.
     let has_one_context = candidate.jvm.role == Role::Executor
@@ -65,7 +65,7 @@ pub fn of<'a>(
         }
     }
     // An executor gives its Python daemon the paths of all its block directories.
-    for names in &candidate.jvm.handed_down {
+    for names in &candidate.jvm.given_to_children {
         let block_dirs: Vec<_> = names
             .iter()
             .filter(|name| Kind::of_name(name.as_bytes()).is_some_and(Kind::holds_blocks))

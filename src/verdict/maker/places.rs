@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::earlier_contexts;
 use super::judged_dir::JudgedDir;
-use crate::model::{NamedBy, Sighting, Time};
+use crate::model::{NamedBy, NeighbourDir, Time};
 use crate::verdict::premise::Premise;
 
 /// Returns how the JVM names its local directories, if the judged directory is in none of them, and its own
@@ -18,7 +18,7 @@ pub fn works_elsewhere(candidate: &Candidate, judged: &JudgedDir) -> Option<Name
         return None;
     }
     // A job's code can add to the directories that a setting names.
-    let is_beside = |dir: &Sighting| dir.within == judged.dir.within;
+    let is_beside = |dir: &NeighbourDir| dir.within == judged.dir.within;
     let may_work_here_too = || {
         !Premise::NothingIsRestoredHere.holds(
             !judged
@@ -58,7 +58,7 @@ pub fn is_outside_enclosure(candidate: &Candidate, judged: &JudgedDir) -> bool {
     if works_elsewhere(candidate, judged) == Some(NamedBy::Variable) {
         return true;
     }
-    let is_in_enclosure = |dir: &Sighting| dir.enclosure == judged.dir.enclosure;
+    let is_in_enclosure = |dir: &NeighbourDir| dir.enclosure == judged.dir.enclosure;
     if !Premise::OwnIsNotInEnclosure.holds(!may_have_block_dir(candidate, judged, is_in_enclosure))
     {
         return false;
@@ -92,7 +92,7 @@ pub fn is_untied(candidate: &Candidate, judged: &JudgedDir) -> bool {
 fn may_have_block_dir(
     candidate: &Candidate,
     judged: &JudgedDir,
-    is_here: impl Fn(&Sighting) -> bool,
+    is_here: impl Fn(&NeighbourDir) -> bool,
 ) -> bool {
     let contexts = &candidate.contexts;
     if contexts.is_idle() || !contexts.has_readable_threads() {

@@ -9,7 +9,7 @@ use super::candidate::Candidate;
 use super::earlier_contexts::may_be_made_together;
 use super::judged_dir::{Clearance, Indication, JudgedDir};
 use super::places::{is_outside_enclosure, works_elsewhere};
-use crate::model::{NamedBy, Sighting, Time};
+use crate::model::{NamedBy, NeighbourDir, Time};
 use crate::spark::jvm::Role;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
@@ -91,7 +91,7 @@ fn has_logged_main_dir_beside(candidate: &Candidate, judged: &JudgedDir) -> bool
     }) else {
         return false;
     };
-    let is_main_dir_beside = |main_dir: &Sighting| {
+    let is_main_dir_beside = |main_dir: &NeighbourDir| {
         main_dir.within == judged.dir.within
             && main_dir.top.as_ref().is_some_and(|top| top.has_job_files)
     };
@@ -145,7 +145,7 @@ fn has_older_main_dir_beside(
 
 /// Whether `dir` was born around the start of the JVM's context, or is used by that context. This only chooses
 /// between `in-use` and `unknown`. The directory is kept either way.
-fn is_dated_with_its_start(candidate: &Candidate, dir: &Sighting) -> bool {
+fn is_dated_with_its_start(candidate: &Candidate, dir: &NeighbourDir) -> bool {
     const LAUNCHING: Duration = Duration::from_secs(30);
     const FETCHING: Duration = Duration::from_secs(5);
     let Some(span) = candidate.contexts.span() else {

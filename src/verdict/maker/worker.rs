@@ -6,7 +6,7 @@
 use super::candidate::Candidate;
 use super::judged_dir::{Clearance, Indication, JudgedDir};
 use super::places::is_untied;
-use crate::model::{FileId, Sighting};
+use crate::model::{FileId, NeighbourDir};
 use crate::spark::kinds::Kind;
 use crate::verdict::premise::Premise;
 use crate::verdict::rule::Rule;
@@ -36,7 +36,7 @@ pub fn clearance(worker: &Candidate, judged: &JudgedDir) -> Clearance {
     cleared.unwrap_or(Indication::NotRuledOut(why).into())
 }
 
-fn is_a_jobs_main_dir(dir: &Sighting) -> bool {
+fn is_a_jobs_main_dir(dir: &NeighbourDir) -> bool {
     dir.top
         .as_ref()
         .is_some_and(|top| top.has_job_files && !top.has_executor_dir)
@@ -45,9 +45,9 @@ fn is_a_jobs_main_dir(dir: &Sighting) -> bool {
 /// Whether the paths that it gave to its running executors lead through another `spark-*` in the same folder,
 /// and not through this one. Those paths lead through its main directory.
 fn has_main_dir_beside(worker: &Candidate, judged: &JudgedDir) -> bool {
-    let given = || worker.jvm.handed_down.iter().flatten();
+    let given = || worker.jvm.given_to_children.iter().flatten();
     // Its own local directory may lie in a `spark-*` too, which is then no main directory of its own.
-    let is_main_dir_beside = |dir: &Sighting| {
+    let is_main_dir_beside = |dir: &NeighbourDir| {
         dir.within == judged.dir.within && dir.top.as_ref().is_some_and(|top| top.has_executor_dir)
     };
     !given().any(|name| *name == judged.dir.name)
@@ -62,7 +62,7 @@ fn works_elsewhere(worker: &Candidate, judged: &JudgedDir) -> bool {
     let Some(named) = &worker.jvm.local_dirs else {
         return false;
     };
-    let may_be_its_main_dir = |dir: &Sighting| {
+    let may_be_its_main_dir = |dir: &NeighbourDir| {
         let looks_like_one = dir.kind == Kind::Spark && dir.is_private && !is_a_jobs_main_dir(dir);
         looks_like_one
             && worker.may_own_locally(dir.uid)
