@@ -107,7 +107,7 @@ _sparkdirs() {
 
     case "${cmd}" in
         sparkdirs)
-            opts="-q -v -h -V --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help --version scan top du explain logs clean watch run check report metrics doctor demo help"
+            opts="-q -v -h -V --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help --version scan top du explain logs clean watch run check report metrics doctor demo help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -134,26 +134,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --exclude)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -197,6 +177,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -205,7 +205,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__check)
-            opts="-q -v -h --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --dry-run --min-age --json --quiet --verbose --color --config --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -247,15 +247,15 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --min-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --color)
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0
                     ;;
                 --config)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --min-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -268,26 +268,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --exclude)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -331,6 +311,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -339,7 +339,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__clean)
-            opts="-q -v -h --delete --discover --user --app --trim --also --until-free --rate --journal --every --textfile --metrics-conf --listen --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --delete --discover --user --app --trim --also --until-free --rate --journal --every --textfile --metrics-conf --listen --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -413,26 +413,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -470,6 +450,26 @@ _sparkdirs() {
                     return 0
                     ;;
                 --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -481,53 +481,13 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__demo)
-            opts="-q -v -h --keep --top --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --keep --top --config --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --json --quiet --verbose --color --dry-run --min-age --keep-logs --keep-app --exclude --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
-                --color)
-                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
-                    return 0
-                    ;;
                 --config)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --min-age)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --keep-logs)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --keep-app)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --exclude)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -568,6 +528,46 @@ _sparkdirs() {
                     return 0
                     ;;
                 --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --min-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -579,7 +579,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__doctor)
-            opts="-q -v -h --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --dry-run --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -606,26 +606,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --exclude)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -669,6 +649,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -677,7 +677,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__du)
-            opts="-h -d -s -S -a -c -x -k -b -q -v --by --age --human-readable --max-depth --summarize --separate-dirs --all --total --one-file-system --bytes --inodes --apparent-size --help --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname"
+            opts="-h -d -s -S -a -c -x -k -b -q -v --by --age --human-readable --max-depth --summarize --separate-dirs --all --total --one-file-system --bytes --inodes --apparent-size --help --color --dry-run --min-age --keep-logs --keep-app --no-shuffle-service --assume-unshared --assume-visible --json --quiet --verbose --config --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --threads --timeout"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -699,10 +699,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0
                     ;;
-                --config)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --min-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -712,10 +708,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --keep-app)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -731,11 +723,11 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
-                --threads)
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --timeout)
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -779,6 +771,14 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -787,7 +787,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__explain)
-            opts="-q -v -h --journal --events --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --journal --events --dry-run --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -825,26 +825,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -882,6 +862,26 @@ _sparkdirs() {
                     return 0
                     ;;
                 --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1103,21 +1103,13 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__logs)
-            opts="-q -v -h --journal --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --journal --dry-run --min-age --keep-logs --keep-app --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --json --quiet --verbose --color --config --exclude --log --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --journal)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --color)
-                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
-                    return 0
-                    ;;
-                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1130,34 +1122,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --keep-app)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --exclude)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1197,6 +1161,42 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1205,7 +1205,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__metrics)
-            opts="-q -v -h --textfile --metrics-conf --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-v -q -h --textfile --metrics-conf --verbose --color --dry-run --json --quiet --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1243,26 +1243,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1303,6 +1283,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1311,7 +1311,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__report)
-            opts="-q -v -h --since --stale-after --html --journal --events --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --since --stale-after --html --journal --events --dry-run --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1361,26 +1361,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1421,6 +1401,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1429,7 +1429,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__run)
-            opts="-q -v -h --max-peak --interval --journal --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --max-peak --interval --deep --no-orphans --max-size --max-files --expect --forbid --layout --logged --under --rules --junit --summary --journal --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1440,10 +1440,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --interval)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --journal)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1483,6 +1479,10 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --journal)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --color)
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0
@@ -1504,26 +1504,6 @@ _sparkdirs() {
                     return 0
                     ;;
                 --exclude)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1567,6 +1547,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1575,7 +1575,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__scan)
-            opts="-q -v -h --verdict --user --app --sort --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --verdict --user --app --sort --dry-run --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1621,26 +1621,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1681,6 +1661,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1689,7 +1689,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__top)
-            opts="-q -v -h --interval --once --journal --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --interval --once --journal --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1727,26 +1727,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1787,6 +1767,26 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1795,7 +1795,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__watch)
-            opts="-q -v -h --events --delete --discover --every --user --app --trim --also --until-free --rate --journal --textfile --metrics-conf --listen --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --no-shuffle-service --assume-unshared --assume-visible --dry-run --threads --timeout --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --help"
+            opts="-q -v -h --events --delete --discover --every --user --app --trim --also --until-free --rate --journal --textfile --metrics-conf --listen --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1873,26 +1873,6 @@ _sparkdirs() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --no-shuffle-service)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-unshared)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --assume-visible)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --log)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1930,6 +1910,26 @@ _sparkdirs() {
                     return 0
                     ;;
                 --hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-shuffle-service)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-unshared)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --assume-visible)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_sparkdirs_global_optspecs
-    string join \n json q/quiet v/verbose color= config= min-age= keep-logs= keep-app= exclude= no-shuffle-service= assume-unshared= assume-visible= dry-run threads= timeout= log= shuffle-db= spark-master= yarn-rm= mesos-master= active-apps-command= credentials-file= ca-file= manager-timeout= hostname= h/help V/version
+    string join \n json q/quiet v/verbose color= config= dry-run min-age= keep-logs= keep-app= exclude= log= shuffle-db= spark-master= yarn-rm= mesos-master= active-apps-command= credentials-file= ca-file= manager-timeout= hostname= no-shuffle-service= assume-unshared= assume-visible= threads= timeout= h/help V/version
 end
 
 function __fish_sparkdirs_needs_command
@@ -32,14 +32,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l min-age -d 'How lon
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -50,6 +42,14 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l credentials-file -d
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -92,14 +92,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l min-age -d 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -110,10 +102,18 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l credentials
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l interval -d 'The time from one measurement to the next, from 100ms to 1h [default: 2s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l journal -d 'Append one JSON line for each deletion to this file [default: the config\'s]' -r -F
@@ -125,14 +125,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l min-age -d '
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -143,6 +135,14 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l credentials-
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l once -d 'Measure over one interval, print the result and exit; needs no terminal'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
@@ -160,19 +160,17 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s d -l max-dept
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
 false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -183,6 +181,8 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l credentials-f
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l age -d 'With --by, print how long ago each group last changed, after its size'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s h -l human-readable -d 'Sizes such as 1.5G, rounded up'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s s -l summarize -d 'Print only a total for each PATH'
@@ -195,10 +195,10 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s b -l bytes -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l inodes -d 'Count inodes instead of bytes'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l apparent-size -d 'Lengths of files and links, instead of allocated bytes'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l help -d 'Print help'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l events -d 'The file in which `watch` recorded who made and removed each directory [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -209,14 +209,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l min-age 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -227,29 +219,23 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l credenti
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l journal -d 'The journal that says what sparkdirs removed [default: the config\'s]' -r -F
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l color -d 'When to use colour' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l yarn-rm -d 'A YARN ResourceManager\'s web address, such as http://rm:8088' -r
@@ -259,10 +245,24 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l credentials
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l user -d 'Only these users\' directories, by name or uid: as their owner, or as the job\'s submitter' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
@@ -292,14 +292,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l min-age -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -310,6 +302,14 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l credential
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l delete -d 'Carry out the plan'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l discover -d 'Let --delete use the discovered roots, when no PATH and no config gives any'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l json -d 'Print one JSON object'
@@ -346,14 +346,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l min-age -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -364,6 +356,14 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l credential
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l delete -d 'Run `clean --delete` whenever a maker ends, and otherwise at an interval'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l discover -d 'Let --delete use the discovered roots, when no PATH and no config gives any'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l json -d 'Print one JSON object'
@@ -373,7 +373,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-peak -d 'The job\'s scratch is never larger; beside it, --max-size limits only what is left at the end' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l interval -d 'The time from one sample to the next, from 10ms to 1h [default: 100ms]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l journal -d 'Append one JSON line for each deletion in the fresh directory to this file [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-size -d 'All the scratch together is no larger' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-files -d 'All the scratch together has no more files' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l expect -d 'There are so many directories or files of a kind: blockmgr=2, rdd=1.., spark=0..3' -r
@@ -409,6 +408,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l under -d 'Ev
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l rules -d 'The same assertions from a TOML file, with limits per application or user' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l junit -d 'Also write a JUnit report' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l summary -d 'Also add the result as Markdown to this file, such as "$GITHUB_STEP_SUMMARY"' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l journal -d 'Append one JSON line for each deletion in the fresh directory to this file [default: the config\'s]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -417,14 +417,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l min-age -d '
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -435,6 +427,14 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l credentials-
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l deep -d 'Verify every shuffle partition against Spark\'s checksums'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l no-orphans -d 'No scratch directory is dead, whatever its age'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l logged -d 'Every blockmgr-* has its creation line, and none that a live JVM logged is missing'
@@ -478,22 +478,14 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l under -d '
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l rules -d 'The same assertions from a TOML file, with limits per application or user' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l junit -d 'Also write a JUnit report' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l summary -d 'Also add the result as Markdown to this file, such as "$GITHUB_STEP_SUMMARY"' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -504,13 +496,21 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l credential
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l deep -d 'Verify every shuffle partition against Spark\'s checksums'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-orphans -d 'No scratch directory is dead, whatever its age'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l logged -d 'Every blockmgr-* has its creation line, and none that a live JVM logged is missing'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l since -d 'Count only the deletions and removals of this long a time [default: all that were read]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l stale-after -d 'A node whose latest scan is older is stale' -r
@@ -525,14 +525,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l min-age -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -543,10 +535,18 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l credentia
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l textfile -d 'Write the metrics to this file atomically, for node_exporter' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l metrics-conf -d 'Send the metrics to the sinks that Spark\'s metrics.properties gives `sparkdirs` or `*`' -r -F
@@ -558,14 +558,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l min-age 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -576,10 +568,18 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l credenti
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l hostname -d 'Another name by which the managers list this host' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l json -d 'Print one JSON object'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l json -d 'Print one JSON object'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -589,14 +589,6 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l min-age -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -607,27 +599,20 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l credentia
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l color -d 'When to use colour' -r -f -a "auto\t''
-always\t''
-never\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l config -d 'Settings file, which flags override [default: /etc/sparkdirs.toml]' -r -F
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
-false\t''"
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l threads -d 'Threads for each disk' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l shuffle-db -d 'A shuffle service\'s recovery database, or the directory that holds it' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l spark-master -d 'A standalone Master\'s web address, such as http://master:8080; give each of an HA set' -r
@@ -638,6 +623,21 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l credentials
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l ca-file -d 'The PEM certificates to trust for HTTPS, instead of the public ones' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l manager-timeout -d 'How long to wait for a manager or for --active-apps-command [default: 10s]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l hostname -d 'Another name by which the managers list this host' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l no-shuffle-service -d 'State that this host runs no external shuffle service; refused when one is seen' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-unshared -d 'State that no other machine or guest uses these directories, though their filesystem can be shared' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l assume-visible -d 'State that no process that is hidden from here, or refuses inspection, uses these directories' -r -f -a "true\t''
+false\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l min-age -d 'How long a dead directory must have been unchanged to be an orphan; 0 is allowed [default: 1h]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep-logs -d 'How long a dead directory stays after its last log or heap dump was written; 0 is allowed [default: 7d]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep-app -d 'Never delete what is, or could be, this application\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l exclude -d 'Leave out, and never delete, what matches: a pattern as in du, or a name from the tables; one with no wildcard must match' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l threads -d 'Threads for each disk' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l keep -d 'Leave the folder in place'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l top -d 'Show it in `top`, while one of its jobs writes 4 MiB a second, up to 256 MiB'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l json -d 'Print one JSON object'

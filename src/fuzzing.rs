@@ -10,7 +10,7 @@ use crate::spark::layout::Place;
 use crate::spark::log_file::is_log;
 use crate::spark::log_line::{Message, messages};
 use crate::spark::log_time;
-use crate::spark::names::{UUID_LEN, is_precious, is_set_aside, is_uuid, sub_dir_number};
+use crate::spark::names::{UUID_LEN, is_job_output, is_renamed_scratch, is_uuid, sub_dir_number};
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -22,7 +22,7 @@ const UUID: &str = "3f2a9c1e-7b4d-4e0a-9c55-0d1e2f3a4b5c";
 pub fn file_name(name: &[u8]) {
     let block = Block::parse(name);
     if block.private {
-        assert!(!block.kind.is_servable() && !is_log(name) && !is_precious(name));
+        assert!(!block.kind.is_servable() && !is_log(name) && !is_job_output(name));
         assert!(is_uuid(&name[name.len() - UUID_LEN..]));
     }
     if let Some(rdd) = block.rdd {
@@ -57,7 +57,7 @@ pub fn directory_path(bytes: &[u8]) {
     }
     for name in path.iter().map(OsStr::as_bytes) {
         if let Some(kind) = Kind::of_name(name) {
-            assert!(!is_set_aside(name));
+            assert!(!is_renamed_scratch(name));
             assert_eq!(Kind::of_name(&[name, b".keep"].concat()), None);
             assert!(kind.prefix().is_none() || mentioned.contains(&name));
         }

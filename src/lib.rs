@@ -28,3 +28,9 @@ mod testing;
 mod verdict;
 
 pub use cli::run;
+
+// That feature lets a variable hide processes from a deleter, so no optimised build that ships may have it.
+#[cfg(all(feature = "hermetic-tests", not(debug_assertions)))]
+compile_error!(
+    "`hermetic-tests` is only for tests; to run them optimised, use `--profile simulator`"
+);

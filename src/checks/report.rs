@@ -5,12 +5,12 @@ use crate::model::{PathText, printable, size_text};
 use crate::output::json::Message;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
 /// The output of `check`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Check<'a> {
     /// Those that were checked.
     rules: &'a [Rule],
@@ -20,7 +20,8 @@ pub struct Check<'a> {
     totals: Totals,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Violation<'a> {
     rule: Rule,
     #[serde(flatten)]
@@ -30,7 +31,8 @@ struct Violation<'a> {
     actual: &'a str,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Totals {
     violations: usize,
     /// Of scratch. With 0, there was nothing to check.

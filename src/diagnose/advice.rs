@@ -3,7 +3,6 @@
 use crate::model::{Entry, Judgement, Verdict};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::Kind;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,7 +10,8 @@ use std::collections::BTreeMap;
 /// More than this many would not be read.
 const MOST: usize = 3;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Advice {
     pub setting: &'static str,
     /// A sentence for the job's owner.

@@ -22,7 +22,6 @@ use crate::study::filter::means_application;
 use crate::study::owners::{Driver, Owner};
 use crate::study::{Detail, Judged, Round, Study};
 use anyhow::{Result, bail};
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -34,7 +33,8 @@ const ITEMS_NAMED: usize = 4;
 const DIRECTORIES_SHOWN: usize = 10;
 
 /// The output of `explain` for an application.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ApplicationReport<'a> {
     /// Null if nothing of it is left on this host.
     application: Option<Application<'a>>,

@@ -9,7 +9,6 @@ use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::records::events::event::Event;
 use crate::spark::block::FileKind;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -17,7 +16,8 @@ use std::io::{self, Write};
 const DATASETS_SHOWN: usize = 10;
 
 /// The output of `explain`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation<'a> {
     #[serde(flatten)]
     pub path: PathText,
@@ -51,7 +51,8 @@ pub struct Explanation<'a> {
     pub totals: Tally,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Failure {
     #[serde(flatten)]
     pub trouble: Trouble,
@@ -59,7 +60,8 @@ pub struct Failure {
     pub text: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct File {
     pub kind: FileKind,
     pub rdd_id: Option<u32>,
@@ -67,7 +69,8 @@ pub struct File {
     pub map_id: Option<u64>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Origin {
     pub log: String,
     pub line: Option<u64>,
@@ -81,7 +84,8 @@ pub struct Origin {
     pub executor_id: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Registration {
     pub app_id: String,
     pub executor_id: String,
@@ -90,14 +94,16 @@ pub struct Registration {
     pub line: Option<u64>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Dataset {
     pub id: u32,
     #[serde(flatten)]
     pub tally: Tally,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cache {
     pub name: String,
     /// The URL whose hash and timestamp give that name.
@@ -108,7 +114,8 @@ pub struct Cache {
     pub line: Option<u64>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Child {
     #[serde(flatten)]
     pub path: PathText,

@@ -14,7 +14,6 @@ use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
 use crate::spark::names::is_uuid;
 use crate::study::Round;
 use rustix::fs::StatVfsMountFlags;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -22,7 +21,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Fate {
     /// In words.
     pub message: String,

@@ -2,7 +2,6 @@
 
 use crate::evidence::logs::scanner::Line;
 use crate::spark::log_line::{Message, last_name};
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::HashMap;
 
@@ -12,7 +11,8 @@ const MOST_TROUBLES: usize = 1000;
 const MOST_DELETIONS: usize = 10_000;
 
 /// The errors about one directory.
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trouble {
     /// As logged: the scratch directory, or the local directory in which Spark could make none.
     pub directory: String,

@@ -190,7 +190,6 @@ impl Visitor for Measurer<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::fs::Supervisor;
     use crate::inventory::Inventory;
     use crate::inventory::exclude::Exclude;

@@ -9,7 +9,6 @@ use crate::output::rows::filesystems::filesystems;
 use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Study;
 use crate::study::goal::Goal;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -20,7 +19,8 @@ const MOST_ROOTS: usize = 64;
 type Labels<'a> = &'a [(&'static str, String)];
 
 /// The output of `metrics`.
-#[derive(Clone, Default, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Metrics {
     /// Every one is a gauge.
     pub metrics: Vec<Sample>,
@@ -29,7 +29,8 @@ pub struct Metrics {
     is_of_watch: bool,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sample {
     pub name: &'static str,
     pub labels: BTreeMap<&'static str, String>,

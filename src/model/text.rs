@@ -40,7 +40,8 @@ pub fn printable(text: impl AsRef<std::ffi::OsStr>) -> String {
 }
 
 /// A path in JSON.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PathText {
     pub path: String,
     /// The exact path in hexadecimal, present only if it is not UTF-8.

@@ -6,12 +6,12 @@
 use super::words::counted;
 use crate::model::{Blocker, Judgement, Problem};
 use crate::study::Study;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Blockage {
     /// What it is, and what would mend it.
     pub cause: String,

@@ -2,12 +2,12 @@
 
 use crate::fs::{host_name, now};
 use crate::model::{PathText, Problem};
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
 /// What every command's JSON has, around what is its own.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Document<T> {
     /// Always 1. Fields and enum values may be added, and are never renamed.
     schema_version: u32,
@@ -19,7 +19,8 @@ pub struct Document<T> {
 }
 
 /// Where and when a report was made.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Provenance {
     host: String,
     time: String,
@@ -34,7 +35,8 @@ impl Provenance {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Message {
     #[serde(flatten)]
     path: PathText,

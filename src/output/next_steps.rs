@@ -3,14 +3,14 @@
 use super::clean_command::CleanCommand;
 use super::style::TextStyle;
 use crate::model::size_text;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 const SMALL: u64 = 1 << 20;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Steps {
     /// The first has no flags.
@@ -24,7 +24,8 @@ pub struct Steps {
     pub closed_bytes: u64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Step {
     /// The words to add to `clean --delete`. An address that is not known is `URL`.
     pub flags: Vec<String>,

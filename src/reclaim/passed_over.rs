@@ -3,12 +3,12 @@
 use super::scope::CleanScope;
 use crate::model::{Entry, Judgement, Verdict};
 use crate::study::Study;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::path::PathBuf;
 
 /// What this run lacks the rights to remove or to look into. It is no error.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PassedOver {
     pub directories: usize,
     /// Of those that were proved dead.

@@ -13,7 +13,6 @@ use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::records::journal::line::{Operation, Outcome};
 use crate::spark::kinds::Kind;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -22,7 +21,8 @@ use std::io::{self, Write};
 const HOLDERS_SHOWN: usize = 10;
 
 /// The output of `clean`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Clean<'a> {
     dry_run: bool,
     /// A signal stopped the run.
@@ -41,7 +41,8 @@ pub struct Clean<'a> {
     has_goal: bool,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Action<'a> {
     #[serde(flatten)]
     path: PathText,
@@ -63,7 +64,8 @@ struct Action<'a> {
     message: Option<&'a str>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Shortfall<'a> {
     /// The mount point.
     #[serde(flatten)]
@@ -76,7 +78,8 @@ struct Shortfall<'a> {
     holders: &'a [Holder],
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
     /// Freed, or in a plan to be freed.
     pub bytes: u64,

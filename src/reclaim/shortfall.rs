@@ -18,7 +18,8 @@ pub struct Shortfall {
     pub holders: Vec<Holder>,
 }
 
-#[derive(Debug, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Holder {
     pub app_id: Option<String>,
     pub app_name: Option<String>,

@@ -7,7 +7,6 @@ use crate::output::next_steps::Steps;
 use crate::output::style::TextStyle;
 use crate::output::table::{Table, left};
 use crate::output::words::counted;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -23,7 +22,8 @@ pub const THE_CONFIG: &str = "the config";
 pub const THE_COMMAND_LINE: &str = "the command line";
 
 /// The output of `doctor`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Diagnosis {
     pub discovered: Vec<Discovered>,
     pub evidence: Vec<Probe>,
@@ -36,7 +36,8 @@ pub struct Diagnosis {
     pub totals: Totals,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Discovered {
     #[serde(flatten)]
     pub path: PathText,
@@ -44,14 +45,16 @@ pub struct Discovered {
     pub from: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Probe {
     pub source: &'static str,
     pub ok: bool,
     pub message: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Watch {
     /// Empty if `sparkdirs watch` is not running.
     pub pids: Vec<u32>,
@@ -62,7 +65,8 @@ pub struct Watch {
     pub lacks: Vec<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Unknown {
     pub code: Code,
     pub directories: u64,
@@ -70,7 +74,8 @@ pub struct Unknown {
     pub remedy: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Warning {
     pub code: Hazard,
     #[serde(flatten)]
@@ -80,7 +85,8 @@ pub struct Warning {
     pub fix: Vec<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
     pub unknown_bytes: u64,
     pub warnings: usize,

@@ -2,11 +2,11 @@
 
 use crate::model::PathText;
 use crate::output::rows::whose::Whose;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The output of `du`.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Du<'a> {
     /// One for each line that GNU du would print. Empty with `--by`.
     pub entries: Vec<Line>,
@@ -16,13 +16,15 @@ pub struct Du<'a> {
 }
 
 /// `inodes` with `--inodes`, and else `bytes`: apparent ones with `--apparent-size`.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Size {
     pub bytes: Option<u64>,
     pub inodes: Option<u64>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Line {
     #[serde(flatten)]
     pub path: PathText,
@@ -30,7 +32,8 @@ pub struct Line {
     pub size: Size,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Group<'a> {
     /// The kind of file or leftover, user, submitter, application, executor, `rdd_N` or `shuffle_N`. Null if it is not known.
     pub name: Option<String>,

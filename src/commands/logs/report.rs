@@ -8,7 +8,6 @@ use crate::output::json::{Message, Provenance};
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::spark::log_line::EventKind;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 use std::path::Path;
@@ -23,14 +22,16 @@ named_enum! {
 
 /// The output of `logs`.
 #[cfg(test)]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Logs<'a> {
     events: Vec<Event<'a>>,
     #[serde(flatten)]
     ending: Ending,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Event<'a> {
     pub event: EventKind,
     /// As logged.
@@ -45,7 +46,8 @@ pub struct Event<'a> {
     pub app_id: Option<&'a str>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Ending {
     /// Block directories that no log announces. Spark announces no other kind.
     unlogged: Vec<String>,
@@ -54,14 +56,16 @@ struct Ending {
     totals: Totals,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Failure {
     #[serde(flatten)]
     pub trouble: Trouble,
     pub fate: Fate,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Totals {
     logs: u64,
     events: u64,

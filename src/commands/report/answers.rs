@@ -3,7 +3,6 @@
 use crate::model::Verdict;
 use crate::records::events::event::Actor;
 use crate::records::journal::reader::Ground;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -11,7 +10,8 @@ use std::collections::BTreeMap;
 pub const MOST_LISTED: usize = 1000;
 
 /// The output of `report`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     /// Deletions and removals before this are left out.
     pub since: Option<String>,
@@ -24,7 +24,8 @@ pub struct Report {
     pub totals: Totals,
 }
 
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Amount {
     pub directories: u64,
     pub bytes: u64,
@@ -45,7 +46,8 @@ impl Amount {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
     pub nodes: usize,
     pub stale_nodes: usize,
@@ -59,7 +61,8 @@ pub struct Totals {
     pub event_lines: u64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Node {
     pub host: String,
     /// Of its latest scan. For one of the first release, this is when its file was written.
@@ -80,7 +83,8 @@ pub struct Node {
     pub deleted_bytes: u64,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Disk {
     /// Its mount point.
     pub path: String,
@@ -96,7 +100,8 @@ impl Disk {
 }
 
 /// What the journals say that sparkdirs freed. A nested directory counts by itself, with its own proof.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Deleted {
     #[serde(flatten)]
     pub all: Amount,
@@ -111,7 +116,8 @@ pub struct Deleted {
     pub latest: Vec<Deletion>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Deletion {
     pub time: String,
     pub host: String,
@@ -129,13 +135,15 @@ pub struct Deletion {
 }
 
 /// Each list has the 1,000 that leak most, biggest first.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Leaks {
     pub applications: Vec<ApplicationLeak>,
     pub users: Vec<UserLeak>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ApplicationLeak {
     pub app_name: Option<String>,
     /// Only if the name is not known.
@@ -144,7 +152,8 @@ pub struct ApplicationLeak {
     pub leak: Leak,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct UserLeak {
     /// The submitter, or else the account that owns the files.
     pub user: String,
@@ -152,7 +161,8 @@ pub struct UserLeak {
     pub leak: Leak,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Leak {
     /// The sum of the next two.
     pub bytes: u64,
@@ -163,7 +173,8 @@ pub struct Leak {
 }
 
 /// The scratch that is `unknown` or `served`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Stuck {
     pub unknown_bytes: u64,
     pub served_bytes: u64,
@@ -173,7 +184,8 @@ pub struct Stuck {
     pub round: Vec<Setting>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cause {
     pub verdict: Verdict,
     /// Of the deciding reason.
@@ -182,7 +194,8 @@ pub struct Cause {
     pub amount: Amount,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Setting {
     /// Without a manager's address. There are two if it takes both.
     pub flags: Vec<String>,
@@ -193,7 +206,8 @@ pub struct Setting {
 }
 
 /// The directories that `watch` saw taken from a running Spark JVM.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LiveRemovals {
     pub directories: u64,
     /// How often `watch` said that events are missing.
@@ -205,7 +219,8 @@ pub struct LiveRemovals {
 }
 
 /// The processes of one name, parent's name and user.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Remover {
     pub command: Option<String>,
     pub parent_command: Option<String>,
@@ -215,7 +230,8 @@ pub struct Remover {
     pub last_time: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LiveRemoval {
     pub time: String,
     pub host: String,

@@ -7,7 +7,6 @@ use crate::model::{Dataset, PathText, Tally, Time};
 use crate::spark::block::FileKind;
 use crate::study::Study;
 use crate::study::parts::{Part, parts_of};
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,7 +14,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// The output of `run`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Run<'a> {
     #[serde(flatten)]
     pub seen: &'a Seen,
@@ -23,7 +23,8 @@ pub struct Run<'a> {
     pub check: Check<'a>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Seen {
     pub job: Job,
     /// The fresh local directories that the job was given, if there was no PATH.
@@ -38,7 +39,8 @@ pub struct Seen {
     pub left_behind: Vec<Leak>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Job {
     /// The command's first word. The rest may hold secrets.
     pub program: String,
@@ -51,21 +53,24 @@ pub struct Job {
     pub seconds: f64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LocalDir {
     #[serde(flatten)]
     pub path: PathText,
     pub removed: bool,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Kept {
     #[serde(flatten)]
     pub path: PathText,
     pub why: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Peak {
     /// The most bytes at one time.
     pub bytes: u64,
@@ -84,28 +89,32 @@ pub struct Peak {
     pub parts: Vec<(Part, Tally)>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Shuffle {
     id: u32,
     #[serde(flatten)]
     tally: Tally,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Point {
     pub seconds: f64,
     #[serde(flatten)]
     pub tally: Tally,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sampling {
     pub samples: u64,
     /// A spike that is shorter than this may have been missed.
     pub longest_gap_seconds: f64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Leak {
     #[serde(flatten)]
     pub path: PathText,

@@ -19,7 +19,6 @@ use crate::records::scans::scan::Scan;
 use crate::study::parts::Part;
 use crate::study::{Round, Study};
 use anyhow::{Result, ensure};
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::io::{self, Write};
@@ -29,7 +28,8 @@ const ON_A_TERMINAL: usize = 15;
 /// The output of `top --once`: that of `scan`, with rates.
 pub type Top<'a> = Scan<'a, GrowingApplication<'a>, FillingFilesystem>;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GrowingApplication<'a> {
     #[serde(flatten)]
     application: Application<'a>,
@@ -37,7 +37,8 @@ pub struct GrowingApplication<'a> {
     bytes_per_second: i64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FillingFilesystem {
     #[serde(flatten)]
     filesystem: Filesystem,

@@ -2,12 +2,12 @@
 
 use crate::model::{Entry, Verdict};
 use crate::named::Named;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 /// Each byte counts once.
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Amount {
     pub directories: u64,
     pub files: u64,

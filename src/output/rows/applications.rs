@@ -5,13 +5,13 @@ use super::whose::Whose;
 use crate::model::{Pod, Verdict, printable};
 use crate::study::Study;
 use crate::study::owners::Owner;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// An application, or with no id, name and pid, all of one user's that nothing ties to an application.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Application<'a> {
     #[serde(flatten)]
     pub whose: Whose<'a>,

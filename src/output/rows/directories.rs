@@ -7,11 +7,11 @@ use crate::spark::kinds::Kind;
 use crate::spark::layout::Layout;
 use crate::study::Study;
 use crate::verdict::is_maker_alive;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Directory<'a> {
     #[serde(flatten)]
     pub path: PathText,
@@ -52,7 +52,8 @@ pub struct Directory<'a> {
 }
 
 /// What a directory's stamp says.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Maker<'a> {
     pub pid: u32,
     /// Null if that cannot be told from here, as in another PID namespace.

@@ -2,12 +2,12 @@
 
 use crate::model::{Entry, Judgement, PathText, Verdict, Volume};
 use crate::study::Study;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Filesystem {
     /// Its mount point.
     #[serde(flatten)]
@@ -35,7 +35,8 @@ pub struct Filesystem {
     pub device: u64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Holder {
     pub pid: u32,
     /// The name of its program.

@@ -6,14 +6,14 @@ use crate::fs::{Links, Space};
 use crate::model::{Container, Pod, printable, size_text};
 use crate::spark::kubernetes::{EMPTY_DIRS, pod_dir_above};
 use crate::study::Study;
-use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PodStorage<'a> {
     #[serde(flatten)]
     pub pod: &'a Pod,
@@ -34,7 +34,8 @@ pub struct PodStorage<'a> {
     pub nearing_eviction: Option<Cause>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     /// Its own limit.

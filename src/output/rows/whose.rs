@@ -1,11 +1,11 @@
 //! The application that a row belongs to.
 
 use crate::study::owners::Owner;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The application that something belongs to.
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Whose<'a> {
     pub app_id: Option<&'a str>,
     pub app_name: Option<&'a str>,

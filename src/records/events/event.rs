@@ -3,7 +3,6 @@
 use crate::fs::{host_name, now};
 use crate::model::PathText;
 use crate::named::{Named, named_enum};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -31,7 +30,8 @@ named_enum! {
 }
 
 /// One line of the events file.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Event {
     /// Always 1.
     pub schema_version: u32,
@@ -55,7 +55,8 @@ pub struct Event {
 }
 
 /// A process. Its arguments are never recorded, because they may hold secrets.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Actor {
     pub pid: u32,
     /// The program's name, if it could be read.
@@ -63,7 +64,8 @@ pub struct Actor {
     pub uid: Option<u32>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Removing {
     #[serde(deserialize_with = "known_or_unknown")]
     pub by: RemovedBy,

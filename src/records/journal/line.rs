@@ -24,7 +24,8 @@ named_enum! {
 }
 
 /// One line of the journal.
-#[derive(serde::Serialize, schemars::JsonSchema)]
+#[derive(serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Line<'a> {
     /// Always 1.
     pub schema_version: u32,
@@ -51,7 +52,8 @@ pub struct Line<'a> {
     pub message: Option<&'a str>,
 }
 
-#[derive(serde::Serialize, schemars::JsonSchema)]
+#[derive(serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Nested<'a> {
     #[serde(flatten)]
     pub path: PathText,

@@ -1,6 +1,5 @@
 //! Reads a journal's line of any release, and says what was removed.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -27,14 +26,16 @@ pub struct StoredLine {
     pub nested: Option<Vec<StoredLine>>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ground {
     pub code: String,
     pub message: String,
 }
 
 /// What the journal says that sparkdirs did to one directory.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Removal {
     pub time: String,
     pub path: PathBuf,
@@ -50,7 +51,8 @@ pub struct Removal {
     pub lists_nested: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Extent {
     Whole,

@@ -9,20 +9,20 @@ use crate::output::rows::filesystems::{Filesystem, filesystems};
 use crate::output::rows::pods::{PodStorage, pods};
 use crate::output::rows::selection::{Order, RowSelection};
 use crate::study::Study;
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
 /// The output of `scan` and `demo`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     roots: Vec<PathText>,
     /// Biggest first, leftovers included. Each byte counts once.
     pub applications: Vec<App>,
-    #[schemars(with = "Vec<Directory>")]
+    #[cfg_attr(test, schemars(with = "Vec<Directory>"))]
     pub directories: Rows<'a>,
     /// What is not Spark's own scratch. Only `clean --also` deletes any of it.
-    #[schemars(with = "Vec<Directory>")]
+    #[cfg_attr(test, schemars(with = "Vec<Directory>"))]
     pub leftovers: Rows<'a>,
     pub filesystems: Vec<Disk>,
     /// The running pods that those rows belong to, the nearest to an eviction first.
@@ -43,7 +43,8 @@ pub struct Rows<'a> {
     pub indices: Vec<usize>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Breakdown {
     #[serde(flatten)]
     pub all: Amount,
@@ -52,7 +53,8 @@ pub struct Breakdown {
 }
 
 /// Of the rows that pass the filters.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
     #[serde(flatten)]
     pub scratch: Breakdown,
@@ -62,7 +64,8 @@ pub struct Totals {
     pub leftovers: Breakdown,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Served {
     pub app_id: Option<String>,
     #[serde(flatten)]
