@@ -181,7 +181,7 @@ pub struct Stuck {
     /// Biggest first.
     pub causes: Vec<Cause>,
     /// What more `clean --delete` would free with each, biggest first.
-    pub round: Vec<Setting>,
+    pub settings: Vec<Setting>,
 }
 
 #[derive(Serialize)]

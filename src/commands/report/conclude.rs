@@ -49,7 +49,7 @@ pub fn conclude(mut all: Collection, stale_after: Duration) -> Report {
             unknown_bytes: by_verdict[&Verdict::Unknown].bytes,
             served_bytes: by_verdict[&Verdict::Served].bytes,
             causes: causes(states),
-            round: round(&all),
+            settings: settings(&all),
         },
         totals: Totals {
             nodes: nodes.len(),
@@ -163,7 +163,7 @@ fn causes(states: States) -> Vec<Cause> {
     causes
 }
 
-fn round(all: &Collection) -> Vec<Setting> {
+fn settings(all: &Collection) -> Vec<Setting> {
     let mut by_flags = BTreeMap::new();
     for (flags, gain) in scans(all).flat_map(|scan| &scan.gains) {
         let setting = by_flags.entry(flags).or_insert_with(|| Setting {
@@ -176,9 +176,9 @@ fn round(all: &Collection) -> Vec<Setting> {
         setting.certain &= !gain.is_uncertain;
         setting.nodes += 1;
     }
-    let mut round = Vec::from_iter(by_flags.into_values());
-    round.sort_by_key(|setting| Reverse(setting.bytes));
-    round
+    let mut settings = Vec::from_iter(by_flags.into_values());
+    settings.sort_by_key(|setting| Reverse(setting.bytes));
+    settings
 }
 
 fn leaks(all: &Collection) -> Leaks {

@@ -35,7 +35,7 @@ pub fn stuck(report: &Report) -> Section {
         size_text(stuck.unknown_bytes),
         size_text(stuck.served_bytes),
     );
-    let best = match stuck.round.iter().find(|setting| setting.flags.len() == 1) {
+    let best = match stuck.settings.iter().find(|setting| setting.flags.len() == 1) {
         Some(best) => format!(
             "The one setting that would free the most is {}: {} on {}. Each flag is a key of the config too.",
             best.flags[0],
@@ -45,7 +45,7 @@ pub fn stuck(report: &Report) -> Section {
         None if stuck.causes.is_empty() => String::new(),
         None => "No one setting would free more. `sparkdirs doctor` on a node says what its directories wait for.".into(),
     };
-    let setting_rows = stuck.round.iter().map(|setting| {
+    let setting_rows = stuck.settings.iter().map(|setting| {
         let advice = if let [flag] = &setting.flags[..] {
             advice(flag)
         } else {
@@ -73,7 +73,7 @@ pub fn stuck(report: &Report) -> Section {
         .iter()
         .map(|(verdict, amount)| (verdict.to_string(), Cell::size(amount.bytes)));
     let gains = stuck
-        .round
+        .settings
         .iter()
         .map(|setting| (setting.flags.join(" "), gain(setting)));
     Section {
