@@ -19,7 +19,7 @@ mv "$dir/0c/shuffle_0_0_0.data.tmp" "$dir/0c/shuffle_0_0_0.data"
 #[test]
 fn a_job_that_cleans_up_is_still_held_to_its_peak() {
     let site = Site::new();
-    let script = format!(r#"{SHUFFLE} du -sB1 "$dir" | cut -f1; surveyed; rm -r "$dir""#);
+    let script = format!(r#"{SHUFFLE} du -sB1 "$dir" | cut -f1; surveyed; rm -r "$dir"; surveyed"#);
     let root = text(&site.root);
     let passed = attend(
         &site,
@@ -134,8 +134,13 @@ fn leaks_are_checked_however_the_job_ends_and_its_failure_wins() {
         let left = std::path::Path::new(report["left_behind"][0]["path"].as_str().unwrap());
         assert_eq!(report["left_behind"][0]["bytes"], du_bytes(left));
         let junit = fs::read_to_string(junit).unwrap();
-        assert!(junit.contains(r#"<failure type="no-orphans""#));
-        assert_eq!(junit.contains(r#"<failure type="job""#), status != 1);
+        let junit = roxmltree::Document::parse(&junit).unwrap();
+        let failures = junit
+            .descendants()
+            .filter(|node| node.has_tag_name("failure"));
+        let types = Vec::from_iter(failures.filter_map(|node| node.attribute("type")));
+        assert!(types.contains(&"no-orphans"));
+        assert_eq!(types.contains(&"job"), status != 1);
     }
     let site = Site::new();
     for (program, status) in [("no-such-program", 127), ("/dev/null", 126)] {
