@@ -24,7 +24,8 @@ pub struct FilterArgs {
     app: Vec<String>,
 }
 
-// What goes, how fast, and where that is written down. A command that lacks some of these leaves them empty.
+// The flags for what is deleted, how fast, and where that is recorded. A command that lacks some leaves them
+// empty.
 #[derive(clap::Args, Clone, Default)]
 #[group(skip)]
 pub struct CleaningArgs {
@@ -37,6 +38,7 @@ pub struct CleaningArgs {
 }
 
 impl CleaningArgs {
+    /// What a `clean` with these flags and this config would take, and its command line.
     pub fn scope(
         &self,
         paths: &[PathBuf],
@@ -68,7 +70,7 @@ impl CleaningArgs {
         }
     }
 
-    /// The options of one dry run.
+    /// The options of one dry run. A command that deletes sets `delete` itself.
     pub fn options(
         &self,
         paths: &[PathBuf],
@@ -87,6 +89,7 @@ impl CleaningArgs {
         }
     }
 
+    /// A function that loads the config again and rebuilds the round and the options, for a later turn.
     fn reread(&self, paths: &[PathBuf], shared: &Shared, first: &Config) -> Reread {
         let (args, paths, shared, first) =
             (self.clone(), paths.to_vec(), shared.clone(), first.clone());

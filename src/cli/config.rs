@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 const DEFAULT_PATH: &str = "/etc/sparkdirs.toml";
 
-/// Each key is the flag of the same name. None of them deletes.
+/// The settings in the config file. Each key is the flag of the same name, and none of them turns deletion on.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub roots: Vec<PathBuf>,
@@ -24,7 +24,7 @@ pub struct Config {
     pub events: EventsFile,
     pub destinations: Destinations,
     pub listen: Listen,
-    /// Where the file is.
+    /// The folder that the file is in.
     pub folder: PathBuf,
     /// It came through a pipe, which cannot be read again.
     is_piped: bool,
@@ -49,7 +49,7 @@ fn read_group<T: Flags>(file: &TomlFile, known: &mut Vec<String>) -> Result<T> {
 }
 
 impl Config {
-    /// As it is now. A file that was there at the start must still be, even the default one.
+    /// Reads the config again. A file that was there at the start must still be, even the default one.
     pub fn reloaded(&self, named: Option<&Path>, supervisor: &Supervisor) -> Result<Self> {
         if self.is_piped {
             return Ok(self.clone());
@@ -119,7 +119,8 @@ impl Config {
     }
 }
 
-/// The config names a command to run and directories to delete from.
+/// Fails if anyone but root can change `file` or a folder above it. The config names a command to run and
+/// directories to delete from.
 fn only_root_can_change(file: &Path) -> io::Result<()> {
     let absolute = std::path::absolute(file)?;
     let real = absolute.canonicalize().unwrap_or(absolute.clone());

@@ -24,7 +24,7 @@ pub fn is_du(words: &[OsString]) -> bool {
 }
 
 pub fn exit_code(status: Status, is_du: bool) -> u8 {
-    // GNU du knows one failure only.
+    // GNU du exits 1 on every failure.
     if is_du && matches!(status, Status::Usage | Status::Partial) {
         1
     } else {
@@ -37,7 +37,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         mut shared,
         mut command,
     } = Cli::from_arg_matches(matches)?;
-    // `logs` reads each log once, so it streams a pipe of any length.
+    // Pass piped logs as PATHs. `logs` reads each log once, and so can stream a pipe of any length.
     if let Command::Logs(args) = &mut command {
         args.paths
             .extend(shared.keys.log.extract_if(.., |log| is_pipe(log)));
@@ -116,7 +116,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         Command::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),
         Command::Run(args) => {
             let options = args.options(&shared, &config, round, style(&shared, &io::stderr()))?;
-            // Its status stands even if its report could not be written.
+            // Return before the flush: the job's status stands even if the report could not be written.
             return commands::run::run(&options, round, &watchdog, console);
         }
         Command::Report(args) => {
@@ -147,14 +147,16 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         }
     }?;
     console.out.flush()?;
-    // As a container's first process, a command that does not look out for a signal just ends early.
+    // Report a signal in the status. As a container's first process, a command that does not look out for one
+    // just ends early.
     Ok(match supervisor.signal() {
         Some(signal) if !catches_signals => Status::Signal(signal),
         _ => status,
     })
 }
 
-/// The config's exclusions protect files, and must not hide them from plain `du`. The demo is the same anywhere.
+/// False for plain `du` and for `demo`. The config's exclusions protect files, and must not hide them from
+/// `du`, and the demo is the same anywhere.
 fn reads_config(command: &Command) -> bool {
     match command {
         Command::Du(args) => args.by.is_some(),

@@ -8,7 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// A relative path in a file means the same from every working directory.
+/// Joins each path to the folder of `file`, so that it means the same from every working directory.
 pub fn resolve_against<'a>(
     file: &Path,
     paths: impl Iterator<Item = &'a mut PathBuf>,
@@ -26,11 +26,11 @@ pub fn resolve_against<'a>(
 
 pub enum Contents {
     Text(String),
-    /// With the error's words.
+    /// The read hung. This holds the error's words.
     Stuck(String),
 }
 
-/// Any file that a flag names. It may be a pipe.
+/// Reads a file that a flag names, which may be a pipe. A hang is no error, and is left to the caller.
 pub fn read_unless_stuck(path: &Path, supervisor: &Supervisor) -> Result<Contents> {
     match supervisor.call_on(path, |path| std::fs::File::open(path).and_then(read_text)) {
         Ok(text) => Ok(Contents::Text(text)),
@@ -50,7 +50,7 @@ struct Header {
     version: Option<u32>,
 }
 
-/// For a type that refuses unknown keys by itself.
+/// Reads a versioned TOML file into a type that refuses unknown keys by itself.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path, supervisor: &Supervisor) -> Result<T> {
     let file = TomlFile::read(path, supervisor)?;
     let value = file.parse()?;

@@ -27,7 +27,7 @@ fn schema<T: schemars::JsonSchema>(title: &str) -> Vec<u8> {
     format!("{:#}\n", schema.as_value()).into()
 }
 
-/// The generator's own leaves out what each flag takes.
+/// A man page's synopsis. The generator's own leaves out what each flag takes.
 fn synopsis(command: &clap::Command) -> String {
     let bold = |text: &str| format!("\\fB{}\\fR", text.replace('-', "\\-"));
     let value = |arg: &clap::Arg| format!("\\fI{}\\fR", arg.get_value_names().unwrap()[0]);
@@ -75,7 +75,7 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
     let mut cli = definition().disable_help_subcommand(true);
     cli.build();
     for command in cli.get_subcommands().chain([&cli]) {
-        // The manual would fill the examples' lines into one paragraph.
+        // Add the examples ourselves, since the generator would fill their lines into one paragraph.
         let examples = command.get_after_help().unwrap().to_string();
         let (status, examples) = examples.split_once("Examples:\n").unwrap();
         let man =

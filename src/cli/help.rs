@@ -65,7 +65,7 @@ pub fn unused_by(command: &str) -> &'static [&'static str] {
 pub fn definition() -> clap::Command {
     let cli = Cli::command();
     let shared = Vec::from_iter(cli.get_arguments().cloned());
-    // A command does not inherit a global flag if it has one of that name already.
+    // Give each command hidden copies: it does not inherit a global flag if it has one of that name already.
     cli.mut_subcommands(|command| {
         let unused = unused_by(command.get_name());
         let is_unused = |flag: &&clap::Arg| {
@@ -109,7 +109,7 @@ pub fn parser_for(words: &[OsString]) -> clap::Command {
         }
         groups += "\n";
     }
-    // The parser knows only one list of commands, so that one is hidden.
+    // Hide the parser's own list of commands, which cannot have groups.
     cli.build();
     cli.mut_subcommands(|command| command.hide(true)).help_template(format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{groups}\

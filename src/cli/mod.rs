@@ -35,7 +35,8 @@ pub fn run() -> ExitCode {
         Err(error) => Err(anyhow::anyhow!(words::in_one_line(&error, &words))),
     };
     let status = status.unwrap_or_else(|error| match error.downcast::<io::Error>() {
-        // Every other I/O error has been given its path and turned into text by now.
+        // This is an error in writing the output: every other I/O error has been given its path and turned into
+        // text.
         Ok(error) => {
             let closed = error.kind() == io::ErrorKind::BrokenPipe;
             warn(format!(

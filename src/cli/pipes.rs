@@ -11,6 +11,7 @@ use std::path::Path;
 
 const LARGEST: u64 = 1 << 30;
 
+/// Reads a piped log to its end, into memory.
 pub fn keep(given: &Path) -> Result<PipedLog> {
     let copy =
         copy_of(given).map_err(|error| anyhow!("--log {}: {}", given.display(), cause(error)))?;
@@ -26,7 +27,8 @@ fn copy_of(given: &Path) -> io::Result<File> {
     }
     let mut copy = File::from(memfd_create("log", MemfdFlags::CLOEXEC)?);
     match io::copy(&mut open_pipe(given)?.take(LARGEST + 1), &mut copy)? {
-        // Its writer has most likely failed, and what it would have said may keep a directory.
+        // Refuse an empty pipe: its writer has most likely failed, and what it would have said may keep a
+        // directory.
         0 => Err(io::Error::other("nothing came through the pipe")),
         1..=LARGEST => Ok(copy),
         _ => Err(io::Error::other(

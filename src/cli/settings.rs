@@ -27,12 +27,13 @@ const DEFAULT_KEEP_LOGS: Duration = Duration::from_secs(7 * 24 * 3600);
 const WITHOUT_RULE: &str = "SPARKDIRS_WITHOUT_RULE";
 const DEFAULT_MANAGER_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// 0 means none.
+/// The time limit that `--timeout` gives, where 0 means none.
 pub fn timeout(given: Option<Span>) -> Option<Duration> {
     given.map(|span| span.0).filter(|span| !span.is_zero())
 }
 
-/// `early` already keeps the time that a flag gives.
+/// The run's supervisor, with the config's timeout and threads unless a flag gives them. `early` already has
+/// the flag's timeout.
 pub fn supervisor(flags: &SharedKeys, config: &Config, early: Supervisor) -> Supervisor {
     let mut supervisor = match flags.timeout {
         Some(_) => early,
@@ -42,7 +43,7 @@ pub fn supervisor(flags: &SharedKeys, config: &Config, early: Supervisor) -> Sup
     supervisor
 }
 
-/// The first round of a run.
+/// Merges the flags with the config, and returns the first round of a run.
 pub fn merge(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Result<Round> {
     let pipes = flags.log.iter().filter(|log| is_pipe(log));
     let piped_logs = pipes.map(|pipe| pipes::keep(pipe)).collect::<Result<_>>()?;
@@ -51,7 +52,8 @@ pub fn merge(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Re
     Ok(Round::new(settings, supervisor.clone()))
 }
 
-/// For `config`, which was `first` when `old` was made. What may have come through a pipe is not read again.
+/// Returns `old` with the settings of a reloaded `config`. `first` is the config that `old` was made from. What
+/// may have come through a pipe is not read again.
 pub fn merge_again(
     flags: &SharedKeys,
     config: &Config,
@@ -147,7 +149,7 @@ fn protection(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> R
         .iter()
         .map(|pattern| (pattern.clone(), config.folder.clone()));
     let patterns = Vec::from_iter(from_flags.chain(from_config));
-    // A pattern may lead into a dead mount.
+    // Resolve the patterns under the supervisor, since one may lead into a dead mount.
     let spellings = supervisor.run_all(patterns.clone(), |(pattern, base), _| {
         Spellings::of(&pattern, &base).map_err(cause)
     });
@@ -167,7 +169,8 @@ fn protection(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> R
     })
 }
 
-/// A file that hangs costs the managers' answers, and not the whole run.
+/// The HTTP client for the managers. If its certificates or credentials hang, no manager is asked, and the run
+/// goes on.
 fn client(merged: &SharedKeys, supervisor: &Supervisor) -> Result<Client> {
     type Setter = fn(&mut Client, &str) -> Result<()>;
     let mut client = Client::default();
@@ -217,7 +220,8 @@ fn managers(merged: &SharedKeys, transport: Arc<dyn Transport>) -> Result<Manage
     })
 }
 
-/// As in `curl … | grep app- || echo NO-APPLICATIONS`, where a manager that is down looks idle.
+/// True if the command prints `NO-APPLICATIONS` after a `||`, as in `curl … | grep app- || echo
+/// NO-APPLICATIONS`. A manager that is down would then look idle.
 fn says_none_on_failure(command: &str) -> bool {
     let fallbacks = command.split("||").skip(1);
     fallbacks
@@ -225,7 +229,8 @@ fn says_none_on_failure(command: &str) -> bool {
         .any(|fallback| fallback.to_uppercase().contains(NO_APPLICATIONS))
 }
 
-/// Each once, since one Master that is counted twice would seem to list twice its Workers.
+/// Parses the addresses and drops repeats, since one Master that is counted twice would seem to list twice its
+/// Workers.
 fn addresses(flag: &str, lists: &[String]) -> Result<Vec<Address>> {
     let mut addresses = Vec::<Address>::new();
     for text in lists.iter().flat_map(|list| list.split(',')) {

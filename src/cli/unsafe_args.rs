@@ -1,4 +1,4 @@
-//! Command lines that parse, but that would take away the protection which their writer meant to give.
+//! Refuses command lines that parse, but that would take away the protection which their writer meant to give.
 
 use super::args::Cli;
 use crate::fs::Links;
@@ -12,7 +12,8 @@ use clap::CommandFactory;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// `--no-shuffle-service false` would turn the flag on, and take `false` for a PATH.
+/// Fails if a switch is followed by what looks like its value. `--no-shuffle-service false` would turn the flag
+/// on, and take `false` for a PATH.
 pub fn refuse_values_after_switches(words: &[OsString], host: &dyn Host) -> Result<()> {
     let cli = Cli::command();
     let before_paths = words.iter().take_while(|word| *word != "--");
@@ -32,7 +33,8 @@ pub fn refuse_values_after_switches(words: &[OsString], host: &dyn Host) -> Resu
         if !takes_equals && !matches!(name, "delete" | "discover") {
             continue;
         }
-        // Disks are often numbered, and a folder may have a kind's name.
+        // A digit, a letter or a kind's name counts as a value only if no such path exists, since disks are
+        // often numbered and a folder may have a kind's name.
         let is_no_path = || !host.exists(Path::new(next));
         if name == "also" && next.split(',').all(|kind| Kind::from_name(kind).is_some()) {
             ensure!(
@@ -59,7 +61,8 @@ pub fn refuse_values_after_switches(words: &[OsString], host: &dyn Host) -> Resu
     Ok(())
 }
 
-/// With the last one winning, the applications in the first one's list would look ended.
+/// Fails if `--active-apps-command` is given twice. The last would win, and the applications in the first one's
+/// list would look ended.
 pub fn refuse_second_apps_command(words: &[OsString]) -> Result<()> {
     let is_the_flag = |word: &&OsString| {
         word.as_encoded_bytes().split(|byte| *byte == b'=').next() == Some(b"--active-apps-command")
@@ -72,7 +75,8 @@ pub fn refuse_second_apps_command(words: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-/// A value that could also be a folder's name, or one with a space before its `=`.
+/// Reads a yes or a no that could also be a folder's name, such as `1` or `n`, or that has a space before its
+/// `=`.
 fn abbreviated(word: &str) -> Option<bool> {
     match word.to_lowercase().as_str() {
         "1" | "y" | "t" => Some(true),
@@ -81,8 +85,8 @@ fn abbreviated(word: &str) -> Option<bool> {
     }
 }
 
-/// `--exclude` takes one pattern, and a second becomes a PATH. The shell makes several out of
-/// `--exclude /data/keep*`. `roots` are the config's.
+/// Fails if a PATH looks like a second pattern for `--exclude` or `--keep-app`, each of which takes one. The
+/// shell makes several out of `--exclude /data/keep*`. `roots` are the config's.
 pub fn refuse_second_patterns(
     words: &[OsString],
     paths: &[PathBuf],
@@ -102,7 +106,8 @@ pub fn refuse_second_patterns(
         );
     }
     for (pattern, path) in patterns_before_paths("--exclude", words, paths) {
-        // A disk that has failed is missing too, but a cron job gives its whole path.
+        // Only a bare relative path is suspect. A disk that has failed is missing too, but a cron job gives its
+        // whole path.
         let is_no_path = path.is_relative() && !path.starts_with(".") && is_missing(path, host);
         let are_alike = pattern.components().count() == path.components().count()
             && !paths.iter().any(|path| path == pattern)
@@ -148,7 +153,7 @@ fn is_inside(path: &Path, folder: &Path) -> bool {
         .is_some_and(|(path, folder)| path != folder && path.starts_with(folder))
 }
 
-/// What hangs or is forbidden may well be there.
+/// True only if the path is known to be absent. One that hangs or is forbidden may well be there.
 fn is_missing(path: &Path, host: &dyn Host) -> bool {
     host.stat(path, Links::Refuse)
         .is_err_and(|error| is_gone(&error))

@@ -39,7 +39,7 @@ pub fn with_command_first(mut words: Vec<OsString>) -> Vec<OsString> {
     words
 }
 
-/// The parser suggests the right one.
+/// True if `word` is one typing error from a command, and is no path. The parser then suggests the right one.
 fn is_mistyped_command(cli: &clap::Command, word: &str) -> bool {
     let is_near = |command: &clap::Command| {
         word.len() > 3 && strsim::damerau_levenshtein(command.get_name(), &word.to_lowercase()) <= 1

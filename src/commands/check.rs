@@ -1,4 +1,5 @@
-//! `sparkdirs check`: an inventory to violations. It only reads. `run` applies the same rules to a job.
+//! `sparkdirs check`: tests the scratch on disk against rules, and reports violations. It only reads. `run`
+//! applies the same rules to a job.
 
 use crate::checks::options::Options;
 use crate::checks::outcome::{Checked, Violation};
@@ -17,7 +18,7 @@ const NOTHING_TO_CHECK: &str = "there is no Spark scratch here, so nothing was c
     well removes its own: to check it meanwhile, use `sparkdirs run PATH -- COMMAND`";
 
 pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
-    // A leak is a leak at any age.
+    // Ignore `--min-age`: a dead directory is a leak however new it is.
     let round = round.at_any_age();
     let mut checked = console.with_progress(&round.supervisor, || {
         round
@@ -37,6 +38,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     Ok(checked.status())
 }
 
+/// Applies the integrity checks and `rules`. If a violation is in a directory that may be live, looks again.
 fn check(study: &Study, rules: &Rules) -> Checked {
     let all = Selection::all(study);
     let mut checked = integrity::examine(&all, rules.deep);

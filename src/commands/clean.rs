@@ -37,6 +37,8 @@ pub fn run(
     }
 }
 
+/// Runs a turn at each interval until a signal comes. An error ends it only in the first turn, or if it is one
+/// of I/O.
 fn repeat(
     every: Duration,
     options: &CleanOptions,
@@ -57,7 +59,8 @@ fn repeat(
         ) {
             Ok(stopped @ Status::Signal(_)) => return Ok(stopped),
             Err(error) if !has_run || error.is::<std::io::Error>() => return Err(error),
-            // What is refused now, such as a service that has appeared, may be gone by the next turn.
+            // Warn and go on: the cause of a refusal, such as a new shuffle service, may be gone by the next
+            // turn.
             Err(error) => warn(format!("{error:#}")),
             Ok(_) => has_run = true,
         }

@@ -14,7 +14,7 @@ pub struct Options {
     pub paths: Vec<PathBuf>,
     /// A flag says where the figures go, so they are not printed too.
     pub is_sent: bool,
-    /// The config's.
+    /// The config's `until-free` goal.
     pub until_free: Option<Goal>,
 }
 

@@ -1,5 +1,5 @@
-//! One module for each command, which computes and renders its own result. Each has a `run` that takes
-//! its options and the settings. The JSON types in the `report` files are the public interface.
+//! One module for each command, which computes and renders its own result. Each has a `run` that takes its
+//! options and a `Round`. The types that derive `Serialize` are the public JSON.
 
 pub mod check;
 pub mod clean;

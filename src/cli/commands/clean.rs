@@ -45,7 +45,8 @@ pub struct Args {
 }
 
 impl Args {
-    /// A single run leaves the config's address to the service that it is meant for.
+    /// The address to serve at, if there is `--every`. A single run ignores the config's, which is meant for
+    /// the service.
     pub fn address(&self, config: &Config) -> Result<Option<SocketAddr>> {
         let repeats = self.every.is_some();
         ensure!(

@@ -65,7 +65,8 @@ impl Args {
             command: self.command,
             interval: self.interval.map_or(USUAL_INTERVAL, |span| span.0),
             clean: CleanOptions {
-                // Nothing in a fresh directory is old yet. The config's age is meant for `clean`.
+                // Only the flag's `--min-age` stops the deletion, since nothing in a fresh directory is old
+                // yet. The config's age is meant for `clean`.
                 delete: !shared.dry_run && shared.keys.min_age.is_none_or(|age| age.0.is_zero()),
                 ..CleaningArgs::from(self.journal).options(&[], shared, config, round)
             },

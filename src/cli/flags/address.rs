@@ -9,7 +9,8 @@ pub struct Address(pub SocketAddr);
 impl FromStr for Address {
     type Err = String;
 
-    /// No name is looked up, since that could hang or lead to an address that nobody meant.
+    /// Parses an IP address and a port. No name is looked up, since that could hang or lead to an address that
+    /// nobody meant.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_lowercase();
         let address: Result<_, AddrParseError> = match text.split_once(':') {

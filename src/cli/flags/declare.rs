@@ -19,7 +19,7 @@ pub trait Flags: DeserializeOwned {
     fn suggest(&self, command: &mut CleanCommand);
 }
 
-/// A field's name as a flag's or a key's.
+/// A field's name as it is spelled in a flag or a key.
 pub fn spelled(field: &str) -> String {
     field.replace('_', "-")
 }

@@ -9,7 +9,7 @@ use crate::study::goal::Goal;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-// What goes, and how fast.
+// The flags for what is deleted, and how fast.
 flags! {
     Removals {
         /// Also remove dead executors' spills and uncommitted output from served directories
@@ -65,6 +65,7 @@ flags! {
     }
 }
 
+/// The kinds whose deletion gate is one of `how`.
 pub fn kinds_that_go(how: &[DeletionGate]) -> impl Iterator<Item = Kind> {
     let all = Kind::ALL.iter().copied();
     all.filter(|kind| how.contains(&kind.deletion_gate()))

@@ -11,7 +11,7 @@ pub const OUTPUT: &str = "Output";
 pub const POLICY: &str = "Policy";
 pub const EVIDENCE: &str = "Evidence";
 
-// Only the keys can stand in a config. A doc comment here would replace each command's description.
+// Of these, only `keys` can be set in a config. A doc comment here would replace each command's description.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[group(skip)]
 pub struct Shared {

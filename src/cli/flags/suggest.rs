@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-/// For a flag that changes neither a verdict nor what a deletion leaves on record.
+/// Does not repeat the flag. It is for one that changes neither a verdict nor what a deletion leaves on record.
 pub fn left_out<T>(_: &mut CleanCommand, _: &str, _: &T) {}
 
 pub fn as_given(
@@ -43,7 +43,8 @@ pub fn as_kinds(command: &mut CleanCommand, name: &str, kinds: &Option<Vec<Kind>
     }
 }
 
-/// A pipe cannot be read again, and without its evidence more would go. Its stand-in is a gap until it is replaced.
+/// Repeats each log, with a placeholder for a pipe. A pipe cannot be read again, and without its evidence more
+/// would be deleted. The placeholder is a gap until it is replaced.
 pub fn as_logs(command: &mut CleanCommand, name: &str, logs: &[PathBuf]) {
     let again = |log: &PathBuf| {
         if is_pipe(log) {
@@ -55,7 +56,8 @@ pub fn as_logs(command: &mut CleanCommand, name: &str, logs: &[PathBuf]) {
     command.flag(name, logs.iter().map(again));
 }
 
-/// For a shell command, whose text may hold a password. Its stand-in fails, and so frees nothing.
+/// Gives a placeholder for a shell command, whose text may hold a password. The placeholder fails, and so frees
+/// nothing.
 pub fn as_a_stand_in(command: &mut CleanCommand, name: &str, given: &Option<String>) {
     command.flag(
         name,

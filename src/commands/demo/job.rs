@@ -13,7 +13,8 @@ const PIECE: usize = 128 << 10;
 const STEP: Duration = Duration::from_micros(62_500);
 const MOST_BYTES: u64 = 256 << 20;
 
-/// It removes its files and starts over before they fill the disk. It returns when `stop` is closed.
+/// Writes into `block_dir` until `stop` is closed. It removes its files and starts over before they fill the
+/// disk.
 pub fn run(block_dir: &Path, stop: &Receiver<()>) -> io::Result<()> {
     let most = MOST_BYTES.min(Space::of(block_dir)?.free / 4);
     let steps = (most / (2 * PIECE as u64)).max(1);

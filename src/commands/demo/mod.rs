@@ -21,7 +21,8 @@ use sample::Sample;
 use std::sync::mpsc;
 use std::time::Duration;
 
-/// Nobody else knows of the sample's folder, even if this is a container.
+/// Returns `round` with `--assume-visible` and `--assume-unshared`. Both hold even in a container, since no
+/// other process knows of the sample's folder.
 fn for_a_sample(round: &Round) -> Round {
     round.with_policy(Policy {
         assume_visible: true,
@@ -30,6 +31,7 @@ fn for_a_sample(round: &Round) -> Round {
     })
 }
 
+/// `demo --top`: shows the sample in `top` while a job writes to it.
 pub fn run_top(
     keep: bool,
     may_delete: bool,

@@ -10,6 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 use tempfile::TempDir;
 
+/// The sample node's folder, and the processes that stand for its live executors.
 pub struct Sample {
     pub node: TempDir,
     /// The block directory of each executor that runs, and its process.
@@ -52,7 +53,7 @@ impl Drop for Sample {
     }
 }
 
-/// Where a block manager would put this file. The folder is made if it is missing.
+/// Returns the path at which a block manager would put this file, and makes its folder if that is missing.
 pub fn place_of(name: &str, block_dir: &Path) -> io::Result<PathBuf> {
     let sub_dir = block_dir.join(format!("{:02x}", Placement::of(name).sub_dir(1, 64)));
     fs::create_dir_all(&sub_dir)?;
@@ -175,7 +176,7 @@ impl Executor {
     }
 }
 
-/// Stands for the live executor: a process that waits in its directory until its input is closed.
+/// Starts the stand-in for a live executor: a process that waits in `dir` until its input is closed.
 fn occupy(dir: &Path) -> io::Result<Child> {
     Command::new(std::env::current_exe()?)
         .args(["logs", "-", "--config", "/dev/null"])

@@ -49,6 +49,7 @@ pub fn run(scope: &CleanScope, round: &Round, console: &mut Console) -> Result<S
     Ok(console.show(&diagnosis, &study.problems(), Diagnosis::write)?)
 }
 
+/// The roots that were given, and then the discovered places that exist.
 fn discovered(paths: &[PathBuf], study: &Study) -> Vec<Discovered> {
     let (given, from) = if paths.is_empty() {
         (&study.round.settings.roots[..], report::THE_CONFIG)

@@ -17,7 +17,7 @@ fn probe(source: &'static str, ok: bool, message: impl Into<String>) -> Probe {
     }
 }
 
-/// `unresolved` are the cron jobs that could not be read whole.
+/// One probe for each source of evidence. `unresolved` are the cron jobs that could not be read whole.
 pub fn all(study: &Study, unresolved: &[Line]) -> Vec<Probe> {
     let (evidence, facts) = (&study.evidence, &study.evidence.facts);
     let mut probes = match &facts.processes {
@@ -176,7 +176,7 @@ fn of_managers(rosters: &Rosters, problems: &[Problem]) -> Probe {
         .iter()
         .any(|roster| is_at_fault(&roster.manager_address.url));
     let mut said = Vec::new();
-    // With no answer there is no list, which is not the same as an empty one.
+    // Give no count if no manager answered: a missing list is not an empty one.
     let is_whole = rosters.failed.is_empty() && !has_failures;
     if is_whole || !listed.is_empty() {
         said.push(format!("{} applications are listed", listed.len()));

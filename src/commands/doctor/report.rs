@@ -1,4 +1,4 @@
-//! What this host lets sparkdirs see.
+//! The output of `doctor`, as JSON and as text.
 
 use crate::evidence::discovery::Purpose;
 use crate::model::{Code, PathText, printable, size_text};
@@ -31,11 +31,12 @@ pub struct Diagnosis {
     /// Why directories are `unknown`, biggest first.
     pub unknowns: Vec<Unknown>,
     pub warnings: Vec<Warning>,
-    /// As in `scan`.
+    /// The commands to run next, as in `scan`.
     pub next_steps: Steps,
     pub totals: Totals,
 }
 
+/// A place that was given or discovered, what it is for, and what named it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Discovered {
@@ -45,6 +46,7 @@ pub struct Discovered {
     pub from: String,
 }
 
+/// Whether one source of evidence could be read.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Probe {
@@ -53,6 +55,7 @@ pub struct Probe {
     pub message: String,
 }
 
+/// Whether `watch` runs, and how much it has stamped.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Watch {
@@ -65,6 +68,7 @@ pub struct Watch {
     pub lacks: Vec<String>,
 }
 
+/// The directories that are `unknown` for one reason.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Unknown {

@@ -11,6 +11,7 @@ use crate::study::creations::creations;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+/// One warning for each rule that deletes by age where Spark may still need a directory.
 pub fn age_hazards(study: &Study, rules: &[AgeRule]) -> Vec<Warning> {
     let live = study.rows().filter(|(entry, judgement)| {
         !entry.kind.is_leftover() && judgement.verdict <= Verdict::Unknown
@@ -61,7 +62,8 @@ fn top_level_prefixes() -> impl Iterator<Item = &'static str> {
     prefixes.chain(["merge_manager"])
 }
 
-/// `everywhere` says that the roots are all those of every live JVM.
+/// Warns of live JVMs whose directories are gone. `everywhere` says that the roots cover those of every live
+/// JVM.
 pub fn vanished(study: &Study, everywhere: bool) -> Vec<Warning> {
     let warning = |path: &Path, message| Warning {
         code: Hazard::Vanished,
@@ -81,7 +83,7 @@ pub fn vanished(study: &Study, everywhere: bool) -> Vec<Warning> {
             ));
         }
     }
-    // A shell logs nothing, but its marker thread says that it has block directories somewhere.
+    // A Spark shell logs no directory, but its marker thread shows that it has block directories somewhere.
     for jvm in study.judge.jvms_without_block_dirs() {
         let has_scratch_here = study
             .judgements

@@ -23,7 +23,7 @@ pub fn examine(study: &Study) -> Watch {
     }
 }
 
-/// This asks the kernel as `watch` would, and reads no notice.
+/// Returns why `watch` could not watch these roots. It asks the kernel as `watch` would, and reads no notice.
 fn lacks(roots: &[PathBuf]) -> Vec<String> {
     let notices = match Notices::open() {
         Ok(notices) => notices,
@@ -54,7 +54,7 @@ impl Watch {
         } else {
             probe("watch", true, format!("is running as pid {pids}"))
         }];
-        // What an unprivileged `doctor` lacks says nothing of a `watch` that runs.
+        // Skip these if `watch` runs and we are not root: it may have rights that this `doctor` lacks.
         let is_telling = self.pids.is_empty() || rustix::process::geteuid().is_root();
         let lacks = self.lacks.iter().filter(|_| is_telling);
         probes.extend(lacks.map(|why| probe("watch", false, format!("cannot work: {why}"))));

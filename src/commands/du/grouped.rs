@@ -17,7 +17,7 @@ use std::path::PathBuf;
 struct Key {
     name: Option<String>,
     of: Option<String>,
-    /// A position among the owners.
+    /// An index into `study.owners.all`.
     owner: Option<usize>,
 }
 
@@ -51,7 +51,7 @@ pub fn run(
             .triage(&detail)
             .map(|study| study.walk(|_| true))
     })?;
-    // Scripts read these lines, so a pipe gets no more than the size and the group unless it asks.
+    // Scripts read these lines, so a pipe gets the owners' names only with `-v` or `--json`.
     let shows_names = console.json || console.style.is_terminal || console.style.verbose;
     let amount = |tally: Tally| {
         if options.counts_inodes() {
@@ -114,7 +114,7 @@ fn add_up(study: &Study, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, Su
     );
     let mut sums: BTreeMap<_, Sum> = BTreeMap::new();
     for (index, entry) in study.inventory.entries.iter().enumerate() {
-        // A leftover is no one executor's, and holds no blocks.
+        // Skip leftovers, which belong to no one executor and hold no blocks.
         if is_numbered && entry.kind.is_leftover() {
             continue;
         }
@@ -143,7 +143,8 @@ fn describe(owner: &Owner) -> String {
     )
 }
 
-/// Executors, RDDs and shuffles are numbered within their application.
+/// Names what a directory belongs to: its application's id, or else a pid or a directory. Executors, RDDs and
+/// shuffles need this, since they are numbered within their application.
 fn whose(study: &Study, index: usize) -> String {
     let (entry, pid) = (&study.inventory.entries[index], study.judgements[index].pid);
     let origins = study.evidence.facts.records.origins_of(entry.name());
@@ -160,6 +161,7 @@ fn whose(study: &Study, index: usize) -> String {
         .unwrap_or_else(directory)
 }
 
+/// Splits one directory's contents among the groups, each with its name if that is known.
 fn shares(study: &Study, index: usize, grouping: Grouping) -> Vec<(Option<String>, Dated)> {
     let entry = &study.inventory.entries[index];
     let Some(contents) = &entry.contents else {

@@ -1,4 +1,4 @@
-//! `sparkdirs du`: GNU du's lines.
+//! `sparkdirs du`: prints the same lines as GNU du.
 
 mod grouped;
 mod options;
@@ -112,7 +112,8 @@ fn hung_mounts(paths: &[PathBuf], exclude: &Exclude, round: &Round) -> Vec<PathB
     points
 }
 
-/// The paths on one disk share its threads, and disks are walked side by side.
+/// Counts each path, and returns the results in order. The paths on one disk share its threads, and disks are
+/// walked side by side.
 fn count_all(
     paths: &[PathBuf],
     options: du::Options,

@@ -1,4 +1,4 @@
-//! What `du` is asked to count, and how it prints a line.
+//! What `du` is asked to count.
 
 use super::report::{Size, Unit};
 use crate::fs::du::Measure;
@@ -41,6 +41,7 @@ impl Options {
         matches!(self.measure, Measure::Inodes)
     }
 
+    /// Labels `amount` as bytes or as inodes, whichever is being counted.
     pub fn size(&self, amount: u64) -> Size {
         if self.counts_inodes() {
             Size {
@@ -58,7 +59,8 @@ impl Options {
 
 pub struct Printer {
     pub unit: Unit,
-    /// Scripts get GNU du's very bytes, and a terminal nothing that acts on it.
+    /// Whether to escape control characters in names. Scripts need GNU du's exact bytes, but a terminal would
+    /// act on them.
     pub escapes: bool,
 }
 

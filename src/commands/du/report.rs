@@ -1,4 +1,4 @@
-//! Sizes as GNU du prints them: always rounded up.
+//! The JSON output of `du`.
 
 use crate::model::PathText;
 use crate::output::rows::whose::Whose;
@@ -15,7 +15,7 @@ pub struct Du<'a> {
     pub totals: Size,
 }
 
-/// `inodes` with `--inodes`, and else `bytes`: apparent ones with `--apparent-size`.
+/// Holds `inodes` with `--inodes`, and else `bytes`, which are apparent bytes with `--apparent-size`.
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Size {

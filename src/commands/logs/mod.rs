@@ -23,7 +23,8 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// `named` are the logs that the command line gives to `--log`.
+/// Prints each event in the logs at `paths`, with whether its path is on disk. `named` are the logs given to
+/// `--log`.
 pub fn run(
     paths: &[PathBuf],
     named: &[PathBuf],
@@ -47,7 +48,7 @@ pub fn run(
         .as_ref()
         .map(|study| study.evidence.logs.clone())
         .unwrap_or_default();
-    // Those that are shown whole come first, because each file is read once.
+    // Read first the logs that are shown whole, because each file is read only once.
     found.sort_by_key(|log| !matches!(log.found, Found::Named | Found::InTree));
     if study.is_none() {
         let (dirs, plain): (Vec<_>, Vec<_>) =

@@ -6,7 +6,7 @@ use crate::model::Volume;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-/// The memory of folders starts afresh past this many.
+/// The cache of folders is emptied when it has this many.
 const MOST_FOLDERS: usize = 10_000;
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,8 @@ enum Folder {
     Remote,
 }
 
-/// A guarded call costs many times a plain one, so each folder gets one, and most names in it none.
+/// Tests whether paths exist without hanging. A guarded call costs many times a plain one, so each folder is
+/// resolved by one guarded call, and names in a local folder are tested by plain ones.
 pub struct Checker {
     guarded: Box<dyn Host>,
     mounts: Mounts,

@@ -17,15 +17,17 @@ use std::path::{Path, PathBuf};
 pub struct Reader<'a, 'w> {
     pub writer: EventWriter<'w>,
     inventory: &'a Inventory,
-    /// Scratch directories by name, since a container logs other paths.
+    /// The scratch directories on disk. They are matched by name, since a container logs other paths for them.
     on_disk: HashMap<&'a str, &'a Path>,
+    /// The names of the directories on disk that a log has announced.
     pub announced: HashSet<&'a str>,
     round: &'a Round,
     checker: Checker,
     pub log: PathBuf,
     log_text: String,
-    /// The log lies outside the trees, so only what it says about them is of interest.
+    /// True if the current log lies outside the trees, so that only what it says about them is shown.
     is_foreign: bool,
+    /// The first error in writing the output, which ends the reading.
     pub written: io::Result<()>,
     pub troubles: Troubles,
 }
@@ -54,11 +56,13 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
     }
 
+    /// Sets the log that the next events come from.
     pub fn begin(&mut self, log: PathBuf, is_foreign: bool) {
         (self.log_text, self.log, self.is_foreign) =
             (log.to_string_lossy().into(), log, is_foreign);
     }
 
+    /// Reads a log or a pipe that the command line names.
     pub fn named(&mut self, path: &Path, seen: &mut Seen) -> io::Result<()> {
         if is_pipe(path) {
             seen.insert(None);
@@ -74,6 +78,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         )
     }
 
+    /// Reads a log file, unless it has been read already.
     pub fn found(&mut self, log: &LogFile, seen: &mut Seen) -> io::Result<()> {
         let (file, stat) = log.open(&*self.round.host())?;
         if seen.insert(Some(stat.id)) {
@@ -93,7 +98,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     fn presence(&mut self, logged: &str) -> Presence {
-        // From each scratch name on: under that directory wherever it was found, or beside the log.
+        // Also try the path from each scratch name onwards: where that directory was found, and beside the log.
         let elsewhere = scratch_names_in(logged.as_bytes()).flat_map(|name| {
             let rest = &logged[logged.find(name).unwrap_or(0)..];
             let listed = self.on_disk.get(name).map(|dir| dir.with_file_name(rest));

@@ -1,4 +1,4 @@
-//! Logs against disk. Events are written as they are found, so no log is too long.
+//! The output of `logs`. Events are written as they are found, so a log of any length fits in memory.
 
 use crate::diagnose::fate::Fate;
 use crate::diagnose::troubles::Trouble;
@@ -34,15 +34,15 @@ pub struct Logs<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Event<'a> {
     pub event: EventKind,
-    /// As logged.
+    /// The path as it was logged.
     pub path: Option<&'a str>,
-    /// `-` for standard input.
+    /// The log that it is in, or `-` for standard input.
     pub log: &'a str,
     pub line: u64,
-    /// As written, to the second and without a zone.
+    /// The time as it was logged, to the second and without a zone.
     pub time: Option<&'a str>,
     pub status: Option<Presence>,
-    /// Of a shuffle service's event.
+    /// The application, for a shuffle service's event.
     pub app_id: Option<&'a str>,
 }
 
@@ -76,7 +76,7 @@ struct Totals {
 
 pub struct EventWriter<'a> {
     out: &'a mut dyn Write,
-    /// `None` for JSON.
+    /// How to print text, or `None` to print JSON.
     style: Option<TextStyle>,
     totals: Totals,
 }
@@ -162,7 +162,7 @@ impl<'a> EventWriter<'a> {
                     errors: problems.iter().map(Into::into).collect(),
                 },
             )?;
-            // Its opening brace was written at the start.
+            // Drop the opening brace, which `start` has written.
             return self.out.write_all(&[b"],", &rest[1..], b"\n"].concat());
         };
         for path in unlogged.iter().filter(|_| !style.quiet) {

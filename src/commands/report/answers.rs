@@ -1,4 +1,4 @@
-//! What `report` found, as data.
+//! The JSON output of `report`.
 
 use crate::model::Verdict;
 use crate::records::events::event::Actor;
@@ -6,7 +6,7 @@ use crate::records::journal::reader::Ground;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-/// Of the deletions, the removals, and those who leak or remove. The totals count them all.
+/// The longest that a list of deletions, removals, leakers or removers gets. The totals count them all.
 pub const MOST_LISTED: usize = 1000;
 
 /// The output of `report`.
@@ -32,7 +32,7 @@ pub struct Amount {
 }
 
 impl Amount {
-    /// One more directory. The figures come from files, and so may be anything.
+    /// Counts one more directory. The sum saturates, since the figures come from files and may be anything.
     pub fn add(&mut self, bytes: u64) {
         self.merge(Self {
             directories: 1,
@@ -65,12 +65,13 @@ pub struct Totals {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Node {
     pub host: String,
-    /// Of its latest scan. For one of the first release, this is when its file was written.
+    /// The time of its latest scan. For a scan by the first release, this is when its file was written.
     pub scan_time: Option<String>,
-    /// Null also for the scan that this run made.
+    /// The file of that scan. Null if there is none, or if this run made the scan.
     pub scan_file: Option<String>,
     pub scan_errors: usize,
-    /// It has no scan, or none within `--stale-after`. One that is dated more than a day ahead does not count.
+    /// True if it has no scan within `--stale-after`. A scan that is dated more than a day ahead does not
+    /// count.
     pub stale: bool,
     #[serde(skip)]
     pub age: Option<std::time::Duration>,
@@ -94,6 +95,7 @@ pub struct Disk {
 }
 
 impl Disk {
+    /// The higher of its two percentages.
     pub fn fullness(&self) -> f64 {
         self.used_percent.max(self.inodes_used_percent)
     }
@@ -122,19 +124,19 @@ pub struct Deletion {
     pub time: String,
     pub host: String,
     pub path: String,
-    /// As in the journal.
+    /// The action, as in the journal.
     pub action: String,
     pub result: String,
     pub app_id: Option<String>,
     pub app_name: Option<String>,
     pub user: String,
-    /// With what was nested in it.
+    /// The bytes freed, including what was nested in it.
     pub bytes: u64,
-    /// Of the directory in it that had the most bytes.
+    /// The proof for whichever directory in it had the most bytes.
     pub proof: Vec<Ground>,
 }
 
-/// Each list has the 1,000 that leak most, biggest first.
+/// The applications and the users that leak most. Each list has at most 1,000, biggest first.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Leaks {
@@ -146,7 +148,7 @@ pub struct Leaks {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ApplicationLeak {
     pub app_name: Option<String>,
-    /// Only if the name is not known.
+    /// Given only if the name is not known.
     pub app_id: Option<String>,
     #[serde(flatten)]
     pub leak: Leak,
@@ -166,7 +168,7 @@ pub struct UserLeak {
 pub struct Leak {
     /// The sum of the next two.
     pub bytes: u64,
-    /// Proved dead in a scan, and in no journal.
+    /// The bytes that a scan proved dead, and that no journal says were deleted.
     pub on_disk_bytes: u64,
     pub deleted_bytes: u64,
     pub directories: u64,
@@ -180,7 +182,7 @@ pub struct Stuck {
     pub served_bytes: u64,
     /// Biggest first.
     pub causes: Vec<Cause>,
-    /// What more `clean --delete` would free with each, biggest first.
+    /// How much more `clean --delete` would free with each setting, biggest first.
     pub settings: Vec<Setting>,
 }
 
@@ -188,7 +190,7 @@ pub struct Stuck {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cause {
     pub verdict: Verdict,
-    /// Of the deciding reason.
+    /// The code of the deciding reason.
     pub code: String,
     #[serde(flatten)]
     pub amount: Amount,
@@ -197,10 +199,10 @@ pub struct Cause {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Setting {
-    /// Without a manager's address. There are two if it takes both.
+    /// The flags to add, without a manager's address. There are two if it takes both.
     pub flags: Vec<String>,
     pub bytes: u64,
-    /// False if `bytes` is the most that it can free.
+    /// False if `bytes` is only an upper bound.
     pub certain: bool,
     pub nodes: u64,
 }
@@ -218,7 +220,7 @@ pub struct LiveRemovals {
     pub latest: Vec<LiveRemoval>,
 }
 
-/// The processes of one name, parent's name and user.
+/// The removals by all processes with the same name, parent's name and user.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Remover {
@@ -238,7 +240,7 @@ pub struct LiveRemoval {
     pub path: String,
     pub app_id: Option<String>,
     pub app_name: Option<String>,
-    /// The JVM's pid.
+    /// The pid of the JVM that lost it.
     pub taken_from: Option<u32>,
     pub remover: Option<Actor>,
     pub parent: Option<Actor>,

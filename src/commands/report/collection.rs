@@ -14,12 +14,13 @@ use std::time::Duration;
 
 const DAY: Duration = Duration::from_secs(86400);
 
-/// A clock that is set for the wrong time zone is less wrong than this.
+/// True if `time` is over a day ahead, which no time-zone mistake explains.
 pub fn is_in_the_future(time: Time, now: Time) -> bool {
     time.since(now) > DAY
 }
 
-/// What is known under one name, which is a host's or a file's.
+/// What was read about one node. It is kept under the host's name, or under the file's if the records name
+/// none.
 #[derive(Default)]
 pub struct Known {
     pub latest: Option<Snapshot>,
@@ -31,6 +32,7 @@ pub struct Known {
 /// A program's name, its parent's, and its uid.
 pub type RemoverKey = (Option<String>, Option<String>, Option<u32>);
 
+/// What one kind of remover has taken from running jobs.
 #[derive(Default)]
 pub struct Removals {
     pub directories: u64,
@@ -38,6 +40,7 @@ pub struct Removals {
     pub last: Time,
 }
 
+/// The running sums of all the records that have been read.
 #[derive(Default)]
 pub struct Collection {
     pub now: Time,
@@ -53,7 +56,7 @@ pub struct Collection {
     pub deleted_by_user: HashMap<Label, Share>,
     pub live_removals: LiveRemovals,
     pub removers: BTreeMap<RemoverKey, Removals>,
-    /// A rotated file is often gathered under two names.
+    /// The hashes of the records counted so far, since a rotated file is often gathered under two names.
     counted: HashSet<u64>,
 }
 
@@ -66,7 +69,7 @@ impl Collection {
         }
     }
 
-    /// The name that a record counts under.
+    /// Registers and returns the node that a record counts under: its host, or else its file's name.
     pub fn node_for(&mut self, host: Option<&str>, file_name: &str) -> String {
         let host = host.filter(|host| !host.is_empty());
         if let Some(host) = host {
@@ -78,6 +81,7 @@ impl Collection {
         node.into()
     }
 
+    /// Keeps `scan` if it is the node's latest. One that is dated in the future loses to any that is not.
     pub fn add_scan(&mut self, node: String, scan: Snapshot) {
         let latest = &mut self.nodes.entry(node).or_default().latest;
         self.superseded_scans += u64::from(latest.is_some());
@@ -96,6 +100,7 @@ impl Collection {
         }
     }
 
+    /// True if a record is within `--since` and has not been counted yet. It then counts as seen.
     fn is_to_count(&mut self, time: Time, identity: impl Hash) -> bool {
         let mut hasher = DefaultHasher::new();
         (time, identity).hash(&mut hasher);
@@ -125,7 +130,7 @@ impl Collection {
             return;
         };
         known.deleted_bytes = known.deleted_bytes.saturating_add(bytes);
-        // Hard links and open files can make the parts more than what was freed.
+        // Cap the parts at what was freed, since hard links and open files can make them add up to more.
         let mut rest = bytes;
         for removal in &removals {
             let share = Share {
@@ -135,7 +140,8 @@ impl Collection {
             };
             rest -= share.deleted;
             self.count_deleted(time, removal, share.deleted);
-            // A later scan still has what is left of it, and an earlier one has all of it.
+            // A partial removal is no leak of its own: a later scan has what is left, and an earlier one has
+            // all of it.
             if removal.extent == Extent::Part {
                 continue;
             }
@@ -148,7 +154,8 @@ impl Collection {
                 .add(share);
             self.deleted_by_user.entry(user).or_default().add(share);
         }
-        // A Worker's root goes for a trivial reason, and the shuffle in it for the one that matters.
+        // Show the proof of the largest part. A Worker's `spark-*` goes for a trivial reason, and the shuffle
+        // in it for the one that matters.
         let largest = removals
             .iter()
             .max_by_key(|removal| removal.bytes)
@@ -226,6 +233,7 @@ impl Collection {
         }
     }
 
+    /// Sorts the deletions and the removals, newest first, and cuts each list to `MOST_LISTED`.
     pub fn keep_the_newest(&mut self) {
         let (deletions, removals) = (&mut self.deleted.latest, &mut self.live_removals.latest);
         deletions.sort_by(|a, b| {

@@ -1,4 +1,4 @@
-//! From all that was read, to the answers.
+//! Turns the sums of all that was read into the report.
 
 use super::answers::{
     Amount, ApplicationLeak, Cause, Disk, Leaks, MOST_LISTED, Node, Remover, Report, Setting,
@@ -66,7 +66,8 @@ pub fn conclude(mut all: Collection, stale_after: Duration) -> Report {
     }
 }
 
-/// A node that was upgraded has records under its file's name and under its own, and is one node.
+/// Merges the records under a file's name into the one host that such files name. A node that was upgraded from
+/// the first release has records under both.
 fn join_old_records_to_their_hosts(all: &mut Collection) {
     let by_file_name = std::mem::take(&mut all.hosts_by_file_name);
     let all_hosts: HashSet<_> = by_file_name.values().flatten().collect();
@@ -132,7 +133,8 @@ fn node(host: &str, known: &Known, now: Time, stale_after: Duration) -> Node {
     }
 }
 
-/// What several nodes see on a network filesystem counts once, as the node that most needs it sees it.
+/// Adds up the scratch by verdict and deciding code. A directory that several nodes see on a network filesystem
+/// counts once, with its least deletable verdict.
 fn states(all: &Collection) -> States {
     let (mut states, mut shared) = (States::new(), HashMap::new());
     for scan in scans(all) {
@@ -200,17 +202,18 @@ fn leaks(all: &Collection) -> Leaks {
     }
 }
 
-/// A directory that a scan found dead and that a journal has since is counted as deleted.
+/// Lists each label's deleted bytes and dead bytes. A directory that a scan found dead and that a journal says
+/// was deleted counts only as deleted.
 fn shares<'a>(
     all: &'a Collection,
     deleted: &'a HashMap<Label, Share>,
     label_of: fn(&Dead) -> u32,
 ) -> Vec<(&'a Label, Share)> {
-    // Growing it would hold two copies of the largest list that there is.
+    // Allocate it once: growing it would hold two copies of the largest list that there is.
     let most = deleted.len() + scans(all).map(|scan| scan.labels.len()).sum::<usize>();
     let mut shares = Vec::with_capacity(most);
     shares.extend(deleted.iter().map(|(label, share)| (label, *share)));
-    // Any node may have deleted what is shared, and only the first that has it counts it.
+    // A shared directory counts only for the first node that has it, and not at all if any node deleted it.
     let mut shared_seen = HashSet::new();
     let is_gone_anywhere = |dead: &Dead| {
         all.nodes
@@ -223,7 +226,8 @@ fn shares<'a>(
         };
         let mut by_label = vec![Share::default(); scan.labels.len()];
         for dead in &scan.dead {
-            // The first release's journal names only the outermost directory that went.
+            // Check its parents too, since the first release's journal names only the outermost directory
+            // deleted.
             let mut with_holders =
                 std::iter::successors(Some(dead), |it| Some(&scan.dead[it.holder? as usize]));
             let is_counted_elsewhere =

@@ -15,7 +15,7 @@ const IS_A_DISK: &str = "it holds Spark's scratch, and `report` reads saved scan
 #[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
-    /// For what the first release wrote, which names no host.
+    /// The node that the file's name gives. It is used for the first release's records, which name no host.
     pub node: String,
 }
 
@@ -33,7 +33,7 @@ impl Input {
     }
 }
 
-/// A folder may also hold the page of an earlier report, and an editor's or a copier's hidden files.
+/// True for an HTML or a hidden file: the page of an earlier report, or an editor's or a copier's own file.
 fn is_passed_over(name: &OsStr) -> bool {
     let is_a_page = Path::new(name)
         .extension()

@@ -6,7 +6,7 @@ use crate::output::table::{Cell, Table};
 use crate::output::words::head;
 use std::io::{self, Write};
 
-/// Without `-v`.
+/// How many rows of a table are shown without `-v`.
 const ROWS_SHOWN: usize = 10;
 const WIDEST_CELL: usize = 40;
 
@@ -20,9 +20,9 @@ pub struct Section {
 
 pub struct Chart {
     pub title: &'static str,
-    /// Each with its label.
+    /// Each bar's label and value.
     pub bars: Vec<(String, Cell)>,
-    /// What a full bar stands for, if not for the longest.
+    /// The value of a full bar, or `None` to use the longest bar's.
     pub whole: Option<f64>,
 }
 

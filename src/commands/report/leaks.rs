@@ -3,11 +3,11 @@
 use super::answers::{Leak, MOST_LISTED};
 use std::cmp::Reverse;
 
-/// What leaks are added up by.
+/// What leaks are grouped by: an application or a user.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Label {
     Name(Box<str>),
-    /// Of an application whose name is not known.
+    /// The id of an application whose name is not known.
     Id(Box<str>),
     Nothing,
 }
@@ -36,6 +36,7 @@ impl Label {
     }
 }
 
+/// The bytes and directories that count towards one label's leak.
 #[derive(Clone, Copy, Default)]
 pub struct Share {
     pub on_disk: u64,
@@ -55,7 +56,8 @@ impl Share {
     }
 }
 
-/// The largest sums. Sorting in place takes half the memory of a map, where every run has a name of its own.
+/// Adds up the shares by label, and returns the largest sums. It sorts in place, which takes half the memory of
+/// a map when every run of a job has a name of its own.
 pub fn rank(mut shares: Vec<(&Label, Share)>) -> impl Iterator<Item = (&Label, Leak)> {
     shares.sort_unstable_by_key(|(label, _)| *label);
     shares.dedup_by(|(label, share), (kept_label, kept)| {

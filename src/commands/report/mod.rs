@@ -1,7 +1,7 @@
 //! `sparkdirs report`: scans, journals and events of any number of nodes, to one set of answers.
 //!
-//! Files are cut into [`records`], read by their [`formats`], added to a [`collection`], and then
-//! [`conclude`]d. The same [`sections`] become the tables and the [`page`].
+//! [`reading`] parses the files and adds their records to a [`collection`], from which [`conclude`] makes the
+//! [`answers`]. The same [`sections`] become the text tables and the HTML [`page`].
 
 pub mod answers;
 pub mod collection;
@@ -40,9 +40,9 @@ pub struct Options {
     pub paths: Vec<PathBuf>,
     /// The journal and the events that flags name.
     pub named: Vec<PathBuf>,
-    /// Those of the config, which nothing may have written yet.
+    /// The journal and the events that the config names, which may not exist yet.
     pub configured: Vec<PathBuf>,
-    /// Of the `clean` that this node's scan suggests.
+    /// The scope of the `clean` that this node's scan suggests.
     pub scope: CleanScope,
     pub since: Option<Duration>,
     pub stale_after: Duration,
@@ -71,7 +71,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
         problems.extend(write_page(file, page, round));
     }
     Ok(console.show(&report, &problems, |report, out, style| {
-        // The page says it all, and cron mails whatever is printed.
+        // Print nothing: the page has it all, and cron mails whatever is printed.
         if style.quiet && options.html.is_some() {
             return Ok(());
         }
@@ -79,7 +79,8 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     })?)
 }
 
-/// `--html reports/*.json`, with the page's name forgotten, would cost the first scan.
+/// Fails if `page` exists and is not HTML. Else `--html reports/*.json`, with the page's name forgotten, would
+/// overwrite the first scan.
 fn refuse_to_replace_an_input(page: &Path, round: &Round) -> Result<()> {
     let mut start = [0];
     let opened = round.host().open(page, Links::Follow);
@@ -113,7 +114,8 @@ fn own_records(options: &Options, round: &Round) -> Vec<Input> {
     inputs
 }
 
-/// It goes through JSON, so that one node's answers cannot differ from a fleet's.
+/// Scans this node into `collection`. The scan goes through JSON, so that one node's answers cannot differ from
+/// a fleet's.
 fn scan_this_node(
     options: &Options,
     round: &Round,

@@ -23,7 +23,7 @@ pub fn render(report: &Report, sections: &[Section], problems: &[Problem], now: 
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "sparkdirs report" }
-                // Without one, a browser asks the server for an icon.
+                // An empty icon keeps a browser from asking the server for one.
                 link rel="icon" href="data:,";
                 style nonce=(nonce) { (PreEscaped(include_str!("page.css"))) }
             }

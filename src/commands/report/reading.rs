@@ -15,20 +15,21 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-/// Each holds one scan in memory.
+/// The default limit on reader threads, each of which holds one scan in memory.
 const MOST_READERS: usize = 8;
-/// Of one file. The rest are counted.
+/// How many damaged lines of one file are named. The rest are only counted.
 const DAMAGED_LINES_NAMED: usize = 5;
 
-/// The readers share it.
+/// The state that the reader threads share.
 struct Work {
-    /// Last first.
+    /// The inputs still to read, with their positions, in reverse order.
     waiting: Mutex<Vec<(usize, Input)>>,
     /// For each input, what is wrong with it. `None` until it has been read.
     faults: Mutex<Vec<Option<Vec<String>>>>,
     collection: Mutex<Collection>,
 }
 
+/// Adds the records of every input to `collection`, and returns what had to be skipped.
 pub fn read_all(inputs: Vec<Input>, collection: &mut Collection, round: &Round) -> Vec<Problem> {
     let work = Arc::new(Work {
         waiting: Mutex::new(inputs.iter().cloned().enumerate().rev().collect()),
@@ -109,7 +110,8 @@ fn read_one(
     // A journal is empty after its rotation, but a scan is empty only if it failed.
     let name = input.path.to_string_lossy().to_lowercase();
     let is_named_as_a_scan = name.trim_end_matches(".gz").ends_with(".json");
-    // That is what a failed `ssh` leaves, and its node must not look well by its absence.
+    // Still list the node of a scan file that gave no record. A failed `ssh` leaves such a file, and the node
+    // must show as stale instead of vanishing.
     let is_missing = ended.as_ref().is_err_and(is_gone);
     if is_named_as_a_scan && good == 0 && !is_foreign && !is_missing {
         lock(collection).node_for(None, &input.node);
@@ -125,7 +127,7 @@ fn read_one(
     faults
 }
 
-/// `read` is also told when the file was written.
+/// Opens a file or a pipe, and calls `read` with its bytes and the time when it was written.
 fn with_bytes(
     path: &Path,
     host: &dyn Host,
@@ -138,7 +140,8 @@ fn with_bytes(
     read(&mut FileReader::new(&*file).take(stat.size), stat.mtime)
 }
 
-/// `file_name` and `written` stand in for the host and the time that the first release did not write.
+/// Adds one record to `collection`. `file_name` and `written` stand in for the host and the time that the first
+/// release did not write.
 pub fn add(
     record: Record,
     file_name: &str,

@@ -1,4 +1,4 @@
-//! The little that is kept of one node's scan, so that a thousand fit in memory.
+//! A summary of one node's scan, small enough that a thousand fit in memory.
 
 use super::answers::{Amount, Disk};
 use super::leaks::Label;
@@ -12,14 +12,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub struct Snapshot {
     pub time: Time,
-    /// `None` for the scan that was just made.
+    /// The file that it was read from, or `None` for the scan that was just made.
     pub file: Option<PathBuf>,
     pub errors: usize,
     pub fullest: Option<Disk>,
-    /// By verdict and deciding code, and without what other nodes may see too.
+    /// The scratch by verdict and deciding code, without what other nodes may see too.
     pub scratch: BTreeMap<(Verdict, String), Amount>,
     pub shared: Vec<Shared>,
-    /// By the flags to add.
+    /// What more could be freed, by the flags that it takes.
     pub gains: BTreeMap<Vec<String>, Gain>,
     pub dead: Vec<Dead>,
     pub labels: Vec<Label>,
@@ -42,10 +42,10 @@ pub struct Gain {
 pub struct Dead {
     pub path_hash: u64,
     pub bytes: u64,
-    /// The position of the nearest dead one that it lies in.
+    /// The index in `dead` of the nearest dead directory that it lies in.
     pub holder: Option<u32>,
     pub is_shared: bool,
-    /// Positions among the labels.
+    /// This and `user` are indices into `labels`.
     pub application: u32,
     pub user: u32,
 }
@@ -54,7 +54,7 @@ pub fn hash_of(path: &str) -> u64 {
     xxh3_64(path.as_bytes())
 }
 
-/// One that we do not know is to be kept, and we cannot say why.
+/// Reads a row's verdict. A newer release's verdict is read as `unknown`, since we cannot say why it is kept.
 fn verdict_of(row: &StoredRow) -> Verdict {
     Verdict::from_name(&row.verdict.0).unwrap_or(Verdict::Unknown)
 }
@@ -136,7 +136,8 @@ impl Snapshot {
         };
         let dead = rows.iter().map(|row| {
             let path = &*row.path.0;
-            // No path is longer, and the bound keeps a damaged one from costing its length squared.
+            // Look only at parents within 4,096 bytes. No real path is longer, and a damaged one would
+            // otherwise cost its length squared.
             let slashes = path.rmatch_indices('/').filter(|(at, _)| *at <= 4096);
             let mut above = slashes.map(|(at, _)| &path[..at]);
             let [name, id, submitter] = [&row.app_name, &row.app_id, &row.submitter]
@@ -158,7 +159,8 @@ impl Snapshot {
     }
 }
 
-/// Without addresses, which differ from cluster to cluster. What also waits for `--min-age` needs only time.
+/// The flags that a next step needs, without addresses, which differ from cluster to cluster. `--min-age` is
+/// listed only if it is the sole flag, since waiting does as well.
 fn flags_of(step: &StoredStep) -> Vec<String> {
     let flags = step.flags.iter().filter(|word| word.starts_with("--"));
     let mut others = Vec::from_iter(flags.filter(|flag| *flag != "--min-age").cloned());
@@ -187,7 +189,8 @@ fn flag_for(
 }
 
 fn disk(filesystem: &StoredFilesystem) -> Disk {
-    // As `df` counts it: of what jobs can use. A filesystem with no fixed number of inodes reports none.
+    // As in `df`, the percentage is of what jobs can use. A filesystem with no fixed number of inodes reports
+    // none.
     let percent = |used: u64, free: u64| {
         let whole = used as f64 + free as f64;
         if whole == 0.0 {

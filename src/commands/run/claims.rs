@@ -1,7 +1,7 @@
-//! Whose each new directory is: the job's, or a neighbour's on the same machine.
+//! Decides whose each new directory is: the job's, or a neighbour's on the same machine.
 //!
-//! Every survey may give a sign for either side, and each side keeps its strongest. So a directory stays
-//! the neighbour's after the neighbour has died. These signs say what is counted, and decide no deletion.
+//! Every survey may give evidence for either side, and each side keeps its strongest. So a directory stays the
+//! neighbour's after the neighbour has died. This decides what is counted, and never what is deleted.
 
 use super::family::Census;
 use crate::host::Process;
@@ -30,7 +30,7 @@ pub enum Site {
     Elsewhere,
 }
 
-/// The weakest comes first.
+/// How strongly a directory is tied to a process, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Sign {
     #[default]
@@ -47,11 +47,12 @@ enum Sign {
     Certain,
 }
 
+/// The strongest evidence so far that one directory is the job's, and that it is another's.
 #[derive(Clone, Debug)]
 pub struct Claim {
     for_the_job: Sign,
     for_another: Sign,
-    /// What holds if there is no sign at all.
+    /// Whose it is taken to be if there is no evidence at all.
     by_default: Whose,
     /// It lies in the job's own fresh directory.
     is_lent: bool,
@@ -71,25 +72,28 @@ impl Claim {
         }
     }
 
-    /// A backup or someone's shell may be all that speaks for a neighbour.
+    /// True if the only evidence for a neighbour is a use by a process that is no JVM, such as a backup or a
+    /// shell.
     pub fn was_only_touched(&self) -> bool {
         self.for_another == Sign::Touched
     }
 
-    /// The job's executors may run under a Worker or a NodeManager, which cleans up after them in its own time.
+    /// True if it is the job's, but an outside process is tied to it too. That may be a Worker or a
+    /// NodeManager, which cleans up after the job's executors in its own time.
     pub fn is_kept_by_another(&self) -> bool {
         !self.is_lent && self.whose() == Whose::TheJobs && self.for_another >= Sign::BornWith
     }
 }
 
-/// The processes around one survey.
+/// The live processes just before and just after one survey.
 pub struct Company<'a> {
     pub before: &'a Census,
     pub after: &'a Census,
-    /// The job's, with their open files.
+    /// The job's processes, with their open files.
     pub members: &'a [Process],
 }
 
+/// The attribution of every directory that has appeared since the job started.
 #[derive(Default)]
 pub struct Claims {
     /// The operator says that no process is out of sight.
@@ -117,6 +121,7 @@ impl Claims {
             .is_some_and(|whose| whose != Whose::Anothers)
     }
 
+    /// True if one of this JVM's block directories counts as the job's.
     pub fn counts_blocks_of(&self, jvm: ProcessId) -> bool {
         let mut dirs = self.housed.get(&jvm).into_iter().flatten();
         dirs.any(|dir| self.is_the_jobs(dir))
@@ -126,6 +131,7 @@ impl Claims {
         self.members.contains(&process)
     }
 
+    /// True if anything ties `dir` to a process outside the job, or if `dir` is not known.
     pub fn was_used_by_an_outsider(&self, dir: &Path) -> bool {
         self.all
             .get(dir)
@@ -136,7 +142,8 @@ impl Claims {
         self.members.iter().any(|member| member.pid == pid)
     }
 
-    /// `new` has the indices of the scratch directories that were not there before the job.
+    /// Adds the evidence of one survey. `new` has the indices of the scratch directories that were not there
+    /// before the job.
     pub fn update(
         &mut self,
         study: &Study,
@@ -230,6 +237,7 @@ fn sign_of_use(is_jvm: bool) -> Sign {
     if is_jvm { Sign::Held } else { Sign::Touched }
 }
 
+/// Each process that the study ties to one directory, and how strongly.
 fn signs_of(study: &Study, index: usize, processes: &Processes) -> Vec<(ProcessId, Sign)> {
     let entries = &study.inventory.entries;
     let makers = study.judge.possible_makers(entries, index, study.clock());
@@ -250,7 +258,8 @@ fn signs_of(study: &Study, index: usize, processes: &Processes) -> Vec<(ProcessI
     signs
 }
 
-/// The evidence keeps only one user of each directory, and that may be a neighbour.
+/// The scratch names that the job's processes have open. The study cannot say, since it keeps only one user of
+/// each directory, and that may be a neighbour.
 fn names_in_use(members: &[Process]) -> HashMap<&str, Sign> {
     let mut names = HashMap::<_, Sign>::new();
     for member in members {

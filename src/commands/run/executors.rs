@@ -11,9 +11,11 @@ use crate::spark::jvm::{Role, ThreadKind};
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-/// A driver's web UI takes the first of these that is free, and its visitors are no executors.
+/// The ports of a driver's web UI, which takes the first that is free. Connections to it are not from
+/// executors.
 const UI_PORTS: RangeInclusive<u16> = 4040..=4056;
-/// A connection that is just being made or closed has no owner for a moment.
+/// How many surveys must find a connection with no owner. One that is just being made or closed has none for a
+/// moment.
 const SURVEYS_TO_BE_SURE: u32 = 2;
 
 #[derive(Default)]
@@ -23,7 +25,7 @@ pub struct Executors {
     uses_a_cluster: bool,
     /// The executors here that were connected to such a driver, and had made their directories.
     connected: HashSet<ProcessId>,
-    /// For each of a driver's sockets whose other end no process here had, in how many surveys that was so.
+    /// For each of a driver's sockets, how many surveys found no process here at its other end.
     strangers: HashMap<u64, u32>,
 }
 
@@ -37,7 +39,8 @@ fn is_in_cluster_mode(jvm: &Process) -> bool {
     has_option(jvm, "--deploy-mode", |mode| mode == "cluster")
 }
 
-/// Only the scheduler of a cluster has a thread that revives offers.
+/// True if this JVM is a driver that uses a cluster manager: its `--master` is not local, or it has the thread
+/// that revives offers, which only a cluster's scheduler has.
 fn drives_a_cluster(jvm: &Process) -> bool {
     let is_revive = |name: &str| name.starts_with("driver-revive") || name == "driver-..thread";
     Linux
@@ -49,7 +52,8 @@ fn drives_a_cluster(jvm: &Process) -> bool {
 }
 
 impl Executors {
-    /// `members` are the job's processes, and `jvms` all of this host's.
+    /// Notes who is connected to the job's drivers. `members` are the job's processes, and `jvms` all of this
+    /// host's.
     pub fn survey(
         &mut self,
         members: &[Process],

@@ -1,4 +1,5 @@
-//! Which processes are the job's. As their subreaper we stay the ancestor of each, even of a daemon.
+//! Tells the job's processes from all others. As their subreaper we stay the ancestor of each, even of a
+//! daemon.
 
 use crate::host::Glance;
 use crate::model::ProcessId;
@@ -10,7 +11,7 @@ pub struct Family {
     inherited: HashSet<ProcessId>,
 }
 
-/// The live processes at one moment.
+/// The live processes at one moment, split into the job's and all others.
 pub struct Census {
     pub members: Vec<Glance>,
     pub outsiders: HashSet<ProcessId>,
@@ -31,7 +32,8 @@ impl Family {
         !self.inherited.is_empty()
     }
 
-    /// While any of the job lives, one of these exists. It stays listed until we collect it.
+    /// Our own children that are the job's. While any of the job lives, one of these exists, and it stays
+    /// listed until we collect it.
     pub fn children(&self) -> Vec<Glance> {
         let mut all = Glance::at_all();
         all.retain(|it| it.parent == std::process::id() && !self.inherited.contains(&it.id));
@@ -52,7 +54,8 @@ impl Family {
     }
 }
 
-/// A pid that was used again during the listing could close a circle, so the climb is bounded.
+/// The pids of a process's ancestors, nearest first. Their number is bounded, since a pid that was used again
+/// during the listing could close a circle.
 fn ancestors(process: &Glance, parents: &HashMap<u32, u32>) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(process.parent), |pid| parents.get(pid).copied()).take(parents.len())
 }

@@ -1,4 +1,4 @@
-//! What all the samples of a job come to, by `check`'s rules.
+//! Applies `check`'s rules to all the samples of a job, once it has ended.
 
 use super::claims::Whose;
 use super::inspector::Inspector;
@@ -28,7 +28,7 @@ pub struct Findings<'a> {
     pub checked: Checked,
 }
 
-/// Takes over what was found while the job ran, as far as it has turned out to be the job's.
+/// Collects what was found while the job ran, and keeps the violations in what turned out to be the job's.
 pub fn so_far(scratch: &mut JobScratch, mut inspector: Inspector, rules: &Rules) -> Checked {
     let (claims, moments) = (&scratch.claims, &mut scratch.moments);
     let is_the_jobs = |violation: &Violation| {
@@ -83,7 +83,7 @@ impl Findings<'_> {
         self.checked
     }
 
-    /// Stands for all of the job's scratch in a violation.
+    /// The path that a violation gives when it is about all of the job's scratch.
     fn top(&self) -> PathBuf {
         std::path::absolute(&self.roots[0]).unwrap_or_default()
     }
@@ -102,7 +102,8 @@ impl Findings<'_> {
                 );
                 Some((Rule::MaxPeak, peak))
             }
-            // By itself it would pass every job that cleans up after itself.
+            // Alone, `--max-size` limits the peak. As a limit on what is left, it would pass every job that
+            // cleans up after itself.
             (None, max_size) => max_size.map(|size| (Rule::MaxSize, size)),
         };
         if let Some((rule, limit)) = peak {
@@ -181,7 +182,8 @@ impl Findings<'_> {
         }
     }
 
-    /// Only block directories count, because every JVM keeps a temporary folder in `java.io.tmpdir`.
+    /// Checks that the job worked only where it was allowed to. Only block directories count, because every JVM
+    /// keeps a temporary folder in `java.io.tmpdir`.
     fn places(&mut self) {
         let is_stated = !self.rules.under.is_empty();
         // With no PATH nobody has said where the job must work, and its `spark-env.sh` may choose.

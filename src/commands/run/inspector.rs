@@ -15,7 +15,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// A context that stops removes its directories a little before its threads end.
+/// How long a logged directory must be missing to be a violation. A context that stops removes its directories
+/// a little before its threads end.
 const MISSING_FOR_SURE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
@@ -24,7 +25,7 @@ pub struct Inspector {
     reads_logs: bool,
     pub violations: Violations,
     pub problems: BTreeSet<Problem>,
-    /// The look that saw the most blocks, without its violations.
+    /// The result of the inspection that saw the most blocks, without its violations.
     pub fullest: Checked,
     /// The names of the block directories that a log announces.
     pub announced: HashSet<String>,
@@ -44,7 +45,8 @@ impl Inspector {
         let mut checked = integrity::examine(selection, self.deep);
         if !checked.violations.is_empty() {
             let blocks_later = integrity::examine_again(selection, self.deep, &mut checked);
-            // What is being removed lacks half of many map outputs. A fault will still be there next time.
+            // Drop the violations if blocks are going: a directory that is being removed lacks half of many map
+            // outputs. A real fault will still be there next time.
             if blocks_later < checked.blocks {
                 checked.violations.clear();
             }
@@ -81,7 +83,8 @@ impl Inspector {
     }
 }
 
-/// Spark removes a directory with `rm -rf`, which can spend seconds on one large file.
+/// Drops the violations in directories that a live `rm` names. Spark removes a directory with `rm -rf`, which
+/// can spend seconds on one large file.
 fn pass_over_what_rm_is_at(violations: &mut Vec<Violation>, selection: &Selection) {
     let arguments = selection.study.round.supervisor.call(|| {
         let removers = Glance::at_all().into_iter().filter(|it| it.command == "rm");

@@ -24,9 +24,10 @@ use std::time::{Duration, Instant};
 const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 /// The `si_code` of a signal that a terminal has sent.
 const SENT_BY_THE_KERNEL: i32 = 0x80;
-/// For what the command leaves running. PySpark's JVM, for one, ends a moment after its Python.
+/// How long to wait for what the command leaves running. PySpark's JVM, for one, ends a moment after its
+/// Python.
 pub const GRACE: Duration = Duration::from_secs(10);
-/// After this long, it is worth saying whom we are waiting for.
+/// How long to wait before saying which processes we are waiting for.
 const NOTICEABLE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(200);
 
@@ -47,6 +48,7 @@ pub struct Ending {
 }
 
 impl Ending {
+    /// The status to exit with if the job failed or was cut short.
     pub fn failure(&self) -> Option<Status> {
         match self.exit {
             Exit::Code(0) => self.cut_short_by.map(Status::Signal),
@@ -56,29 +58,32 @@ impl Ending {
     }
 }
 
+/// How long to wait for the processes that the command leaves running.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Patience {
     UntilTheLast,
-    /// A build tool's daemon may never end.
+    /// No longer than [`GRACE`], since a build tool's daemon may never end.
     ForTheGrace,
 }
 
 struct Caught {
     signal: i32,
-    /// The job is in our process group, and so has been given it too.
+    /// True if a key sent it. The job is in our process group, and so has been given it too.
     is_from_the_terminal: bool,
 }
 
+/// This process as the job's parent: it starts the job, passes signals on, and collects its processes.
 pub struct Parent {
     pub family: Family,
     caught: Receiver<Caught>,
 }
 
 impl Parent {
-    /// From now on no signal ends us, so that a job that is cancelled is still checked and cleaned up after.
+    /// Becomes the subreaper, and catches signals. From now on none ends us, so that a job that is cancelled is
+    /// still checked and cleaned up after.
     pub fn new() -> io::Result<Self> {
         set_child_subreaper(Some(getpid()))?;
-        // What `nohup` or a shell has us ignore, the job must inherit as ignored.
+        // Do not catch what `nohup` or a shell has us ignore: the job must inherit it as ignored.
         let passed_on = ENDING_SIGNALS
             .into_iter()
             .chain([SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU]);
@@ -101,7 +106,8 @@ impl Parent {
         })
     }
 
-    /// As `env` does: with the limits that we were given, and through `sh` if it is a script with no `#!` line.
+    /// Starts the job as `env` would: with the limits that we were given, and through `sh` if it is a script
+    /// with no `#!` line.
     pub fn start(&self, words: &[OsString], variables: &[(&str, OsString)]) -> io::Result<Pid> {
         let spawn = |command: &mut Command| {
             let child = with_inherited_limit(|| command.envs(variables.iter().cloned()).spawn())?;
@@ -125,7 +131,7 @@ impl Parent {
             if let (Some(exit), _) = collect_the_ended(command) {
                 break exit;
             }
-            // It does not wait for SIGCHLD alone, which our own parent may have blocked.
+            // Poll instead of waiting for SIGCHLD alone, which our own parent may have blocked.
             let Some(caught) = self.next_signal(POLL) else {
                 continue;
             };
@@ -154,7 +160,8 @@ impl Parent {
         ending
     }
 
-    /// A shell script that is cancelled dies without telling its children, so they are told here.
+    /// Waits for what the command left running, and describes whatever still runs when the wait ends. It passes
+    /// a cancelling signal on, because a shell script dies of one without telling its children.
     fn wait_for_the_rest(
         &self,
         command: Pid,
@@ -168,7 +175,7 @@ impl Parent {
         loop {
             let (_, has_children) = collect_the_ended(command);
             let children = self.family.children();
-            // The kernel's word is the better, since `/proc` may hide a process.
+            // Trust `wait` over the list of children, since `/proc` may hide a process.
             if !has_children || self.family.has_inherited_any() && children.is_empty() {
                 return None;
             }
@@ -198,21 +205,22 @@ impl Parent {
         }
     }
 
-    /// `None` also when a child has ended.
+    /// Waits up to `longest` for a signal. Returns `None` if none came, or only SIGCHLD.
     fn next_signal(&self, longest: Duration) -> Option<Caught> {
         let caught = self.caught.recv_timeout(longest).ok();
         caught.filter(|caught| caught.signal != SIGCHLD)
     }
 }
 
-/// Only to a child that has not been collected, whose pid therefore cannot be another's.
+/// Sends a signal. `child` must not have been collected yet, so that its pid cannot be another's.
 fn send(signal: i32, child: Pid) {
     if let Some(signal) = Signal::from_named_raw(signal) {
         kill_process(child, signal).ok();
     }
 }
 
-/// Returns how the command ended if it has just now, and whether we have any child left.
+/// Collects every child that has ended. Returns the command's exit if it was one of them, and whether any child
+/// is left.
 fn collect_the_ended(command: Pid) -> (Option<Exit>, bool) {
     let mut exit = None;
     loop {

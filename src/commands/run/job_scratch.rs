@@ -24,9 +24,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// Unless a directory is new, or a survey is slow.
+/// The usual time between surveys. It is shorter if a directory is new, and longer if a survey is slow.
 const BETWEEN_SURVEYS: Duration = Duration::from_secs(1);
-/// As a context starts or stops, its threads and its directories disagree for a moment.
+/// How many surveys must find a JVM with no block directory. As a context starts or stops, its threads and its
+/// directories disagree for a moment.
 const SURVEYS_TO_BE_SURE: u32 = 3;
 
 pub struct JobScratch {
@@ -39,7 +40,7 @@ pub struct JobScratch {
     survey_cost: Duration,
     /// What the latest sample took without its survey.
     pub walk_cost: Duration,
-    /// The job's JVMs that ran a block manager with no directory in view, each with in how many surveys.
+    /// For each of the job's JVMs, how many surveys found it with a block manager and no directory in view.
     unhoused: HashMap<ProcessId, u32>,
     pub places: Places,
     pub claims: Claims,
@@ -73,7 +74,7 @@ impl JobScratch {
         }
     }
 
-    /// `--timeout` is for each sample. One that the job's end has cut short does not count.
+    /// Takes one sample, with the whole of `--timeout`. One that the job's end has cut short is not recorded.
     pub fn sample(&mut self, round: &Round) -> Result<Arc<Snapshot>> {
         let began = self.start.elapsed();
         let round = &round.with_supervisor(round.supervisor.restarted().for_cached_trees(1));
@@ -102,7 +103,7 @@ impl JobScratch {
         Ok(study)
     }
 
-    /// The next sample begins with a survey, and remembers no file.
+    /// Makes the next sample begin with a survey, and forget the files that it has measured.
     pub fn start_afresh(&mut self) {
         self.latest = None;
         self.sampler.forget_files();
@@ -154,13 +155,15 @@ impl JobScratch {
             .filter(|jvm| !self.claims.housed.contains_key(jvm))
     }
 
+    /// The latest survey and its time, unless it is stale or a new directory needs another.
     fn reusable_survey(&mut self, inventory: &Inventory) -> Option<(Snapshot, Instant)> {
         let (study, surveyed) = self.latest.take()?;
         let mut new = inventory
             .entries
             .iter()
             .filter(|entry| self.places.is_new(entry));
-        // An open file can settle whose a block directory is, and is seen only by looking often.
+        // Survey again while a block directory is undecided: an open file can settle it, and is seen only by
+        // looking often.
         let is_unsettled = new.any(|entry| match self.claims.whose(&entry.path) {
             None => true,
             Some(whose) => whose == Whose::Undecided && entry.kind.holds_blocks(),
@@ -170,7 +173,7 @@ impl JobScratch {
         if is_unsettled || is_stale {
             return None;
         }
-        // The inspector may still have it.
+        // If the inspector still holds it, a new survey is made.
         Some((Arc::into_inner(study)?, surveyed))
     }
 

@@ -14,22 +14,24 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 const LOCAL_DIRS: &str = "SPARK_LOCAL_DIRS";
-/// Spark's launcher puts these on the driver's command line. `JAVA_TOOL_OPTIONS` would add a line to the job's output.
+/// The variable whose options Spark's launcher puts on the driver's command line. `JAVA_TOOL_OPTIONS` would add
+/// a line to the job's output.
 const JAVA_OPTIONS: &str = "SPARK_SUBMIT_OPTS";
 /// Names a file that bash reads before any script.
 const BASH_ENV: &str = "BASH_ENV";
 /// That file's name, in the first of the directories.
 pub const HOOK: &str = ".sparkdirs-env";
 
+/// A fresh local directory that was made for the job.
 #[derive(Clone)]
 pub struct Lent {
     pub path: PathBuf,
     pub id: FileId,
-    /// A JVM could not load the libraries that it unpacks there.
+    /// True if it is on a `noexec` mount, from which a JVM cannot load the libraries that it unpacks.
     is_noexec: bool,
 }
 
-/// One on each of the disks that Spark would have used.
+/// Makes one fresh directory on each of the disks that Spark would have used.
 pub fn make(round: &Round) -> Result<Vec<Lent>> {
     let (mut lent, mut failures) = (Vec::new(), Vec::new());
     for base in sparks_disks(round) {
@@ -70,7 +72,8 @@ fn sparks_disks(round: &Round) -> Vec<PathBuf> {
                 .1
                 .default_local_dirs
                 .into_iter();
-            // They may be a Worker's, and closed to the account that submits.
+            // Skip those that we cannot write to: they may be a Worker's, and closed to the account that
+            // submits.
             let is_closed = |dir: &PathBuf| {
                 let nearest = dir.ancestors().find(|dir| host.exists(dir)).unwrap_or(dir);
                 rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err()
@@ -113,8 +116,8 @@ fn make_in(base: &Path) -> io::Result<Lent> {
     })
 }
 
-/// `java.io.tmpdir` moves too, as under YARN, because a killed JVM leaves its libraries and a `spark-*` there.
-/// It stays where the job has chosen it, or could not load a library.
+/// The JVM option that moves `java.io.tmpdir` into a lent directory, as YARN does, because a killed JVM leaves
+/// its libraries and a `spark-*` there. `None` if the job has set it, or if all of them are `noexec`.
 fn tmpdir_option(lent: &[Lent]) -> Option<String> {
     let sets_it = |name: &&str| variable(name).to_string_lossy().contains("java.io.tmpdir");
     if ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"]
@@ -132,6 +135,7 @@ fn tmpdir_option(lent: &[Lent]) -> Option<String> {
     Some(format!("\"-Djava.io.tmpdir={quoted}\" "))
 }
 
+/// Writes the bash hook, and returns the environment variables that send the job to the lent directories.
 pub fn variables(lent: &[Lent], round: &Round) -> Vec<(&'static str, OsString)> {
     let Some(first) = lent.first() else {
         return Vec::new();
@@ -142,7 +146,7 @@ pub fn variables(lent: &[Lent], round: &Round) -> Vec<(&'static str, OsString)> 
     let script = hook_script(&dirs, tmpdir_option.as_deref().unwrap_or_default());
     let mut variables = vec![(LOCAL_DIRS, dirs)];
     if let Some(option) = tmpdir_option {
-        // The last one wins, so the caller's own setting does.
+        // Ours goes first: the last one wins, and that should be the caller's own setting.
         variables.push((
             JAVA_OPTIONS,
             [option.into(), variable(JAVA_OPTIONS)].join("".as_ref()),
@@ -158,7 +162,7 @@ pub fn variables(lent: &[Lent], round: &Round) -> Vec<(&'static str, OsString)> 
     variables
 }
 
-/// Bash expands the variable's value as if it stood in double quotes.
+/// Escapes the hook's path for `BASH_ENV`, whose value bash expands as if it stood in double quotes.
 fn hook_as_bash_reads_it(hook: &Path) -> OsString {
     let escape = |text: String, special: char| text.replace(special, &format!("\\{special}"));
     ['\\', '$', '`']
@@ -167,8 +171,8 @@ fn hook_as_bash_reads_it(hook: &Path) -> OsString {
         .into()
 }
 
-/// Only Spark's launcher knows whether a script of the job submits in cluster mode, so it is asked to take
-/// our variables back then.
+/// The text of the bash hook, which undoes our variables if Spark's launcher submits in cluster mode. Only the
+/// launcher knows whether a script of the job does that.
 fn hook_script(lent_dirs: &OsString, tmpdir_option: &str) -> String {
     let values = [
         ("lent", lent_dirs.clone()),

@@ -52,7 +52,7 @@ use take_back::{TakenBack, take_back};
 pub const USUAL_INTERVAL: Duration = Duration::from_millis(100);
 const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(3600);
 const BETWEEN_INSPECTIONS: Duration = Duration::from_millis(400);
-/// As a shell gives them for a command that cannot be run, and for one that is not there.
+/// The statuses that a shell gives for a command that cannot be run, and for one that is not there.
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
@@ -60,9 +60,9 @@ pub struct Options {
     pub check: checks::options::Options,
     pub command: Vec<OsString>,
     pub interval: Duration,
-    /// For the fresh directories.
+    /// How the fresh directories are cleaned.
     pub clean: CleanOptions,
-    /// For the text, which goes to standard error.
+    /// The style of the text, which goes to standard error.
     pub style: TextStyle,
 }
 
@@ -79,13 +79,13 @@ pub fn run(
         INTERVALS.contains(&options.interval),
         "--interval must be from 10ms to 1h"
     );
-    // The job takes as long as it takes, and a signal is meant for it.
+    // Keep the watchdog from ending the run: the job has no time limit, and a signal is meant for it.
     watchdog.follow(&Supervisor::default());
     let round = round
         .at_any_age()
         .with_supervisor(round.supervisor.with_own_signal());
     let parent = Parent::new().map_err(cannot_start)?;
-    // Rayon would start these threads at their first use, and panic if it could not.
+    // Start the pool now. Rayon would start it at its first use, and panic if it could not.
     let pool = rayon::ThreadPoolBuilder::new().build_global();
     pool.map_err(|error| cannot_start(io::Error::other(error)))?;
     let (paths, rules) = (&options.check.paths, &options.check.rules);
@@ -180,7 +180,7 @@ pub fn run(
     );
     let shown = show(&seen, &checked, options.style, console);
     if ending.was_interrupted_by_a_key && ending.exit == Exit::Signal(SIGINT) {
-        // A shell stops its script at Ctrl-C only if the command dies of it.
+        // Die of SIGINT too, because a shell stops its script at Ctrl-C only if the command dies of it.
         signal_hook::low_level::emulate_default_handler(SIGINT).ok();
     }
     match ending.failure() {
@@ -209,7 +209,8 @@ fn failed_start(program: &OsString, error: io::Error) -> Ending {
     }
 }
 
-/// It fails, before the job is started, if there are no threads to watch it with.
+/// Runs the job while one thread samples and another inspects. It fails, before the job is started, if those
+/// cannot be started.
 fn while_watching(
     run_the_job: impl FnOnce() -> Ending,
     scratch: &mut JobScratch,
@@ -217,7 +218,7 @@ fn while_watching(
     round: &Round,
     interval: Duration,
 ) -> Result<Ending> {
-    // No manager is asked meanwhile, and this flag stops only what these two threads are doing.
+    // Ask no manager meanwhile, and use a signal flag that stops only these two threads.
     let round = round
         .without_verdicts()
         .with_supervisor(round.supervisor.with_own_signal());
@@ -242,7 +243,7 @@ fn while_watching(
     ending.map_err(cannot_start)
 }
 
-/// Returns false as soon as the job has ended.
+/// Sleeps for `span`. Returns false as soon as the job has ended.
 fn rest(span: Duration, end: &Receiver<()>) -> bool {
     end.recv_timeout(span) == Err(RecvTimeoutError::Timeout)
 }
@@ -254,7 +255,7 @@ fn keep_sampling(
     inspector: &SyncSender<Specimen>,
     end: &Receiver<()>,
 ) {
-    // A job's first moments come before any scratch, and a very short job is then not kept waiting.
+    // Pause before the first sample: there is no scratch yet, and a very short job is then not kept waiting.
     let mut pause = interval.min(USUAL_INTERVAL) / 2;
     while rest(pause, end) {
         let start = Instant::now();
@@ -266,7 +267,8 @@ fn keep_sampling(
             }
         }
         let cost = start.elapsed();
-        // A survey is rare, and a long rest after each would be the longest gap of the run.
+        // Scale the rest by the walk's cost alone. A survey is rare, and a long rest after each would be the
+        // longest gap of the run.
         let least = cost.max(pace::BESIDE_A_JOB.rest(scratch.walk_cost));
         pause = interval.saturating_sub(cost).max(least);
     }
@@ -289,7 +291,8 @@ fn keep_inspecting(inspector: &mut Inspector, specimens: &Receiver<Specimen>, en
     }
 }
 
-/// With the managers' word. If the settings are refused by now, it does without, and says why.
+/// Takes the sample after the job, and asks the cluster managers. If the settings are refused by now, it
+/// samples without them, and also returns why.
 fn last_sample(scratch: &mut JobScratch, round: &Round) -> Result<(Arc<Snapshot>, Option<String>)> {
     let deadline = Instant::now() + job::GRACE;
     let plain = round.without_verdicts();
@@ -310,6 +313,7 @@ fn last_sample(scratch: &mut JobScratch, round: &Round) -> Result<(Arc<Snapshot>
     }
 }
 
+/// Adds to the output which lent directories were removed, what was kept, and why.
 fn note_what_stays(lent: &[Lent], taken: TakenBack, seen: &mut Seen, checked: &mut Checked) {
     let local_dir = |lent: &Lent| LocalDir {
         path: lent.path.as_path().into(),
@@ -334,7 +338,8 @@ fn note_what_stays(lent: &[Lent], taken: TakenBack, seen: &mut Seen, checked: &m
     checked.problems.dedup();
 }
 
-/// Standard output is the job's. So the text goes to standard error, and JSON starts on a line of its own.
+/// Prints the result. Standard output is the job's, so the text goes to standard error, and JSON starts on a
+/// line of its own.
 fn show(seen: &Seen, checked: &Checked, style: TextStyle, console: &mut Console) -> io::Result<()> {
     warn_of(&checked.problems);
     if !console.json {

@@ -8,15 +8,16 @@ use crate::model::{Problem, Tally};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-/// A job that breaks a rule without end must not fill our memory.
+/// The most violations or problems that are kept, so that a job that breaks a rule without end cannot fill our
+/// memory.
 pub const MOST_KEPT: usize = 1000;
 
-/// Each once, however often it is seen.
+/// A set of violations, which holds each once however often it is seen.
 #[derive(Default)]
 pub struct Violations(BTreeMap<(Rule, PathBuf, String), Violation>);
 
 impl Violations {
-    /// `is_worse` says that these replace what was seen of the same before.
+    /// Adds the new ones while there is room. With `is_worse`, one that is known already is replaced.
     pub fn add(&mut self, violations: Vec<Violation>, is_worse: bool) {
         for violation in violations {
             let key = (
@@ -41,7 +42,7 @@ pub struct Moments {
     most_bytes: u64,
     pub applied: BTreeSet<Rule>,
     pub violations: Violations,
-    /// Those of the largest sample.
+    /// The notes of the largest sample.
     pub notes: Vec<Problem>,
     pub problems: BTreeSet<Problem>,
     /// For each of `--expect`, the most that there were at once.

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub struct Places {
     roots: Vec<PathBuf>,
-    /// As their real paths.
+    /// The folders outside the roots whose top level is searched, as their real paths.
     elsewhere: BTreeSet<PathBuf>,
     /// The scratch that was there before the job.
     old: HashSet<PathBuf>,
@@ -45,10 +45,12 @@ impl Places {
         places
     }
 
+    /// True for scratch that was not there before the job.
     pub fn is_new(&self, entry: &Entry) -> bool {
         !entry.kind.is_leftover() && !self.old.contains(&entry.path)
     }
 
+    /// True if `dir` was found in one of the folders outside the roots.
     pub fn is_elsewhere(&self, dir: &Path) -> bool {
         let folder = enclosing_scratch(dir).last().and_then(Path::parent);
         folder.is_some_and(|folder| self.elsewhere.contains(folder))
@@ -71,7 +73,8 @@ impl Places {
         Inventory::list_guesses(&roots, &round.settings.exclude, &round.supervisor)
     }
 
-    /// A directory that is chosen in code is named nowhere, and shows only in the files that are open.
+    /// Adds the folders that the job's processes use or name. One that is chosen in code is named nowhere, and
+    /// shows only in the files that are open.
     pub fn learn_from(&mut self, members: &[Process], round: &Round) {
         let mut folders = BTreeSet::new();
         for member in members {
@@ -133,7 +136,7 @@ fn discovered(jvms: Vec<Process>, round: &Round) -> Vec<PathBuf> {
     let host = round.settings.sources.host.clone();
     let found = round.supervisor.run_one(move |_| {
         let places = discover(&*host, &jvms).into_iter();
-        // A JVM makes the local directory that it names only some seconds after its start.
+        // Keep one that a JVM names even if it is missing: the JVM makes it only some seconds after its start.
         let roots = places.filter(|place| {
             place.purpose == Purpose::Root && (place.process.is_some() || host.is_dir(&place.path))
         });

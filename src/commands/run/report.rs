@@ -1,4 +1,4 @@
-//! What `run` saw, as data.
+//! The JSON output of `run`.
 
 use super::job::{Ending, Exit};
 use super::job_scratch::JobScratch;
@@ -42,14 +42,14 @@ pub struct Seen {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Job {
-    /// The command's first word. The rest may hold secrets.
+    /// The command's first word. The rest is left out, since it may hold secrets.
     pub program: String,
     /// Null if a signal ended it.
     pub exit_code: Option<u8>,
     pub signal: Option<i32>,
-    /// Until the command itself ended.
+    /// The time until the command itself ended.
     pub command_seconds: f64,
-    /// Until its last process ended.
+    /// The time until its last process ended.
     pub seconds: f64,
 }
 
@@ -84,7 +84,7 @@ pub struct Peak {
     by_kind: BTreeMap<FileKind, Tally>,
     /// The shuffles among those, biggest first.
     shuffles: Vec<Shuffle>,
-    /// The same bytes for people, biggest first.
+    /// The same bytes as the text lists them, biggest first.
     #[serde(skip)]
     pub parts: Vec<(Part, Tally)>,
 }
@@ -109,7 +109,7 @@ pub struct Point {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sampling {
     pub samples: u64,
-    /// A spike that is shorter than this may have been missed.
+    /// The longest time for which a file may have gone unseen. A shorter spike may have been missed.
     pub longest_gap_seconds: f64,
 }
 
@@ -118,7 +118,7 @@ pub struct Sampling {
 pub struct Leak {
     #[serde(flatten)]
     pub path: PathText,
-    /// With the directories nested in it.
+    /// Its size, with the directories nested in it.
     #[serde(flatten)]
     pub tally: Tally,
 }

@@ -13,7 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// Someone's `du` or `ls` is soon out of the way.
+/// How many times to look for a process that uses a directory. Someone's `du` or `ls` soon ends.
 const TRIES: usize = 5;
 const BETWEEN_TRIES: Duration = Duration::from_millis(400);
 /// Of the names that stay in one directory, this many are listed.
@@ -22,12 +22,13 @@ const MOST_NAMED: usize = 20;
 #[derive(Default)]
 pub struct TakenBack {
     pub removed: Vec<PathBuf>,
-    /// What stays, each with why. That is no failure of the job's.
+    /// What stays, and why. None of it counts as a failure of the job.
     pub kept: Vec<Problem>,
     pub problems: Vec<Problem>,
 }
 
-/// `still_running` is what is left of the job, in words.
+/// Cleans and removes each lent directory that nothing uses. `still_running` is what is left of the job, in
+/// words.
 pub fn take_back(
     lent: &[Lent],
     still_running: Option<&str>,
@@ -88,7 +89,8 @@ pub fn take_back(
     taken
 }
 
-/// The job may have told a daemon or a container of the directory, which can then come back to it at any time.
+/// Says what uses `folder`, if something does at every try. The job may have told a daemon or a container of
+/// the directory, which can then come back to it at any time.
 fn lasting_user(folder: &Path, round: &Round) -> Option<String> {
     let supervisor = round.supervisor.with_timeout(None);
     let user = || {
@@ -112,7 +114,7 @@ fn lasting_user(folder: &Path, round: &Round) -> Option<String> {
     user()
 }
 
-/// For a job that was never started.
+/// Removes a lent directory whose job was never started.
 pub fn remove_unused(lent: &Lent) {
     remove_if_empty(lent).ok();
 }

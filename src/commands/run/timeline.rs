@@ -7,10 +7,11 @@ use std::time::Duration;
 
 const MOST_SPANS: usize = 60;
 
-/// It keeps each directory apart, because whose one is may become clear only later.
+/// The size of each directory at one time. They are not added up, because whose one is may become clear only
+/// later.
 #[derive(Default)]
 pub struct Sample {
-    /// Since the job's start.
+    /// When it began, since the job's start.
     pub at: Duration,
     pub dirs: Vec<(Arc<Path>, Contents)>,
 }
@@ -33,7 +34,7 @@ struct Span {
 }
 
 pub struct Timeline {
-    /// Of each span. It doubles whenever they become too many.
+    /// The length of each bucket. It doubles whenever they become too many.
     width: Duration,
     spans: Vec<Span>,
     pub samples: u64,
@@ -53,12 +54,12 @@ impl Timeline {
         }
     }
 
-    /// Nothing has been seen since the last sample began.
+    /// Notes that nothing was seen from the start of the last sample to `until`.
     pub fn note_gap(&mut self, until: Duration) {
         self.longest_gap = self.longest_gap.max(until.saturating_sub(self.last_began));
     }
 
-    /// `sample` began at its `at`. `counts` says which directories may be the job's, as far as is known now.
+    /// Adds a sample. `counts` says which directories may be the job's, as far as is known now.
     pub fn add(&mut self, sample: Sample, counts: &impl Fn(&Path) -> bool) {
         self.samples += 1;
         self.last_began = sample.at;
@@ -94,7 +95,7 @@ impl Timeline {
         }
     }
 
-    /// Oldest first, with the highest figures of each span.
+    /// One point for each bucket, with its highest figures, oldest first.
     pub fn points(&self, counts: &impl Fn(&Path) -> bool) -> Vec<(Duration, Tally)> {
         let point = |span: &Span| {
             let [largest, most] = [&span.largest, &span.most_files].map(|it| it.total(counts));

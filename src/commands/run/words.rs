@@ -13,7 +13,7 @@ use std::time::Duration;
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const TIMELINE_WIDTH: usize = 40;
-/// Without `-v`.
+/// How many parts of the peak are listed without `-v`.
 const PARTS_SHOWN: usize = 6;
 
 fn span(seconds: f64) -> String {
@@ -25,7 +25,7 @@ fn span(seconds: f64) -> String {
 }
 
 impl Seen {
-    /// The rest of a sentence that begins with the program.
+    /// How the job ended, as the rest of a sentence that begins with the program.
     pub fn ending(&self) -> String {
         let how = match (self.job.exit_code, self.job.signal) {
             (Some(code), _) => format!("exited {code}"),
@@ -57,7 +57,7 @@ impl Seen {
         )
     }
 
-    /// Each bar is an equal share of the job's time, and the highest is the peak.
+    /// The timeline as a row of bars. Each is an equal share of the job's time, and the highest is the peak.
     fn bars(&self) -> String {
         let column_of = |seconds: f64| {
             let column = seconds / self.job.seconds * TIMELINE_WIDTH as f64;

@@ -11,13 +11,13 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// The largest so many are listed.
+/// How many items are listed, largest first.
 const MOST_ITEMS: usize = 2000;
 
 #[derive(Debug, Default)]
 pub struct Listing {
     pub items: Vec<Item>,
-    /// What is missing from it.
+    /// Why the list is incomplete, if it is.
     pub note: Option<String>,
 }
 
@@ -28,9 +28,9 @@ pub struct Item {
     pub bytes: u64,
 }
 
-/// It leaves out `sparks` directories, and other filesystems.
+/// Lists what is in `folder`, with sizes. It leaves out the directories in `sparks`, and other filesystems.
 pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> Listing {
-    // A mount point is known by its path, since asking a dead one what it is would hang.
+    // Recognise a mount point by its path, since a `stat` of a dead one would hang.
     let mounts = Linux.mounts(None);
     let points = mounts.iter().map(|mount| mount.point.clone());
     let left_out = points.filter(|point| point != folder).chain(sparks);

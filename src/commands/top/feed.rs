@@ -1,4 +1,4 @@
-//! The thread that keeps the screen's picture fresh.
+//! The thread that measures the roots again and again, and sends each result to the screen.
 
 use super::gauges::Gauges;
 use super::options::{Options, WINDOW};
@@ -13,7 +13,7 @@ use crate::study::{Round, Snapshot};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-/// A survey takes the place of every so many measurements, unless it is slow.
+/// A survey gathers the evidence anew. One is made after this many intervals, unless surveys are slow.
 const INTERVALS_PER_SURVEY: u32 = 3;
 
 pub struct Feed {
@@ -24,9 +24,9 @@ pub struct Feed {
     gauges: Gauges,
     /// When the last survey began.
     surveyed: Instant,
-    /// What it took, without its walk.
+    /// What the last survey took, without its walk.
     survey_cost: Duration,
-    /// When the first walk ended, whose cost says nothing of the next one's.
+    /// When the first walk ended. It is left out of the pacing, since its cost says nothing of the next one's.
     warmed_up: Option<Instant>,
 }
 
@@ -45,7 +45,7 @@ impl Feed {
         }
     }
 
-    /// A message on `demands` asks for a survey at once. It returns when that is closed.
+    /// Measures until `demands` is closed. A message on it asks for a survey at once.
     pub fn run(mut self, demands: &Receiver<()>) {
         let (mut study, mut is_demanded) = (None, false);
         loop {
@@ -75,7 +75,7 @@ impl Feed {
         self.surveyed.elapsed() >= usual && self.is_survey_affordable()
     }
 
-    /// Returns `None` if what it finds shows that the evidence is out of date.
+    /// Measures the same directories again. Returns `None` if that shows the evidence to be out of date.
     fn refresh(&mut self, mut study: Snapshot) -> Option<Snapshot> {
         let last_walk = study.walker.now;
         self.sampler
@@ -109,7 +109,7 @@ impl Feed {
         Some(study)
     }
 
-    /// The applications' names are shown while their sizes are taken for the first time.
+    /// Makes the first walk, after sending the applications' names so that they are shown meanwhile.
     fn fill_in(&mut self, study: &mut Snapshot) {
         self.postbox.post(News::Picture(Picture {
             is_walked: false,

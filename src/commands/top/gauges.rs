@@ -34,7 +34,7 @@ impl Gauges {
         }
     }
 
-    /// Starts a gauge for each filesystem that has none, and ends those of the others.
+    /// Starts a reader for each filesystem in `inventory` that has none, and stops those of the others.
     pub fn follow(&mut self, inventory: &Inventory) {
         self.by_device
             .retain(|_, gauge| !gauge.thread.is_finished());

@@ -73,7 +73,7 @@ impl Screen {
         None
     }
 
-    /// Pasted text is never taken for keys.
+    /// Adds pasted text to the filter, if one is being typed. It is never taken for keys.
     pub fn paste(&mut self, text: &str) {
         if self.is_typing {
             self.level.filter += &printable(text.trim());
@@ -81,7 +81,7 @@ impl Screen {
         }
     }
 
-    /// Any key that does not scroll closes it.
+    /// Handles a key while a page is shown. Any key that does not scroll closes it.
     fn in_page(&mut self, mut page: Page, key: KeyCode) {
         let key = if key == Char(' ') { PageDown } else { key };
         if let Some(step) = step_of(key, self.page_height) {
@@ -106,7 +106,7 @@ impl Screen {
             self.move_by(step);
             return None;
         }
-        // Whoever has asked about a row expects to find the cursor on it afterwards.
+        // Pin the cursor to its row: whoever has asked about a row expects to find the cursor on it afterwards.
         if matches!(key, Char('e' | 'i' | 'd' | ' ') | Delete | F(9)) {
             self.move_by(0);
         }
@@ -177,7 +177,7 @@ impl Screen {
         Request::Measure(folder)
     }
 
-    /// After the last one, all are shown again.
+    /// Limits the list to the next filesystem. After the last one, all are shown again.
     fn next_filesystem(&mut self) {
         let mut devices = self.disks.keys().copied();
         self.device = devices.find(|device| Some(*device) > self.device);

@@ -35,7 +35,7 @@ pub fn orphans_in(row: &Row) -> Result<Vec<Arc<Directory>>, String> {
     })
 }
 
-/// Leaves out those that go with another of them. The largest comes first.
+/// Drops the directories that lie in another of them, and sorts the rest, largest first.
 pub fn outermost(mut directories: Vec<Arc<Directory>>) -> Vec<Arc<Directory>> {
     directories.sort_by(|a, b| a.path.cmp(&b.path));
     directories.dedup_by(|later, earlier| later.path.starts_with(&earlier.path));
@@ -44,7 +44,7 @@ pub fn outermost(mut directories: Vec<Arc<Directory>>) -> Vec<Arc<Directory>> {
 }
 
 impl Marks {
-    /// Marks them all, or if they all are marked, none.
+    /// Marks them all, or unmarks them if they are all marked.
     pub fn toggle(&mut self, orphans: Vec<Arc<Directory>>) {
         let are_marked = orphans.iter().all(|orphan| self.0.contains_key(&orphan.id));
         for orphan in orphans {

@@ -1,8 +1,8 @@
 //! `sparkdirs top`: who is growing, and how long is left.
 //!
-//! [`feed`] and [`gauges`] measure on threads of their own. [`screen`] and [`keys`] hold all the
-//! state and do no I/O, [`draw`] shows it, and [`session`] joins them. Nothing here deletes: a
-//! confirmation only starts `clean` on the chosen directories.
+//! [`measure_loop`] and [`space_readers`] measure on threads of their own. [`screen`] and [`keys`] hold all the
+//! state and do no I/O, [`draw`] shows it, and [`session`] joins them. Nothing here deletes: a confirmation
+//! only starts `clean` on the chosen directories.
 
 mod browse;
 mod draw;
@@ -52,7 +52,7 @@ pub fn run(
     }
     ensure!(!console.json, "--json needs --once");
     terminal::require("`top --once`")?;
-    // `--timeout` is for each measurement and each deletion.
+    // The screen has no time limit: `--timeout` is for each measurement and each deletion.
     watchdog.follow(&round.supervisor.with_timeout(None));
     let shown = (watchdog.catch_signals()).and_then(|()| session::run(options, round, console));
     shown.map_err(|error| anyhow!("cannot use the terminal: {}", cause(error)))

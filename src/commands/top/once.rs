@@ -23,6 +23,7 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+/// How many applications are listed on a terminal.
 const ON_A_TERMINAL: usize = 15;
 
 /// The output of `top --once`: that of `scan`, with rates.
@@ -33,7 +34,7 @@ pub type Top<'a> = Scan<'a, GrowingApplication<'a>, FillingFilesystem>;
 pub struct GrowingApplication<'a> {
     #[serde(flatten)]
     application: Application<'a>,
-    /// Over the interval. Negative if it shrinks.
+    /// Its growth over the interval. Negative if it shrinks.
     bytes_per_second: i64,
 }
 
@@ -42,9 +43,9 @@ pub struct GrowingApplication<'a> {
 pub struct FillingFilesystem {
     #[serde(flatten)]
     filesystem: Filesystem,
-    /// Of all that is on it, over the interval. Null if it could not be read twice.
+    /// The growth of all that is on it, over the interval. Null if it could not be read twice.
     bytes_per_second: Option<i64>,
-    /// Until its bytes or its inodes run out, at that rate. Null if it is not filling.
+    /// The time until its bytes or its inodes run out, at that rate. Null if it is not filling.
     seconds_to_full: Option<u64>,
     #[serde(skip)]
     full: Option<Full>,

@@ -10,7 +10,7 @@ pub struct Options {
     pub clean: CleanOptions,
     pub interval: Duration,
     pub once: bool,
-    /// For `explain`.
+    /// The events file that `explain` reads.
     pub events: Option<PathBuf>,
 }
 

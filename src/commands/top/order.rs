@@ -4,7 +4,7 @@ use super::rows::{Key, Row};
 use crate::named::{Named, named_enum};
 use std::cmp::{Ordering, Reverse};
 
-/// Some log always grows a little. What is not Spark's ranks among the applications only past this rate.
+/// The rate from which a row that is not Spark's ranks among the applications. Some log always grows a little.
 const NOTABLE_RATE: f64 = (1 << 20) as f64;
 
 named_enum! {
@@ -24,7 +24,7 @@ pub struct Order {
 }
 
 impl Order {
-    /// Choosing the same column again turns it around.
+    /// Sorts by `column`. Choosing the same column again reverses the order.
     pub fn choose(&mut self, column: Column) {
         *self = Self {
             column,
@@ -79,10 +79,10 @@ impl Order {
     }
 }
 
-/// `wanted` is in lower case.
+/// True if one of the row's texts contains `wanted`, which is in lower case.
 fn mentions(row: &Row, wanted: &str) -> bool {
     let verdicts = row.verdicts.iter().map(|(verdict, _)| verdict.name());
-    // The details of the others are the same words for all, or a path that all share the start of.
+    // Other rows' details are not searched: they are the same words for all, or paths with the same start.
     let details =
         matches!(row.key, Key::Application(_) | Key::Directory(_)).then_some(&*row.details);
     let mut texts = [&*row.name, &row.process]

@@ -20,7 +20,7 @@ pub struct Picture {
     pub applications: Vec<Application>,
     pub remainders: Vec<Remainder>,
     pub problems: Vec<String>,
-    /// Discovery may not find them again.
+    /// The roots that were discovered. They are kept because discovery may not find them again.
     pub discovered_roots: Vec<PathBuf>,
     /// The first walk has ended, so there are sizes and verdicts.
     pub is_walked: bool,
@@ -30,7 +30,7 @@ pub struct Picture {
 
 #[derive(Debug, Default)]
 pub struct Application {
-    /// What tells it from the others in the next picture.
+    /// What identifies it from one measurement to the next.
     pub key: String,
     pub name: String,
     pub id: String,
@@ -55,11 +55,12 @@ pub struct Directory {
     /// What would keep `clean` from taking it, even as an orphan.
     pub bar: Option<Bar>,
     pub is_measured: bool,
-    /// With the directories nested in it, which would go with it.
+    /// Its size with the directories nested in it, which would be deleted with it.
     pub nested_bytes: u64,
     pub parts: Vec<Share>,
 }
 
+/// The size and the growth of one part of a directory, such as a shuffle.
 #[derive(Clone, Copy, Debug)]
 pub struct Share {
     pub part: Part,
@@ -67,6 +68,7 @@ pub struct Share {
     pub rate: f64,
 }
 
+/// Why an orphan cannot be deleted: it is a leftover that `also` does not name, or we lack the rights.
 #[derive(Clone, Copy, Debug)]
 pub enum Bar {
     Leftover(Kind),
@@ -78,7 +80,7 @@ pub enum Bar {
 pub struct Remainder {
     pub device: u64,
     pub mount_point: PathBuf,
-    /// When Spark had those bytes. The filesystem is read on a beat of its own.
+    /// When `spark_bytes` was measured. The filesystem's own figures are read at other times.
     pub measured_at: Instant,
     pub spark_bytes: u64,
     pub spark_rate: f64,
@@ -137,7 +139,7 @@ impl Picture {
     }
 }
 
-/// With the parts that have just gone, so that the rates add up.
+/// The parts of one directory. Those that have just gone are included, so that the rates add up.
 fn shares(entry: &Entry, rates: Option<&BTreeMap<Part, f64>>) -> Vec<Share> {
     let mut parts = entry.contents.as_deref().map(parts_of).unwrap_or_default();
     for (part, rate) in rates.into_iter().flatten() {
@@ -196,7 +198,7 @@ impl Application {
 }
 
 impl Directory {
-    /// Without its figures.
+    /// Describes one directory, and leaves `nested_bytes` and `parts` for the caller to fill in.
     fn new(study: &Study, index: usize, scope: &CleanScope) -> Self {
         let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
         let bar = if !scope.takes(entry.kind) {

@@ -1,4 +1,4 @@
-//! How the other threads reach the screen's thread.
+//! The channel by which the other threads reach the screen's thread.
 
 use super::screen::News;
 use ratatui::crossterm::event::Event;
@@ -8,7 +8,7 @@ use std::time::Instant;
 
 pub enum Mail {
     News(News),
-    /// With the moment at which it was typed.
+    /// An event from the terminal, and when it was read.
     Input(io::Result<Event>, Instant),
 }
 
@@ -16,7 +16,7 @@ pub enum Mail {
 pub struct Postbox(pub Sender<Mail>);
 
 impl Postbox {
-    /// Once the screen is closed, nobody needs it.
+    /// Sends an update. It is dropped if the screen has closed.
     pub fn post(&self, news: News) {
         self.0.send(Mail::News(news)).ok();
     }

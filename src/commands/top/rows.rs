@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// A filesystem and Spark's directories are read at slightly different moments, so a difference of their
-/// rates that is under this share of them is noise.
+/// The share of their rates under which a difference between a filesystem and Spark's directories is noise. The
+/// two are read at slightly different moments.
 const NOISE: f64 = 0.2;
 
 /// What a filesystem's row has before its mount point.
@@ -26,7 +26,7 @@ pub enum Key {
     Executor(String),
     Directory(FileId),
     Part(Part),
-    /// Of what is not Spark's, as are the rest.
+    /// This and the variants below are for what is not Spark's.
     Folder(PathBuf),
     File(PathBuf),
     DeletedOpen(u64, u32),
@@ -56,7 +56,7 @@ pub struct Row {
     pub is_a_child: bool,
 }
 
-/// What the lists are made from.
+/// Makes the rows of each list from one measurement.
 pub struct Lister<'a> {
     pub picture: &'a Picture,
     /// Only what is on this filesystem is listed.
@@ -79,7 +79,7 @@ impl Lister<'_> {
         rows.filter(|row| !row.directories.is_empty()).collect()
     }
 
-    /// What is not Spark's on one filesystem.
+    /// The rows for what is not Spark's on one filesystem.
     pub fn remainder(&self, disk: &Remainder, trend: Option<&Trend>) -> Vec<Row> {
         if self.device.is_some_and(|device| device != disk.device) || !self.picture.is_walked {
             return Vec::new();
@@ -103,7 +103,8 @@ impl Lister<'_> {
             let is_noise = rest.abs() < NOISE * whole.abs().max(disk.spark_rate.abs());
             if is_noise { 0.0 } else { rest }
         });
-        // A loss may as well be a directory of Spark's that has gone, and so has no rate.
+        // Hide a negative rate: it may as well come from a directory of Spark's that has gone, and so has no
+        // rate.
         let rate = rate.filter(|rate| *rate >= 0.0);
         rows.push(Row {
             key: Key::Folder(disk.mount_point.clone()),
@@ -116,7 +117,8 @@ impl Lister<'_> {
         rows
     }
 
-    /// Its executors, each with its directories under it, and then its other directories.
+    /// The rows of one application: its executors, each with its directories under it, and its other
+    /// directories.
     pub fn directories(&self, application: &str) -> Vec<Row> {
         let (mut rows, mut by_executor) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for directory in self.directories_of(application) {
@@ -129,7 +131,7 @@ impl Lister<'_> {
         rows
     }
 
-    /// Of one directory, or of all those of one executor.
+    /// One row for each part, such as a shuffle, of one directory or of all those of one executor.
     pub fn parts(&self, application: &str, of: &Key) -> Vec<Row> {
         let is_meant = |directory: &&Arc<Directory>| match of {
             Key::Executor(id) => directory.executor.as_ref() == Some(id),
@@ -200,7 +202,7 @@ impl Lister<'_> {
         }
     }
 
-    /// A row with only its figures.
+    /// A row with only the figures of these directories, added up.
     fn sum(&self, directories: Vec<Arc<Directory>>) -> Row {
         let shares = directories.iter().flat_map(|directory| &directory.parts);
         let tally: Tally = shares.map(|share| share.tally).sum();

@@ -1,4 +1,4 @@
-//! What is on the screen, and how news changes it. It does no I/O. `keys.rs` has what the user can do.
+//! What is on the screen, and how an update changes it. It does no I/O. `keys.rs` has what the user can do.
 
 use super::browse::Listing;
 use super::marks::Marks;
@@ -12,10 +12,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// What the threads that touch the disks have to tell.
+/// A result that a thread which touches the disks sends to the screen.
 pub enum News {
     Picture(Picture),
-    /// Why there is no new picture.
+    /// Why there is no new measurement.
     Failure(String),
     Space {
         device: u64,
@@ -55,16 +55,16 @@ pub struct Disk {
 /// One list, and the user's place in it.
 #[derive(Default)]
 pub struct Level {
-    /// Of the row that was opened.
+    /// The key of the row that was opened to get here.
     pub key: Key,
     pub name: String,
-    /// The cursor follows this row as the order changes. Until it is moved, it stays on the first.
+    /// The row that the cursor follows as the order changes. Until the cursor is moved, it stays on the first.
     pub followed: Option<Key>,
     pub cursor: usize,
     /// The first row in view.
     pub offset: usize,
     pub filter: String,
-    /// For a folder, once it is measured.
+    /// A folder's contents, once it is measured.
     pub listing: Option<Listing>,
 }
 
@@ -79,10 +79,10 @@ pub enum Overlay {
 pub struct Page {
     pub title: String,
     pub text: String,
-    /// For what is broken off a line that is too long.
+    /// How far the continuation of a wrapped line is indented.
     pub indent: usize,
     pub scroll: usize,
-    /// The text is still being worked out, for this word.
+    /// What is being explained, for as long as the text has not arrived.
     pub awaits: Option<PathBuf>,
 }
 
@@ -140,7 +140,8 @@ impl Screen {
         match news {
             News::Picture(picture) => {
                 self.marks.follow(&picture);
-                // The readings before the first walk knew of no blocks that files have beyond their ends.
+                // Restart the trends: readings before the first walk did not know of the blocks that files have
+                // beyond their ends.
                 if picture.is_walked && !picture.has_rates {
                     self.disks
                         .values_mut()
@@ -159,7 +160,7 @@ impl Screen {
                     .disks
                     .entry(device)
                     .or_insert(Disk { mount_point, trend });
-                // The next picture brings the rows up to date.
+                // Leave the rows as they are until the next measurement.
                 return disk.trend.record(reading);
             }
             News::DiskGone(device) => {
@@ -182,7 +183,7 @@ impl Screen {
                 summary, troubles, ..
             } => {
                 self.is_deleting = false;
-                // What was freed would else hide a job that goes on writing.
+                // Restart the trends, or what was freed would hide a job that goes on writing.
                 self.disks
                     .values_mut()
                     .for_each(|disk| disk.trend.start_over());
@@ -203,7 +204,7 @@ impl Screen {
         }));
     }
 
-    /// Makes the rows anew, and finds the cursor's among them.
+    /// Rebuilds the rows, and puts the cursor back on the row that it follows.
     pub fn list(&mut self) {
         self.rows = self.order.arrange(self.unsorted_rows(), &self.level.filter);
         let level = &mut self.level;
@@ -247,7 +248,7 @@ impl Screen {
         matches!(self.level.key, Key::Folder(_))
     }
 
-    /// Whether it waits for work that counts names as it goes.
+    /// True while the screen waits for a deletion, a folder's sizes or the first walk.
     pub fn is_busy(&self) -> bool {
         let is_walked = (self.picture.as_ref()).is_some_and(|picture| picture.is_walked);
         let is_measuring = self.is_browsing() && self.level.listing.is_none();
@@ -259,7 +260,7 @@ impl Screen {
         self.failure.iter().chain(of_picture)
     }
 
-    /// The one that will be full first comes first.
+    /// The disks, with the one that will be full soonest first.
     pub fn disks_by_urgency(&self) -> Vec<(u64, &Disk)> {
         let mut disks = Vec::from_iter(self.disks.iter().map(|(device, disk)| (*device, disk)));
         disks.sort_by_key(|(_, disk)| {

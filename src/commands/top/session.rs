@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-/// How soon a signal is noticed, and how often a count of names moves.
+/// How soon a signal is noticed, and how often the count of names is redrawn.
 const TICK: Duration = Duration::from_millis(200);
 
 struct Session<'a> {
@@ -91,11 +91,11 @@ fn read_input(sender: &Sender<Mail>) {
 }
 
 impl Session<'_> {
-    /// Returns when the user quits or a signal comes.
+    /// Draws frames and handles input, until the user quits or a signal comes.
     fn show(&mut self, terminal: &mut Terminal) -> io::Result<()> {
         let (mut is_stale, mut drawn) = (true, Instant::now());
         while self.supervisor.signal().is_none() {
-            // A disk that falls silent sends no news, so some frames are drawn without any.
+            // Draw at least once a second, since a disk that hangs sends no update.
             if is_stale || self.screen.is_busy() || drawn.elapsed() >= Duration::from_secs(1) {
                 drawn = Instant::now();
                 let moment = Moment {
@@ -132,7 +132,7 @@ impl Session<'_> {
     fn open(&mut self, mail: Mail) -> io::Result<Option<Request>> {
         match mail {
             Mail::Input(input, typed) => {
-                // What was typed ahead, or pasted, is no answer to a question that nobody had seen.
+                // Ignore a key that was typed or pasted before the question was drawn: it is no answer to it.
                 let is_early =
                     self.screen.is_asking() && self.asked.is_none_or(|asked| typed < asked);
                 match input? {

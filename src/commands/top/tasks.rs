@@ -22,17 +22,17 @@ use std::sync::mpsc::SyncSender;
 
 pub struct Tasks {
     options: Options,
-    /// A deletion waits for a disk as long as `clean` does.
+    /// The round for deletions, which wait for a disk as long as `clean` does.
     for_deleting: Round,
     for_looking: Round,
     style: TextStyle,
     postbox: Postbox,
     surveys: SyncSender<()>,
-    /// That of the folder that is being measured, which has a signal and a count of its own.
+    /// The supervisor of the folder that is being measured, which has a signal and a count of its own.
     browsing: Option<Supervisor>,
 }
 
-/// With the whole of `--timeout`, and the roots that are on the screen.
+/// The next round, with the whole of `--timeout` and the roots that are on the screen.
 fn afresh(round: &Round, picture: Option<&Picture>) -> Round {
     Round {
         once_discovered: picture
@@ -78,7 +78,7 @@ impl Tasks {
             Request::StopMeasuring => self.stop_measuring(),
             Request::Explain(word) => self.explain(word, picture, width),
             Request::Delete(directories) => self.delete(&directories, picture),
-            // These are the terminal's.
+            // The session handles these itself.
             Request::Redraw | Request::Suspend | Request::Quit => {}
         }
     }
@@ -120,7 +120,7 @@ impl Tasks {
         });
         let (round, postbox) = (afresh(&self.for_looking, picture), self.postbox.clone());
         std::thread::spawn(move || {
-            // A job chooses its name, which may look like a path or an error.
+            // Look up an application directly: a job chooses its name, which may look like a path or an error.
             let explained = match word.to_str().filter(|_| !word.is_absolute()) {
                 Some(word) => application::explain(word, &options, &round, &mut console),
                 None => answer::explain(&options, &round, &mut console),

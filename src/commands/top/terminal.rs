@@ -17,10 +17,11 @@ use std::mem::ManuallyDrop;
 /// What Rust exits with after a panic.
 const PANICKED: i32 = 101;
 
-/// ratatui's own `drop` would panic on a terminal that has been closed, and so cut a deletion short.
+/// The terminal, for as long as `top` has it. ratatui's own `drop` is never run: it would panic on a terminal
+/// that has been closed, and so cut a deletion short.
 pub struct Terminal(pub ManuallyDrop<DefaultTerminal>);
 
-/// `instead` is what a script would use.
+/// Fails unless there is a terminal to draw on. `instead` is the command that the error suggests.
 pub fn require(instead: &str) -> Result<()> {
     let can_draw = std::env::var_os("TERM").is_none_or(|name| name != "dumb");
     ensure!(
@@ -40,7 +41,7 @@ fn take_over() -> io::Result<()> {
     )
 }
 
-/// A terminal that has been closed takes none of this, and needs none.
+/// Restores the terminal. Errors are ignored, since one that has been closed needs no restoring.
 fn give_back() {
     disable_raw_mode().ok();
     execute!(
@@ -55,7 +56,7 @@ fn give_back() {
 impl Terminal {
     pub fn open() -> io::Result<Self> {
         let report = std::panic::take_hook();
-        // Whichever thread it was, the screen would otherwise go on showing figures that no longer change.
+        // Exit on a panic in any thread, or the screen would go on showing figures that no longer change.
         std::panic::set_hook(Box::new(move |panic| {
             give_back();
             report(panic);
@@ -70,13 +71,13 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// The next frame is drawn whole.
+    /// Makes the next frame be drawn whole.
     pub fn forget_the_last_frame(&mut self) -> io::Result<()> {
         let area = self.0.size()?.into();
         self.0.resize(area)
     }
 
-    /// Returns once the shell lets it go on.
+    /// Stops this process as Ctrl-Z does, and returns once the shell lets it go on.
     pub fn suspend(&mut self) -> io::Result<()> {
         give_back();
         signal_hook::low_level::raise(SIGSTOP)?;

@@ -1,4 +1,4 @@
-//! Snapshots of the screen's states. `SPARKDIRS_REGENERATE=1` writes them anew.
+//! Tests of the screen, most against saved frames. `SPARKDIRS_REGENERATE=1` writes those anew.
 
 use super::browse::{Item, Listing};
 use super::draw::draw;
@@ -74,7 +74,7 @@ fn application(number: u32, name: &str, process: &str, directories: Vec<Director
     }
 }
 
-/// `of_nightly` is the verdict on the application that is dead at first.
+/// A measurement of three applications. `of_nightly` is the verdict on the one that is dead at first.
 fn picture(of_nightly: Verdict, measured_at: Instant) -> Picture {
     let shuffle = |id| Part::Dataset(Dataset::Shuffle(id));
     let growing = [

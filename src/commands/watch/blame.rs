@@ -1,4 +1,4 @@
-//! Did a JVM remove its own directory, or was it taken from under it?
+//! Decides whether a JVM removed its own directory, or another process took it.
 //!
 //! Spark removes a directory by running `rm -rf`, which has often ended before it can be read. So a
 //! remover that is not known is blamed only if the JVM can be ruled out.
@@ -15,7 +15,8 @@ use std::time::Duration;
 /// be that of the next context.
 const MARKER_DELAY: Duration = Duration::from_secs(1);
 
-/// `pid` is the remover's, and `remover` is what could be read of it.
+/// Says who removed `dir`, and whether a live JVM lost it. `pid` is the remover's, and `remover` is what could
+/// be read of it.
 pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Removing {
     let parent = remover.and_then(|remover| {
         // A parent that has ended may have left its pid to a younger process.
@@ -23,7 +24,8 @@ pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Remo
     });
     let live_maker = dir.maker.and_then(Glance::at_live);
     let by = removed_by(dir, pid, remover, live_maker.as_ref());
-    // Inference can take one JVM for another that started with it, so no JVM is blamed on its word.
+    // With no stamp, count a loss only if the remover is no JVM and no JVM's child. Inference can take one JVM
+    // for another that started with it.
     let is_by_no_jvm = remover.is_some_and(|remover| remover.command != "java")
         && parent
             .as_ref()
@@ -62,7 +64,8 @@ fn removed_by(
 }
 
 fn cannot_have_done_it(maker: &Glance, dir: &Tracked) -> bool {
-    // The remover's parent has collected it, and the maker has collected no child.
+    // The remover's parent has collected it by now. The maker has collected no child, and so is not that
+    // parent.
     if dir.faults_of_children == Some(maker.faults_of_children) {
         return true;
     }
@@ -74,7 +77,8 @@ fn cannot_have_done_it(maker: &Glance, dir: &Tracked) -> bool {
         )
 }
 
-/// A block manager ends its marker thread before it removes its directories, unless the JVM is shutting down.
+/// True if the block manager that made a directory still runs, and so has not removed it. A block manager ends
+/// its marker thread before it removes its directories, unless the JVM is shutting down.
 fn still_runs_its_block_manager(threads: &[Thread], boot: Time, born_by: Time) -> bool {
     let is_its_marker = |thread: &Thread| {
         ThreadKind::of_name(&thread.name) == Some(ThreadKind::Marker)

@@ -10,10 +10,10 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 const HEARTBEAT: Duration = Duration::from_secs(60);
-/// A user can cause losses in a loop, and a CSV sink grows with each sending.
+/// The least time between two sendings. A user can cause losses in a loop, and a CSV sink grows with each.
 const LEAST_PAUSE: Duration = Duration::from_secs(1);
 
-/// Returns when `changes` is closed.
+/// Sends the metrics at each message on `changes` and at each heartbeat, until `changes` is closed.
 pub fn publish(
     counts: &Mutex<WatchCounts>,
     growth: &Mutex<Vec<DiskGrowth>>,

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 /// How often the free space is read, which costs nothing.
 const INTERVAL: Duration = Duration::from_secs(15);
-/// The first figures come sooner.
+/// The interval after the first reading, which is shorter so that the first figures come soon.
 const FIRST_INTERVAL: Duration = Duration::from_secs(3);
 /// Rates are means over this long, in which there is one walk at most.
 const WINDOW: Duration = Duration::from_secs(60);
@@ -29,7 +29,7 @@ pub fn follow(
     report: impl Fn(Vec<DiskGrowth>),
 ) {
     let mut supervisor = round.supervisor.with_patience(patience::OF_WATCH);
-    // These threads live for a moment, and each would leave memory of its own behind.
+    // Use one thread for each walk: they live for a moment, and each would leave memory of its own behind.
     (supervisor.threads, supervisor.progress) = (Some(1), Arc::default());
     let (round, mut sampler) = (&round.with_supervisor(supervisor), Sampler::new(WINDOW));
     let list = || {
@@ -66,7 +66,7 @@ fn figures(sampler: &Sampler<Whole>) -> Vec<DiskGrowth> {
             let here = rates.iter().filter(|(id, _)| id.dev == *device);
             here.flat_map(|(_, parts)| parts.values()).sum::<f64>()
         });
-        // A gauge has no sign, so what shrinks grows by 0.
+        // The casts turn a negative rate into 0, because these gauges have no sign.
         Some(DiskGrowth {
             mount_point: printable(&disk.mount_point),
             bytes_per_second: trend.bytes_per_second()? as u64,

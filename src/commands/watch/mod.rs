@@ -46,7 +46,8 @@ use waiting::Waiter;
 const BETWEEN_CHORES: Duration = Duration::from_secs(15);
 /// Under a flood of notices, the makers and the signals get their turn after this many batches.
 const MOST_BATCHES: usize = 1024;
-/// The chores may wait for several things that hang, and is still no reason for a restart.
+/// How long the listening thread may be silent before `/healthz` fails. Maintenance may wait for several things
+/// that hang, which is no reason for a restart.
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 const ROOTS_NAMED: usize = 8;
 
@@ -56,7 +57,7 @@ pub struct Options {
     pub events: Option<PathBuf>,
 }
 
-/// What the listening thread shares with the others.
+/// The listening thread's state, and what it shares with the other threads.
 struct Listener<'a> {
     notices: Arc<Notices>,
     pid_context: PidContext,
@@ -64,7 +65,8 @@ struct Listener<'a> {
     round: &'a Round,
     present_roots: &'a Mutex<Vec<PathBuf>>,
     counts: &'a Mutex<WatchCounts>,
-    /// Each holds one signal at most, which stands for all that has happened since the last.
+    /// This channel and the next hold one message at most, which stands for all that has happened since the
+    /// last.
     changed_counts: SyncSender<()>,
     deaths: SyncSender<()>,
     publisher: &'a Publisher,
@@ -79,7 +81,7 @@ pub fn run(
     console: &mut Console,
 ) -> Result<Status> {
     refuse_slips(&options.clean, round)?;
-    // `--timeout` is for each turn of `--delete`.
+    // Listening has no time limit: `--timeout` is for each turn of `--delete`.
     let endless = &round.with_supervisor(round.supervisor.with_timeout(None));
     watchdog.follow(&endless.supervisor);
     let notices = Arc::new(Notices::open().map_err(|why| anyhow!("cannot watch: {why}"))?);
@@ -118,7 +120,7 @@ pub fn run(
     if !console.style.quiet {
         warn(greeting(&observer.roots.view().present, options, round));
     }
-    // What is served needs figures, which a turn that deletes nothing takes too.
+    // `--listen` runs turns too, which delete nothing, for the figures that it serves.
     let runs_turns = options.clean.delete || publisher.endpoint.is_some();
     let growth = &Mutex::new(Vec::new());
     let listened = std::thread::scope(|threads| {
@@ -210,7 +212,8 @@ fn find_roots(options: &Options, notices: Arc<Notices>, round: &Round) -> Result
     Ok(roots)
 }
 
-/// A slip in the path ends the run. A full disk does not, since that is when `watch` is needed most.
+/// Fails if `path` cannot be appended to, as after a typing error. A disk that is full or hangs passes, since
+/// that is when `watch` is needed most.
 fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
     let may_pass =
         |error: &io::Error| error.kind() == io::ErrorKind::StorageFull || stuck::is_stuck(error);
@@ -231,7 +234,7 @@ fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
 }
 
 impl Listener<'_> {
-    /// Returns when a signal comes.
+    /// Handles notices and the ends of makers, until a signal comes.
     fn listen(&mut self, waiter: &Waiter) -> io::Result<()> {
         let mut next_chores = Instant::now() + BETWEEN_CHORES;
         while self.round.supervisor.signal().is_none() {
@@ -243,7 +246,7 @@ impl Listener<'_> {
             if woken.have_mounts_changed || are_chores_due {
                 self.observer.roots.refresh();
             }
-            // What a maker removed before it ended is still in the queue, so that comes first.
+            // Read the notices first: what a maker removed before it ended is still in the queue.
             let mut has_death = self.read_notices()?;
             for maker in woken.ended {
                 has_death |= self.observer.ended(maker);
@@ -260,7 +263,7 @@ impl Listener<'_> {
         Ok(())
     }
 
-    /// Returns whether a maker was found to have ended.
+    /// Handles the notices in the queue. Returns whether a maker was found to have ended.
     fn read_notices(&mut self) -> io::Result<bool> {
         let mut has_death = false;
         for _ in 0..MOST_BATCHES {

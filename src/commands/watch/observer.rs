@@ -12,7 +12,7 @@ use crate::records::events::event::{Actor, Event, EventKind};
 use crate::spark::kinds::{Kind, kind_of_dir};
 use std::time::{Duration, Instant};
 
-/// No pid is given out twice in this time.
+/// How long a pid is trusted to mean the same process. No pid is given out twice in this time.
 const SAME_PROCESS: Duration = Duration::from_secs(1);
 
 pub struct Observer {
@@ -20,7 +20,8 @@ pub struct Observer {
     pub tracker: Tracker,
     pub recorder: Recorder,
     pub stamper: Stamper,
-    /// `rm` ends with the directory itself, but can still be read while it removes the folders in it.
+    /// The last remover that could be read, and when. `rm` ends with the directory itself, but can still be
+    /// read while it removes the folders in it.
     pub last_remover: Option<(Glance, Instant)>,
 }
 
@@ -50,14 +51,14 @@ fn event_about(event: EventKind, dir: &Tracked, job: Option<&StampedJob>) -> Eve
 }
 
 impl Observer {
-    /// Most notices are of other programs' directories.
+    /// True if a notice may be about scratch. Most are of other programs' directories.
     pub fn wants(&self, notice: &Notice) -> bool {
         let is_tracked = |key| self.tracker.get(key).is_some();
         has_a_scratch_name(notice)
             || notice.was_removed && (is_tracked(notice.key()) || is_tracked(notice.folder_key()))
     }
 
-    /// Returns whether its maker has ended already.
+    /// Stamps, records and tracks a new directory. Returns whether its maker has ended already.
     pub fn made(&mut self, notice: &Notice) -> bool {
         let located = has_a_scratch_name(notice).then(|| self.roots.locate_new(notice));
         let Some(path) = located.flatten().filter(|path| kind_of_dir(path).is_some()) else {
@@ -104,7 +105,7 @@ impl Observer {
         added == Added::MakerHasEnded
     }
 
-    /// Returns whether it was taken from a live JVM.
+    /// Records a removal. Returns whether the directory was taken from a live JVM.
     pub fn removed(&mut self, notice: &Notice) -> bool {
         let remover = self.remover_of(notice);
         let known = self.tracker.get(notice.key()).cloned();
@@ -133,7 +134,7 @@ impl Observer {
         is_the_same.then(|| remover.clone())
     }
 
-    /// We missed its making, or had no room for it.
+    /// Describes a scratch directory that is not tracked, because we missed its making or had no room for it.
     fn untracked(&self, notice: &Notice) -> Option<Tracked> {
         let path = has_a_scratch_name(notice).then(|| self.roots.locate(notice))??;
         kind_of_dir(&path).map(|_| Tracked {
@@ -142,7 +143,7 @@ impl Observer {
         })
     }
 
-    /// Returns whether it has left anything behind.
+    /// Records the end of a maker. Returns whether it has left anything behind.
     pub fn ended(&mut self, maker: ProcessId) -> bool {
         let Some((job, left)) = self.tracker.bury(maker) else {
             return false;

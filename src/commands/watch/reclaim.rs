@@ -16,11 +16,13 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(600);
-/// A clock cannot count to any length of time.
+/// The cap on `--every`, since adding a longer time to the clock could overflow.
 const LONGEST_INTERVAL: Duration = Duration::from_secs(365 * 86400);
-/// A job's processes end within moments of one another, and one turn can take what they all left.
+/// The wait from a maker's end to a turn. A job's processes end within moments of one another, and one turn can
+/// then take what they all left.
 const SETTLING: Duration = Duration::from_millis(200);
-/// A Python daemon outlives its JVM, and a Master needs a moment to miss a driver.
+/// The wait for a second turn after a maker's end. A Python daemon outlives its JVM, and a Master needs a
+/// moment to miss a driver.
 const SECOND_LOOK: Duration = Duration::from_secs(2);
 
 pub struct Reclaimer<'a> {
@@ -28,12 +30,13 @@ pub struct Reclaimer<'a> {
     pub publisher: &'a Publisher,
     pub round: &'a Round,
     pub watchdog: &'a Watchdog,
-    /// Those that exist just now.
+    /// The roots that exist just now.
     pub roots: &'a Mutex<Vec<PathBuf>>,
 }
 
 impl Reclaimer<'_> {
-    /// Returns when `deaths` is closed.
+    /// Runs a turn at each interval and, with `--delete`, after a maker ends. Returns when `maker_exits` is
+    /// closed.
     pub fn run(&self, deaths: &Receiver<()>, console: &mut Console) {
         let interval = self.options.every.unwrap_or(USUAL_INTERVAL);
         let (mut routine, mut rested) = (Instant::now(), Instant::now());
@@ -81,7 +84,8 @@ impl Reclaimer<'_> {
                 }
                 *round = round.with_settings(settings);
             } else if round.uses_discovery(options.paths()) {
-                // Once a job has ended, nothing else names the root that it brought.
+                // Pass on the roots that we know: once a job has ended, nothing else names the root that it
+                // brought.
                 round.once_discovered = roots;
             } else if roots.is_empty() {
                 return;
@@ -89,7 +93,7 @@ impl Reclaimer<'_> {
                 options.scope.paths = roots;
             }
         }
-        // The stamps are worth more than one turn, so no error ends `watch`.
+        // Only warn of an error. To go on stamping matters more than one turn.
         let turn = run_turn(fresh, self.publisher, self.round, self.watchdog, console);
         if let Err(error) = turn {
             warn(format!("{error:#}"));

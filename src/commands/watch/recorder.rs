@@ -17,10 +17,12 @@ const BURST_BYTES: f64 = (2 << 20) as f64;
 const BYTES_A_SECOND: f64 = (4 << 10) as f64;
 /// A warning counts as this many bytes, so that a user gets 64 at once and then one in 8 seconds.
 const WARNING_BYTES: usize = 32 << 10;
-/// A user with subordinate ids has thousands. Those past these share one allowance.
+/// The most allowances that are kept apart, since a user with subordinate ids has thousands of uids. Any more
+/// share one.
 const MOST_ALLOWANCES: usize = 64;
 
-/// A user's flood of directories must not hide a loss from that same user's job.
+/// Which allowance something is charged to, by kind and uid. Losses have their own, so that a user's flood of
+/// directories cannot hide a loss from that same user's job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Purse {
     Lines(Option<u32>),
@@ -30,6 +32,7 @@ enum Purse {
     Shared,
 }
 
+/// A token bucket: how many bytes may still be written.
 struct Allowance {
     bytes: f64,
     counted_at: Instant,
@@ -93,7 +96,7 @@ impl Recorder {
         })
     }
 
-    /// `uid` is the user who can cause it again and again.
+    /// Warns, within the allowance of `uid`, who is the user who can cause it again and again.
     pub fn warn(&mut self, uid: Option<u32>, message: String) {
         self.warn_from(Purse::Warnings(uid), message);
     }
@@ -106,6 +109,7 @@ impl Recorder {
         }
     }
 
+    /// Writes an event within its user's allowance, and warns if it is a live JVM's loss.
     pub fn record(&mut self, event: &Event) {
         let removal = event.removal.as_ref();
         let uid = event.uid.or_else(|| removal?.remover.as_ref()?.uid);

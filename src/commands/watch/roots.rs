@@ -14,18 +14,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// Any job can name roots.
+/// The limit on discovered roots, since any job can name more.
 const MOST_DISCOVERED: usize = 1024;
-/// A directory outside the roots makes us look for new ones, but reading every process is slow.
+/// The least time between two discoveries. A directory outside the roots prompts one, but reading every process
+/// is slow.
 const BETWEEN_FULL_SEARCHES: Duration = Duration::from_secs(10);
-/// A root that is known moves only if a link on its path does.
+/// The least time before a notice makes us resolve the known roots again. One moves only if a link on its path
+/// does.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 pub struct Roots {
     round: Round,
     notices: Arc<Notices>,
     is_discovering: bool,
-    /// As they were given or discovered.
+    /// The roots as they were given or discovered.
     named: BTreeSet<PathBuf>,
     /// See [`Discovery::is_for_adoption`].
     for_adoption: BTreeSet<PathBuf>,
@@ -37,9 +39,9 @@ pub struct Roots {
 /// Where the roots lead just now.
 #[derive(Default)]
 pub struct View {
-    /// Those that exist, as they were named.
+    /// The roots that exist, as they were named.
     pub present: Vec<PathBuf>,
-    /// Without links. One that does not exist yet is where it would be made.
+    /// The roots' paths without links. One that does not exist yet is where it would be made.
     real: Vec<PathBuf>,
     mounts: Vec<WatchedMount>,
     exclude: Exclude,
@@ -76,8 +78,8 @@ impl Roots {
         &self.view
     }
 
-    /// Those that `--delete` may clean though nothing names them any longer. What waits for a later pod
-    /// looks dead between two pods, unless we saw it made.
+    /// The roots that `--delete` may clean though nothing names them any longer. Those for adoption are left
+    /// out: what waits for a later pod looks dead between two pods, unless we saw it made.
     pub fn to_clean(&self) -> Vec<PathBuf> {
         let present = self.view.present.iter();
         present
@@ -93,7 +95,7 @@ impl Roots {
         self.named.iter().filter(is_missing)
     }
 
-    /// No filesystem can be watched, and no root is waiting for its disk.
+    /// True if no filesystem can be watched, and no root is waiting for its disk.
     pub fn are_hopeless(&self) -> bool {
         self.view.mounts.is_empty() && self.missing().next().is_none()
     }
@@ -134,7 +136,7 @@ impl Roots {
         })
     }
 
-    /// Returns whether it found a root.
+    /// Looks for roots that the notice's JVM names, and now and then for all. Returns whether it found one.
     fn discover_more(&mut self, notice: &Notice) -> bool {
         let known = self.named.len();
         if let Some(jvm) = notice
@@ -180,7 +182,7 @@ impl Roots {
         self.named.extend(present.into_iter().flatten().take(room));
     }
 
-    /// `None` if that hung.
+    /// Resolves the roots, and starts watching their filesystems. Returns `None` if that hung.
     fn look(&self) -> Option<View> {
         let (notices, exclude) = (self.notices.clone(), self.round.settings.exclude.clone());
         let (named, is_discovering) = (self.named.clone(), self.is_discovering);
@@ -221,7 +223,8 @@ impl View {
                 Err(error) => view.refusals.push(refusal(mount, error)),
             }
         }
-        // A job may name a root on any disk, and makes its first directory there before we can know.
+        // Watch other filesystems too: a job may name a root on any disk, and makes its first directory there
+        // before we can know.
         let may_get_scratch = |mount: &&Mount| {
             is_discovering || view.real.iter().any(|root| mount.point.starts_with(root))
         };
@@ -229,7 +232,7 @@ impl View {
             .iter()
             .filter(|mount| !holders.contains_key(&mount.point))
             .filter(may_get_scratch);
-        // Containers' layers and single files are mounted there too, so a refusal is not worth a word.
+        // Do not report these refusals, since containers' layers and single files are mounted there too.
         let others = Vec::from_iter(others.filter_map(|mount| watch_mount(mount, notices).ok()));
         view.mounts.extend(others);
         view

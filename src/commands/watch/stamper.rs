@@ -20,7 +20,8 @@ const MOST_PROFILES: usize = 64;
 pub struct Stamper {
     round: Round,
     pid_context: PidContext,
-    /// A JVM makes a directory on each disk, and is read once. Any other process may yet become Spark.
+    /// The profiles of Spark JVMs, cached because each makes a directory on every disk. No other process is
+    /// cached, since it may yet become Spark.
     spark_jvms: HashMap<ProcessId, MakerProfile>,
 }
 
@@ -44,7 +45,8 @@ impl Stamper {
         }
     }
 
-    /// The maker of a remake is not who the directory is for.
+    /// Stamps the directory at `path` with its maker. `is_a_remake` says that its name was seen before, so that
+    /// its maker is not who the directory is for.
     pub fn stamp(&mut self, notice: &Notice, path: &Path, is_a_remake: bool) -> Stamping {
         let (name, numbering) = (notice.name.as_encoded_bytes(), self.pid_context.numbering);
         let profile = notice.actor.as_ref().and_then(|maker| self.profile(maker));
@@ -95,7 +97,8 @@ impl Stamper {
     }
 }
 
-/// A process that is ending shows empty files. So it counts only if it was alive throughout.
+/// Reads what a stamp says of its maker. `None` unless it was alive throughout, since a process that is ending
+/// shows empty files.
 fn read_profile(maker: ProcessId) -> Option<MakerProfile> {
     let process = Linux.process(maker.pid)?;
     let parent = process.is_jvm.then(|| Linux.process(process.parent));
@@ -115,7 +118,7 @@ fn write(stamp: &Stamp, dir: &Dir, notice: &Notice) -> io::Result<()> {
         Err(Errno::EXIST) => return Ok(()),
         written => written?,
     }
-    // Without this the verdict on the maker is the same, and only the names are missing.
+    // Ignore a failure here: the verdict on the maker is the same, and only the names are missing.
     if let Some(job) = stamp.job.to_bytes(seal) {
         set(JOB_ATTRIBUTE, &job).ok();
     }

@@ -9,13 +9,14 @@ use crate::model::{Entry, PidContext, ProcessId, Verdict};
 use crate::study::{Detail, Listed, Round};
 use std::path::PathBuf;
 
+/// Returns a tracker with the scratch directories that are under `roots` now.
 pub fn take(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> Tracker {
     let inventory = Inventory::list_guesses(roots, &round.settings.exclude, &round.supervisor);
     let mut tracker = Tracker::default();
     for (entry, user) in with_users(inventory, round) {
         let stamp = entry.stamp.as_deref();
         let stamp = stamp.filter(|stamp| stamp.numbering == pid_context.numbering);
-        // This is read first, so the directory is known to have been there afterwards.
+        // Read the maker before `key_of`, which then shows that the directory was still there afterwards.
         let maker = stamp.and_then(|stamp| Glance::at_live(stamp.maker));
         let Some(key) = key_of(&entry, round) else {
             continue;

@@ -9,13 +9,14 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// What is past these is still stamped. One user may take half of each.
+/// The limits on what is tracked. What is past them is still stamped. One user may take half of each.
 const MOST_BYTES: usize = 6 << 20;
 const MOST_MAKERS: usize = 1024;
 /// About what a directory costs besides its path.
 const OVERHEAD: usize = 256;
 const MOST_FORMER_NAMES: usize = 4096;
 
+/// What is remembered about one scratch directory.
 #[derive(Clone, Debug, Default)]
 pub struct Tracked {
     pub path: PathBuf,
@@ -48,7 +49,7 @@ pub struct Tracker {
     dirs: HashMap<DirKey, Tracked>,
     makers: HashMap<ProcessId, LiveMaker>,
     bytes_by_user: HashMap<Option<u32>, usize>,
-    /// Those that no live process is known to need. They are forgotten when room runs out.
+    /// The directories that no live process is known to need. They are forgotten when room runs out.
     expendable: HashSet<DirKey>,
     /// For the hash of each name, how many of `dirs` have it.
     names: HashMap<u64, u32>,
@@ -157,7 +158,7 @@ impl Tracker {
         self.former_names.push_front(hash);
     }
 
-    /// Each descriptor becomes readable when its process ends.
+    /// Each live maker, with a descriptor that becomes readable when it ends.
     pub fn ends(&self) -> impl Iterator<Item = (ProcessId, BorrowedFd<'_>)> {
         self.makers
             .iter()

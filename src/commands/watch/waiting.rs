@@ -12,7 +12,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 pub struct Waiter {
-    /// Any thread may get a signal. Its handler writes here.
+    /// Becomes readable at a signal. Any thread may get one, so its handler writes to the other end.
     signals: UnixStream,
     mount_table: File,
 }
@@ -35,6 +35,7 @@ impl Waiter {
         })
     }
 
+    /// Sleeps until a notice or a signal comes, the mounts change, a maker ends, or it is `until`.
     pub fn wait(&self, notices: &Notices, tracker: &Tracker, until: Instant) -> io::Result<Woken> {
         let mut sources = vec![
             PollFd::new(&self.mount_table, PollFlags::PRI),

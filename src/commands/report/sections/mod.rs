@@ -69,6 +69,7 @@ fn chart(title: &'static str, bars: impl Iterator<Item = (String, Cell)>) -> Cha
     }
 }
 
+/// A reason code in a few words, or the code itself if this release does not know it.
 fn brief(code: &str) -> &str {
     Code::from_name(code).map_or(code, |code| code.brief())
 }

@@ -15,11 +15,11 @@ use ratatui::widgets::{LineGauge, Sparkline};
 use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
-/// A reading that is so much overdue is taken to hang.
+/// A reading that is this much overdue is shown as not answering.
 const OVERDUE: Duration = Duration::from_secs(3);
 const ALARMING_SECONDS: u64 = 3600;
 const ALARMING_SHARE: f64 = 0.9;
-/// What is left for names at 80 columns.
+/// The width that is left for mount points at 80 columns.
 const NAME_WIDTH: u16 = 14;
 
 pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
@@ -35,7 +35,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
             *last,
         );
     } else {
-        // While all are in view, each keeps its line.
+        // All are in view, so sort by name and each keeps its line.
         disks.sort_by_key(|(_, disk)| &disk.mount_point);
     }
     let longest = disks.iter().map(|(_, disk)| disk.mount_point.width()).max();
@@ -77,7 +77,7 @@ fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, 
     ];
     let [gauge, free, rate, history, outlook] = Layout::horizontal(widths).spacing(1).areas(area);
 
-    // As `df` counts it: of what jobs can use, rounded up.
+    // As in `df`, the share is of what jobs can use, and is shown rounded up.
     let share = space.used as f64 / (space.used as f64 + space.free as f64).max(1.0);
     let colour = if share < ALARMING_SHARE {
         Color::Green

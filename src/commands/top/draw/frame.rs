@@ -7,11 +7,11 @@ use std::time::Instant;
 use textwrap::core::Word;
 use textwrap::{WordSeparator, WordSplitter};
 
-/// What a frame shows that is not in the [`Screen`].
+/// What a frame needs besides the `Screen`.
 #[derive(Clone, Copy)]
 pub struct Moment {
     pub now: Instant,
-    /// How many the work that the screen waits for has read.
+    /// How many names have been read by the work that the screen waits for.
     pub names: u64,
     pub has_colour: bool,
 }
@@ -40,7 +40,7 @@ pub fn wrapped(text: &str, width: u16) -> Text<'static> {
     wrapped_under(text, width, 0)
 }
 
-/// Breaks lines after a space or a slash. What is broken off a line is indented.
+/// Wraps `text` after spaces and slashes, and indents each continuation line by `indent`.
 pub fn wrapped_under(text: &str, width: u16, indent: usize) -> Text<'static> {
     let margin = " ".repeat(indent);
     let options = textwrap::Options::new(usize::from(width).max(1))

@@ -21,14 +21,14 @@ use unicode_width::UnicodeWidthStr;
 
 const LEAST_WIDTH: u16 = 40;
 const LEAST_HEIGHT: u16 = 10;
-/// An answer to a key may take more.
+/// The lines at the bottom for the selected row's details. An answer to a key may take more.
 const DETAIL_LINES: usize = 2;
 const MOST_MESSAGE_LINES: usize = 5;
 
 pub fn draw(frame: &mut Frame, screen: &mut Screen, moment: Moment) {
     let area = frame.area();
     if area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT {
-        // Nobody may agree to a question that they cannot read.
+        // Cancel any question, so that nobody agrees to one that they cannot read.
         screen.overlay = None;
         let text = format!("top needs {LEAST_WIDTH}x{LEAST_HEIGHT}. q quits.");
         return frame.render_widget(wrapped(&text, area.width), area);
@@ -50,7 +50,7 @@ pub fn draw(frame: &mut Frame, screen: &mut Screen, moment: Moment) {
     frame.render_widget(notes, bottom);
 }
 
-/// The right one is shown whole.
+/// One line with a text at each end. `right` is shown whole, and `left` is given the room that remains.
 fn left_and_right(left: impl FnOnce(usize) -> String, right: &str, width: u16) -> String {
     let room = usize::from(width).saturating_sub(right.width() + 1);
     let left = left(room.max(1));
@@ -70,7 +70,7 @@ fn draw_title(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
     frame.render_widget(line.reversed(), area);
 }
 
-/// Where the user is, and how the list is cut and sorted.
+/// Draws the line that says which list this is, and how it is filtered and sorted.
 fn draw_trail(frame: &mut Frame, area: Rect, screen: &Screen) {
     let mut trail = match screen.device.and_then(|device| screen.disks.get(&device)) {
         Some(disk) => format!("Applications on {}", disk.mount_point),
@@ -100,7 +100,7 @@ fn draw_trail(frame: &mut Frame, area: Rect, screen: &Screen) {
     frame.render_widget(Line::from(line).bold(), area);
 }
 
-/// The answer to a key, or else the selected row's details and the first thing that is wrong.
+/// The text at the bottom: the answer to a key, or else the selected row's details and the first problem.
 fn notes(screen: &Screen, width: u16, moment: Moment) -> Text<'static> {
     if screen.is_typing {
         return format!(

@@ -12,7 +12,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{self, Table};
 
-/// The name gets what the others leave, which is at least this.
+/// The least width of the name, which gets what the other fields leave.
 const NAME_WIDTH: u16 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +52,7 @@ fn wanted(key: &Key) -> &'static [Field] {
     }
 }
 
-/// Those that fit, from left to right.
+/// The fields that fit in `width`, from left to right, each with its heading and its width.
 fn fit(screen: &Screen, width: u16) -> Vec<(Field, &'static str, u16)> {
     let (mut fields, mut spare) = (Vec::new(), width + 1);
     for wanted in wanted(&screen.level.key) {
@@ -63,7 +63,7 @@ fn fit(screen: &Screen, width: u16) -> Vec<(Field, &'static str, u16)> {
         }
     }
     fields.sort_by_key(|(field, ..)| *field as usize);
-    // A pod's name is longer than a pid.
+    // Give half of the spare width to pods' names, which are longer than pids.
     let has_pods = screen.rows.iter().any(|row| row.process.len() > 7);
     let for_pods = if has_pods { spare / 2 } else { 0 };
     for (field, _, width) in &mut fields {
@@ -91,7 +91,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) 
     let in_view = screen.rows.iter().enumerate().skip(screen.level.offset);
     let rows = in_view.take(height).map(|(index, row)| {
         let is_selected = index == screen.level.cursor;
-        // Colours would turn into backgrounds under the cursor.
+        // The selected row has no colours, which would turn into backgrounds when it is reversed.
         let has_colour = moment.has_colour && !is_selected;
         let cells = fields.iter().map(|(field, _, width)| {
             let cell = match field {
@@ -154,9 +154,9 @@ fn cell(field: Field, row: &Row, width: usize, moment: Moment) -> Line<'static> 
         Field::Rate => rate_text(row.rate),
         Field::Files => row.files.map(short_count).unwrap_or_default(),
         Field::Name if row.is_a_child => format!("└ {}", head(&row.name, width - 2)),
-        // Ids differ at their ends.
+        // Keep the end of an id, which is where ids differ.
         Field::Name if row.name == row.id => tail(&row.name, width),
-        // Mount points differ at their ends too.
+        // Likewise keep the end of a mount point.
         Field::Name if row.name.starts_with(NOT_SPARKS) => {
             let path = &row.name[NOT_SPARKS.len()..];
             format!("{NOT_SPARKS}{}", tail(path, width - NOT_SPARKS.len()))
