@@ -3,7 +3,7 @@
 use super::commands::{
     check, clean, demo, doctor, du, explain, logs, metrics, report, run, scan, top, watch,
 };
-use super::flags::shared::Shared;
+use super::flags::shared::SharedArgs;
 use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
@@ -27,13 +27,13 @@ Examples:
 #[command(override_usage = "sparkdirs [COMMAND] [OPTIONS] [PATH]...")]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: SharedArgs,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     Scan(scan::Args),
     Top(top::Args),
     Du(du::Args),

@@ -1,9 +1,9 @@
 //! What a `clean` would take, for the commands that run one or suggest one.
 
-use super::config::Config;
-use super::flags::declare::Flags;
-use super::flags::groups::{JournalFile, Removals, kinds_that_go};
-use super::flags::shared::Shared;
+use super::config::ConfigFile;
+use super::flags::declare::FlagGroup;
+use super::flags::groups::{JournalFile, Removals, kinds_with_gate};
+use super::flags::shared::SharedArgs;
 use super::settings::merge_again;
 use crate::reclaim::options::{CleanOptions, Reread};
 use crate::reclaim::scope::CleanScope;
@@ -42,8 +42,8 @@ impl CleaningArgs {
     pub fn scope(
         &self,
         paths: &[PathBuf],
-        shared: &Shared,
-        config: &Config,
+        shared: &SharedArgs,
+        config: &ConfigFile,
         round: &Round,
     ) -> CleanScope {
         let mut command = shared.clean_command(round.uses_discovery(paths));
@@ -57,7 +57,7 @@ impl CleaningArgs {
             trim: removals.trim == Some(true),
             also: match removals.also {
                 Some(kinds) if kinds.is_empty() => {
-                    kinds_that_go(&[DeletionGate::WithAlso]).collect()
+                    kinds_with_gate(&[DeletionGate::WithAlso]).collect()
                 }
                 kinds => kinds.unwrap_or_default(),
             },
@@ -74,8 +74,8 @@ impl CleaningArgs {
     pub fn options(
         &self,
         paths: &[PathBuf],
-        shared: &Shared,
-        config: &Config,
+        shared: &SharedArgs,
+        config: &ConfigFile,
         round: &Round,
     ) -> CleanOptions {
         let removals = self.removals.over(&config.removals);
@@ -90,7 +90,7 @@ impl CleaningArgs {
     }
 
     /// A function that loads the config again and rebuilds the round and the options, for a later turn.
-    fn reread(&self, paths: &[PathBuf], shared: &Shared, first: &Config) -> Reread {
+    fn reread(&self, paths: &[PathBuf], shared: &SharedArgs, first: &ConfigFile) -> Reread {
         let (args, paths, shared, first) =
             (self.clone(), paths.to_vec(), shared.clone(), first.clone());
         Arc::new(move |old| {

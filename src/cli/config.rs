@@ -1,7 +1,7 @@
 //! The config file.
 
 use super::files::{TomlFile, resolve_against};
-use super::flags::declare::Flags;
+use super::flags::declare::FlagGroup;
 use super::flags::groups::{Destinations, EventsFile, JournalFile, Listen, Removals};
 use super::flags::shared::SharedKeys;
 use crate::fs::{Observed, Stat, Supervisor, cause};
@@ -16,7 +16,7 @@ const DEFAULT_PATH: &str = "/etc/sparkdirs.toml";
 
 /// The settings in the config file. Each key is the flag of the same name, and none of them turns deletion on.
 #[derive(Clone, Debug, Default)]
-pub struct Config {
+pub struct ConfigFile {
     pub roots: Vec<PathBuf>,
     pub shared: SharedKeys,
     pub removals: Removals,
@@ -35,20 +35,20 @@ pub struct Config {
 /// The one key that is no flag.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Roots {
+struct RootsKey {
     #[serde(deserialize_with = "parsed::list")]
     roots: Vec<PathBuf>,
 }
 
 /// Reads one group of flags, and adds its keys to the `known` ones.
-fn read_group<T: Flags>(file: &TomlFile, known: &mut Vec<String>) -> Result<T> {
+fn read_group<T: FlagGroup>(file: &TomlFile, known: &mut Vec<String>) -> Result<T> {
     known.extend(T::keys());
     let mut group: T = file.parse()?;
     resolve_against(file.path, group.paths().into_iter())?;
     Ok(group)
 }
 
-impl Config {
+impl ConfigFile {
     /// Reads the config again. A file that was there at the start must still be, even the default one.
     pub fn reloaded(&self, named: Option<&Path>, supervisor: &Supervisor) -> Result<Self> {
         if self.is_piped {
@@ -88,7 +88,7 @@ impl Config {
     fn parse(file: &TomlFile) -> Result<Self> {
         let (path, known) = (file.path, &mut vec!["version".into(), "roots".into()]);
         let mut config = Self {
-            roots: file.parse::<Roots>()?.roots,
+            roots: file.parse::<RootsKey>()?.roots,
             shared: read_group(file, known)?,
             removals: read_group(file, known)?,
             journal: read_group(file, known)?,

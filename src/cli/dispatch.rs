@@ -1,9 +1,9 @@
 //! Merges the flags with the config, and hands over to the command.
 
-use super::args::{Cli, Command};
+use super::args::{Cli, CliCommand};
 use super::cleaning::CleaningArgs;
-use super::config::Config;
-use super::flags::declare::Flags;
+use super::config::ConfigFile;
+use super::flags::declare::FlagGroup;
 use super::terminal::style;
 use super::{settings, unsafe_args};
 use crate::commands;
@@ -38,7 +38,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         mut command,
     } = Cli::from_arg_matches(matches)?;
     // Pass piped logs as PATHs. `logs` reads each log once, and so can stream a pipe of any length.
-    if let Command::Logs(args) = &mut command {
+    if let CliCommand::Logs(args) = &mut command {
         args.paths
             .extend(shared.keys.log.extract_if(.., |log| is_pipe(log)));
     }
@@ -54,9 +54,9 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
     unsafe_args::refuse_values_after_switches(words, &host)?;
     unsafe_args::refuse_second_apps_command(words)?;
     let config = if reads_config(&command) {
-        Config::load(shared.config.as_deref(), &early)?
+        ConfigFile::load(shared.config.as_deref(), &early)?
     } else {
-        Config::default()
+        ConfigFile::default()
     };
     let supervisor = settings::supervisor(&shared.keys, &config, early);
     watchdog.follow(&supervisor);
@@ -65,7 +65,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         &supervisor,
     );
     let console = &mut Console::new(style(&shared, &io::stdout()), shared.json);
-    let catches_signals = matches!(command, Command::Clean(_) | Command::Watch(_));
+    let catches_signals = matches!(command, CliCommand::Clean(_) | CliCommand::Watch(_));
     let refuse_second_patterns = |options: &CleanOptions| {
         if !options.delete {
             return Ok(());
@@ -73,23 +73,23 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         unsafe_args::refuse_second_patterns(words, options.paths(), &config.roots, &*round.host())
     };
     let status = match command {
-        Command::Scan(args) => {
+        CliCommand::Scan(args) => {
             commands::scan::run(&args.options(&shared, &config, round), round, console)
         }
-        Command::Top(args) => {
+        CliCommand::Top(args) => {
             let options = args.options(&shared, &config, round);
             if !options.once {
                 refuse_second_patterns(&options.clean)?;
             }
             commands::top::run(&options, round, &watchdog, console)
         }
-        Command::Du(args) => commands::du::run(
+        CliCommand::Du(args) => commands::du::run(
             &args.options(matches.subcommand_matches("du").unwrap_or(matches))?,
             round,
             console,
         ),
-        Command::Explain(args) => commands::explain::run(&args.options(&config), round, console),
-        Command::Logs(args) => {
+        CliCommand::Explain(args) => commands::explain::run(&args.options(&config), round, console),
+        CliCommand::Logs(args) => {
             let journal = args.journal.over(&config.journal).journal;
             commands::logs::run(
                 &args.paths,
@@ -99,30 +99,30 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
                 console,
             )
         }
-        Command::Clean(args) => {
+        CliCommand::Clean(args) => {
             let options = args.options(&shared, &config, round);
             refuse_second_patterns(&options)?;
             let publisher = args.destinations.publisher(&config, supervisor)?;
             let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
             commands::clean::run(&options, &publisher, round, &watchdog, console)
         }
-        Command::Watch(args) => {
+        CliCommand::Watch(args) => {
             let options = args.options(&shared, &config, round);
             refuse_second_patterns(&options.clean)?;
             let publisher = args.destinations.publisher(&config, supervisor)?;
             let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
             commands::watch::run(&options, &publisher, round, &watchdog, console)
         }
-        Command::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),
-        Command::Run(args) => {
+        CliCommand::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),
+        CliCommand::Run(args) => {
             let options = args.options(&shared, &config, round, style(&shared, &io::stderr()))?;
             // Return before the flush: the job's status stands even if the report could not be written.
             return commands::run::run(&options, round, &watchdog, console);
         }
-        Command::Report(args) => {
+        CliCommand::Report(args) => {
             commands::report::run(&args.options(&shared, &config, round), round, console)
         }
-        Command::Metrics(args) => {
+        CliCommand::Metrics(args) => {
             let options = commands::metrics::Options {
                 is_sent: args.destinations.is_given(),
                 paths: args.paths,
@@ -135,14 +135,14 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
                 console,
             )
         }
-        Command::Doctor(args) => {
+        CliCommand::Doctor(args) => {
             let scope = CleaningArgs::default().scope(&args.paths, &shared, &config, round);
             commands::doctor::run(&scope, round, console)
         }
-        Command::Demo(args) if args.top => {
+        CliCommand::Demo(args) if args.top => {
             commands::demo::run_top(args.keep, !shared.dry_run, round, &watchdog, console)
         }
-        Command::Demo(args) => {
+        CliCommand::Demo(args) => {
             commands::demo::run(args.keep, shared.clean_command(false), round, console)
         }
     }?;
@@ -157,10 +157,10 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
 
 /// False for plain `du` and for `demo`. The config's exclusions protect files, and must not hide them from
 /// `du`, and the demo is the same anywhere.
-fn reads_config(command: &Command) -> bool {
+fn reads_config(command: &CliCommand) -> bool {
     match command {
-        Command::Du(args) => args.by.is_some(),
-        Command::Demo(_) => false,
+        CliCommand::Du(args) => args.by.is_some(),
+        CliCommand::Demo(_) => false,
         _ => true,
     }
 }

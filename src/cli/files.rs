@@ -24,17 +24,17 @@ pub fn resolve_against<'a>(
     Ok(())
 }
 
-pub enum Contents {
+pub enum FileText {
     Text(String),
     /// The read hung. This holds the error's words.
     Stuck(String),
 }
 
 /// Reads a file that a flag names, which may be a pipe. A hang is no error, and is left to the caller.
-pub fn read_unless_stuck(path: &Path, supervisor: &Supervisor) -> Result<Contents> {
+pub fn read_unless_stuck(path: &Path, supervisor: &Supervisor) -> Result<FileText> {
     match supervisor.call_on(path, |path| std::fs::File::open(path).and_then(read_text)) {
-        Ok(text) => Ok(Contents::Text(text)),
-        Err(error) if is_stuck(&error) => Ok(Contents::Stuck(cause(error))),
+        Ok(text) => Ok(FileText::Text(text)),
+        Err(error) if is_stuck(&error) => Ok(FileText::Stuck(cause(error))),
         Err(error) => bail!("{}: {}", path.display(), cause(error)),
     }
 }
@@ -46,7 +46,7 @@ pub struct TomlFile<'a> {
 }
 
 #[derive(Deserialize)]
-struct Header {
+struct VersionHeader {
     version: Option<u32>,
 }
 
@@ -61,11 +61,11 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, supervisor: &Supervisor)
 impl<'a> TomlFile<'a> {
     pub fn read(path: &'a Path, supervisor: &Supervisor) -> Result<Self> {
         let file = match read_unless_stuck(path, supervisor)? {
-            Contents::Text(text) => Self { path, text },
-            Contents::Stuck(why) => bail!("{}: {why}", path.display()),
+            FileText::Text(text) => Self { path, text },
+            FileText::Stuck(why) => bail!("{}: {why}", path.display()),
         };
         if let Some(other) = file
-            .parse::<Header>()?
+            .parse::<VersionHeader>()?
             .version
             .filter(|version| *version != 1)
         {
@@ -100,7 +100,7 @@ impl<'a> TomlFile<'a> {
 
     pub fn require_a_version(&self) -> Result<()> {
         ensure!(
-            self.parse::<Header>()?.version.is_some(),
+            self.parse::<VersionHeader>()?.version.is_some(),
             "{}: it has no version; begin it with `version = 1`",
             self.path.display()
         );

@@ -1,6 +1,7 @@
 //! Parses the command line, merges it with the config, and hands over to a command.
 
 mod args;
+pub mod argv;
 mod choices;
 pub mod cleaning;
 pub mod commands;
@@ -16,7 +17,6 @@ pub mod publishing;
 mod settings;
 pub mod terminal;
 pub mod unsafe_args;
-pub mod words;
 
 use crate::output::console::warn;
 use crate::output::status::Status;
@@ -26,13 +26,13 @@ use std::process::ExitCode;
 
 /// Runs the command line that this process was given.
 pub fn run() -> ExitCode {
-    let words = words::with_command_first(std::env::args_os().collect());
+    let words = argv::with_command_first(std::env::args_os().collect());
     let status = match help::parser_for(&words).try_get_matches_from(&words) {
         Ok(matches) => execute(&matches, &words),
         Err(help) if !help.use_stderr() => {
             help.print().map(|()| Status::Success).map_err(Into::into)
         }
-        Err(error) => Err(anyhow::anyhow!(words::in_one_line(&error, &words))),
+        Err(error) => Err(anyhow::anyhow!(argv::in_one_line(&error, &words))),
     };
     let status = status.unwrap_or_else(|error| match error.downcast::<io::Error>() {
         // This is an error in writing the output: every other I/O error has been given its path and turned into

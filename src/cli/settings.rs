@@ -1,8 +1,8 @@
 //! Merges the flags and the config into one [`Settings`], before any work starts.
 
-use super::config::Config;
-use super::files::{Contents, read_unless_stuck};
-use super::flags::declare::Flags;
+use super::config::ConfigFile;
+use super::files::{FileText, read_unless_stuck};
+use super::flags::declare::FlagGroup;
 use super::flags::shared::SharedKeys;
 use super::pipes;
 use crate::evidence::Sources;
@@ -34,7 +34,7 @@ pub fn timeout(given: Option<Span>) -> Option<Duration> {
 
 /// The run's supervisor, with the config's timeout and threads unless a flag gives them. `early` already has
 /// the flag's timeout.
-pub fn supervisor(flags: &SharedKeys, config: &Config, early: Supervisor) -> Supervisor {
+pub fn supervisor(flags: &SharedKeys, config: &ConfigFile, early: Supervisor) -> Supervisor {
     let mut supervisor = match flags.timeout {
         Some(_) => early,
         None => early.with_timeout(timeout(config.shared.timeout)),
@@ -44,7 +44,7 @@ pub fn supervisor(flags: &SharedKeys, config: &Config, early: Supervisor) -> Sup
 }
 
 /// Merges the flags with the config, and returns the first round of a run.
-pub fn merge(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Result<Round> {
+pub fn merge(flags: &SharedKeys, config: &ConfigFile, supervisor: &Supervisor) -> Result<Round> {
     let pipes = flags.log.iter().filter(|log| is_pipe(log));
     let piped_logs = pipes.map(|pipe| pipes::keep(pipe)).collect::<Result<_>>()?;
     let transport = Arc::new(Network(client(&flags.over(&config.shared), supervisor)?));
@@ -56,11 +56,11 @@ pub fn merge(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Re
 /// may have come through a pipe is not read again.
 pub fn merge_again(
     flags: &SharedKeys,
-    config: &Config,
-    first: &Config,
+    config: &ConfigFile,
+    first: &ConfigFile,
     old: &Round,
 ) -> Result<Round> {
-    let files = |config: &Config| {
+    let files = |config: &ConfigFile| {
         (
             config.shared.ca_file.clone(),
             config.shared.credentials_file.clone(),
@@ -86,7 +86,7 @@ pub fn merge_again(
 
 fn merge_with(
     flags: &SharedKeys,
-    config: &Config,
+    config: &ConfigFile,
     supervisor: &Supervisor,
     piped_logs: Vec<PipedLog>,
     transport: Arc<dyn Transport>,
@@ -134,7 +134,11 @@ fn policy(merged: &SharedKeys) -> Result<Policy> {
     })
 }
 
-fn protection(flags: &SharedKeys, config: &Config, supervisor: &Supervisor) -> Result<Protection> {
+fn protection(
+    flags: &SharedKeys,
+    config: &ConfigFile,
+    supervisor: &Supervisor,
+) -> Result<Protection> {
     let kept_apps = flags.over(&config.shared).keep_app;
     // An unset shell variable would otherwise protect nothing.
     let is_blank = |app: &String| app.trim_matches([' ', ',']).is_empty();
@@ -181,10 +185,10 @@ fn client(merged: &SharedKeys, supervisor: &Supervisor) -> Result<Client> {
     for (file, set) in files {
         let Some(file) = file else { continue };
         match read_unless_stuck(file, supervisor)? {
-            Contents::Text(text) => {
+            FileText::Text(text) => {
                 set(&mut client, &text).with_context(|| file.display().to_string())?
             }
-            Contents::Stuck(_) => client.disable(format!(
+            FileText::Stuck(_) => client.disable(format!(
                 "not asked, because {} did not answer",
                 file.display()
             )),

@@ -1,12 +1,12 @@
 //! How text is laid out on the stream that it goes to.
 
-use super::flags::shared::Shared;
+use super::flags::shared::SharedArgs;
 use crate::output::style::{LEAST_COLUMNS, TextStyle};
 use anstream::stream::RawStream;
 use clap::ColorChoice;
 use std::os::fd::AsFd;
 
-pub fn style(shared: &Shared, stream: &(impl RawStream + AsFd)) -> TextStyle {
+pub fn style(shared: &SharedArgs, stream: &(impl RawStream + AsFd)) -> TextStyle {
     let colour = match shared.color {
         ColorChoice::Auto => anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never,
         choice => choice == ColorChoice::Always,

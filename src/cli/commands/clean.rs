@@ -1,10 +1,10 @@
 //! `sparkdirs clean`
 
 use crate::cli::cleaning::CleaningArgs;
-use crate::cli::config::Config;
-use crate::cli::flags::declare::Flags;
+use crate::cli::config::ConfigFile;
+use crate::cli::flags::declare::FlagGroup;
 use crate::cli::flags::groups::{Destinations, Listen};
-use crate::cli::flags::shared::Shared;
+use crate::cli::flags::shared::SharedArgs;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
 use crate::study::Round;
@@ -47,7 +47,7 @@ pub struct Args {
 impl Args {
     /// The address to serve at, if there is `--every`. A single run ignores the config's, which is meant for
     /// the service.
-    pub fn address(&self, config: &Config) -> Result<Option<SocketAddr>> {
+    pub fn address(&self, config: &ConfigFile) -> Result<Option<SocketAddr>> {
         let repeats = self.every.is_some();
         ensure!(
             repeats || self.listen.listen.is_none(),
@@ -61,7 +61,7 @@ impl Args {
             .filter(|_| repeats))
     }
 
-    pub fn options(&self, shared: &Shared, config: &Config, round: &Round) -> CleanOptions {
+    pub fn options(&self, shared: &SharedArgs, config: &ConfigFile, round: &Round) -> CleanOptions {
         CleanOptions {
             delete: self.delete,
             discover: self.discover,

@@ -1,7 +1,7 @@
 //! `sparkdirs explain`
 
-use crate::cli::config::Config;
-use crate::cli::flags::declare::Flags;
+use crate::cli::config::ConfigFile;
+use crate::cli::flags::declare::FlagGroup;
 use crate::cli::flags::groups::{EventsFile, JournalFile};
 use crate::diagnose::question::Question;
 use std::path::PathBuf;
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, config: &Config) -> Question {
+    pub fn options(self, config: &ConfigFile) -> Question {
         Question {
             what: self.what,
             roots: self.roots,

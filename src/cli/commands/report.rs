@@ -1,9 +1,9 @@
 //! `sparkdirs report`
 
 use crate::cli::cleaning::CleaningArgs;
-use crate::cli::config::Config;
+use crate::cli::config::ConfigFile;
 use crate::cli::flags::groups::{EventsFile, JournalFile};
-use crate::cli::flags::shared::Shared;
+use crate::cli::flags::shared::SharedArgs;
 use crate::commands::report::Options;
 use crate::model::Span;
 use crate::study::Round;
@@ -44,7 +44,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
+    pub fn options(self, shared: &SharedArgs, config: &ConfigFile, round: &Round) -> Options {
         let (mut named, mut configured) = (Vec::new(), Vec::new());
         for (flag, key) in [
             (self.journal.journal, &config.journal.journal),

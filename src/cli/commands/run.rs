@@ -2,9 +2,9 @@
 
 use super::check::Assertions;
 use crate::cli::cleaning::CleaningArgs;
-use crate::cli::config::Config;
+use crate::cli::config::ConfigFile;
 use crate::cli::flags::groups::JournalFile;
-use crate::cli::flags::shared::Shared;
+use crate::cli::flags::shared::SharedArgs;
 use crate::commands::run::{Options, USUAL_INTERVAL};
 use crate::model::{Size, Span};
 use crate::output::style::TextStyle;
@@ -53,8 +53,8 @@ pub struct Args {
 impl Args {
     pub fn options(
         self,
-        shared: &Shared,
-        config: &Config,
+        shared: &SharedArgs,
+        config: &ConfigFile,
         round: &Round,
         style: TextStyle,
     ) -> Result<Options> {

@@ -2,8 +2,8 @@
 
 use crate::cli::choices;
 use crate::cli::cleaning::{CleaningArgs, FilterArgs};
-use crate::cli::config::Config;
-use crate::cli::flags::shared::Shared;
+use crate::cli::config::ConfigFile;
+use crate::cli::flags::shared::SharedArgs;
 use crate::commands::scan::Options;
 use crate::model::Verdict;
 use crate::output::rows::selection::{Order, RowSelection};
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
+    pub fn options(self, shared: &SharedArgs, config: &ConfigFile, round: &Round) -> Options {
         let cleaning = CleaningArgs {
             filter: self.filter,
             ..CleaningArgs::default()

@@ -1,9 +1,9 @@
 //! `sparkdirs top`
 
 use crate::cli::cleaning::CleaningArgs;
-use crate::cli::config::Config;
+use crate::cli::config::ConfigFile;
 use crate::cli::flags::groups::JournalFile;
-use crate::cli::flags::shared::Shared;
+use crate::cli::flags::shared::SharedArgs;
 use crate::commands::top::USUAL_INTERVAL;
 use crate::commands::top::options::Options;
 use crate::model::Span;
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(self, shared: &Shared, config: &Config, round: &Round) -> Options {
+    pub fn options(self, shared: &SharedArgs, config: &ConfigFile, round: &Round) -> Options {
         Options {
             clean: CleanOptions {
                 delete: !shared.dry_run,

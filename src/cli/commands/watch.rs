@@ -1,10 +1,10 @@
 //! `sparkdirs watch`
 
 use crate::cli::cleaning::CleaningArgs;
-use crate::cli::config::Config;
-use crate::cli::flags::declare::Flags;
+use crate::cli::config::ConfigFile;
+use crate::cli::flags::declare::FlagGroup;
 use crate::cli::flags::groups::{Destinations, EventsFile, Listen};
-use crate::cli::flags::shared::Shared;
+use crate::cli::flags::shared::SharedArgs;
 use crate::commands::watch::Options;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
@@ -49,7 +49,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn address(&self, config: &Config) -> Result<Option<SocketAddr>> {
+    pub fn address(&self, config: &ConfigFile) -> Result<Option<SocketAddr>> {
         let address = self
             .listen
             .over(&config.listen)
@@ -63,7 +63,7 @@ impl Args {
         Ok(address)
     }
 
-    pub fn options(&self, shared: &Shared, config: &Config, round: &Round) -> Options {
+    pub fn options(&self, shared: &SharedArgs, config: &ConfigFile, round: &Round) -> Options {
         let events = self.events.events.as_ref().map(|file| match file.to_str() {
             Some("-") => "/dev/stdout".into(),
             _ => file.clone(),

@@ -4,9 +4,9 @@ use std::net::{AddrParseError, Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Address(pub SocketAddr);
+pub struct ListenAddress(pub SocketAddr);
 
-impl FromStr for Address {
+impl FromStr for ListenAddress {
     type Err = String;
 
     /// Parses an IP address and a port. No name is looked up, since that could hang or lead to an address that

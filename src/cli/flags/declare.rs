@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use std::path::PathBuf;
 
 /// A group of flags. The config holds a value of the same type.
-pub trait Flags: DeserializeOwned {
+pub trait FlagGroup: DeserializeOwned {
     /// The config's keys for it.
     fn keys() -> Vec<String>;
 
@@ -24,7 +24,7 @@ pub fn spelled(field: &str) -> String {
     field.replace('_', "-")
 }
 
-/// Makes a struct that clap parses and that a config is read into, and implements [`Flags`] for it.
+/// Makes a struct that clap parses and that a config is read into, and implements [`FlagGroup`] for it.
 ///
 /// A field's type says how it is read and merged: see `value.rs`. After `=>` comes the function of
 /// `suggest.rs` that says how a suggested `clean` repeats it.
@@ -38,22 +38,22 @@ macro_rules! flags {
         pub struct $group {
             $(
                 $(#[$attribute])*
-                #[serde(deserialize_with = "super::value::Value::read")]
+                #[serde(deserialize_with = "super::value::FlagValue::read")]
                 pub $field: $type,
             )*
         }
 
-        impl super::declare::Flags for $group {
+        impl super::declare::FlagGroup for $group {
             fn keys() -> Vec<String> {
                 vec![$(super::declare::spelled(stringify!($field))),*]
             }
 
             fn over(&self, config: &Self) -> Self {
-                Self { $($field: super::value::Value::over(&self.$field, &config.$field),)* }
+                Self { $($field: super::value::FlagValue::over(&self.$field, &config.$field),)* }
             }
 
             fn paths(&mut self) -> Vec<&mut std::path::PathBuf> {
-                [$(super::value::Value::paths(&mut self.$field)),*].into_iter().flatten().collect()
+                [$(super::value::FlagValue::paths(&mut self.$field)),*].into_iter().flatten().collect()
             }
 
             fn suggest(&self, command: &mut crate::output::clean_command::CleanCommand) {

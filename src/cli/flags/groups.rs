@@ -1,6 +1,6 @@
 //! The flags that some commands take. A command flattens the groups that it needs into its arguments.
 
-use super::address::Address;
+use super::address::ListenAddress;
 use super::declare::flags;
 use crate::cli::choices;
 use crate::named::Named;
@@ -18,7 +18,7 @@ flags! {
         trim: Option<bool> => as_a_switch,
         /// Also delete leftovers that are proved dead: work-dir, mesos-run, yarn-appcache, yarn-deleted and native-lib, or with --also=KIND,... only those
         #[arg(long, value_name = "KIND", num_args = 0.., require_equals = true, value_delimiter = ',', ignore_case = true)]
-        #[arg(value_parser = choices::among(kinds_that_go(&[DeletionGate::WithAlso, DeletionGate::IfNamed])))]
+        #[arg(value_parser = choices::among(kinds_with_gate(&[DeletionGate::WithAlso, DeletionGate::IfNamed])))]
         also: Option<Vec<Kind>> => as_kinds,
         /// Stop on each filesystem once this much is free, such as 200G or 20%, inodes included; exit 1 if it cannot be
         #[arg(long, value_name = "SIZE|PERCENT")]
@@ -61,12 +61,12 @@ flags! {
     Listen {
         /// Serve /metrics and /healthz over HTTP, with no authentication, at an address such as 127.0.0.1:9847
         #[arg(long, value_name = "ADDRESS")]
-        listen: Option<Address> => left_out,
+        listen: Option<ListenAddress> => left_out,
     }
 }
 
 /// The kinds whose deletion gate is one of `how`.
-pub fn kinds_that_go(how: &[DeletionGate]) -> impl Iterator<Item = Kind> {
+pub fn kinds_with_gate(how: &[DeletionGate]) -> impl Iterator<Item = Kind> {
     let all = Kind::ALL.iter().copied();
     all.filter(|kind| how.contains(&kind.deletion_gate()))
 }

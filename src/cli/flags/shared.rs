@@ -1,6 +1,6 @@
 //! The flags that every command accepts. `cli/help.rs` says which commands list each.
 
-use super::declare::{Flags, flags};
+use super::declare::{FlagGroup, flags};
 use crate::model::Span;
 use crate::output::clean_command::CleanCommand;
 use clap::ColorChoice;
@@ -14,7 +14,7 @@ pub const EVIDENCE: &str = "Evidence";
 // Of these, only `keys` can be set in a config. A doc comment here would replace each command's description.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[group(skip)]
-pub struct Shared {
+pub struct SharedArgs {
     /// Print one JSON object
     #[arg(long, global = true, help_heading = OUTPUT)]
     pub json: bool,
@@ -68,7 +68,7 @@ flags! {
         mesos_master: Vec<String> => as_given,
         /// A shell command that prints the id of every live application, or else the line NO-APPLICATIONS
         #[arg(long, global = true, help_heading = EVIDENCE, value_name = "CMD")]
-        active_apps_command: Option<String> => as_a_stand_in,
+        active_apps_command: Option<String> => as_a_placeholder,
         /// A file with one line for the managers: `user:password` or `Bearer TOKEN`
         #[arg(long, global = true, help_heading = EVIDENCE, value_name = "FILE")]
         credentials_file: Option<PathBuf> => as_given,
@@ -102,7 +102,7 @@ flags! {
     }
 }
 
-impl Shared {
+impl SharedArgs {
     /// The `clean` that reaches the same verdicts as this run. `discover` says that its roots were discovered.
     pub fn clean_command(&self, discover: bool) -> CleanCommand {
         let mut command = CleanCommand::default();

@@ -58,7 +58,7 @@ pub fn as_logs(command: &mut CleanCommand, name: &str, logs: &[PathBuf]) {
 
 /// Gives a placeholder for a shell command, whose text may hold a password. The placeholder fails, and so frees
 /// nothing.
-pub fn as_a_stand_in(command: &mut CleanCommand, name: &str, given: &Option<String>) {
+pub fn as_a_placeholder(command: &mut CleanCommand, name: &str, given: &Option<String>) {
     command.flag(
         name,
         given.as_ref().map(|_| "false # put your command here"),

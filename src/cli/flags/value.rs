@@ -2,7 +2,7 @@
 //!
 //! A flag replaces the config's value. A list adds to it, since replacing could take protection away.
 
-use super::address::Address;
+use super::address::ListenAddress;
 use crate::model::{Span, parsed};
 use crate::spark::kinds::Kind;
 use crate::study::goal::Goal;
@@ -11,7 +11,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 /// The type of a field in `flags!`.
-pub trait Value: Sized {
+pub trait FlagValue: Sized {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error>;
 
     fn over(&self, config: &Self) -> Self;
@@ -20,7 +20,7 @@ pub trait Value: Sized {
 }
 
 /// What a flag holds when it is given once.
-pub trait Single: Clone {
+pub trait SingleValue: Clone {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error>;
 
     fn as_path(&mut self) -> Option<&mut PathBuf> {
@@ -28,7 +28,7 @@ pub trait Single: Clone {
     }
 }
 
-impl<T: Single> Value for Option<T> {
+impl<T: SingleValue> FlagValue for Option<T> {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         T::read(input)
     }
@@ -42,7 +42,7 @@ impl<T: Single> Value for Option<T> {
     }
 }
 
-impl<T: Single + std::str::FromStr<Err: std::fmt::Display>> Value for Vec<T> {
+impl<T: SingleValue + std::str::FromStr<Err: std::fmt::Display>> FlagValue for Vec<T> {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         parsed::list(input)
     }
@@ -58,7 +58,7 @@ impl<T: Single + std::str::FromStr<Err: std::fmt::Display>> Value for Vec<T> {
 
 macro_rules! read_with {
     ($read:path: $($type:ty),*) => {$(
-        impl Single for $type {
+        impl SingleValue for $type {
             fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
                 $read(input)
             }
@@ -67,9 +67,9 @@ macro_rules! read_with {
 }
 
 read_with!(Option::deserialize: bool, String, NonZeroU32, NonZeroUsize);
-read_with!(parsed::optional: Span, Goal, Address);
+read_with!(parsed::optional: Span, Goal, ListenAddress);
 
-impl Single for PathBuf {
+impl SingleValue for PathBuf {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
         Option::deserialize(input)
     }
@@ -80,7 +80,7 @@ impl Single for PathBuf {
 }
 
 /// The kinds of `--also`, which replace the config's. An empty list in a config names none.
-impl Single for Vec<Kind> {
+impl SingleValue for Vec<Kind> {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
         Ok(Some(parsed::names(input)?).filter(|kinds| !kinds.is_empty()))
     }

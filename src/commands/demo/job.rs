@@ -1,6 +1,6 @@
 //! A job that writes a shuffle and spills, for `demo --top`.
 
-use super::sample::place_of;
+use super::sample::block_path;
 use crate::fs::Space;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -21,11 +21,11 @@ pub fn run(block_dir: &Path, stop: &Receiver<()>) -> io::Result<()> {
     let piece = vec![1; PIECE];
     let mut due = Instant::now();
     for shuffle in 1.. {
-        let spill_path = place_of(&format!("temp_local_{}", uuid::Uuid::new_v4()), block_dir)?;
+        let spill_path = block_path(&format!("temp_local_{}", uuid::Uuid::new_v4()), block_dir)?;
         let mut spill = File::create(&spill_path)?;
         let mut written: Vec<PathBuf> = vec![spill_path];
         for map in 0..steps {
-            let output = place_of(&format!("shuffle_{shuffle}_{map}_0.data"), block_dir)?;
+            let output = block_path(&format!("shuffle_{shuffle}_{map}_0.data"), block_dir)?;
             fs::write(&output, &piece)?;
             written.push(output);
             spill.write_all(&piece)?;

@@ -17,7 +17,7 @@ use crate::reclaim::steps;
 use crate::records::scans::scan::Scan;
 use crate::study::Round;
 use anyhow::{Result, ensure};
-use sample::Sample;
+use sample::SampleNode;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -41,7 +41,7 @@ pub fn run_top(
 ) -> Result<Status> {
     ensure!(!console.json, "--top draws on a terminal, and has no JSON");
     top::terminal::require("`demo` alone")?;
-    let sample = Sample::build(keep)?;
+    let sample = SampleNode::build(keep)?;
     let mut options = top::options::Options {
         clean: CleanOptions {
             delete: may_delete,
@@ -80,7 +80,7 @@ pub fn run(
     round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
-    let sample = Sample::build(keep)?;
+    let sample = SampleNode::build(keep)?;
     let paths = vec![sample.node.path().into()];
     let study = for_a_sample(round).list(&paths).judge_all()?;
     let scope = CleanScope {

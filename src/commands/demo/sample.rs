@@ -11,13 +11,13 @@ use std::time::{Duration, SystemTime};
 use tempfile::TempDir;
 
 /// The sample node's folder, and the processes that stand for its live executors.
-pub struct Sample {
+pub struct SampleNode {
     pub node: TempDir,
     /// The block directory of each executor that runs, and its process.
     pub running: Vec<(PathBuf, Child)>,
 }
 
-impl Sample {
+impl SampleNode {
     pub fn build(keep: bool) -> Result<Self> {
         let build = || -> io::Result<_> {
             let node = tempfile::Builder::new()
@@ -27,8 +27,8 @@ impl Sample {
             let mut running = Vec::new();
             for executor in &EXECUTORS {
                 let dir = executor.build(node.path())?;
-                if executor.fate == Fate::Running {
-                    let process = occupy(&dir)?;
+                if executor.state == ExecutorState::Running {
+                    let process = spawn_process_in(&dir)?;
                     running.push((dir, process));
                 }
             }
@@ -45,7 +45,7 @@ impl Sample {
     }
 }
 
-impl Drop for Sample {
+impl Drop for SampleNode {
     fn drop(&mut self) {
         for (_, process) in &mut self.running {
             process.wait().ok();
@@ -54,73 +54,73 @@ impl Drop for Sample {
 }
 
 /// Returns the path at which a block manager would put this file, and makes its folder if that is missing.
-pub fn place_of(name: &str, block_dir: &Path) -> io::Result<PathBuf> {
+pub fn block_path(name: &str, block_dir: &Path) -> io::Result<PathBuf> {
     let sub_dir = block_dir.join(format!("{:02x}", Placement::of(name).sub_dir(1, 64)));
     fs::create_dir_all(&sub_dir)?;
     Ok(sub_dir.join(name))
 }
 
-struct Executor {
+struct SampleExecutor {
     user: &'static str,
     app: &'static str,
     name: &'static str,
     maps: u32,
     idle_hours: u64,
-    fate: Fate,
+    state: ExecutorState,
 }
 
 #[derive(PartialEq)]
-enum Fate {
+enum ExecutorState {
     Running,
     Killed,
     KilledAfterRegistering,
     KilledWithoutLog,
 }
 
-const EXECUTORS: [Executor; 5] = [
-    Executor {
+const EXECUTORS: [SampleExecutor; 5] = [
+    SampleExecutor {
         user: "etl",
         app: "0041",
         name: "nightly-etl",
         maps: 40,
         idle_hours: 72,
-        fate: Fate::Killed,
+        state: ExecutorState::Killed,
     },
-    Executor {
+    SampleExecutor {
         user: "ml",
         app: "0042",
         name: "train-ranker",
         maps: 28,
         idle_hours: 168,
-        fate: Fate::Running,
+        state: ExecutorState::Running,
     },
-    Executor {
+    SampleExecutor {
         user: "etl",
         app: "0043",
         name: "orders-backfill",
         maps: 18,
         idle_hours: 26,
-        fate: Fate::KilledAfterRegistering,
+        state: ExecutorState::KilledAfterRegistering,
     },
-    Executor {
+    SampleExecutor {
         user: "adhoc",
         app: "0044",
         name: "",
         maps: 9,
         idle_hours: 50,
-        fate: Fate::KilledWithoutLog,
+        state: ExecutorState::KilledWithoutLog,
     },
-    Executor {
+    SampleExecutor {
         user: "adhoc",
         app: "0045",
         name: "sales-eda",
         maps: 4,
         idle_hours: 0,
-        fate: Fate::Killed,
+        state: ExecutorState::Killed,
     },
 ];
 
-impl Executor {
+impl SampleExecutor {
     /// Writes what a YARN container leaves, and returns its block directory.
     fn build(&self, node: &Path) -> io::Result<PathBuf> {
         let app = format!("application_1700000000000_{}", self.app);
@@ -136,14 +136,14 @@ impl Executor {
                 (format!("shuffle_0_{map}_0.data"), data),
                 (format!("shuffle_0_{map}_0.index"), index),
             ] {
-                fs::write(place_of(&name, &dir)?, bytes)?;
+                fs::write(block_path(&name, &dir)?, bytes)?;
             }
         }
         let then = SystemTime::now() - Duration::from_secs(self.idle_hours * 3600);
         for entry in walkdir::WalkDir::new(&dir) {
             File::open(entry?.path())?.set_modified(then)?;
         }
-        if self.fate != Fate::KilledWithoutLog {
+        if self.state != ExecutorState::KilledWithoutLog {
             let logs = node.join(format!(
                 "userlogs/{app}/container_1700000000000_{}_01_000002",
                 self.app
@@ -161,7 +161,7 @@ impl Executor {
                 "{time} INFO DiskBlockManager: Created local directory at {}",
                 dir.display()
             )?;
-            if self.fate == Fate::KilledAfterRegistering {
+            if self.state == ExecutorState::KilledAfterRegistering {
                 writeln!(
                     log,
                     "{time} INFO BlockManager: Registering executor with local external shuffle service."
@@ -177,7 +177,7 @@ impl Executor {
 }
 
 /// Starts the stand-in for a live executor: a process that waits in `dir` until its input is closed.
-fn occupy(dir: &Path) -> io::Result<Child> {
+fn spawn_process_in(dir: &Path) -> io::Result<Child> {
     Command::new(std::env::current_exe()?)
         .args(["logs", "-", "--config", "/dev/null"])
         .current_dir(dir)

@@ -15,7 +15,7 @@ use crate::reclaim::scope::CleanScope;
 use crate::reclaim::steps;
 use crate::study::{Detail, Round, Study};
 use anyhow::Result;
-use report::{Diagnosis, Discovered, Totals, Unknown};
+use report::{Diagnosis, DiagnosisTotals, Discovered, UnknownGroup};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -38,7 +38,7 @@ pub fn run(scope: &CleanScope, round: &Round, console: &mut Console) -> Result<S
         discovered: discovered(paths, &study),
         evidence,
         watch,
-        totals: Totals {
+        totals: DiagnosisTotals {
             unknown_bytes: unknowns.iter().map(|unknown| unknown.bytes).sum(),
             warnings: warnings.len(),
         },
@@ -82,7 +82,7 @@ fn discovered(paths: &[PathBuf], study: &Study) -> Vec<Discovered> {
 }
 
 /// One row for each reason code, with the remedy of its largest directory.
-fn unknowns(study: &Study) -> Vec<Unknown> {
+fn unknowns(study: &Study) -> Vec<UnknownGroup> {
     let mut rows: Vec<_> = study
         .rows()
         .filter(|(_, judgement)| judgement.verdict == Verdict::Unknown)
@@ -98,7 +98,7 @@ fn unknowns(study: &Study) -> Vec<Unknown> {
             .0
             .add(entry);
     }
-    let row = |(code, (amount, remedy)): (Code, (Amount, _))| Unknown {
+    let row = |(code, (amount, remedy)): (Code, (Amount, _))| UnknownGroup {
         code,
         directories: amount.directories,
         bytes: amount.bytes,

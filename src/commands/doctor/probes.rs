@@ -24,18 +24,20 @@ pub fn all(study: &Study, unresolved: &[Line]) -> Vec<Probe> {
         Ok(processes) => of_processes(study, processes),
         Err(error) => vec![probe("processes", false, error)],
     };
-    let vague = study.judge.jvms_lacking_threads_or_clock();
+    let unreadable = study.judge.jvms_lacking_threads_or_clock();
     probes.push(probe(
         "JVM clocks",
-        vague == 0,
-        format!("{vague} JVMs have unreadable threads or no hsperfdata file, and so rule less out"),
+        unreadable == 0,
+        format!(
+            "{unreadable} JVMs have unreadable threads or no hsperfdata file, and so rule less out"
+        ),
     ));
     let entries = &study.inventory.entries;
-    let unborn = entries.iter().filter(|entry| entry.birth.is_none()).count();
+    let without_birth = entries.iter().filter(|entry| entry.birth.is_none()).count();
     probes.push(probe(
         "birth times",
-        unborn == 0,
-        format!("{unborn} of {} directories have none", entries.len()),
+        without_birth == 0,
+        format!("{without_birth} of {} directories have none", entries.len()),
     ));
     let logs: HashSet<_> = evidence.logs.iter().map(|log| &log.path).collect();
     let logged = entries

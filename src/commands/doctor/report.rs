@@ -27,13 +27,13 @@ pub const THE_COMMAND_LINE: &str = "the command line";
 pub struct Diagnosis {
     pub discovered: Vec<Discovered>,
     pub evidence: Vec<Probe>,
-    pub watch: Watch,
+    pub watch: WatchStatus,
     /// Why directories are `unknown`, biggest first.
-    pub unknowns: Vec<Unknown>,
+    pub unknowns: Vec<UnknownGroup>,
     pub warnings: Vec<Warning>,
     /// The commands to run next, as in `scan`.
     pub next_steps: Steps,
-    pub totals: Totals,
+    pub totals: DiagnosisTotals,
 }
 
 /// A place that was given or discovered, what it is for, and what named it.
@@ -58,7 +58,7 @@ pub struct Probe {
 /// Whether `watch` runs, and how much it has stamped.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Watch {
+pub struct WatchStatus {
     /// Empty if `sparkdirs watch` is not running.
     pub pids: Vec<u32>,
     /// The scratch directories under the roots, and how many of them have a stamp.
@@ -71,7 +71,7 @@ pub struct Watch {
 /// The directories that are `unknown` for one reason.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Unknown {
+pub struct UnknownGroup {
     pub code: Code,
     pub directories: u64,
     pub bytes: u64,
@@ -91,7 +91,7 @@ pub struct Warning {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Totals {
+pub struct DiagnosisTotals {
     pub unknown_bytes: u64,
     pub warnings: usize,
 }

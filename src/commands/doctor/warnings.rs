@@ -35,13 +35,13 @@ pub fn age_hazards(study: &Study, rules: &[AgeRule]) -> Vec<Warning> {
                 rule.top.display(),
                 covered.len() - 1
             ),
-            fix: how_to_spare(rule, &covered),
+            fix: how_to_exclude(rule, &covered),
         })
     };
     rules.iter().filter_map(warn).collect()
 }
 
-fn how_to_spare(rule: &AgeRule, covered: &[&Path]) -> Vec<String> {
+fn how_to_exclude(rule: &AgeRule, covered: &[&Path]) -> Vec<String> {
     if covered.iter().any(|dir| rule.singles_out(dir)) {
         return vec!["Make that line an `x` line with no age. An `X` line keeps only the directory, not its files.".into()];
     }

@@ -1,19 +1,19 @@
 //! Whether `watch` runs, what it would lack here, and how many directories have a stamp.
 
-use super::report::{Probe, Watch};
+use super::report::{Probe, WatchStatus};
 use crate::host::{Host, Linux, Notices};
 use crate::monitor::notices::{refusal, watch_mount};
 use crate::study::Study;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub fn examine(study: &Study) -> Watch {
+pub fn examine(study: &Study) -> WatchStatus {
     let entries = study.inventory.entries.iter();
     let scratch = entries.filter(|entry| !entry.kind.is_leftover());
     let processes = study.evidence.facts.processes.as_ref();
     let roots = Vec::from_iter(study.inventory.roots.iter().map(|root| root.path.clone()));
     let lacks = study.round.supervisor.call(move || Ok(lacks(&roots)));
-    Watch {
+    WatchStatus {
         pids: processes
             .map(|seen| seen.watchers.clone())
             .unwrap_or_default(),
@@ -40,7 +40,7 @@ fn lacks(roots: &[PathBuf]) -> Vec<String> {
         .collect()
 }
 
-impl Watch {
+impl WatchStatus {
     pub fn probes(&self) -> Vec<Probe> {
         let probe = |source, ok, message| Probe {
             source,
@@ -55,8 +55,8 @@ impl Watch {
             probe("watch", true, format!("is running as pid {pids}"))
         }];
         // Skip these if `watch` runs and we are not root: it may have rights that this `doctor` lacks.
-        let is_telling = self.pids.is_empty() || rustix::process::geteuid().is_root();
-        let lacks = self.lacks.iter().filter(|_| is_telling);
+        let is_relevant = self.pids.is_empty() || rustix::process::geteuid().is_root();
+        let lacks = self.lacks.iter().filter(|_| is_relevant);
         probes.extend(lacks.map(|why| probe("watch", false, format!("cannot work: {why}"))));
         let (stamped, all) = (self.stamped, self.directories);
         let share = (100 * stamped).checked_div(all);

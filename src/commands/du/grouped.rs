@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct GroupKey {
     name: Option<String>,
     of: Option<String>,
     /// An index into `study.owners.all`.
@@ -22,7 +22,7 @@ struct Key {
 }
 
 #[derive(Default)]
-struct Sum {
+struct GroupSum {
     all: Dated,
     is_partial: bool,
 }
@@ -63,8 +63,8 @@ pub fn run(
     let mut sums = Vec::from_iter(add_up(&study, grouping, shows_names));
     sums.sort_by_key(|(_, sum)| std::cmp::Reverse(amount(sum.all.tally)));
     let total = amount(sums.iter().map(|(_, sum)| sum.all.tally).sum());
-    let owner_of = |key: &Key| key.owner.map(|position| &study.owners.all[position]);
-    let newest_of = |sum: &Sum| Some(sum.all.newest).filter(|_| !sum.is_partial);
+    let owner_of = |key: &GroupKey| key.owner.map(|position| &study.owners.all[position]);
+    let newest_of = |sum: &GroupSum| Some(sum.all.newest).filter(|_| !sum.is_partial);
     let groups = sums.iter().map(|(key, sum)| Group {
         name: key.name.clone(),
         of: key.of.clone(),
@@ -107,12 +107,12 @@ pub fn run(
     })?)
 }
 
-fn add_up(study: &Study, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, Sum> {
+fn add_up(study: &Study, grouping: Grouping, by_owner: bool) -> BTreeMap<GroupKey, GroupSum> {
     let is_numbered = matches!(
         grouping,
         Grouping::Executor | Grouping::Rdd | Grouping::Shuffle
     );
-    let mut sums: BTreeMap<_, Sum> = BTreeMap::new();
+    let mut sums: BTreeMap<_, GroupSum> = BTreeMap::new();
     for (index, entry) in study.inventory.entries.iter().enumerate() {
         // Skip leftovers, which belong to no one executor and hold no blocks.
         if is_numbered && entry.kind.is_leftover() {
@@ -124,7 +124,7 @@ fn add_up(study: &Study, grouping: Grouping, by_owner: bool) -> BTreeMap<Key, Su
         for (name, share) in shares(study, index, grouping) {
             let of = is_numbered.then(|| whose(study, index));
             let owner = has_owner.then(|| study.owners.positions[index]);
-            let sum = sums.entry(Key { name, of, owner }).or_default();
+            let sum = sums.entry(GroupKey { name, of, owner }).or_default();
             sum.all += share;
             sum.is_partial |= !entry.is_measured();
         }

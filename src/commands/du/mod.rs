@@ -15,7 +15,7 @@ use crate::output::status::Status;
 use crate::study::Round;
 use anyhow::Result;
 use options::Printer;
-use report::{Du, Line};
+use report::{Du, DuLine};
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
@@ -57,7 +57,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
         };
         if console.json {
             let path = std::path::absolute(path).unwrap_or(path.into());
-            report.entries.push(Line {
+            report.entries.push(DuLine {
                 path: path.as_path().into(),
                 size: options.size(amount),
             });

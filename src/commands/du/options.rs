@@ -1,6 +1,6 @@
 //! What `du` is asked to count.
 
-use super::report::{Size, Unit};
+use super::report::{DuSize, Unit};
 use crate::fs::du::Measure;
 use crate::model::printable;
 use crate::named::named_enum;
@@ -42,14 +42,14 @@ impl Options {
     }
 
     /// Labels `amount` as bytes or as inodes, whichever is being counted.
-    pub fn size(&self, amount: u64) -> Size {
+    pub fn size(&self, amount: u64) -> DuSize {
         if self.counts_inodes() {
-            Size {
+            DuSize {
                 bytes: None,
                 inodes: Some(amount),
             }
         } else {
-            Size {
+            DuSize {
                 bytes: Some(amount),
                 inodes: None,
             }

@@ -9,27 +9,27 @@ use serde::Serialize;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Du<'a> {
     /// One for each line that GNU du would print. Empty with `--by`.
-    pub entries: Vec<Line>,
+    pub entries: Vec<DuLine>,
     /// With `--by`, biggest first.
     pub groups: Vec<Group<'a>>,
-    pub totals: Size,
+    pub totals: DuSize,
 }
 
 /// Holds `inodes` with `--inodes`, and else `bytes`, which are apparent bytes with `--apparent-size`.
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Size {
+pub struct DuSize {
     pub bytes: Option<u64>,
     pub inodes: Option<u64>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Line {
+pub struct DuLine {
     #[serde(flatten)]
     pub path: PathText,
     #[serde(flatten)]
-    pub size: Size,
+    pub size: DuSize,
 }
 
 #[derive(Serialize)]

@@ -17,8 +17,8 @@ use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::study::{Detail, Round};
 use anyhow::Result;
-use reader::Reader;
-use report::{EventWriter, Failure};
+use reader::LogReader;
+use report::{EventWriter, FailedDirectory};
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -61,7 +61,7 @@ pub fn run(
     }
 
     let writer = EventWriter::start(&mut console.out, (!console.json).then_some(console.style))?;
-    let mut reader = Reader::new(writer, inventory, &round);
+    let mut reader = LogReader::new(writer, inventory, &round);
     let (mut seen, mut irrelevant) = (HashSet::new(), 0);
     for path in &files {
         reader.begin(
@@ -137,7 +137,7 @@ fn failures(
     journal: Option<&Path>,
     round: &Round,
     problems: &mut Vec<Problem>,
-) -> Vec<Failure> {
+) -> Vec<FailedDirectory> {
     if troubles.all.is_empty() {
         return Vec::new();
     }
@@ -157,7 +157,7 @@ fn failures(
     let failure = |trouble: &Trouble| {
         let [directory, path] =
             [&trouble.directory, &trouble.path].map(|logged| locator.locate(Path::new(logged)));
-        Failure {
+        FailedDirectory {
             fate: witnesses.fate_of(&directory, &path),
             trouble: trouble.clone(),
         }

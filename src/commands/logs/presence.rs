@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 const MOST_FOLDERS: usize = 10_000;
 
 #[derive(Clone, Copy)]
-enum Folder {
+enum FolderState {
     Missing,
     Local,
     Remote,
@@ -18,13 +18,13 @@ enum Folder {
 
 /// Tests whether paths exist without hanging. A guarded call costs many times a plain one, so each folder is
 /// resolved by one guarded call, and names in a local folder are tested by plain ones.
-pub struct Checker {
+pub struct PresenceChecker {
     guarded: Box<dyn Host>,
     mounts: Mounts,
-    folders: HashMap<PathBuf, Folder>,
+    folders: HashMap<PathBuf, FolderState>,
 }
 
-impl Checker {
+impl PresenceChecker {
     pub fn new(guarded: Box<dyn Host>) -> Self {
         Self {
             mounts: guarded.mounts(None),
@@ -35,14 +35,14 @@ impl Checker {
 
     pub fn is_present(&mut self, path: &Path) -> bool {
         let host: &dyn Host = match self.folder(path.parent().unwrap_or(path)) {
-            Folder::Missing => return false,
-            Folder::Local => &Linux,
-            Folder::Remote => &*self.guarded,
+            FolderState::Missing => return false,
+            FolderState::Local => &Linux,
+            FolderState::Remote => &*self.guarded,
         };
         host.type_of(path).is_some()
     }
 
-    fn folder(&mut self, dir: &Path) -> Folder {
+    fn folder(&mut self, dir: &Path) -> FolderState {
         if let Some(known) = self.folders.get(dir) {
             return *known;
         }
@@ -50,9 +50,9 @@ impl Checker {
             self.folders.clear();
         }
         let folder = match self.guarded.real_path(dir) {
-            Err(_) => Folder::Missing,
-            Ok(real) if self.mounts.volume_of(&real) == Volume::Disk => Folder::Local,
-            Ok(_) => Folder::Remote,
+            Err(_) => FolderState::Missing,
+            Ok(real) if self.mounts.volume_of(&real) == Volume::Disk => FolderState::Local,
+            Ok(_) => FolderState::Remote,
         };
         self.folders.insert(dir.into(), folder);
         folder

@@ -1,7 +1,7 @@
 //! Compares each event in a log with the disk, and passes it on.
 
-use super::presence::Checker;
-use super::report::{Event, EventWriter, Presence};
+use super::presence::PresenceChecker;
+use super::report::{EventWriter, LogEvent, Presence};
 use crate::diagnose::troubles::Troubles;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, scan_stream};
 use crate::evidence::logs::{Found, LogFile, is_pipe, open_pipe};
@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub struct Reader<'a, 'w> {
+pub struct LogReader<'a, 'w> {
     pub writer: EventWriter<'w>,
     inventory: &'a Inventory,
     /// The scratch directories on disk. They are matched by name, since a container logs other paths for them.
@@ -22,7 +22,7 @@ pub struct Reader<'a, 'w> {
     /// The names of the directories on disk that a log has announced.
     pub announced: HashSet<&'a str>,
     round: &'a Round,
-    checker: Checker,
+    checker: PresenceChecker,
     pub log: PathBuf,
     log_text: String,
     /// True if the current log lies outside the trees, so that only what it says about them is shown.
@@ -33,9 +33,9 @@ pub struct Reader<'a, 'w> {
 }
 
 /// The files that were read. `None` stands for a stream.
-pub type Seen = HashSet<Option<FileId>>;
+pub type FilesRead = HashSet<Option<FileId>>;
 
-impl<'a, 'w> Reader<'a, 'w> {
+impl<'a, 'w> LogReader<'a, 'w> {
     pub fn new(writer: EventWriter<'w>, inventory: &'a Inventory, round: &'a Round) -> Self {
         let scratch = inventory
             .entries
@@ -47,7 +47,7 @@ impl<'a, 'w> Reader<'a, 'w> {
             on_disk: scratch.map(|entry| (entry.name(), &*entry.path)).collect(),
             announced: HashSet::new(),
             round,
-            checker: Checker::new(round.host()),
+            checker: PresenceChecker::new(round.host()),
             log: PathBuf::new(),
             log_text: String::new(),
             is_foreign: false,
@@ -63,7 +63,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     /// Reads a log or a pipe that the command line names.
-    pub fn named(&mut self, path: &Path, seen: &mut Seen) -> io::Result<()> {
+    pub fn named(&mut self, path: &Path, seen: &mut FilesRead) -> io::Result<()> {
         if is_pipe(path) {
             seen.insert(None);
             return scan_stream(open_pipe(path)?, self).map(drop);
@@ -79,7 +79,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     /// Reads a log file, unless it has been read already.
-    pub fn found(&mut self, log: &LogFile, seen: &mut Seen) -> io::Result<()> {
+    pub fn found(&mut self, log: &LogFile, seen: &mut FilesRead) -> io::Result<()> {
         let (file, stat) = log.open(&*self.round.host())?;
         if seen.insert(Some(stat.id)) {
             scan_large_file(&*file, stat.size, log.size_limit(), self).map(drop)
@@ -117,7 +117,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 }
 
-impl Listener for Reader<'_, '_> {
+impl Listener for LogReader<'_, '_> {
     fn line(&mut self, line: Line) {
         let Some((event, path)) = line.message.event() else {
             return;
@@ -140,7 +140,7 @@ impl Listener for Reader<'_, '_> {
         );
         self.troubles.note(&self.log_text, &line);
         let status = path.map(|path| self.presence(path));
-        let event = Event {
+        let event = LogEvent {
             event,
             path,
             log: &self.log_text,

@@ -25,14 +25,14 @@ named_enum! {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Logs<'a> {
-    events: Vec<Event<'a>>,
+    events: Vec<LogEvent<'a>>,
     #[serde(flatten)]
-    ending: Ending,
+    ending: LogsSummary,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Event<'a> {
+pub struct LogEvent<'a> {
     pub event: EventKind,
     /// The path as it was logged.
     pub path: Option<&'a str>,
@@ -48,17 +48,17 @@ pub struct Event<'a> {
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Ending {
+struct LogsSummary {
     /// Block directories that no log announces. Spark announces no other kind.
     unlogged: Vec<String>,
     /// The directories that the `failed` events are about, up to 1,000.
-    failures: Vec<Failure>,
-    totals: Totals,
+    failures: Vec<FailedDirectory>,
+    totals: LogsTotals,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Failure {
+pub struct FailedDirectory {
     #[serde(flatten)]
     pub trouble: Trouble,
     pub fate: Fate,
@@ -66,7 +66,7 @@ pub struct Failure {
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Totals {
+struct LogsTotals {
     logs: u64,
     events: u64,
     present: u64,
@@ -78,7 +78,7 @@ pub struct EventWriter<'a> {
     out: &'a mut dyn Write,
     /// How to print text, or `None` to print JSON.
     style: Option<TextStyle>,
-    totals: Totals,
+    totals: LogsTotals,
 }
 
 impl<'a> EventWriter<'a> {
@@ -89,7 +89,7 @@ impl<'a> EventWriter<'a> {
         Ok(Self {
             out,
             style,
-            totals: Totals::default(),
+            totals: LogsTotals::default(),
         })
     }
 
@@ -97,7 +97,7 @@ impl<'a> EventWriter<'a> {
         self.totals.events
     }
 
-    pub fn event(&mut self, event: &Event) -> io::Result<()> {
+    pub fn event(&mut self, event: &LogEvent) -> io::Result<()> {
         self.totals.events += 1;
         self.totals.present += u64::from(event.status == Some(Presence::Present));
         self.totals.missing += u64::from(event.status == Some(Presence::Missing));
@@ -128,10 +128,10 @@ impl<'a> EventWriter<'a> {
         self,
         logs: u64,
         unlogged: &[&Path],
-        failures: Vec<Failure>,
+        failures: Vec<FailedDirectory>,
         problems: &[Problem],
     ) -> io::Result<()> {
-        let totals = Totals {
+        let totals = LogsTotals {
             logs,
             unlogged: unlogged.len() as u64,
             ..self.totals
@@ -140,7 +140,7 @@ impl<'a> EventWriter<'a> {
             #[derive(Serialize)]
             struct Rest {
                 #[serde(flatten)]
-                ending: Ending,
+                ending: LogsSummary,
                 #[serde(flatten)]
                 provenance: Provenance,
                 errors: Vec<Message>,
@@ -153,7 +153,7 @@ impl<'a> EventWriter<'a> {
             to_json(
                 &mut rest,
                 &Rest {
-                    ending: Ending {
+                    ending: LogsSummary {
                         unlogged,
                         failures,
                         totals,
@@ -175,7 +175,7 @@ impl<'a> EventWriter<'a> {
                 printable(path)
             )?;
         }
-        for Failure { trouble, fate } in &failures {
+        for FailedDirectory { trouble, fate } in &failures {
             let (errors, directory) = (
                 counted(trouble.count, "error"),
                 printable(&trouble.directory),

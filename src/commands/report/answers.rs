@@ -12,26 +12,26 @@ pub const MOST_LISTED: usize = 1000;
 /// The output of `report`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Report {
+pub struct FleetReport {
     /// Deletions and removals before this are left out.
     pub since: Option<String>,
     /// The closest to full first, and those with no scan last.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<NodeSummary>,
     pub deleted: Deleted,
     pub leaks: Leaks,
-    pub stuck: Stuck,
+    pub stuck: StuckScratch,
     pub live_removals: LiveRemovals,
-    pub totals: Totals,
+    pub totals: FleetTotals,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Amount {
+pub struct DirectoryTotal {
     pub directories: u64,
     pub bytes: u64,
 }
 
-impl Amount {
+impl DirectoryTotal {
     /// Counts one more directory. The sum saturates, since the figures come from files and may be anything.
     pub fn add(&mut self, bytes: u64) {
         self.merge(Self {
@@ -48,13 +48,13 @@ impl Amount {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Totals {
+pub struct FleetTotals {
     pub nodes: usize,
     pub stale_nodes: usize,
     /// The scratch in each node's latest scan, without leftovers.
     #[serde(flatten)]
-    pub scratch: Amount,
-    pub by_verdict: BTreeMap<Verdict, Amount>,
+    pub scratch: DirectoryTotal,
+    pub by_verdict: BTreeMap<Verdict, DirectoryTotal>,
     /// Scans that were left out for a later one of the same node.
     pub superseded_scans: u64,
     pub journal_lines: u64,
@@ -63,7 +63,7 @@ pub struct Totals {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Node {
+pub struct NodeSummary {
     pub host: String,
     /// The time of its latest scan. For a scan by the first release, this is when its file was written.
     pub scan_time: Option<String>,
@@ -76,7 +76,7 @@ pub struct Node {
     #[serde(skip)]
     pub age: Option<std::time::Duration>,
     /// The filesystem that is closest to running out of bytes or of inodes.
-    pub fullest: Option<Disk>,
+    pub fullest: Option<DiskUsage>,
     pub scratch_bytes: u64,
     pub reclaimable_bytes: u64,
     /// What is `unknown` or `served`.
@@ -86,7 +86,7 @@ pub struct Node {
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Disk {
+pub struct DiskUsage {
     /// Its mount point.
     pub path: String,
     pub used_percent: f64,
@@ -94,7 +94,7 @@ pub struct Disk {
     pub free_bytes: u64,
 }
 
-impl Disk {
+impl DiskUsage {
     /// The higher of its two percentages.
     pub fn fullness(&self) -> f64 {
         self.used_percent.max(self.inodes_used_percent)
@@ -106,14 +106,14 @@ impl Disk {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Deleted {
     #[serde(flatten)]
-    pub all: Amount,
-    pub last_24_hours: Amount,
+    pub all: DirectoryTotal,
+    pub last_24_hours: DirectoryTotal,
     /// How many removals failed, or were cut short.
     pub failures: u64,
     /// By the code of the deciding proof.
-    pub by_reason: BTreeMap<String, Amount>,
+    pub by_reason: BTreeMap<String, DirectoryTotal>,
     /// By the date in UTC.
-    pub by_day: BTreeMap<String, Amount>,
+    pub by_day: BTreeMap<String, DirectoryTotal>,
     /// Newest first, and at most 1,000.
     pub latest: Vec<Deletion>,
 }
@@ -151,7 +151,7 @@ pub struct ApplicationLeak {
     /// Given only if the name is not known.
     pub app_id: Option<String>,
     #[serde(flatten)]
-    pub leak: Leak,
+    pub leak: LeakTotals,
 }
 
 #[derive(Serialize)]
@@ -160,12 +160,12 @@ pub struct UserLeak {
     /// The submitter, or else the account that owns the files.
     pub user: String,
     #[serde(flatten)]
-    pub leak: Leak,
+    pub leak: LeakTotals,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Leak {
+pub struct LeakTotals {
     /// The sum of the next two.
     pub bytes: u64,
     /// The bytes that a scan proved dead, and that no journal says were deleted.
@@ -177,23 +177,23 @@ pub struct Leak {
 /// The scratch that is `unknown` or `served`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Stuck {
+pub struct StuckScratch {
     pub unknown_bytes: u64,
     pub served_bytes: u64,
     /// Biggest first.
-    pub causes: Vec<Cause>,
+    pub causes: Vec<StuckCause>,
     /// How much more `clean --delete` would free with each setting, biggest first.
     pub settings: Vec<Setting>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Cause {
+pub struct StuckCause {
     pub verdict: Verdict,
     /// The code of the deciding reason.
     pub code: String,
     #[serde(flatten)]
-    pub amount: Amount,
+    pub amount: DirectoryTotal,
 }
 
 #[derive(Serialize)]
@@ -215,7 +215,7 @@ pub struct LiveRemovals {
     /// How often `watch` said that events are missing.
     pub gaps: u64,
     /// The 1,000 that took most, most first.
-    pub removers: Vec<Remover>,
+    pub removers: Vec<RemoverGroup>,
     /// Newest first, and at most 1,000.
     pub latest: Vec<LiveRemoval>,
 }
@@ -223,7 +223,7 @@ pub struct LiveRemovals {
 /// The removals by all processes with the same name, parent's name and user.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Remover {
+pub struct RemoverGroup {
     pub command: Option<String>,
     pub parent_command: Option<String>,
     pub uid: Option<u32>,

@@ -1,8 +1,8 @@
 //! Adds up records as they are read, each once, so that no file stays in memory.
 
 use super::answers::{Deleted, Deletion, LiveRemoval, LiveRemovals, MOST_LISTED};
-use super::leaks::{Label, Share};
-use super::snapshot::{Snapshot, hash_of};
+use super::leaks::{LeakLabel, LeakShare};
+use super::scan_summary::{ScanSummary, hash_of};
 use crate::model::Time;
 use crate::records::events::event::EventKind;
 use crate::records::events::reader::StoredEvent;
@@ -22,8 +22,8 @@ pub fn is_in_the_future(time: Time, now: Time) -> bool {
 /// What was read about one node. It is kept under the host's name, or under the file's if the records name
 /// none.
 #[derive(Default)]
-pub struct Known {
-    pub latest: Option<Snapshot>,
+pub struct NodeRecords {
+    pub latest: Option<ScanSummary>,
     pub deleted_bytes: u64,
     /// The hashes of the paths that were deleted, also before `--since`.
     pub gone: HashSet<u64>,
@@ -34,7 +34,7 @@ pub type RemoverKey = (Option<String>, Option<String>, Option<u32>);
 
 /// What one kind of remover has taken from running jobs.
 #[derive(Default)]
-pub struct Removals {
+pub struct RemoverTally {
     pub directories: u64,
     pub nodes: BTreeSet<String>,
     pub last: Time,
@@ -45,17 +45,17 @@ pub struct Removals {
 pub struct Collection {
     pub now: Time,
     pub since: Option<Time>,
-    pub nodes: BTreeMap<String, Known>,
+    pub nodes: BTreeMap<String, NodeRecords>,
     /// For each name that a file gives, the hosts that the records in such files name.
     pub hosts_by_file_name: BTreeMap<String, BTreeSet<String>>,
     pub superseded_scans: u64,
     pub journal_lines: u64,
     pub event_lines: u64,
     pub deleted: Deleted,
-    pub deleted_by_application: HashMap<Label, Share>,
-    pub deleted_by_user: HashMap<Label, Share>,
+    pub deleted_by_application: HashMap<LeakLabel, LeakShare>,
+    pub deleted_by_user: HashMap<LeakLabel, LeakShare>,
     pub live_removals: LiveRemovals,
-    pub removers: BTreeMap<RemoverKey, Removals>,
+    pub removers: BTreeMap<RemoverKey, RemoverTally>,
     /// The hashes of the records counted so far, since a rotated file is often gathered under two names.
     counted: HashSet<u64>,
 }
@@ -82,10 +82,10 @@ impl Collection {
     }
 
     /// Keeps `scan` if it is the node's latest. One that is dated in the future loses to any that is not.
-    pub fn add_scan(&mut self, node: String, scan: Snapshot) {
+    pub fn add_scan(&mut self, node: String, scan: ScanSummary) {
         let latest = &mut self.nodes.entry(node).or_default().latest;
         self.superseded_scans += u64::from(latest.is_some());
-        let rank = |scan: &Snapshot| {
+        let rank = |scan: &ScanSummary| {
             (
                 !is_in_the_future(scan.time, self.now),
                 scan.time,
@@ -133,7 +133,7 @@ impl Collection {
         // Cap the parts at what was freed, since hard links and open files can make them add up to more.
         let mut rest = bytes;
         for removal in &removals {
-            let share = Share {
+            let share = LeakShare {
                 on_disk: 0,
                 deleted: removal.bytes.min(rest),
                 directories: 1,
@@ -146,8 +146,8 @@ impl Collection {
                 continue;
             }
             let application =
-                Label::of_application(removal.app_name.as_deref(), removal.app_id.as_deref());
-            let user = Label::Name(removal.submitter.as_deref().unwrap_or(&owner).into());
+                LeakLabel::of_application(removal.app_name.as_deref(), removal.app_id.as_deref());
+            let user = LeakLabel::Name(removal.submitter.as_deref().unwrap_or(&owner).into());
             self.deleted_by_application
                 .entry(application)
                 .or_default()

@@ -1,25 +1,25 @@
 //! Turns the sums of all that was read into the report.
 
 use super::answers::{
-    Amount, ApplicationLeak, Cause, Disk, Leaks, MOST_LISTED, Node, Remover, Report, Setting,
-    Stuck, Totals, UserLeak,
+    ApplicationLeak, DirectoryTotal, DiskUsage, FleetReport, FleetTotals, Leaks, MOST_LISTED,
+    NodeSummary, RemoverGroup, Setting, StuckCause, StuckScratch, UserLeak,
 };
-use super::collection::{Collection, Known, is_in_the_future};
-use super::leaks::{Label, Share, rank};
-use super::snapshot::{Dead, Snapshot};
+use super::collection::{Collection, NodeRecords, is_in_the_future};
+use super::leaks::{LeakLabel, LeakShare, rank};
+use super::scan_summary::{DeadDir, ScanSummary};
 use crate::model::{Time, Verdict};
 use crate::named::Named;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
-type States = BTreeMap<(Verdict, String), Amount>;
+type States = BTreeMap<(Verdict, String), DirectoryTotal>;
 
 fn is_stuck(verdict: Verdict) -> bool {
     matches!(verdict, Verdict::Unknown | Verdict::Served)
 }
 
-pub fn conclude(mut all: Collection, stale_after: Duration) -> Report {
+pub fn conclude(mut all: Collection, stale_after: Duration) -> FleetReport {
     join_old_records_to_their_hosts(&mut all);
     all.keep_the_newest();
     let nodes = all
@@ -27,31 +27,31 @@ pub fn conclude(mut all: Collection, stale_after: Duration) -> Report {
         .iter()
         .map(|(host, known)| node(host, known, all.now, stale_after));
     let mut nodes = Vec::from_iter(nodes);
-    let fullness = |node: &Node| node.fullest.as_ref().map_or(-1.0, Disk::fullness);
+    let fullness = |node: &NodeSummary| node.fullest.as_ref().map_or(-1.0, DiskUsage::fullness);
     nodes.sort_by(|a, b| fullness(b).total_cmp(&fullness(a)));
 
     let states = states(&all);
     let mut by_verdict = BTreeMap::from_iter(
         Verdict::ALL
             .iter()
-            .map(|verdict| (*verdict, Amount::default())),
+            .map(|verdict| (*verdict, DirectoryTotal::default())),
     );
-    let mut scratch = Amount::default();
+    let mut scratch = DirectoryTotal::default();
     for ((verdict, _), amount) in &states {
         by_verdict.entry(*verdict).or_default().merge(*amount);
         scratch.merge(*amount);
     }
     all.live_removals.removers = removers(&all);
-    Report {
+    FleetReport {
         since: all.since.map(Time::rfc3339),
         leaks: leaks(&all),
-        stuck: Stuck {
+        stuck: StuckScratch {
             unknown_bytes: by_verdict[&Verdict::Unknown].bytes,
             served_bytes: by_verdict[&Verdict::Served].bytes,
             causes: causes(states),
             settings: settings(&all),
         },
-        totals: Totals {
+        totals: FleetTotals {
             nodes: nodes.len(),
             stale_nodes: nodes.iter().filter(|node| node.stale).count(),
             scratch,
@@ -99,11 +99,11 @@ fn join_old_records_to_their_hosts(all: &mut Collection) {
     }
 }
 
-fn scans(all: &Collection) -> impl Iterator<Item = &Snapshot> {
+fn scans(all: &Collection) -> impl Iterator<Item = &ScanSummary> {
     all.nodes.values().filter_map(|known| known.latest.as_ref())
 }
 
-fn node(host: &str, known: &Known, now: Time, stale_after: Duration) -> Node {
+fn node(host: &str, known: &NodeRecords, now: Time, stale_after: Duration) -> NodeSummary {
     let scan = known.latest.as_ref();
     let age = scan
         .filter(|scan| !is_in_the_future(scan.time, now))
@@ -118,7 +118,7 @@ fn node(host: &str, known: &Known, now: Time, stale_after: Duration) -> Node {
         let counted = own.chain(shared).filter(|(verdict, _)| counts(*verdict));
         counted.map(|(_, bytes)| bytes).fold(0, u64::saturating_add)
     };
-    Node {
+    NodeSummary {
         host: host.into(),
         scan_time: scan.map(|scan| scan.time.rfc3339()),
         scan_file: scan.and_then(|scan| Some(scan.file.as_ref()?.to_string_lossy().into())),
@@ -152,11 +152,11 @@ fn states(all: &Collection) -> States {
     states
 }
 
-fn causes(states: States) -> Vec<Cause> {
+fn causes(states: States) -> Vec<StuckCause> {
     let stuck = states
         .into_iter()
         .filter(|((verdict, _), _)| is_stuck(*verdict));
-    let mut causes = Vec::from_iter(stuck.map(|((verdict, code), amount)| Cause {
+    let mut causes = Vec::from_iter(stuck.map(|((verdict, code), amount)| StuckCause {
         verdict,
         code,
         amount,
@@ -184,12 +184,12 @@ fn settings(all: &Collection) -> Vec<Setting> {
 }
 
 fn leaks(all: &Collection) -> Leaks {
-    let application = |(label, leak): (&Label, _)| ApplicationLeak {
+    let application = |(label, leak): (&LeakLabel, _)| ApplicationLeak {
         app_name: label.name(),
         app_id: label.id(),
         leak,
     };
-    let user = |(label, leak): (&Label, _)| UserLeak {
+    let user = |(label, leak): (&LeakLabel, _)| UserLeak {
         user: label.name().unwrap_or_default(),
         leak,
     };
@@ -206,16 +206,16 @@ fn leaks(all: &Collection) -> Leaks {
 /// was deleted counts only as deleted.
 fn shares<'a>(
     all: &'a Collection,
-    deleted: &'a HashMap<Label, Share>,
-    label_of: fn(&Dead) -> u32,
-) -> Vec<(&'a Label, Share)> {
+    deleted: &'a HashMap<LeakLabel, LeakShare>,
+    label_of: fn(&DeadDir) -> u32,
+) -> Vec<(&'a LeakLabel, LeakShare)> {
     // Allocate it once: growing it would hold two copies of the largest list that there is.
     let most = deleted.len() + scans(all).map(|scan| scan.labels.len()).sum::<usize>();
     let mut shares = Vec::with_capacity(most);
     shares.extend(deleted.iter().map(|(label, share)| (label, *share)));
     // A shared directory counts only for the first node that has it, and not at all if any node deleted it.
     let mut shared_seen = HashSet::new();
-    let is_gone_anywhere = |dead: &Dead| {
+    let is_gone_anywhere = |dead: &DeadDir| {
         all.nodes
             .values()
             .any(|known| known.gone.contains(&dead.path_hash))
@@ -224,16 +224,16 @@ fn shares<'a>(
         let Some(scan) = &known.latest else {
             continue;
         };
-        let mut by_label = vec![Share::default(); scan.labels.len()];
+        let mut by_label = vec![LeakShare::default(); scan.labels.len()];
         for dead in &scan.dead {
             // Check its parents too, since the first release's journal names only the outermost directory
             // deleted.
-            let mut with_holders =
-                std::iter::successors(Some(dead), |it| Some(&scan.dead[it.holder? as usize]));
+            let mut with_parents =
+                std::iter::successors(Some(dead), |it| Some(&scan.dead[it.parent? as usize]));
             let is_counted_elsewhere =
                 dead.is_shared && (!shared_seen.insert(dead.path_hash) || is_gone_anywhere(dead));
-            if !is_counted_elsewhere && !with_holders.any(|it| known.gone.contains(&it.path_hash)) {
-                by_label[label_of(dead) as usize].add(Share {
+            if !is_counted_elsewhere && !with_parents.any(|it| known.gone.contains(&it.path_hash)) {
+                by_label[label_of(dead) as usize].add(LeakShare {
                     on_disk: dead.bytes,
                     deleted: 0,
                     directories: 1,
@@ -250,11 +250,11 @@ fn shares<'a>(
     shares
 }
 
-fn removers(all: &Collection) -> Vec<Remover> {
+fn removers(all: &Collection) -> Vec<RemoverGroup> {
     let removers = all
         .removers
         .iter()
-        .map(|((command, parent, uid), removals)| Remover {
+        .map(|((command, parent, uid), removals)| RemoverGroup {
             command: command.clone(),
             parent_command: parent.clone(),
             uid: *uid,

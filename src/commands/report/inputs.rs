@@ -34,7 +34,7 @@ impl Input {
 }
 
 /// True for an HTML or a hidden file: the page of an earlier report, or an editor's or a copier's own file.
-fn is_passed_over(name: &OsStr) -> bool {
+fn is_ignored(name: &OsStr) -> bool {
     let is_a_page = Path::new(name)
         .extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("html"));
@@ -75,7 +75,7 @@ fn files_at(path: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
         .min_depth(1)
         .max_depth(DEEPEST)
         .into_iter();
-    for found in walk.filter_entry(|entry| !is_passed_over(entry.file_name())) {
+    for found in walk.filter_entry(|entry| !is_ignored(entry.file_name())) {
         beat();
         match found {
             Ok(entry) if Kind::of_name(entry.file_name().as_encoded_bytes()).is_some() => {

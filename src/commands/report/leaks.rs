@@ -1,18 +1,18 @@
 //! Who leaks most: what is dead on disk now, and what sparkdirs has deleted.
 
-use super::answers::{Leak, MOST_LISTED};
+use super::answers::{LeakTotals, MOST_LISTED};
 use std::cmp::Reverse;
 
 /// What leaks are grouped by: an application or a user.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Label {
+pub enum LeakLabel {
     Name(Box<str>),
     /// The id of an application whose name is not known.
     Id(Box<str>),
     Nothing,
 }
 
-impl Label {
+impl LeakLabel {
     pub fn of_application(name: Option<&str>, id: Option<&str>) -> Self {
         match (name, id) {
             (Some(name), _) => Self::Name(name.into()),
@@ -38,13 +38,13 @@ impl Label {
 
 /// The bytes and directories that count towards one label's leak.
 #[derive(Clone, Copy, Default)]
-pub struct Share {
+pub struct LeakShare {
     pub on_disk: u64,
     pub deleted: u64,
     pub directories: u64,
 }
 
-impl Share {
+impl LeakShare {
     pub fn add(&mut self, other: Self) {
         self.on_disk = self.on_disk.saturating_add(other.on_disk);
         self.deleted = self.deleted.saturating_add(other.deleted);
@@ -58,7 +58,9 @@ impl Share {
 
 /// Adds up the shares by label, and returns the largest sums. It sorts in place, which takes half the memory of
 /// a map when every run of a job has a name of its own.
-pub fn rank(mut shares: Vec<(&Label, Share)>) -> impl Iterator<Item = (&Label, Leak)> {
+pub fn rank(
+    mut shares: Vec<(&LeakLabel, LeakShare)>,
+) -> impl Iterator<Item = (&LeakLabel, LeakTotals)> {
     shares.sort_unstable_by_key(|(label, _)| *label);
     shares.dedup_by(|(label, share), (kept_label, kept)| {
         let is_the_same = label == kept_label;
@@ -70,7 +72,7 @@ pub fn rank(mut shares: Vec<(&Label, Share)>) -> impl Iterator<Item = (&Label, L
     shares.retain(|(_, share)| share.bytes() > 0);
     shares.sort_unstable_by_key(|(label, share)| (Reverse(share.bytes()), *label));
     shares.into_iter().take(MOST_LISTED).map(|(label, share)| {
-        let leak = Leak {
+        let leak = LeakTotals {
             bytes: share.bytes(),
             on_disk_bytes: share.on_disk,
             deleted_bytes: share.deleted,

@@ -11,8 +11,8 @@ pub mod layout;
 mod leaks;
 mod page;
 mod reading;
+mod scan_summary;
 mod sections;
-mod snapshot;
 
 use crate::fs::output::{Readers, replace, write_failure};
 use crate::fs::{Links, host_name};

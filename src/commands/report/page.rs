@@ -1,14 +1,19 @@
 //! The report as one HTML file. Job users choose the names in it, so all text goes through the template's
 //! escaping, and the page's own policy forbids every fetch and every script but ours.
 
-use super::answers::Report;
+use super::answers::FleetReport;
 use super::layout::{Chart, Section};
 use super::sections::headline;
 use crate::model::{Problem, Time, Verdict, printable, size_text};
 use crate::output::table::{Cell, Table, left};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub fn render(report: &Report, sections: &[Section], problems: &[Problem], now: Time) -> String {
+pub fn render(
+    report: &FleetReport,
+    sections: &[Section],
+    problems: &[Problem],
+    now: Time,
+) -> String {
     let nonce = uuid::Uuid::new_v4().simple().to_string();
     let policy = format!(
         "default-src 'none'; img-src data:; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'"
@@ -60,7 +65,7 @@ fn skipped(problems: &[Problem]) -> Option<Section> {
     })
 }
 
-fn tiles(report: &Report) -> Markup {
+fn tiles(report: &FleetReport) -> Markup {
     let (totals, stuck) = (&report.totals, &report.stuck);
     let or_dash = |was_read: bool, text: String| if was_read { text } else { "–".into() };
     let tiles = [

@@ -2,7 +2,7 @@
 
 use super::collection::Collection;
 use super::inputs::Input;
-use super::snapshot::Snapshot;
+use super::scan_summary::ScanSummary;
 use crate::evidence::logs::{is_pipe, open_pipe};
 use crate::fs::{Links, Pulse, cause, cores, lock, now};
 use crate::host::{FileReader, Host, is_gone};
@@ -21,7 +21,7 @@ const MOST_READERS: usize = 8;
 const DAMAGED_LINES_NAMED: usize = 5;
 
 /// The state that the reader threads share.
-struct Work {
+struct ReadState {
     /// The inputs still to read, with their positions, in reverse order.
     waiting: Mutex<Vec<(usize, Input)>>,
     /// For each input, what is wrong with it. `None` until it has been read.
@@ -31,7 +31,7 @@ struct Work {
 
 /// Adds the records of every input to `collection`, and returns what had to be skipped.
 pub fn read_all(inputs: Vec<Input>, collection: &mut Collection, round: &Round) -> Vec<Problem> {
-    let work = Arc::new(Work {
+    let work = Arc::new(ReadState {
         waiting: Mutex::new(inputs.iter().cloned().enumerate().rev().collect()),
         faults: Mutex::new(vec![None; inputs.len()]),
         collection: Mutex::new(std::mem::take(collection)),
@@ -151,10 +151,10 @@ pub fn add(
 ) {
     match record {
         Record::Scan(time, scan) => {
-            let snapshot = Snapshot::new(&scan, time.unwrap_or(written), file);
+            let scan_summary = ScanSummary::new(&scan, time.unwrap_or(written), file);
             let mut collection = lock(collection);
             let node = collection.node_for(scan.host.as_deref(), file_name);
-            collection.add_scan(node, snapshot);
+            collection.add_scan(node, scan_summary);
         }
         Record::Journal(time, line) => {
             let mut collection = lock(collection);

@@ -3,7 +3,7 @@
 //! Each executor keeps a connection to its driver. So if every connection to the driver comes from a process
 //! that we can see, and the directories of each such executor were counted, then none was missed.
 
-use super::claims::Claims;
+use super::attributions::Attributions;
 use crate::host::{Host, Linux, Process};
 use crate::model::{Jvm, ProcessId};
 use crate::spark::command_line::submit_options;
@@ -26,7 +26,7 @@ pub struct Executors {
     /// The executors here that were connected to such a driver, and had made their directories.
     connected: HashSet<ProcessId>,
     /// For each of a driver's sockets, how many surveys found no process here at its other end.
-    strangers: HashMap<u64, u32>,
+    unknown_peers: HashMap<u64, u32>,
 }
 
 fn has_option(jvm: &Process, name: &str, is_wanted: fn(&str) -> bool) -> bool {
@@ -93,28 +93,28 @@ impl Executors {
                             .find(|jvm| jvm.id == *peer && has_blocks(jvm))
                             .map(|jvm| jvm.id),
                     ),
-                    None => *self.strangers.entry(end.socket).or_default() += 1,
+                    None => *self.unknown_peers.entry(end.socket).or_default() += 1,
                 }
             }
         }
     }
 
     /// Why some of the job's scratch may not have been counted.
-    pub fn out_of_sight(&self, claims: &Claims) -> Option<&'static str> {
-        let has_strangers = self
-            .strangers
+    pub fn out_of_sight(&self, attributions: &Attributions) -> Option<&'static str> {
+        let has_unknown_peers = self
+            .unknown_peers
             .values()
             .any(|surveys| *surveys >= SURVEYS_TO_BE_SURE);
         if self.submits_in_cluster_mode {
             Some("in cluster mode the driver and its executors run out of sight")
-        } else if has_strangers || self.uses_a_cluster && self.connected.is_empty() {
+        } else if has_unknown_peers || self.uses_a_cluster && self.connected.is_empty() {
             Some(
                 "executors of the job ran on another host, or as processes that cannot be seen from here",
             )
         } else if !self
             .connected
             .iter()
-            .all(|executor| claims.counts_blocks_of(*executor))
+            .all(|executor| attributions.counts_blocks_of(*executor))
         {
             Some(
                 "the directories of an executor on this host were not counted; give the Worker's local directories as PATHs",

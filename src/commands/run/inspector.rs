@@ -1,6 +1,6 @@
 //! The checks that read the job's files and logs. They may take long, so they run beside the sampling.
 
-use super::moments::{MOST_KEPT, Violations};
+use super::sample_checks::{MOST_KEPT, Violations};
 use crate::checks::assertions::missing;
 use crate::checks::integrity;
 use crate::checks::outcome::{Checked, Violation};
@@ -50,7 +50,7 @@ impl Inspector {
             if blocks_later < checked.blocks {
                 checked.violations.clear();
             }
-            pass_over_what_rm_is_at(&mut checked.violations, selection);
+            ignore_dirs_being_removed(&mut checked.violations, selection);
         }
         if self.reads_logs {
             checked.violations.extend(self.read_logs(selection));
@@ -85,7 +85,7 @@ impl Inspector {
 
 /// Drops the violations in directories that a live `rm` names. Spark removes a directory with `rm -rf`, which
 /// can spend seconds on one large file.
-fn pass_over_what_rm_is_at(violations: &mut Vec<Violation>, selection: &Selection) {
+fn ignore_dirs_being_removed(violations: &mut Vec<Violation>, selection: &Selection) {
     let arguments = selection.study.round.supervisor.call(|| {
         let removers = Glance::at_all().into_iter().filter(|it| it.command == "rm");
         let removers = removers.filter_map(|it| Linux.process(it.id.pid));

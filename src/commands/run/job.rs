@@ -1,6 +1,6 @@
 //! Starts the job, passes signals on to it, and waits for its last process.
 
-use super::family::Family;
+use super::process_tree::ProcessTree;
 use crate::fs::with_inherited_limit;
 use crate::host::Glance;
 use crate::model::ProcessId;
@@ -37,7 +37,7 @@ pub enum Exit {
     Signal(i32),
 }
 
-pub struct Ending {
+pub struct JobEnding {
     pub exit: Exit,
     pub exited_at: Instant,
     /// The signal that ended, or was meant to end, what the command left running.
@@ -47,7 +47,7 @@ pub struct Ending {
     pub still_running: Option<String>,
 }
 
-impl Ending {
+impl JobEnding {
     /// The status to exit with if the job failed or was cut short.
     pub fn failure(&self) -> Option<Status> {
         match self.exit {
@@ -60,7 +60,7 @@ impl Ending {
 
 /// How long to wait for the processes that the command leaves running.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum WaitLimit {
     UntilTheLast,
     /// No longer than [`GRACE`], since a build tool's daemon may never end.
     ForTheGrace,
@@ -74,7 +74,7 @@ struct Caught {
 
 /// This process as the job's parent: it starts the job, passes signals on, and collects its processes.
 pub struct Parent {
-    pub family: Family,
+    pub process_tree: ProcessTree,
     caught: Receiver<Caught>,
 }
 
@@ -101,7 +101,7 @@ impl Parent {
             }
         })?;
         Ok(Self {
-            family: Family::before_the_job(),
+            process_tree: ProcessTree::before_the_job(),
             caught,
         })
     }
@@ -125,7 +125,7 @@ impl Parent {
         })
     }
 
-    pub fn wait_for(&self, command: Pid, patience: Patience) -> Ending {
+    pub fn wait_for(&self, command: Pid, wait_limit: WaitLimit) -> JobEnding {
         let (mut cancelled_by, mut was_interrupted_by_a_key) = (None, false);
         let exit = loop {
             if let (Some(exit), _) = collect_the_ended(command) {
@@ -149,14 +149,15 @@ impl Parent {
             let mut late = std::iter::from_fn(|| self.caught.recv_timeout(POLL).ok()).take(2);
             was_interrupted_by_a_key = late.any(|caught| caught.is_from_the_terminal);
         }
-        let mut ending = Ending {
+        let mut ending = JobEnding {
             exit,
             exited_at: Instant::now(),
             cut_short_by: None,
             was_interrupted_by_a_key,
             still_running: None,
         };
-        ending.still_running = self.wait_for_the_rest(command, patience, cancelled_by, &mut ending);
+        ending.still_running =
+            self.wait_for_the_rest(command, wait_limit, cancelled_by, &mut ending);
         ending
     }
 
@@ -165,18 +166,18 @@ impl Parent {
     fn wait_for_the_rest(
         &self,
         command: Pid,
-        patience: Patience,
+        wait_limit: WaitLimit,
         mut cancelled_by: Option<i32>,
-        ending: &mut Ending,
+        ending: &mut JobEnding,
     ) -> Option<String> {
         let start = Instant::now();
-        let mut deadline = (patience == Patience::ForTheGrace).then(|| start + GRACE);
+        let mut deadline = (wait_limit == WaitLimit::ForTheGrace).then(|| start + GRACE);
         let (mut told, mut has_said_so) = (HashSet::<ProcessId>::new(), false);
         loop {
             let (_, has_children) = collect_the_ended(command);
-            let children = self.family.children();
+            let children = self.process_tree.children();
             // Trust `wait` over the list of children, since `/proc` may hide a process.
-            if !has_children || self.family.has_inherited_any() && children.is_empty() {
+            if !has_children || self.process_tree.has_inherited_any() && children.is_empty() {
                 return None;
             }
             if let Some(signal) = cancelled_by {

@@ -3,12 +3,12 @@
 //! Each *sample* lists the roots and measures what may be the job's. Some begin with a *survey*, whose evidence
 //! tells the job's directories from a neighbour's.
 
-use super::claims::{Claims, Company, Site, Whose};
+use super::attributions::{Attributions, Ownership, Site, SurveyProcesses};
 use super::executors::Executors;
-use super::family::Family;
-use super::moments::Moments;
-use super::places::Places;
-use super::timeline::{Sample, Timeline};
+use super::process_tree::ProcessTree;
+use super::sample_checks::PerSampleChecks;
+use super::search_folders::SearchFolders;
+use super::timeline::{SizeSample, Timeline};
 use crate::checks::rules::Rules;
 use crate::checks::selection::Selection;
 use crate::host::{Linux, Process};
@@ -31,7 +31,7 @@ const BETWEEN_SURVEYS: Duration = Duration::from_secs(1);
 const SURVEYS_TO_BE_SURE: u32 = 3;
 
 pub struct JobScratch {
-    family: Family,
+    process_tree: ProcessTree,
     lent: Vec<PathBuf>,
     sampler: Sampler<Part>,
     pub start: Instant,
@@ -41,36 +41,36 @@ pub struct JobScratch {
     /// What the latest sample took without its survey.
     pub walk_cost: Duration,
     /// For each of the job's JVMs, how many surveys found it with a block manager and no directory in view.
-    unhoused: HashMap<ProcessId, u32>,
-    pub places: Places,
-    pub claims: Claims,
+    jvms_without_dirs: HashMap<ProcessId, u32>,
+    pub search_folders: SearchFolders,
+    pub attributions: Attributions,
     pub executors: Executors,
     pub timeline: Timeline,
-    pub moments: Moments,
+    pub sample_checks: PerSampleChecks,
 }
 
 impl JobScratch {
     pub fn new(
-        places: Places,
-        family: Family,
+        search_folders: SearchFolders,
+        process_tree: ProcessTree,
         lent: &[PathBuf],
         rules: &Rules,
         interval: Duration,
     ) -> Self {
         Self {
-            family,
+            process_tree,
             lent: lent.into(),
             sampler: Sampler::new(interval),
             start: Instant::now(),
             latest: None,
             survey_cost: Duration::ZERO,
             walk_cost: Duration::ZERO,
-            unhoused: HashMap::new(),
-            places,
-            claims: Claims::default(),
+            jvms_without_dirs: HashMap::new(),
+            search_folders,
+            attributions: Attributions::default(),
             executors: Executors::default(),
             timeline: Timeline::new(interval),
-            moments: Moments::new(rules),
+            sample_checks: PerSampleChecks::new(rules),
         }
     }
 
@@ -78,7 +78,7 @@ impl JobScratch {
     pub fn sample(&mut self, round: &Round) -> Result<Arc<Snapshot>> {
         let began = self.start.elapsed();
         let round = &round.with_supervisor(round.supervisor.restarted().for_cached_trees(1));
-        let inventory = self.places.list(round);
+        let inventory = self.search_folders.list(round);
         let mut surveying = Duration::ZERO;
         let (mut study, surveyed) = match self.reusable_survey(&inventory) {
             Some(survey) => survey,
@@ -91,7 +91,7 @@ impl JobScratch {
         };
         let entries = study.inventory.entries.iter();
         let is_worth_walking =
-            Vec::from_iter(entries.map(|entry| self.claims.may_be_the_jobs(&entry.path)));
+            Vec::from_iter(entries.map(|entry| self.attributions.may_be_the_jobs(&entry.path)));
         self.sampler
             .measure(&mut study, round, |index| is_worth_walking[index]);
         if round.supervisor.signal().is_none() {
@@ -114,7 +114,7 @@ impl JobScratch {
         let mut selection = Selection::all(study);
         selection.indices.retain(|index| {
             let entry = &study.inventory.entries[*index];
-            self.claims.is_the_jobs(&entry.path) && !entry.has_vanished()
+            self.attributions.is_the_jobs(&entry.path) && !entry.has_vanished()
         });
         selection
     }
@@ -122,24 +122,26 @@ impl JobScratch {
     /// The job's outermost directories that are there, unless something outside the job is seen to need them.
     pub fn left_behind<'a>(&self, study: &'a Study) -> Vec<(usize, &'a Entry)> {
         let entries = &study.inventory.entries;
-        let is_handed_over = |index: usize| {
+        let is_needed_by_another = |index: usize| {
             let judgement = &study.judgements[index];
             let is_seen_in_use = judgement.reasons[0].code.class() == CodeClass::SeenInUse;
             // A process that came and went between two looks may well have been the job's.
             let is_an_outsiders = |pid| {
-                !self.claims.had_pid(pid)
-                    && self.claims.was_used_by_an_outsider(&entries[index].path)
+                !self.attributions.had_pid(pid)
+                    && self
+                        .attributions
+                        .was_used_by_an_outsider(&entries[index].path)
             };
             judgement.verdict == Verdict::Served
                 || is_seen_in_use && judgement.pid.is_none_or(is_an_outsiders)
         };
         let is_outermost = |entry: &Entry| {
             let holder = entry.parent.map(|parent| &entries[parent]);
-            holder.is_none_or(|holder| !self.claims.is_the_jobs(&holder.path))
+            holder.is_none_or(|holder| !self.attributions.is_the_jobs(&holder.path))
         };
         let selection = self.selection(study);
         let left = selection.entries().filter(|(index, entry)| {
-            is_outermost(entry) && !study.inventory.subtree(*index).any(is_handed_over)
+            is_outermost(entry) && !study.inventory.subtree(*index).any(is_needed_by_another)
         });
         left.collect()
     }
@@ -147,12 +149,12 @@ impl JobScratch {
     /// The job's JVMs whose block directories were never found.
     pub fn jvms_out_of_view(&self) -> impl Iterator<Item = ProcessId> {
         let for_sure = self
-            .unhoused
+            .jvms_without_dirs
             .iter()
             .filter(|(_, surveys)| **surveys >= SURVEYS_TO_BE_SURE);
         for_sure
             .map(|(jvm, _)| *jvm)
-            .filter(|jvm| !self.claims.housed.contains_key(jvm))
+            .filter(|jvm| !self.attributions.block_dirs_by_jvm.contains_key(jvm))
     }
 
     /// The latest survey and its time, unless it is stale or a new directory needs another.
@@ -161,12 +163,12 @@ impl JobScratch {
         let mut new = inventory
             .entries
             .iter()
-            .filter(|entry| self.places.is_new(entry));
+            .filter(|entry| self.search_folders.is_new(entry));
         // Survey again while a block directory is undecided: an open file can settle it, and is seen only by
         // looking often.
-        let is_unsettled = new.any(|entry| match self.claims.whose(&entry.path) {
+        let is_unsettled = new.any(|entry| match self.attributions.ownership(&entry.path) {
             None => true,
-            Some(whose) => whose == Whose::Undecided && entry.kind.holds_blocks(),
+            Some(ownership) => ownership == Ownership::Undecided && entry.kind.holds_blocks(),
         });
         let is_stale =
             surveyed.elapsed() > BETWEEN_SURVEYS.max(pace::SURVEYS.period(self.survey_cost));
@@ -178,9 +180,9 @@ impl JobScratch {
     }
 
     fn survey(&mut self, inventory: Inventory, round: &Round) -> Result<Snapshot> {
-        let before = self.family.census();
+        let before = self.process_tree.split();
         let study = self.sampler.survey(Listed::new(inventory, round))?;
-        let after = self.family.census();
+        let after = self.process_tree.split();
         let members = read_processes(
             after.members.iter().map(|member| member.id.pid).collect(),
             round,
@@ -189,9 +191,10 @@ impl JobScratch {
             return Ok(study);
         }
         let entries = &study.inventory.entries;
-        let new =
-            Vec::from_iter((0..entries.len()).filter(|index| self.places.is_new(&entries[*index])));
-        let company = Company {
+        let new = Vec::from_iter(
+            (0..entries.len()).filter(|index| self.search_folders.is_new(&entries[*index])),
+        );
+        let surveyed = SurveyProcesses {
             before: &before,
             after: &after,
             members: &members,
@@ -199,21 +202,21 @@ impl JobScratch {
         let site_of = |dir: &Path| {
             if self.lent.iter().any(|lent| dir.starts_with(lent)) {
                 Site::Lent
-            } else if self.places.is_elsewhere(dir) {
+            } else if self.search_folders.is_elsewhere(dir) {
                 Site::Elsewhere
             } else {
                 Site::UnderAPath
             }
         };
-        self.claims.update(&study, &new, &company, site_of);
-        self.places.learn_from(&members, round);
+        self.attributions.update(&study, &new, &surveyed, site_of);
+        self.search_folders.learn_from(&members, round);
         if let Ok(processes) = &study.evidence.facts.processes {
             let read = |pids| read_processes(pids, round);
             self.executors.survey(&members, &processes.jvms, read);
         }
         for jvm in study.judge.jvms_without_block_dirs() {
-            if self.claims.is_a_member(jvm) {
-                *self.unhoused.entry(jvm).or_default() += 1;
+            if self.attributions.is_a_member(jvm) {
+                *self.jvms_without_dirs.entry(jvm).or_default() += 1;
             }
         }
         Ok(study)
@@ -223,7 +226,7 @@ impl JobScratch {
         let mut dirs = Vec::new();
         for entry in &study.inventory.entries {
             if let Some(contents) = &entry.contents
-                && let Some((dir, _)) = self.claims.all.get_key_value(&*entry.path)
+                && let Some((dir, _)) = self.attributions.all.get_key_value(&*entry.path)
             {
                 let sizes = Contents {
                     by_kind: contents.by_kind.clone(),
@@ -233,11 +236,11 @@ impl JobScratch {
                 dirs.push((dir.clone(), sizes));
             }
         }
-        self.moments.check(&self.selection(study));
+        self.sample_checks.check(&self.selection(study));
         self.timeline.note_gap(self.start.elapsed());
-        let claims = &self.claims;
-        let counts = |dir: &Path| claims.may_be_the_jobs(dir);
-        self.timeline.add(Sample { at: began, dirs }, &counts);
+        let attributions = &self.attributions;
+        let counts = |dir: &Path| attributions.may_be_the_jobs(dir);
+        self.timeline.add(SizeSample { at: began, dirs }, &counts);
     }
 }
 

@@ -3,18 +3,18 @@
 //! This thread is the job's parent, and does nothing that could hang while the job runs. A second takes
 //! the samples, and hands some of them to a third, which reads the files.
 
-mod claims;
+mod attributions;
+mod cleanup;
 mod executors;
-mod family;
-mod findings;
+mod final_checks;
 mod inspector;
 mod job;
 pub mod job_scratch;
 mod lent;
-mod moments;
-mod places;
+mod process_tree;
 pub mod report;
-mod take_back;
+mod sample_checks;
+mod search_folders;
 mod timeline;
 mod words;
 
@@ -32,13 +32,14 @@ use crate::output::watchdog::Watchdog;
 use crate::reclaim::options::CleanOptions;
 use crate::study::{Round, Snapshot};
 use anyhow::{Result, anyhow, ensure};
-use findings::Findings;
+use cleanup::{CleanupResult, clean_lent};
+use final_checks::FinalChecks;
 use inspector::Inspector;
-use job::{Ending, Exit, Parent, Patience};
+use job::{Exit, JobEnding, Parent, WaitLimit};
 use job_scratch::JobScratch;
 use lent::Lent;
-use places::Places;
-use report::{Job, Kept, LocalDir, Run, Seen};
+use report::{Job, JobSummary, Kept, LocalDir, RunReport};
+use search_folders::SearchFolders;
 use signal_hook::consts::{SIGCHLD, SIGINT};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -47,7 +48,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
-use take_back::{TakenBack, take_back};
 
 pub const USUAL_INTERVAL: Duration = Duration::from_millis(100);
 const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(3600);
@@ -67,7 +67,7 @@ pub struct Options {
 }
 
 /// A sample, and the indices of the job's directories in it.
-type Specimen = (Arc<Snapshot>, Vec<usize>);
+type SampleToInspect = (Arc<Snapshot>, Vec<usize>);
 
 pub fn run(
     options: &Options,
@@ -97,25 +97,25 @@ pub fn run(
     let lent_paths = Vec::from_iter(lent.iter().map(|lent| lent.path.clone()));
     let roots = if paths.is_empty() { &lent_paths } else { paths };
 
-    let places = Places::before_the_job(roots, &round);
+    let search_folders = SearchFolders::before_the_job(roots, &round);
     let mut scratch = JobScratch::new(
-        places,
-        parent.family.clone(),
+        search_folders,
+        parent.process_tree.clone(),
         &lent_paths,
         rules,
         options.interval,
     );
-    scratch.claims.assume_visible = round.settings.policy.assume_visible;
+    scratch.attributions.assume_visible = round.settings.policy.assume_visible;
     let mut inspector = Inspector::new(rules);
     let started = round.host().now();
-    let patience = if lent.is_empty() {
-        Patience::ForTheGrace
+    let wait_limit = if lent.is_empty() {
+        WaitLimit::ForTheGrace
     } else {
-        Patience::UntilTheLast
+        WaitLimit::UntilTheLast
     };
     let variables = lent::variables(&lent, &round);
     let run_the_job = || match parent.start(&options.command, &variables) {
-        Ok(pid) => parent.wait_for(pid, patience),
+        Ok(pid) => parent.wait_for(pid, wait_limit),
         Err(error) => failed_start(&options.command[0], error),
     };
     let ending = while_watching(
@@ -125,12 +125,12 @@ pub fn run(
         &round,
         options.interval,
     );
-    let ending = ending.inspect_err(|_| lent.iter().for_each(take_back::remove_unused))?;
+    let ending = ending.inspect_err(|_| lent.iter().for_each(cleanup::remove_unused))?;
     let job = Job::new(&options.command[0], &ending, scratch.start);
 
     let (study, refusal) = last_sample(&mut scratch, &round)?;
     inspector.inspect(&scratch.selection(&study));
-    let mut checked = findings::so_far(&mut scratch, inspector, rules);
+    let mut checked = final_checks::found_while_running(&mut scratch, inspector, rules);
     checked
         .problems
         .extend(refusal.map(|why| Problem::new(&roots[0], why)));
@@ -139,7 +139,7 @@ pub fn run(
             format!("the command left {who} running, and what that does later is not checked");
         checked.notes.push(Problem::new(&roots[0], message));
     }
-    let mut checked = Findings {
+    let mut checked = FinalChecks {
         scratch: &scratch,
         study: &study,
         rules,
@@ -148,9 +148,9 @@ pub fn run(
         checked,
     }
     .conclude();
-    let mut seen = Seen::new(job, &scratch, &study, started);
-    let taken = if options.clean.delete {
-        take_back(
+    let mut seen = JobSummary::new(job, &scratch, &study, started);
+    let cleaned = if options.clean.delete {
+        clean_lent(
             &lent,
             ending.still_running.as_deref(),
             &options.clean,
@@ -160,12 +160,12 @@ pub fn run(
         let kept = lent_paths
             .iter()
             .map(|path| Problem::new(path, "nothing is deleted with --dry-run or --min-age"));
-        TakenBack {
+        CleanupResult {
             kept: kept.collect(),
-            ..TakenBack::default()
+            ..CleanupResult::default()
         }
     };
-    note_what_stays(&lent, taken, &mut seen, &mut checked);
+    note_what_stays(&lent, cleaned, &mut seen, &mut checked);
 
     if ending.failure().is_some() {
         checked.failure_of_the_job = Some(format!("{} {}", seen.job.program, seen.ending()));
@@ -193,14 +193,14 @@ fn cannot_start(error: io::Error) -> anyhow::Error {
     anyhow!("cannot start: {}", cause(error))
 }
 
-fn failed_start(program: &OsString, error: io::Error) -> Ending {
+fn failed_start(program: &OsString, error: io::Error) -> JobEnding {
     let is_missing = error.kind() == io::ErrorKind::NotFound;
     warn(format!(
         "cannot run {}: {}",
         program.display(),
         cause(error)
     ));
-    Ending {
+    JobEnding {
         exit: Exit::Code(if is_missing { NOT_FOUND } else { CANNOT_RUN }),
         exited_at: Instant::now(),
         cut_short_by: None,
@@ -212,25 +212,25 @@ fn failed_start(program: &OsString, error: io::Error) -> Ending {
 /// Runs the job while one thread samples and another inspects. It fails, before the job is started, if those
 /// cannot be started.
 fn while_watching(
-    run_the_job: impl FnOnce() -> Ending,
+    run_the_job: impl FnOnce() -> JobEnding,
     scratch: &mut JobScratch,
     inspector: &mut Inspector,
     round: &Round,
     interval: Duration,
-) -> Result<Ending> {
+) -> Result<JobEnding> {
     // Ask no manager meanwhile, and use a signal flag that stops only these two threads.
     let round = round
         .without_verdicts()
         .with_supervisor(round.supervisor.with_own_signal());
     let ((sampling, sampling_ends), (inspecting, inspecting_ends)) =
         (mpsc::channel(), mpsc::channel());
-    let (specimens, to_inspect) = mpsc::sync_channel(0);
+    let (samples, to_inspect) = mpsc::sync_channel(0);
     let round = &round;
     let ending = std::thread::scope(|scope| {
         let scratch = &mut *scratch;
         let (thread, _ends) = (std::thread::Builder::new, (sampling, inspecting));
         thread().spawn_scoped(scope, move || {
-            keep_sampling(scratch, round, interval, &specimens, &sampling_ends)
+            keep_sampling(scratch, round, interval, &samples, &sampling_ends)
         })?;
         thread().spawn_scoped(scope, move || {
             keep_inspecting(inspector, &to_inspect, &inspecting_ends)
@@ -252,7 +252,7 @@ fn keep_sampling(
     scratch: &mut JobScratch,
     round: &Round,
     interval: Duration,
-    inspector: &SyncSender<Specimen>,
+    inspector: &SyncSender<SampleToInspect>,
     end: &Receiver<()>,
 ) {
     // Pause before the first sample: there is no scratch yet, and a very short job is then not kept waiting.
@@ -274,8 +274,12 @@ fn keep_sampling(
     }
 }
 
-fn keep_inspecting(inspector: &mut Inspector, specimens: &Receiver<Specimen>, end: &Receiver<()>) {
-    for (study, indices) in specimens {
+fn keep_inspecting(
+    inspector: &mut Inspector,
+    samples: &Receiver<SampleToInspect>,
+    end: &Receiver<()>,
+) {
+    for (study, indices) in samples {
         let start = Instant::now();
         inspector.inspect(&Selection {
             study: &study,
@@ -298,10 +302,10 @@ fn last_sample(scratch: &mut JobScratch, round: &Round) -> Result<(Arc<Snapshot>
     let plain = round.without_verdicts();
     // A Worker or a NodeManager needs a moment to end the job's executors and to clean up after them.
     while scratch
-        .claims
+        .attributions
         .all
         .iter()
-        .any(|(dir, claim)| claim.is_kept_by_another() && round.host().exists(dir))
+        .any(|(dir, attribution)| attribution.is_kept_by_another() && round.host().exists(dir))
         && Instant::now() < deadline
     {
         std::thread::sleep(USUAL_INTERVAL);
@@ -314,17 +318,22 @@ fn last_sample(scratch: &mut JobScratch, round: &Round) -> Result<(Arc<Snapshot>
 }
 
 /// Adds to the output which lent directories were removed, what was kept, and why.
-fn note_what_stays(lent: &[Lent], taken: TakenBack, seen: &mut Seen, checked: &mut Checked) {
+fn note_what_stays(
+    lent: &[Lent],
+    cleaned: CleanupResult,
+    seen: &mut JobSummary,
+    checked: &mut Checked,
+) {
     let local_dir = |lent: &Lent| LocalDir {
         path: lent.path.as_path().into(),
-        removed: taken.removed.contains(&lent.path),
+        removed: cleaned.removed.contains(&lent.path),
     };
     seen.local_dirs = lent.iter().map(local_dir).collect();
-    let kept = taken.kept.into_iter().map(|kept| Kept {
+    let kept = cleaned.kept.into_iter().map(|kept| Kept {
         path: kept.path.as_path().into(),
         why: kept.message,
     });
-    let is_elsewhere = |leak: &&report::Leak| {
+    let is_elsewhere = |leak: &&report::LeakedDir| {
         let is_in = |lent: &Lent| std::path::Path::new(&*leak.path.path).starts_with(&lent.path);
         !lent.is_empty() && !lent.iter().any(is_in)
     };
@@ -333,19 +342,24 @@ fn note_what_stays(lent: &[Lent], taken: TakenBack, seen: &mut Seen, checked: &m
         why: "the job's own settings put it outside the fresh directory, so it is left to `clean`".into(),
     });
     seen.kept = kept.chain(elsewhere).collect();
-    checked.problems.extend(taken.problems);
+    checked.problems.extend(cleaned.problems);
     checked.problems.sort();
     checked.problems.dedup();
 }
 
 /// Prints the result. Standard output is the job's, so the text goes to standard error, and JSON starts on a
 /// line of its own.
-fn show(seen: &Seen, checked: &Checked, style: TextStyle, console: &mut Console) -> io::Result<()> {
+fn show(
+    seen: &JobSummary,
+    checked: &Checked,
+    style: TextStyle,
+    console: &mut Console,
+) -> io::Result<()> {
     warn_of(&checked.problems);
     if !console.json {
         return seen.write(&mut io::stderr().lock(), checked, style);
     }
-    let run = Run {
+    let run = RunReport {
         seen,
         check: checked.into(),
     };

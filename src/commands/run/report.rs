@@ -1,6 +1,6 @@
 //! The JSON output of `run`.
 
-use super::job::{Ending, Exit};
+use super::job::{Exit, JobEnding};
 use super::job_scratch::JobScratch;
 use crate::checks::report::Check;
 use crate::model::{Dataset, PathText, Tally, Time};
@@ -16,16 +16,16 @@ use std::time::{Duration, Instant};
 /// The output of `run`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Run<'a> {
+pub struct RunReport<'a> {
     #[serde(flatten)]
-    pub seen: &'a Seen,
+    pub seen: &'a JobSummary,
     #[serde(flatten)]
     pub check: Check<'a>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Seen {
+pub struct JobSummary {
     pub job: Job,
     /// The fresh local directories that the job was given, if there was no PATH.
     pub local_dirs: Vec<LocalDir>,
@@ -36,7 +36,7 @@ pub struct Seen {
     pub timeline: Vec<Point>,
     pub sampling: Sampling,
     /// The job's scratch that was there once the job had ended, and that nothing else needs.
-    pub left_behind: Vec<Leak>,
+    pub left_behind: Vec<LeakedDir>,
 }
 
 #[derive(Serialize)]
@@ -115,7 +115,7 @@ pub struct Sampling {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Leak {
+pub struct LeakedDir {
     #[serde(flatten)]
     pub path: PathText,
     /// Its size, with the directories nested in it.
@@ -128,7 +128,7 @@ fn seconds(span: Duration) -> f64 {
 }
 
 impl Job {
-    pub fn new(program: &std::ffi::OsStr, ending: &Ending, start: Instant) -> Self {
+    pub fn new(program: &std::ffi::OsStr, ending: &JobEnding, start: Instant) -> Self {
         let (exit_code, signal) = match ending.exit {
             Exit::Code(code) => (Some(code), None),
             Exit::Signal(signal) => (None, Some(signal)),
@@ -143,11 +143,11 @@ impl Job {
     }
 }
 
-impl Seen {
+impl JobSummary {
     /// `study` is the last sample, and `started` the job's start on the wall clock.
     pub fn new(job: Job, scratch: &JobScratch, study: &Study, started: Time) -> Self {
         let (timeline, totals) = (&scratch.timeline, study.inventory.nested_totals());
-        let points = timeline.points(&|dir| scratch.claims.is_the_jobs(dir));
+        let points = timeline.points(&|dir| scratch.attributions.is_the_jobs(dir));
         let point = |(at, tally)| Point {
             seconds: seconds(at),
             tally,
@@ -155,7 +155,7 @@ impl Seen {
         let leaks = scratch
             .left_behind(study)
             .into_iter()
-            .map(|(index, entry)| Leak {
+            .map(|(index, entry)| LeakedDir {
                 path: entry.path.as_path().into(),
                 tally: totals[index],
             });
@@ -176,7 +176,7 @@ impl Seen {
 
 impl Peak {
     fn new(scratch: &JobScratch, started: Time) -> Self {
-        let is_the_jobs = |dir: &Path| scratch.claims.is_the_jobs(dir);
+        let is_the_jobs = |dir: &Path| scratch.attributions.is_the_jobs(dir);
         let largest = scratch.timeline.peak(&is_the_jobs, |tally| tally.bytes);
         let most_files = scratch.timeline.peak(&is_the_jobs, |tally| tally.files);
         let (mut by_kind, mut parts) = (BTreeMap::<_, Tally>::new(), BTreeMap::<_, Tally>::new());

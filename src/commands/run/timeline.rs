@@ -5,18 +5,18 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-const MOST_SPANS: usize = 60;
+const MOST_BUCKETS: usize = 60;
 
 /// The size of each directory at one time. They are not added up, because whose one is may become clear only
 /// later.
 #[derive(Default)]
-pub struct Sample {
+pub struct SizeSample {
     /// When it began, since the job's start.
     pub at: Duration,
     pub dirs: Vec<(Arc<Path>, Contents)>,
 }
 
-impl Sample {
+impl SizeSample {
     pub fn contents(&self, counts: impl Fn(&Path) -> bool) -> impl Iterator<Item = &Contents> {
         let counted = self.dirs.iter().filter(move |(dir, _)| counts(dir));
         counted.map(|(_, contents)| contents)
@@ -28,15 +28,15 @@ impl Sample {
 }
 
 /// The sample with the most bytes and the one with the most files, in one span of time.
-struct Span {
-    largest: Arc<Sample>,
-    most_files: Arc<Sample>,
+struct Bucket {
+    largest: Arc<SizeSample>,
+    most_files: Arc<SizeSample>,
 }
 
 pub struct Timeline {
     /// The length of each bucket. It doubles whenever they become too many.
     width: Duration,
-    spans: Vec<Span>,
+    buckets: Vec<Bucket>,
     pub samples: u64,
     /// The longest time for which a file may have gone unseen.
     pub longest_gap: Duration,
@@ -47,7 +47,7 @@ impl Timeline {
     pub fn new(interval: Duration) -> Self {
         Self {
             width: interval,
-            spans: Vec::new(),
+            buckets: Vec::new(),
             samples: 0,
             longest_gap: Duration::ZERO,
             last_began: Duration::ZERO,
@@ -60,62 +60,67 @@ impl Timeline {
     }
 
     /// Adds a sample. `counts` says which directories may be the job's, as far as is known now.
-    pub fn add(&mut self, sample: Sample, counts: &impl Fn(&Path) -> bool) {
+    pub fn add(&mut self, sample: SizeSample, counts: &impl Fn(&Path) -> bool) {
         self.samples += 1;
         self.last_began = sample.at;
         let sample = Arc::new(sample);
-        let span = Span {
+        let bucket = Bucket {
             largest: sample.clone(),
             most_files: sample.clone(),
         };
-        while self.position(&span) >= MOST_SPANS {
+        while self.position(&bucket) >= MOST_BUCKETS {
             self.width *= 2;
-            for earlier in std::mem::take(&mut self.spans) {
+            for earlier in std::mem::take(&mut self.buckets) {
                 self.merge(earlier, counts);
             }
         }
-        self.merge(span, counts);
+        self.merge(bucket, counts);
     }
 
-    fn position(&self, span: &Span) -> usize {
-        span.largest.at.div_duration_f64(self.width) as usize
+    fn position(&self, bucket: &Bucket) -> usize {
+        bucket.largest.at.div_duration_f64(self.width) as usize
     }
 
-    fn merge(&mut self, span: Span, counts: &impl Fn(&Path) -> bool) {
-        let last_position = self.spans.last().map(|last| self.position(last));
-        let is_in_the_last = last_position == Some(self.position(&span));
-        let Some(last) = self.spans.last_mut().filter(|_| is_in_the_last) else {
-            return self.spans.push(span);
+    fn merge(&mut self, bucket: Bucket, counts: &impl Fn(&Path) -> bool) {
+        let last_position = self.buckets.last().map(|last| self.position(last));
+        let is_in_the_last = last_position == Some(self.position(&bucket));
+        let Some(last) = self.buckets.last_mut().filter(|_| is_in_the_last) else {
+            return self.buckets.push(bucket);
         };
-        if span.largest.total(counts).bytes > last.largest.total(counts).bytes {
-            last.largest = span.largest;
+        if bucket.largest.total(counts).bytes > last.largest.total(counts).bytes {
+            last.largest = bucket.largest;
         }
-        if span.most_files.total(counts).files > last.most_files.total(counts).files {
-            last.most_files = span.most_files;
+        if bucket.most_files.total(counts).files > last.most_files.total(counts).files {
+            last.most_files = bucket.most_files;
         }
     }
 
     /// One point for each bucket, with its highest figures, oldest first.
     pub fn points(&self, counts: &impl Fn(&Path) -> bool) -> Vec<(Duration, Tally)> {
-        let point = |span: &Span| {
-            let [largest, most] = [&span.largest, &span.most_files].map(|it| it.total(counts));
+        let point = |bucket: &Bucket| {
+            let [largest, most] = [&bucket.largest, &bucket.most_files].map(|it| it.total(counts));
             let highest = Tally {
                 bytes: largest.bytes.max(most.bytes),
                 files: largest.files.max(most.files),
             };
-            (span.largest.at, highest)
+            (bucket.largest.at, highest)
         };
-        self.spans.iter().map(point).collect()
+        self.buckets.iter().map(point).collect()
     }
 
     /// The earliest sample in which `figure` was highest.
-    pub fn peak(&self, counts: &impl Fn(&Path) -> bool, figure: fn(Tally) -> u64) -> Arc<Sample> {
+    pub fn peak(
+        &self,
+        counts: &impl Fn(&Path) -> bool,
+        figure: fn(Tally) -> u64,
+    ) -> Arc<SizeSample> {
         let samples = self
-            .spans
+            .buckets
             .iter()
-            .flat_map(|span| [&span.largest, &span.most_files]);
-        let rank =
-            |sample: &&Arc<Sample>| (figure(sample.total(counts)), std::cmp::Reverse(sample.at));
+            .flat_map(|bucket| [&bucket.largest, &bucket.most_files]);
+        let rank = |sample: &&Arc<SizeSample>| {
+            (figure(sample.total(counts)), std::cmp::Reverse(sample.at))
+        };
         samples.max_by_key(rank).cloned().unwrap_or_default()
     }
 }
@@ -140,7 +145,7 @@ mod tests {
                 at += Duration::from_millis(millis);
                 let by_kind = vec![(FileKind::Rdd, Tally { files, bytes })];
                 let dirs = vec![(Path::new("a").into(), Contents { by_kind, ..Contents::default() })];
-                timeline.add(Sample { at, dirs }, &all);
+                timeline.add(SizeSample { at, dirs }, &all);
                 taken.push((at, Tally { files, bytes }));
             }
             let figures: [fn(Tally) -> u64; 2] = [|tally| tally.bytes, |tally| tally.files];
@@ -150,7 +155,7 @@ mod tests {
                 prop_assert_eq!((peak.at, peak.total(all)), *first_highest);
             }
             let points = timeline.points(&all);
-            prop_assert!(points.len() <= MOST_SPANS && points.is_sorted_by_key(|(at, _)| *at));
+            prop_assert!(points.len() <= MOST_BUCKETS && points.is_sorted_by_key(|(at, _)| *at));
         }
     }
 }

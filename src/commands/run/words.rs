@@ -1,6 +1,6 @@
 //! What `run` saw, as text and as Markdown.
 
-use super::report::Seen;
+use super::report::JobSummary;
 use crate::checks::outcome::Checked;
 use crate::checks::report::write_text;
 use crate::checks::summary;
@@ -24,7 +24,7 @@ fn span(seconds: f64) -> String {
     }
 }
 
-impl Seen {
+impl JobSummary {
     /// How the job ended, as the rest of a sentence that begins with the program.
     pub fn ending(&self) -> String {
         let how = match (self.job.exit_code, self.job.signal) {

@@ -15,21 +15,21 @@ use std::path::{Path, PathBuf};
 const MOST_ITEMS: usize = 2000;
 
 #[derive(Debug, Default)]
-pub struct Listing {
-    pub items: Vec<Item>,
+pub struct FolderListing {
+    pub items: Vec<FolderItem>,
     /// Why the list is incomplete, if it is.
     pub note: Option<String>,
 }
 
 #[derive(Debug)]
-pub struct Item {
+pub struct FolderItem {
     pub path: PathBuf,
     pub is_dir: bool,
     pub bytes: u64,
 }
 
 /// Lists what is in `folder`, with sizes. It leaves out the directories in `sparks`, and other filesystems.
-pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> Listing {
+pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> FolderListing {
     // Recognise a mount point by its path, since a `stat` of a dead one would hang.
     let mounts = Linux.mounts(None);
     let points = mounts.iter().map(|mount| mount.point.clone());
@@ -63,13 +63,13 @@ pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> 
         Some(Err(error)) => cause(error),
         None => supervisor.gave_up(),
     };
-    Listing {
+    FolderListing {
         items: Vec::new(),
         note: Some(format!("It could not be measured: {failure}")),
     }
 }
 
-fn list(top: &du::Node, folder: &Path) -> Listing {
+fn list(top: &du::Node, folder: &Path) -> FolderListing {
     let mut sizes = Vec::new();
     top.settle(Path::new(""), &mut HashSet::new(), &mut |path, size| {
         if path != folder {
@@ -81,12 +81,12 @@ fn list(top: &du::Node, folder: &Path) -> Listing {
     let items = sizes
         .into_iter()
         .take(MOST_ITEMS)
-        .map(|(path, bytes)| Item {
+        .map(|(path, bytes)| FolderItem {
             is_dir: Stat::quick(CWD, &path).is_ok_and(|stat| stat.is_dir()),
             path,
             bytes,
         });
-    Listing {
+    FolderListing {
         items: items.collect(),
         note: (count > MOST_ITEMS)
             .then(|| format!("The largest {MOST_ITEMS} of {count} are listed.")),

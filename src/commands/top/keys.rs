@@ -1,9 +1,9 @@
 //! What each key does. Those of ncdu and of htop both work, where they do not clash.
 
-use super::marks::{Marks, orphans_in, outermost};
-use super::order::Column;
-use super::rows::Key;
-use super::screen::{Level, Overlay, Page, Request, Screen};
+use super::marks::{MarkedOrphans, orphans_in, outermost};
+use super::order::SortColumn;
+use super::rows::RowKey;
+use super::screen::{ListLevel, Overlay, Request, Screen, TextPage};
 use crate::model::printable;
 use ratatui::crossterm::event::KeyCode::{self, *};
 use ratatui::crossterm::event::{KeyEvent, KeyModifiers};
@@ -62,7 +62,7 @@ impl Screen {
         self.message = None;
         match self.overlay.take() {
             Some(Overlay::Confirmation(directories)) if matches!(event.code, Char('y' | 'Y')) => {
-                (self.is_deleting, self.marks) = (true, Marks::default());
+                (self.is_deleting, self.marks) = (true, MarkedOrphans::default());
                 return Some(Request::Delete(directories));
             }
             Some(Overlay::Confirmation(_)) => self.message = Some("Nothing was deleted.".into()),
@@ -82,7 +82,7 @@ impl Screen {
     }
 
     /// Handles a key while a page is shown. Any key that does not scroll closes it.
-    fn in_page(&mut self, mut page: Page, key: KeyCode) {
+    fn in_page(&mut self, mut page: TextPage, key: KeyCode) {
         let key = if key == Char(' ') { PageDown } else { key };
         if let Some(step) = step_of(key, self.page_height) {
             page.scroll = page.scroll.saturating_add_signed(step);
@@ -118,16 +118,16 @@ impl Screen {
             Char('e' | 'i') => return self.explain(),
             Char('r') | F(5) => return Some(self.scan_again()),
             Tab => self.next_filesystem(),
-            Char('P' | 'R') => self.order.choose(Column::Rate),
-            Char('s' | 'M') => self.order.choose(Column::Size),
-            Char('C') => self.order.choose(Column::Files),
-            Char('n' | 'N') => self.order.choose(Column::Name),
-            Char('v') => self.order.choose(Column::Verdict),
+            Char('P' | 'R') => self.order.choose(SortColumn::Rate),
+            Char('s' | 'M') => self.order.choose(SortColumn::Size),
+            Char('C') => self.order.choose(SortColumn::Files),
+            Char('n' | 'N') => self.order.choose(SortColumn::Name),
+            Char('v') => self.order.choose(SortColumn::Verdict),
             Char('>') | F(6) => self.order.next(),
             Char('I') => self.order.choose(self.order.column),
             Char('/' | '\\') | F(3 | 4) => self.is_typing = true,
             Char(' ') => self.mark(),
-            Char('U') => self.marks = Marks::default(),
+            Char('U') => self.marks = MarkedOrphans::default(),
             Char('d') | Delete | F(9) => self.ask_to_delete(),
             Char('!') => self.show_problems(),
             Char('?') | F(1) => self.show("Keys", HELP.into()),
@@ -146,14 +146,14 @@ impl Screen {
     fn open(&mut self) -> Option<Request> {
         let row = self.selected()?;
         let request = match &row.key {
-            Key::Part(_) | Key::File(_) | Key::DeletedOpen(..) => return None,
-            Key::Folder(folder) => Some(Request::Measure(folder.clone())),
+            RowKey::Part(_) | RowKey::File(_) | RowKey::DeletedOpen(..) => return None,
+            RowKey::Folder(folder) => Some(Request::Measure(folder.clone())),
             _ => None,
         };
-        let opened = Level {
+        let opened = ListLevel {
             key: row.key.clone(),
             name: row.name.clone(),
-            ..Level::default()
+            ..ListLevel::default()
         };
         self.level.followed = Some(opened.key.clone());
         self.above.push(std::mem::replace(&mut self.level, opened));
@@ -169,7 +169,7 @@ impl Screen {
     }
 
     fn scan_again(&mut self) -> Request {
-        let Key::Folder(folder) = self.level.key.clone() else {
+        let RowKey::Folder(folder) = self.level.key.clone() else {
             return Request::Survey;
         };
         self.level.listing = None;
@@ -185,7 +185,7 @@ impl Screen {
 
     fn explain(&mut self) -> Option<Request> {
         let row = self.selected()?;
-        let Some(word) = row.word.clone() else {
+        let Some(explain_target) = row.explain_target.clone() else {
             self.message = Some(if row.directories.is_empty() {
                 "This is not Spark's, so there is no verdict to explain.".into()
             } else {
@@ -194,18 +194,22 @@ impl Screen {
             });
             return None;
         };
-        self.overlay = Some(Overlay::Page(Page {
+        self.overlay = Some(Overlay::Page(TextPage {
             title: format!(
                 "explain {}",
-                printable(word.file_name().unwrap_or_default())
+                printable(explain_target.file_name().unwrap_or_default())
             ),
             text: "Gathering the evidence…".into(),
             // A directory is explained as labels and values, and an application as a paragraph.
-            indent: if word.is_absolute() { LABEL_WIDTH } else { 0 },
+            indent: if explain_target.is_absolute() {
+                LABEL_WIDTH
+            } else {
+                0
+            },
             scroll: 0,
-            awaits: Some(word.clone()),
+            awaits: Some(explain_target.clone()),
         }));
-        Some(Request::Explain(word))
+        Some(Request::Explain(explain_target))
     }
 
     fn mark(&mut self) {

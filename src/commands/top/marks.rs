@@ -1,20 +1,20 @@
 //! The orphans that the user has marked. A mark permits nothing: `clean`'s judge decides again.
 
-use super::picture::{Directory, Picture};
-use super::rows::{Key, Row};
+use super::measurement::{MeasuredDir, Measurement};
+use super::rows::{Row, RowKey};
 use crate::model::FileId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 #[derive(Default)]
-pub struct Marks(HashMap<FileId, Arc<Directory>>);
+pub struct MarkedOrphans(HashMap<FileId, Arc<MeasuredDir>>);
 
 /// The orphans in a row, or else why there is nothing in it to delete.
-pub fn orphans_in(row: &Row) -> Result<Vec<Arc<Directory>>, String> {
+pub fn orphans_in(row: &Row) -> Result<Vec<Arc<MeasuredDir>>, String> {
     let orphans = row
         .directories
         .iter()
-        .filter(|directory| directory.may_go());
+        .filter(|directory| directory.is_deletable());
     let orphans = Vec::from_iter(orphans.cloned());
     if !orphans.is_empty() {
         return Ok(orphans);
@@ -26,7 +26,7 @@ pub fn orphans_in(row: &Row) -> Result<Vec<Arc<Directory>>, String> {
     Err(match (largest, &row.key) {
         (Some(_), _) if row.verdicts.is_empty() => "It has not been judged yet.".into(),
         (Some(largest), _) => largest.refusal().unwrap_or_default(),
-        (None, Key::Part(_)) => {
+        (None, RowKey::Part(_)) => {
             "A directory goes whole or not at all. Go back, and choose the directory.".into()
         }
         (None, _) => {
@@ -36,16 +36,16 @@ pub fn orphans_in(row: &Row) -> Result<Vec<Arc<Directory>>, String> {
 }
 
 /// Drops the directories that lie in another of them, and sorts the rest, largest first.
-pub fn outermost(mut directories: Vec<Arc<Directory>>) -> Vec<Arc<Directory>> {
+pub fn outermost(mut directories: Vec<Arc<MeasuredDir>>) -> Vec<Arc<MeasuredDir>> {
     directories.sort_by(|a, b| a.path.cmp(&b.path));
     directories.dedup_by(|later, earlier| later.path.starts_with(&earlier.path));
     directories.sort_by_key(|directory| std::cmp::Reverse(directory.nested_bytes));
     directories
 }
 
-impl Marks {
+impl MarkedOrphans {
     /// Marks them all, or unmarks them if they are all marked.
-    pub fn toggle(&mut self, orphans: Vec<Arc<Directory>>) {
+    pub fn toggle(&mut self, orphans: Vec<Arc<MeasuredDir>>) {
         let are_marked = orphans.iter().all(|orphan| self.0.contains_key(&orphan.id));
         for orphan in orphans {
             if are_marked {
@@ -62,9 +62,12 @@ impl Marks {
     }
 
     /// Drops the mark of what is gone, and of what is an orphan no longer.
-    pub fn follow(&mut self, picture: &Picture) {
+    pub fn follow(&mut self, measurement: &Measurement) {
         let earlier = std::mem::take(&mut self.0);
-        for directory in picture.directories().filter(|directory| directory.may_go()) {
+        for directory in measurement
+            .directories()
+            .filter(|directory| directory.is_deletable())
+        {
             if (earlier.get(&directory.id)).is_some_and(|marked| marked.path == directory.path) {
                 self.0.insert(directory.id, directory.clone());
             }
@@ -75,7 +78,7 @@ impl Marks {
         self.0.len()
     }
 
-    pub fn all(&self) -> Vec<Arc<Directory>> {
+    pub fn all(&self) -> Vec<Arc<MeasuredDir>> {
         self.0.values().cloned().collect()
     }
 }

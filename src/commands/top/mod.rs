@@ -5,19 +5,19 @@
 //! only starts `clean` on the chosen directories.
 
 mod browse;
+mod channel;
 mod draw;
-mod feed;
-mod gauges;
 mod keys;
 mod marks;
+mod measure_loop;
+mod measurement;
 pub mod once;
 pub mod options;
 mod order;
-mod picture;
-pub mod postbox;
 mod rows;
 mod screen;
 mod session;
+mod space_readers;
 mod tasks;
 pub mod terminal;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Sorts and filters rows.
 
-use super::rows::{Key, Row};
+use super::rows::{Row, RowKey};
 use crate::named::{Named, named_enum};
 use std::cmp::{Ordering, Reverse};
 
@@ -8,7 +8,7 @@ use std::cmp::{Ordering, Reverse};
 const NOTABLE_RATE: f64 = (1 << 20) as f64;
 
 named_enum! {
-    Column {
+    SortColumn {
         Rate = "rate",
         Size = "size",
         Files = "files",
@@ -18,14 +18,14 @@ named_enum! {
 }
 
 #[derive(Clone, Copy)]
-pub struct Order {
-    pub column: Column,
+pub struct SortOrder {
+    pub column: SortColumn,
     pub is_reversed: bool,
 }
 
-impl Order {
+impl SortOrder {
     /// Sorts by `column`. Choosing the same column again reverses the order.
-    pub fn choose(&mut self, column: Column) {
+    pub fn choose(&mut self, column: SortColumn) {
         *self = Self {
             column,
             is_reversed: column == self.column && !self.is_reversed,
@@ -33,7 +33,7 @@ impl Order {
     }
 
     pub fn next(&mut self) {
-        self.choose(Column::ALL[(self.column as usize + 1) % Column::ALL.len()]);
+        self.choose(SortColumn::ALL[(self.column as usize + 1) % SortColumn::ALL.len()]);
     }
 
     /// The rows that pass `filter`, in order, each followed by its children.
@@ -56,16 +56,16 @@ impl Order {
         // What shrinks ranks with what stands still, by its size.
         let growth = |row: &Row| row.rate.unwrap_or(0.0).max(0.0);
         let comes_last = |row: &Row| {
-            let is_notable = self.column == Column::Rate && growth(row) >= NOTABLE_RATE;
-            row.directories.is_empty() && !matches!(row.key, Key::Part(_)) && !is_notable
+            let is_notable = self.column == SortColumn::Rate && growth(row) >= NOTABLE_RATE;
+            row.directories.is_empty() && !matches!(row.key, RowKey::Part(_)) && !is_notable
         };
         let verdict = |row: &Row| Reverse(row.verdicts.first().map(|(verdict, _)| *verdict));
         let by_column = match self.column {
-            Column::Rate => growth(b).total_cmp(&growth(a)),
-            Column::Size => Ordering::Equal,
-            Column::Files => b.files.cmp(&a.files),
-            Column::Name => a.name.cmp(&b.name),
-            Column::Verdict => verdict(a).cmp(&verdict(b)),
+            SortColumn::Rate => growth(b).total_cmp(&growth(a)),
+            SortColumn::Size => Ordering::Equal,
+            SortColumn::Files => b.files.cmp(&a.files),
+            SortColumn::Name => a.name.cmp(&b.name),
+            SortColumn::Verdict => verdict(a).cmp(&verdict(b)),
         };
         let forwards = by_column
             .then(b.bytes.cmp(&a.bytes))
@@ -84,7 +84,7 @@ fn mentions(row: &Row, wanted: &str) -> bool {
     let verdicts = row.verdicts.iter().map(|(verdict, _)| verdict.name());
     // Other rows' details are not searched: they are the same words for all, or paths with the same start.
     let details =
-        matches!(row.key, Key::Application(_) | Key::Directory(_)).then_some(&*row.details);
+        matches!(row.key, RowKey::Application(_) | RowKey::Directory(_)).then_some(&*row.details);
     let mut texts = [&*row.name, &row.process]
         .into_iter()
         .chain(details)

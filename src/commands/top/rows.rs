@@ -1,7 +1,7 @@
 //! The rows of each list that the screen can show.
 
-use super::browse::Listing;
-use super::picture::{Application, Directory, Picture, Remainder, Share};
+use super::browse::FolderListing;
+use super::measurement::{MeasuredApp, MeasuredDir, Measurement, PartShare, Remainder};
 use crate::model::{FileId, Tally, Verdict, printable};
 use crate::monitor::trend::Trend;
 use crate::study::parts::Part;
@@ -18,7 +18,7 @@ pub const NOT_SPARKS: &str = "(not Spark's) ";
 
 /// What a row stands for. It stays the same from one measurement to the next.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Key {
+pub enum RowKey {
     /// The first list, which is no row.
     #[default]
     Top,
@@ -34,7 +34,7 @@ pub enum Key {
 
 #[derive(Debug, Default)]
 pub struct Row {
-    pub key: Key,
+    pub key: RowKey,
     pub name: String,
     pub bytes: u64,
     pub files: Option<u64>,
@@ -48,45 +48,45 @@ pub struct Row {
     pub id: String,
     pub details: String,
     /// What to give to `explain`.
-    pub word: Option<PathBuf>,
+    pub explain_target: Option<PathBuf>,
     /// The directories that it is made of.
-    pub directories: Vec<Arc<Directory>>,
+    pub directories: Vec<Arc<MeasuredDir>>,
     /// The rows that are listed under it.
     pub children: Vec<Row>,
     pub is_a_child: bool,
 }
 
 /// Makes the rows of each list from one measurement.
-pub struct Lister<'a> {
-    pub picture: &'a Picture,
+pub struct RowBuilder<'a> {
+    pub measurement: &'a Measurement,
     /// Only what is on this filesystem is listed.
     pub device: Option<u64>,
 }
 
-impl Lister<'_> {
+impl RowBuilder<'_> {
     pub fn applications(&self) -> Vec<Row> {
-        let row = |application: &Application| Row {
-            key: Key::Application(application.key.clone()),
+        let row = |application: &MeasuredApp| Row {
+            key: RowKey::Application(application.key.clone()),
             name: application.name.clone(),
             process: application.process.clone(),
             user: application.user.clone(),
             id: application.id.clone(),
             details: application.details.clone(),
-            word: application.word.as_ref().map(Into::into),
+            explain_target: application.explain_target.as_ref().map(Into::into),
             ..self.sum(self.on_device(application).cloned().collect())
         };
-        let rows = self.picture.applications.iter().map(row);
+        let rows = self.measurement.applications.iter().map(row);
         rows.filter(|row| !row.directories.is_empty()).collect()
     }
 
     /// The rows for what is not Spark's on one filesystem.
     pub fn remainder(&self, disk: &Remainder, trend: Option<&Trend>) -> Vec<Row> {
-        if self.device.is_some_and(|device| device != disk.device) || !self.picture.is_walked {
+        if self.device.is_some_and(|device| device != disk.device) || !self.measurement.is_walked {
             return Vec::new();
         }
         let mount_point = printable(&disk.mount_point);
         let mut rows = Vec::from_iter(disk.holders.iter().map(|(pid, program, bytes)| Row {
-            key: Key::DeletedOpen(disk.device, *pid),
+            key: RowKey::DeletedOpen(disk.device, *pid),
             name: format!("(deleted) {program}"),
             bytes: *bytes,
             process: pid.to_string(),
@@ -98,16 +98,18 @@ impl Lister<'_> {
         let explained = disk.spark_bytes + rows.iter().map(|row| row.bytes).sum::<u64>();
         let used = trend.and_then(|trend| trend.used_at(disk.measured_at));
         let whole_rate = trend.and_then(Trend::bytes_per_second);
-        let rate = whole_rate.filter(|_| self.picture.has_rates).map(|whole| {
-            let rest = whole - disk.spark_rate;
-            let is_noise = rest.abs() < NOISE * whole.abs().max(disk.spark_rate.abs());
-            if is_noise { 0.0 } else { rest }
-        });
+        let rate = whole_rate
+            .filter(|_| self.measurement.has_rates)
+            .map(|whole| {
+                let rest = whole - disk.spark_rate;
+                let is_noise = rest.abs() < NOISE * whole.abs().max(disk.spark_rate.abs());
+                if is_noise { 0.0 } else { rest }
+            });
         // Hide a negative rate: it may as well come from a directory of Spark's that has gone, and so has no
         // rate.
         let rate = rate.filter(|rate| *rate >= 0.0);
         rows.push(Row {
-            key: Key::Folder(disk.mount_point.clone()),
+            key: RowKey::Folder(disk.mount_point.clone()),
             name: format!("{NOT_SPARKS}{mount_point}"),
             bytes: used.unwrap_or(0).saturating_sub(explained),
             rate,
@@ -132,10 +134,10 @@ impl Lister<'_> {
     }
 
     /// One row for each part, such as a shuffle, of one directory or of all those of one executor.
-    pub fn parts(&self, application: &str, of: &Key) -> Vec<Row> {
-        let is_meant = |directory: &&Arc<Directory>| match of {
-            Key::Executor(id) => directory.executor.as_ref() == Some(id),
-            _ => *of == Key::Directory(directory.id),
+    pub fn parts(&self, application: &str, of: &RowKey) -> Vec<Row> {
+        let is_meant = |directory: &&Arc<MeasuredDir>| match of {
+            RowKey::Executor(id) => directory.executor.as_ref() == Some(id),
+            _ => *of == RowKey::Directory(directory.id),
         };
         let mut by_part = BTreeMap::<_, Vec<_>>::new();
         for directory in self.directories_of(application).filter(is_meant) {
@@ -144,69 +146,69 @@ impl Lister<'_> {
                 shares.push((&**directory, share));
             }
         }
-        let row = |(part, shares): (Part, Vec<(&Directory, &Share)>)| {
+        let row = |(part, shares): (Part, Vec<(&MeasuredDir, &PartShare)>)| {
             let tally: Tally = shares.iter().map(|(_, share)| share.tally).sum();
             let (largest, _) = shares.iter().max_by_key(|(_, share)| share.tally.bytes)?;
             let bytes = shares
                 .iter()
                 .map(|(dir, share)| (dir.verdict, share.tally.bytes));
             Some(Row {
-                key: Key::Part(part),
+                key: RowKey::Part(part),
                 name: part.to_string(),
                 bytes: tally.bytes,
                 files: Some(tally.files),
                 rate: self.known(shares.iter().map(|(_, share)| share.rate).sum()),
                 verdicts: by_verdict(bytes),
                 details: printable(&largest.path),
-                word: Some(largest.path.clone()),
+                explain_target: Some(largest.path.clone()),
                 ..Row::default()
             })
         };
         by_part.into_iter().filter_map(row).collect()
     }
 
-    fn executor(&self, id: &str, directories: &[&Arc<Directory>]) -> Row {
+    fn executor(&self, id: &str, directories: &[&Arc<MeasuredDir>]) -> Row {
         let largest = directories.iter().max_by_key(|directory| directory.bytes());
         let mut processes = directories.iter().map(|directory| &directory.process);
-        let child = |directory: &&Arc<Directory>| Row {
+        let child = |directory: &&Arc<MeasuredDir>| Row {
             is_a_child: true,
             ..self.directory(directory)
         };
         Row {
-            key: Key::Executor(id.into()),
+            key: RowKey::Executor(id.into()),
             name: match id {
                 "driver" => id.into(),
                 _ => format!("executor {id}"),
             },
             process: (processes.find(|process| !process.is_empty()).cloned()).unwrap_or_default(),
             details: "Enter adds up its directories by shuffle and RDD.".into(),
-            word: largest.map(|directory| directory.path.clone()),
+            explain_target: largest.map(|directory| directory.path.clone()),
             children: directories.iter().map(child).collect(),
             ..self.sum(directories.iter().copied().cloned().collect())
         }
     }
 
-    fn directory(&self, directory: &Arc<Directory>) -> Row {
+    fn directory(&self, directory: &Arc<MeasuredDir>) -> Row {
         let path = printable(&directory.path);
         Row {
-            key: Key::Directory(directory.id),
+            key: RowKey::Directory(directory.id),
             name: directory.name.clone(),
             process: directory.process.clone(),
-            details: if self.picture.is_walked {
+            details: if self.measurement.is_walked {
                 format!("{}: {path}", directory.reasons[0].code.brief())
             } else {
                 path
             },
-            word: Some(directory.path.clone()),
+            explain_target: Some(directory.path.clone()),
             ..self.sum(vec![directory.clone()])
         }
     }
 
     /// A row with only the figures of these directories, added up.
-    fn sum(&self, directories: Vec<Arc<Directory>>) -> Row {
+    fn sum(&self, directories: Vec<Arc<MeasuredDir>>) -> Row {
         let shares = directories.iter().flat_map(|directory| &directory.parts);
         let tally: Tally = shares.map(|share| share.tally).sum();
-        let judged = directories.iter().filter(|_| self.picture.is_walked);
+        let judged = directories.iter().filter(|_| self.measurement.is_walked);
         Row {
             bytes: tally.bytes,
             files: Some(tally.files),
@@ -219,18 +221,18 @@ impl Lister<'_> {
     }
 
     fn known(&self, rate: f64) -> Option<f64> {
-        self.picture.has_rates.then_some(rate)
+        self.measurement.has_rates.then_some(rate)
     }
 
-    fn directories_of(&self, key: &str) -> impl Iterator<Item = &Arc<Directory>> {
-        let applications = self.picture.applications.iter();
+    fn directories_of(&self, key: &str) -> impl Iterator<Item = &Arc<MeasuredDir>> {
+        let applications = self.measurement.applications.iter();
         let meant = applications.filter(move |application| application.key == key);
         meant.flat_map(|application| self.on_device(application))
     }
 
-    fn on_device<'a>(&self, of: &'a Application) -> impl Iterator<Item = &'a Arc<Directory>> {
+    fn on_device<'a>(&self, of: &'a MeasuredApp) -> impl Iterator<Item = &'a Arc<MeasuredDir>> {
         let is_here =
-            |directory: &&Arc<Directory>| self.device.is_none_or(|dev| directory.id.dev == dev);
+            |directory: &&Arc<MeasuredDir>| self.device.is_none_or(|dev| directory.id.dev == dev);
         of.directories.iter().filter(is_here)
     }
 }
@@ -243,13 +245,13 @@ fn by_verdict(amounts: impl Iterator<Item = (Verdict, u64)>) -> Vec<(Verdict, u6
     sums
 }
 
-pub fn of_listing(listing: &Listing) -> Vec<Row> {
+pub fn of_listing(listing: &FolderListing) -> Vec<Row> {
     let rows = listing.items.iter().map(|item| {
         let name = printable(item.path.file_name().unwrap_or_default());
         let (key, name) = if item.is_dir {
-            (Key::Folder(item.path.clone()), name + "/")
+            (RowKey::Folder(item.path.clone()), name + "/")
         } else {
-            (Key::File(item.path.clone()), name)
+            (RowKey::File(item.path.clone()), name)
         };
         Row {
             key,

@@ -1,11 +1,11 @@
 //! What is on the screen, and how an update changes it. It does no I/O. `keys.rs` has what the user can do.
 
-use super::browse::Listing;
-use super::marks::Marks;
+use super::browse::FolderListing;
+use super::marks::MarkedOrphans;
+use super::measurement::{MeasuredDir, Measurement};
 use super::options::WINDOW;
-use super::order::{Column, Order};
-use super::picture::{Directory, Picture};
-use super::rows::{Key, Lister, Row, of_listing};
+use super::order::{SortColumn, SortOrder};
+use super::rows::{Row, RowBuilder, RowKey, of_listing};
 use crate::monitor::trend::{Reading, Trend};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,8 +13,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A result that a thread which touches the disks sends to the screen.
-pub enum News {
-    Picture(Picture),
+pub enum Update {
+    Measurement(Measurement),
     /// Why there is no new measurement.
     Failure(String),
     Space {
@@ -23,7 +23,7 @@ pub enum News {
         reading: Reading,
     },
     DiskGone(u64),
-    Listing(PathBuf, Listing),
+    Listing(PathBuf, FolderListing),
     /// What was asked about, and the answer.
     Explanation(PathBuf, String),
     Deleted {
@@ -41,42 +41,42 @@ pub enum Request {
     Measure(PathBuf),
     StopMeasuring,
     Explain(PathBuf),
-    Delete(Vec<Arc<Directory>>),
+    Delete(Vec<Arc<MeasuredDir>>),
     Redraw,
     Suspend,
     Quit,
 }
 
-pub struct Disk {
+pub struct DiskState {
     pub mount_point: String,
     pub trend: Trend,
 }
 
 /// One list, and the user's place in it.
 #[derive(Default)]
-pub struct Level {
+pub struct ListLevel {
     /// The key of the row that was opened to get here.
-    pub key: Key,
+    pub key: RowKey,
     pub name: String,
     /// The row that the cursor follows as the order changes. Until the cursor is moved, it stays on the first.
-    pub followed: Option<Key>,
+    pub followed: Option<RowKey>,
     pub cursor: usize,
     /// The first row in view.
     pub offset: usize,
     pub filter: String,
     /// A folder's contents, once it is measured.
-    pub listing: Option<Listing>,
+    pub listing: Option<FolderListing>,
 }
 
 /// What covers the list.
 pub enum Overlay {
-    Page(Page),
+    Page(TextPage),
     /// The directories that `y` deletes. No later measurement changes them.
-    Confirmation(Vec<Arc<Directory>>),
+    Confirmation(Vec<Arc<MeasuredDir>>),
 }
 
 #[derive(Default)]
-pub struct Page {
+pub struct TextPage {
     pub title: String,
     pub text: String,
     /// How far the continuation of a wrapped line is indented.
@@ -90,17 +90,17 @@ pub struct Screen {
     pub host: String,
     pub interval: Duration,
     pub is_dry_run: bool,
-    pub picture: Option<Picture>,
+    pub measurement: Option<Measurement>,
     pub failure: Option<String>,
-    pub disks: BTreeMap<u64, Disk>,
+    pub disks: BTreeMap<u64, DiskState>,
     /// The one filesystem whose contents are listed.
     pub device: Option<u64>,
-    pub level: Level,
+    pub level: ListLevel,
     /// The lists that lead to it, outermost first.
-    pub above: Vec<Level>,
+    pub above: Vec<ListLevel>,
     pub rows: Vec<Row>,
-    pub order: Order,
-    pub marks: Marks,
+    pub order: SortOrder,
+    pub marks: MarkedOrphans,
     pub overlay: Option<Overlay>,
     /// The answer to the last key.
     pub message: Option<String>,
@@ -116,18 +116,18 @@ impl Screen {
             host,
             interval,
             is_dry_run,
-            picture: None,
+            measurement: None,
             failure: None,
             disks: BTreeMap::new(),
             device: None,
-            level: Level::default(),
+            level: ListLevel::default(),
             above: Vec::new(),
             rows: Vec::new(),
-            order: Order {
-                column: Column::Rate,
+            order: SortOrder {
+                column: SortColumn::Rate,
                 is_reversed: false,
             },
-            marks: Marks::default(),
+            marks: MarkedOrphans::default(),
             overlay: None,
             message: None,
             is_typing: false,
@@ -136,21 +136,21 @@ impl Screen {
         }
     }
 
-    pub fn hear(&mut self, news: News) {
-        match news {
-            News::Picture(picture) => {
-                self.marks.follow(&picture);
+    pub fn apply(&mut self, update: Update) {
+        match update {
+            Update::Measurement(measurement) => {
+                self.marks.follow(&measurement);
                 // Restart the trends: readings before the first walk did not know of the blocks that files have
                 // beyond their ends.
-                if picture.is_walked && !picture.has_rates {
+                if measurement.is_walked && !measurement.has_rates {
                     self.disks
                         .values_mut()
                         .for_each(|disk| disk.trend.start_over());
                 }
-                (self.picture, self.failure) = (Some(picture), None);
+                (self.measurement, self.failure) = (Some(measurement), None);
             }
-            News::Failure(why) => self.failure = Some(why),
-            News::Space {
+            Update::Failure(why) => self.failure = Some(why),
+            Update::Space {
                 device,
                 mount_point,
                 reading,
@@ -159,27 +159,27 @@ impl Screen {
                 let disk = self
                     .disks
                     .entry(device)
-                    .or_insert(Disk { mount_point, trend });
+                    .or_insert(DiskState { mount_point, trend });
                 // Leave the rows as they are until the next measurement.
                 return disk.trend.record(reading);
             }
-            News::DiskGone(device) => {
+            Update::DiskGone(device) => {
                 self.disks.remove(&device);
                 self.device.take_if(|chosen| *chosen == device);
             }
-            News::Listing(folder, listing) => {
-                if self.level.key == Key::Folder(folder) {
+            Update::Listing(folder, listing) => {
+                if self.level.key == RowKey::Folder(folder) {
                     self.level.listing = Some(listing);
                 }
             }
-            News::Explanation(word, text) => {
+            Update::Explanation(explain_target, text) => {
                 if let Some(Overlay::Page(page)) = &mut self.overlay
-                    && page.awaits == Some(word)
+                    && page.awaits == Some(explain_target)
                 {
                     (page.text, page.awaits) = (text, None);
                 }
             }
-            News::Deleted {
+            Update::Deleted {
                 summary, troubles, ..
             } => {
                 self.is_deleting = false;
@@ -197,10 +197,10 @@ impl Screen {
     }
 
     pub fn show(&mut self, title: &str, text: String) {
-        self.overlay = Some(Overlay::Page(Page {
+        self.overlay = Some(Overlay::Page(TextPage {
             title: title.into(),
             text,
-            ..Page::default()
+            ..TextPage::default()
         }));
     }
 
@@ -214,24 +214,24 @@ impl Screen {
     }
 
     fn unsorted_rows(&self) -> Vec<Row> {
-        let Some(picture) = &self.picture else {
+        let Some(measurement) = &self.measurement else {
             return Vec::new();
         };
-        let lister = Lister {
-            picture,
+        let builder = RowBuilder {
+            measurement,
             device: self.device,
         };
         match (&self.level.key, self.above.last().map(|level| &level.key)) {
-            (Key::Top, _) => {
-                let mut rows = lister.applications();
-                for disk in &picture.remainders {
+            (RowKey::Top, _) => {
+                let mut rows = builder.applications();
+                for disk in &measurement.remainders {
                     let trend = self.disks.get(&disk.device).map(|disk| &disk.trend);
-                    rows.extend(lister.remainder(disk, trend));
+                    rows.extend(builder.remainder(disk, trend));
                 }
                 rows
             }
-            (Key::Application(application), _) => lister.directories(application),
-            (of, Some(Key::Application(application))) => lister.parts(application, of),
+            (RowKey::Application(application), _) => builder.directories(application),
+            (of, Some(RowKey::Application(application))) => builder.parts(application, of),
             _ => self.level.listing.iter().flat_map(of_listing).collect(),
         }
     }
@@ -245,23 +245,27 @@ impl Screen {
     }
 
     pub fn is_browsing(&self) -> bool {
-        matches!(self.level.key, Key::Folder(_))
+        matches!(self.level.key, RowKey::Folder(_))
     }
 
     /// True while the screen waits for a deletion, a folder's sizes or the first walk.
     pub fn is_busy(&self) -> bool {
-        let is_walked = (self.picture.as_ref()).is_some_and(|picture| picture.is_walked);
+        let is_walked =
+            (self.measurement.as_ref()).is_some_and(|measurement| measurement.is_walked);
         let is_measuring = self.is_browsing() && self.level.listing.is_none();
         self.is_deleting || is_measuring || !is_walked && self.failure.is_none()
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &String> {
-        let of_picture = self.picture.iter().flat_map(|picture| &picture.problems);
-        self.failure.iter().chain(of_picture)
+        let of_measurement = self
+            .measurement
+            .iter()
+            .flat_map(|measurement| &measurement.problems);
+        self.failure.iter().chain(of_measurement)
     }
 
     /// The disks, with the one that will be full soonest first.
-    pub fn disks_by_urgency(&self) -> Vec<(u64, &Disk)> {
+    pub fn disks_by_urgency(&self) -> Vec<(u64, &DiskState)> {
         let mut disks = Vec::from_iter(self.disks.iter().map(|(device, disk)| (*device, disk)));
         disks.sort_by_key(|(_, disk)| {
             let seconds = disk.trend.full().map_or(u64::MAX, |full| full.seconds);

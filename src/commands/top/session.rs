@@ -1,11 +1,11 @@
 //! Joins the keys, the screen and the threads. This thread touches no disk, so it always answers.
 
+use super::channel::{Incoming, UpdateSender};
 use super::draw::draw;
-use super::draw::frame::Moment;
-use super::feed::Feed;
+use super::draw::frame::FrameContext;
+use super::measure_loop::MeasureLoop;
 use super::options::Options;
-use super::postbox::{Mail, Postbox};
-use super::screen::{News, Request, Screen};
+use super::screen::{Request, Screen, Update};
 use super::tasks::Tasks;
 use super::terminal::Terminal;
 use crate::fs::{Supervisor, host_name, patience};
@@ -26,7 +26,7 @@ const TICK: Duration = Duration::from_millis(200);
 struct Session<'a> {
     screen: Screen,
     tasks: Tasks,
-    mail: Receiver<Mail>,
+    incoming: Receiver<Incoming>,
     supervisor: &'a Supervisor,
     has_colour: bool,
     /// When the question on the screen was first drawn.
@@ -40,21 +40,21 @@ struct Session<'a> {
 pub fn run(options: &Options, round: &Round, console: &mut Console) -> io::Result<Status> {
     let supervisor = &round.supervisor;
     signal_hook::flag::register_usize(SIGQUIT, supervisor.signal.clone(), SIGQUIT as usize)?;
-    let ((sender, mail), (demands, demanded)) = (mpsc::channel(), mpsc::sync_channel(1));
-    let postbox = Postbox(sender.clone());
+    let ((sender, incoming), (demands, demanded)) = (mpsc::channel(), mpsc::sync_channel(1));
+    let updates = UpdateSender(sender.clone());
     let impatient = round.with_supervisor(supervisor.with_patience(patience::OF_A_SCREEN));
     let mut terminal = Terminal::open()?;
     std::thread::spawn(move || read_input(&sender));
-    let feed = Feed::new(options, &impatient, postbox.clone());
-    std::thread::spawn(move || feed.run(&demanded));
+    let measure_loop = MeasureLoop::new(options, &impatient, updates.clone());
+    std::thread::spawn(move || measure_loop.run(&demanded));
     let mut session = Session {
         screen: Screen::new(
             printable(host_name()),
             options.interval,
             !options.clean.delete,
         ),
-        tasks: Tasks::new(options, round, impatient, console.style, postbox, demands),
-        mail,
+        tasks: Tasks::new(options, round, impatient, console.style, updates, demands),
+        incoming,
         supervisor,
         has_colour: console.style.colour,
         asked: None,
@@ -80,11 +80,11 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> io::Resul
     Ok(signal.map_or(session.status, Status::Signal))
 }
 
-fn read_input(sender: &Sender<Mail>) {
+fn read_input(sender: &Sender<Incoming>) {
     loop {
         let input = event::read();
         let has_failed = input.is_err();
-        if sender.send(Mail::Input(input, Instant::now())).is_err() || has_failed {
+        if sender.send(Incoming::Input(input, Instant::now())).is_err() || has_failed {
             return;
         }
     }
@@ -98,22 +98,22 @@ impl Session<'_> {
             // Draw at least once a second, since a disk that hangs sends no update.
             if is_stale || self.screen.is_busy() || drawn.elapsed() >= Duration::from_secs(1) {
                 drawn = Instant::now();
-                let moment = Moment {
+                let context = FrameContext {
                     now: drawn,
                     names: self.tasks.names_read(),
                     has_colour: self.has_colour,
                 };
                 terminal.0.draw(|frame| {
-                    draw(frame, &mut self.screen, moment);
+                    draw(frame, &mut self.screen, context);
                     if self.screen.is_asking() {
                         self.asked.get_or_insert_with(Instant::now);
                     }
                 })?;
             }
-            let mut next = self.mail.recv_timeout(TICK).ok();
+            let mut next = self.incoming.recv_timeout(TICK).ok();
             is_stale = next.is_some();
-            while let Some(mail) = next {
-                match self.open(mail)? {
+            while let Some(incoming) = next {
+                match self.open(incoming)? {
                     Some(Request::Quit) => return Ok(()),
                     Some(Request::Suspend) => terminal.suspend()?,
                     Some(Request::Redraw) => terminal.forget_the_last_frame()?,
@@ -123,15 +123,15 @@ impl Session<'_> {
                     }
                     None => {}
                 }
-                next = self.mail.try_recv().ok();
+                next = self.incoming.try_recv().ok();
             }
         }
         Ok(())
     }
 
-    fn open(&mut self, mail: Mail) -> io::Result<Option<Request>> {
-        match mail {
-            Mail::Input(input, typed) => {
+    fn open(&mut self, incoming: Incoming) -> io::Result<Option<Request>> {
+        match incoming {
+            Incoming::Input(input, typed) => {
                 // Ignore a key that was typed or pasted before the question was drawn: it is no answer to it.
                 let is_early =
                     self.screen.is_asking() && self.asked.is_none_or(|asked| typed < asked);
@@ -144,12 +144,12 @@ impl Session<'_> {
                     _ => {}
                 }
             }
-            Mail::News(news) => {
-                if let News::Deleted {
+            Incoming::Update(update) => {
+                if let Update::Deleted {
                     summary,
                     troubles,
                     has_errors,
-                } = &news
+                } = &update
                 {
                     if *has_errors {
                         self.status = Status::Partial;
@@ -157,7 +157,7 @@ impl Session<'_> {
                     self.summaries.push(summary.clone());
                     self.troubles.extend_from_slice(troubles);
                 }
-                self.screen.hear(news);
+                self.screen.apply(update);
             }
         }
         Ok(None)
@@ -169,10 +169,10 @@ impl Session<'_> {
             self.supervisor.signal.store(SIGINT as usize, Relaxed);
         }
         while self.screen.is_deleting
-            && let Ok(mail) = self.mail.recv()
+            && let Ok(incoming) = self.incoming.recv()
         {
-            if matches!(mail, Mail::News(_)) {
-                self.open(mail).ok();
+            if matches!(incoming, Incoming::Update(_)) {
+                self.open(incoming).ok();
             }
         }
     }

@@ -1,10 +1,10 @@
 //! Does what a key has asked for, each on a thread of its own.
 
 use super::browse;
+use super::channel::UpdateSender;
+use super::measurement::{MeasuredDir, Measurement};
 use super::options::Options;
-use super::picture::{Directory, Picture};
-use super::postbox::Postbox;
-use super::screen::{News, Request, Screen};
+use super::screen::{Request, Screen, Update};
 use crate::diagnose::question::Question;
 use crate::diagnose::{answer, application};
 use crate::fs::Supervisor;
@@ -26,17 +26,17 @@ pub struct Tasks {
     for_deleting: Round,
     for_looking: Round,
     style: TextStyle,
-    postbox: Postbox,
+    updates: UpdateSender,
     surveys: SyncSender<()>,
     /// The supervisor of the folder that is being measured, which has a signal and a count of its own.
     browsing: Option<Supervisor>,
 }
 
 /// The next round, with the whole of `--timeout` and the roots that are on the screen.
-fn afresh(round: &Round, picture: Option<&Picture>) -> Round {
+fn next_round(round: &Round, measurement: Option<&Measurement>) -> Round {
     Round {
-        once_discovered: picture
-            .map(|picture| picture.discovered_roots.clone())
+        once_discovered: measurement
+            .map(|measurement| measurement.discovered_roots.clone())
             .unwrap_or_default(),
         ..round.next()
     }
@@ -48,7 +48,7 @@ impl Tasks {
         for_deleting: &Round,
         for_looking: Round,
         style: TextStyle,
-        postbox: Postbox,
+        updates: UpdateSender,
         surveys: SyncSender<()>,
     ) -> Self {
         Self {
@@ -56,7 +56,7 @@ impl Tasks {
             for_deleting: for_deleting.clone(),
             for_looking,
             style,
-            postbox,
+            updates,
             surveys,
             browsing: None,
         }
@@ -71,13 +71,13 @@ impl Tasks {
     }
 
     pub fn start(&mut self, request: Request, screen: &Screen, width: u16) {
-        let picture = screen.picture.as_ref();
+        let measurement = screen.measurement.as_ref();
         match request {
             Request::Survey => drop(self.surveys.try_send(())),
-            Request::Measure(folder) => self.measure(folder, picture),
+            Request::Measure(folder) => self.measure(folder, measurement),
             Request::StopMeasuring => self.stop_measuring(),
-            Request::Explain(word) => self.explain(word, picture, width),
-            Request::Delete(directories) => self.delete(&directories, picture),
+            Request::Explain(explain_target) => self.explain(explain_target, measurement, width),
+            Request::Delete(directories) => self.delete(&directories, measurement),
             // The session handles these itself.
             Request::Redraw | Request::Suspend | Request::Quit => {}
         }
@@ -89,25 +89,25 @@ impl Tasks {
         }
     }
 
-    fn measure(&mut self, folder: PathBuf, picture: Option<&Picture>) {
+    fn measure(&mut self, folder: PathBuf, measurement: Option<&Measurement>) {
         self.stop_measuring();
         let mut supervisor = self.for_looking.supervisor.restarted();
         (supervisor.signal, supervisor.progress) = Default::default();
         self.browsing = Some(supervisor.clone());
-        let sparks = picture.into_iter().flat_map(Picture::directories);
+        let sparks = measurement.into_iter().flat_map(Measurement::directories);
         let sparks = sparks.map(|directory| directory.path.clone()).collect();
-        let postbox = self.postbox.clone();
+        let updates = self.updates.clone();
         std::thread::spawn(move || {
             let listing = browse::measure(&folder, sparks, &supervisor);
             if supervisor.signal().is_none() {
-                postbox.post(News::Listing(folder, listing));
+                updates.send(Update::Listing(folder, listing));
             }
         });
     }
 
-    fn explain(&self, word: PathBuf, picture: Option<&Picture>, width: u16) {
+    fn explain(&self, explain_target: PathBuf, measurement: Option<&Measurement>, width: u16) {
         let options = Question {
-            what: Some(word.clone()),
+            what: Some(explain_target.clone()),
             roots: self.options.clean.paths().into(),
             journal: self.options.clean.journal.clone(),
             events: self.options.events.clone(),
@@ -118,42 +118,50 @@ impl Tasks {
             columns: usize::from(width).max(LEAST_COLUMNS),
             ..self.style
         });
-        let (round, postbox) = (afresh(&self.for_looking, picture), self.postbox.clone());
+        let (round, updates) = (
+            next_round(&self.for_looking, measurement),
+            self.updates.clone(),
+        );
         std::thread::spawn(move || {
             // Look up an application directly: a job chooses its name, which may look like a path or an error.
-            let explained = match word.to_str().filter(|_| !word.is_absolute()) {
-                Some(word) => application::explain(word, &options, &round, &mut console),
+            let explained = match explain_target
+                .to_str()
+                .filter(|_| !explain_target.is_absolute())
+            {
+                Some(explain_target) => {
+                    application::explain(explain_target, &options, &round, &mut console)
+                }
                 None => answer::explain(&options, &round, &mut console),
             };
             let text = match explained {
                 Ok(_) => String::from_utf8_lossy(&console.out).into_owned(),
                 Err(error) => printable(format!("{error:#}")),
             };
-            postbox.post(News::Explanation(word, text));
+            updates.send(Update::Explanation(explain_target, text));
         });
     }
 
-    fn delete(&self, directories: &[Arc<Directory>], picture: Option<&Picture>) {
+    fn delete(&self, directories: &[Arc<MeasuredDir>], measurement: Option<&Measurement>) {
         let chosen = directories.iter().map(|dir| (dir.id, dir.path.clone()));
         let (chosen, options) = (chosen.collect(), self.options.clean.clone());
-        let round = afresh(&self.for_deleting, picture);
-        let (postbox, surveys) = (self.postbox.clone(), self.surveys.clone());
+        let round = next_round(&self.for_deleting, measurement);
+        let (updates, surveys) = (self.updates.clone(), self.surveys.clone());
         std::thread::spawn(move || {
             let report = delete_chosen(chosen, &options, &round);
-            postbox.post(in_words(report));
+            updates.send(in_words(report));
             surveys.try_send(()).ok();
         });
     }
 }
 
-fn in_words(report: anyhow::Result<Report>) -> News {
+fn in_words(report: anyhow::Result<Report>) -> Update {
     let report = report.unwrap_or_else(|refusal| Report {
         troubles: vec![format!("{refusal:#}")],
         has_errors: true,
         ..Report::default()
     });
     let (count, size) = (counted(report.deleted, "orphan"), size_text(report.bytes));
-    News::Deleted {
+    Update::Deleted {
         summary: format!("Deleted {count}, which freed {size}."),
         has_errors: report.has_errors,
         troubles: report.troubles.iter().map(printable).collect(),

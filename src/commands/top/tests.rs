@@ -1,10 +1,10 @@
 //! Tests of the screen, most against saved frames. `SPARKDIRS_REGENERATE=1` writes those anew.
 
-use super::browse::{Item, Listing};
+use super::browse::{FolderItem, FolderListing};
 use super::draw::draw;
-use super::draw::frame::Moment;
-use super::picture::{Application, Bar, Directory, Picture, Remainder, Share};
-use super::screen::{News, Request, Screen};
+use super::draw::frame::FrameContext;
+use super::measurement::{MeasuredApp, MeasuredDir, Measurement, Obstacle, PartShare, Remainder};
+use super::screen::{Request, Screen, Update};
 use crate::fs::Space;
 use crate::model::{Code, Dataset, FileId, Reason, Tally, Verdict};
 use crate::monitor::trend::Reading;
@@ -25,13 +25,13 @@ use std::time::{Duration, Instant};
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
-fn directory(dev: u64, ino: u64, verdict: Verdict, parts: &[(Part, u64, u64)]) -> Directory {
+fn directory(dev: u64, ino: u64, verdict: Verdict, parts: &[(Part, u64, u64)]) -> MeasuredDir {
     let (code, message) = match verdict {
         Verdict::InUse => (Code::Witnessed, "pid 8578 made it, and is alive"),
         Verdict::Served => (Code::Registered, "executor 2 registered it"),
         _ => (Code::MakerDead, "its maker has ended"),
     };
-    let share = |(part, bytes, rate): &(Part, u64, u64)| Share {
+    let share = |(part, bytes, rate): &(Part, u64, u64)| PartShare {
         part: *part,
         tally: Tally {
             files: bytes / (8 * MIB),
@@ -40,7 +40,7 @@ fn directory(dev: u64, ino: u64, verdict: Verdict, parts: &[(Part, u64, u64)]) -
         rate: *rate as f64,
     };
     let is_live = verdict == Verdict::InUse;
-    Directory {
+    MeasuredDir {
         id: FileId { dev, ino },
         path: format!("/data/{dev}/blockmgr-{ino:08x}-3c1d-4b5e-8f2a-0123456789ab").into(),
         name: format!("blockmgr-{ino:08x}"),
@@ -53,29 +53,34 @@ fn directory(dev: u64, ino: u64, verdict: Verdict, parts: &[(Part, u64, u64)]) -
             message: message.into(),
             remedy: None,
         }]),
-        bar: None,
+        obstacle: None,
         is_measured: true,
         nested_bytes: parts.iter().map(|(_, bytes, _)| bytes).sum(),
         parts: parts.iter().map(share).collect(),
     }
 }
 
-fn application(number: u32, name: &str, process: &str, directories: Vec<Directory>) -> Application {
+fn application(
+    number: u32,
+    name: &str,
+    process: &str,
+    directories: Vec<MeasuredDir>,
+) -> MeasuredApp {
     let id = format!("application_1700000000000_{number:04}");
-    Application {
+    MeasuredApp {
         key: id.clone(),
         name: name.into(),
         user: "etl".into(),
         process: process.into(),
         details: format!("{id} ({name}); user etl"),
-        word: Some(id.clone()),
+        explain_target: Some(id.clone()),
         id,
         directories: directories.into_iter().map(Arc::new).collect(),
     }
 }
 
 /// A measurement of three applications. `of_nightly` is the verdict on the one that is dead at first.
-fn picture(of_nightly: Verdict, measured_at: Instant) -> Picture {
+fn measurement(of_nightly: Verdict, measured_at: Instant) -> Measurement {
     let shuffle = |id| Part::Dataset(Dataset::Shuffle(id));
     let growing = [
         (shuffle(3), 9 * GIB, 40 * MIB),
@@ -91,10 +96,10 @@ fn picture(of_nightly: Verdict, measured_at: Instant) -> Picture {
         directory(1, 4, of_nightly, &[(shuffle(0), 40 * GIB, 0)]),
         directory(2, 5, of_nightly, &[(shuffle(0), 2 * GIB, 0)]),
     ];
-    let leftover = Directory {
+    let leftover = MeasuredDir {
         name: "work-dir".into(),
         executor: None,
-        bar: Some(Bar::Leftover(Kind::WorkDir)),
+        obstacle: Some(Obstacle::Leftover(Kind::WorkDir)),
         ..directory(2, 6, Verdict::Orphan, &[(Part::Spills, 80 * MIB, 0)])
     };
     let remainder = |device, spark_bytes, spark_rate: u64| Remainder {
@@ -105,7 +110,7 @@ fn picture(of_nightly: Verdict, measured_at: Instant) -> Picture {
         spark_rate: spark_rate as f64,
         holders: Vec::from_iter((device == 2).then(|| (311, "rsyslogd".into(), GIB))),
     };
-    Picture {
+    Measurement {
         applications: vec![
             application(41, "nightly-etl", "", nightly),
             application(42, "train-ranker", "8578", runaway),
@@ -117,7 +122,7 @@ fn picture(of_nightly: Verdict, measured_at: Instant) -> Picture {
         ],
         is_walked: true,
         has_rates: true,
-        ..Picture::default()
+        ..Measurement::default()
     }
 }
 
@@ -145,12 +150,12 @@ impl Scene {
         }
         scene
             .screen
-            .hear(News::Picture(picture(Verdict::Orphan, scene.now)));
+            .apply(Update::Measurement(measurement(Verdict::Orphan, scene.now)));
         scene
     }
 
     fn read(&mut self, device: u64, used: u64) {
-        self.screen.hear(News::Space {
+        self.screen.apply(Update::Space {
             device,
             mount_point: format!("/data/{device}"),
             reading: Reading {
@@ -182,13 +187,13 @@ impl Scene {
 
     fn frame(&mut self, has_colour: bool) -> TestBackend {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        let moment = Moment {
+        let context = FrameContext {
             now: self.now,
             names: 123_456,
             has_colour,
         };
         terminal
-            .draw(|frame| draw(frame, &mut self.screen, moment))
+            .draw(|frame| draw(frame, &mut self.screen, context))
             .unwrap();
         terminal.backend().clone()
     }
@@ -221,13 +226,13 @@ fn the_first_frames_fill_in() {
     let mut scene = Scene::blank();
     scene.looks_like("first-frame");
     scene.read(1, 88 * GIB);
-    let unwalked = Directory {
+    let unwalked = MeasuredDir {
         is_measured: false,
         ..directory(1, 1, Verdict::Unknown, &[])
     };
-    scene.screen.hear(News::Picture(Picture {
+    scene.screen.apply(Update::Measurement(Measurement {
         applications: vec![application(42, "train-ranker", "8578", vec![unwalked])],
-        ..Picture::default()
+        ..Measurement::default()
     }));
     scene.type_in("d");
     scene.looks_like("before-the-walk");
@@ -263,13 +268,14 @@ fn the_pages() {
     let mut scene = Scene::new();
     scene.type_in("?");
     scene.looks_like("help");
-    let Some(Request::Explain(word)) = scene.type_in("qe") else {
+    let Some(Request::Explain(explain_target)) = scene.type_in("qe") else {
         panic!("e asked for no explanation");
     };
-    assert_eq!(word, Path::new("application_1700000000000_0042"));
-    scene
-        .screen
-        .hear(News::Explanation("another".into(), "A late answer.".into()));
+    assert_eq!(explain_target, Path::new("application_1700000000000_0042"));
+    scene.screen.apply(Update::Explanation(
+        "another".into(),
+        "A late answer.".into(),
+    ));
     scene.looks_like("explaining");
 }
 
@@ -278,9 +284,9 @@ fn a_silent_disk_and_an_error_are_shown_beside_the_rest() {
     let mut scene = Scene::new();
     scene.now += Duration::from_secs(9);
     scene.read(2, 10 * GIB);
-    scene.screen.hear(News::Picture(Picture {
+    scene.screen.apply(Update::Measurement(Measurement {
         problems: vec!["/data/1: timed out: it does not answer".into()],
-        ..picture(Verdict::Orphan, scene.now)
+        ..measurement(Verdict::Orphan, scene.now)
     }));
     scene.looks_like("silent-disk");
 }
@@ -300,7 +306,7 @@ fn what_is_not_sparks_is_measured_when_it_is_opened_and_never_deleted() {
     let Some(Request::Measure(folder)) = scene.press(&[Down, Down, Down, Enter]) else {
         panic!("Enter measured nothing");
     };
-    let item = |name: &str, is_dir, bytes| Item {
+    let item = |name: &str, is_dir, bytes| FolderItem {
         path: folder.join(name),
         is_dir,
         bytes,
@@ -311,7 +317,7 @@ fn what_is_not_sparks_is_measured_when_it_is_opened_and_never_deleted() {
     ];
     scene
         .screen
-        .hear(News::Listing(folder, Listing { items, note: None }));
+        .apply(Update::Listing(folder, FolderListing { items, note: None }));
     assert!(scene.type_in("d").is_none());
     scene.looks_like("not-sparks");
 }
@@ -357,10 +363,13 @@ fn only_y_deletes_and_only_what_the_question_named() {
     }
     scene.type_in("d");
     scene.looks_like("question");
-    let Some(Request::Delete(doomed)) = scene.type_in("y") else {
+    let Some(Request::Delete(to_delete)) = scene.type_in("y") else {
         panic!("y deleted nothing");
     };
-    assert_eq!(Vec::from_iter(doomed.iter().map(|dir| dir.id.ino)), [4, 5]);
+    assert_eq!(
+        Vec::from_iter(to_delete.iter().map(|dir| dir.id.ino)),
+        [4, 5]
+    );
     assert!(
         scene.type_in("kdy").is_none(),
         "one deletion runs at a time"
@@ -373,7 +382,7 @@ fn a_mark_goes_when_its_directory_is_an_orphan_no_longer() {
     scene.type_in("j ");
     scene
         .screen
-        .hear(News::Picture(picture(Verdict::InUse, scene.now)));
+        .apply(Update::Measurement(measurement(Verdict::InUse, scene.now)));
     assert_eq!(scene.screen.marks.count(), 0);
 }
 
@@ -426,8 +435,8 @@ proptest! {
         for (key, width, height) in steps {
             scene.size = (width, height);
             let request = if key == "\t" { scene.press(&[Tab]) } else { scene.type_in(&key) };
-            if let Some(Request::Delete(doomed)) = request {
-                prop_assert!(doomed.iter().all(|dir| [4, 5].contains(&dir.id.ino)));
+            if let Some(Request::Delete(to_delete)) = request {
+                prop_assert!(to_delete.iter().all(|dir| [4, 5].contains(&dir.id.ino)));
             }
         }
     }

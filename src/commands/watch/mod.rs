@@ -3,15 +3,15 @@
 //! One thread listens to the kernel. Whatever may be slow has a thread of its own: the events file, the
 //! metrics, and `--delete`. A notice that is missed only leaves a directory to inference.
 
-mod blame;
+mod existing;
 mod figures;
-mod filling;
+mod growth;
 mod observer;
 mod reclaim;
 mod recorder;
+mod remover;
 mod roots;
 mod stamper;
-mod stock;
 mod tracker;
 mod waiting;
 
@@ -33,7 +33,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use observer::Observer;
 use reclaim::Reclaimer;
 use recorder::Recorder;
-use roots::Roots;
+use roots::WatchedRoots;
 use stamper::Stamper;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -43,7 +43,7 @@ use std::time::{Duration, Instant};
 use waiting::Waiter;
 
 /// How often the roots are looked up again, even if no mount has changed.
-const BETWEEN_CHORES: Duration = Duration::from_secs(15);
+const BETWEEN_MAINTENANCE: Duration = Duration::from_secs(15);
 /// Under a flood of notices, the makers and the signals get their turn after this many batches.
 const MOST_BATCHES: usize = 1024;
 /// How long the listening thread may be silent before `/healthz` fails. Maintenance may wait for several things
@@ -58,7 +58,7 @@ pub struct Options {
 }
 
 /// The listening thread's state, and what it shares with the other threads.
-struct Listener<'a> {
+struct NoticeLoop<'a> {
     notices: Arc<Notices>,
     pid_context: PidContext,
     observer: Observer,
@@ -68,7 +68,7 @@ struct Listener<'a> {
     /// This channel and the next hold one message at most, which stands for all that has happened since the
     /// last.
     changed_counts: SyncSender<()>,
-    deaths: SyncSender<()>,
+    maker_exits: SyncSender<()>,
     publisher: &'a Publisher,
     has_lost_notices: bool,
 }
@@ -106,7 +106,7 @@ pub fn run(
     let mut recorder = Recorder::new(options.events.as_deref()).map_err(cannot_start)?;
     recorder.is_verbose = console.style.verbose;
     let observer = Observer {
-        tracker: stock::take(&roots.view().present, pid_context, endless),
+        tracker: existing::track_all(&roots.view().present, pid_context, endless),
         stamper: Stamper::new(pid_context, endless),
         last_remover: None,
         roots,
@@ -115,10 +115,14 @@ pub fn run(
 
     let present_roots = &Mutex::new(observer.roots.to_clean());
     let counts = &Mutex::new(WatchCounts::carried_from(&publisher.old_textfile(endless)));
-    let ((changed_counts, changes), (deaths, ends)) =
+    let ((changed_counts, changes), (maker_exits, ends)) =
         (mpsc::sync_channel(1), mpsc::sync_channel(1));
     if !console.style.quiet {
-        warn(greeting(&observer.roots.view().present, options, round));
+        warn(start_message(
+            &observer.roots.view().present,
+            options,
+            round,
+        ));
     }
     // `--listen` runs turns too, which delete nothing, for the figures that it serves.
     let runs_turns = options.clean.delete || publisher.endpoint.is_some();
@@ -133,7 +137,7 @@ pub fn run(
                     changed.try_send(()).ok();
                 }
             };
-            threads.spawn(move || filling::follow(present_roots, endless, &stop, report));
+            threads.spawn(move || growth::follow(present_roots, endless, &stop, report));
         }
         if runs_turns {
             let reclaimer = Reclaimer {
@@ -145,7 +149,7 @@ pub fn run(
             };
             threads.spawn(move || reclaimer.run(&ends, console));
         }
-        let mut listener = Listener {
+        let mut notice_loop = NoticeLoop {
             notices,
             pid_context,
             observer,
@@ -153,12 +157,12 @@ pub fn run(
             present_roots,
             counts,
             changed_counts,
-            deaths,
+            maker_exits,
             publisher,
             has_lost_notices: false,
         };
-        let listened = listener.listen(&waiter);
-        listener.observer.recorder.finish(&endless.supervisor);
+        let listened = notice_loop.listen(&waiter);
+        notice_loop.observer.recorder.finish(&endless.supervisor);
         listened
     });
     Ok(listened.map_or_else(
@@ -170,7 +174,7 @@ pub fn run(
     ))
 }
 
-fn greeting(roots: &[PathBuf], options: &Options, round: &Round) -> String {
+fn start_message(roots: &[PathBuf], options: &Options, round: &Round) -> String {
     let named = roots
         .iter()
         .take(ROOTS_NAMED)
@@ -190,10 +194,10 @@ fn greeting(roots: &[PathBuf], options: &Options, round: &Round) -> String {
     format!("watching {count}{named}{more}; {deleting}")
 }
 
-fn find_roots(options: &Options, notices: Arc<Notices>, round: &Round) -> Result<Roots> {
-    let roots = Roots::new(options.clean.paths(), notices, round);
+fn find_roots(options: &Options, notices: Arc<Notices>, round: &Round) -> Result<WatchedRoots> {
+    let roots = WatchedRoots::new(options.clean.paths(), notices, round);
     let refusals = &roots.view().refusals;
-    if roots.are_hopeless() {
+    if roots.are_unwatchable() {
         match refusals.first() {
             Some(first) => bail!("{}: {}", first.path.display(), first.message),
             None => bail!("cannot watch: no local filesystem answers"),
@@ -233,31 +237,31 @@ fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
     }
 }
 
-impl Listener<'_> {
+impl NoticeLoop<'_> {
     /// Handles notices and the ends of makers, until a signal comes.
     fn listen(&mut self, waiter: &Waiter) -> io::Result<()> {
-        let mut next_chores = Instant::now() + BETWEEN_CHORES;
+        let mut next_maintenance = Instant::now() + BETWEEN_MAINTENANCE;
         while self.round.supervisor.signal().is_none() {
             if let Some(endpoint) = &self.publisher.endpoint {
                 endpoint.expect_a_sign_within(LONGEST_SILENCE);
             }
-            let woken = waiter.wait(&self.notices, &self.observer.tracker, next_chores)?;
-            let are_chores_due = Instant::now() >= next_chores;
-            if woken.have_mounts_changed || are_chores_due {
+            let woken = waiter.wait(&self.notices, &self.observer.tracker, next_maintenance)?;
+            let is_maintenance_due = Instant::now() >= next_maintenance;
+            if woken.have_mounts_changed || is_maintenance_due {
                 self.observer.roots.refresh();
             }
             // Read the notices first: what a maker removed before it ended is still in the queue.
-            let mut has_death = self.read_notices()?;
+            let mut has_maker_ended = self.read_notices()?;
             for maker in woken.ended {
-                has_death |= self.observer.ended(maker);
+                has_maker_ended |= self.observer.ended(maker);
             }
-            if are_chores_due {
-                self.do_chores();
-                next_chores = Instant::now() + BETWEEN_CHORES;
+            if is_maintenance_due {
+                self.do_maintenance();
+                next_maintenance = Instant::now() + BETWEEN_MAINTENANCE;
             }
             *lock(self.present_roots) = self.observer.roots.to_clean();
-            if has_death {
-                self.deaths.try_send(()).ok();
+            if has_maker_ended {
+                self.maker_exits.try_send(()).ok();
             }
         }
         Ok(())
@@ -265,13 +269,13 @@ impl Listener<'_> {
 
     /// Handles the notices in the queue. Returns whether a maker was found to have ended.
     fn read_notices(&mut self) -> io::Result<bool> {
-        let mut has_death = false;
+        let mut has_maker_ended = false;
         for _ in 0..MOST_BATCHES {
             let Some(batch) = self.notices.read(|notice| self.observer.wants(notice))? else {
                 break;
             };
             for notice in &batch.notices {
-                has_death |= notice.was_made && self.observer.made(notice);
+                has_maker_ended |= notice.was_made && self.observer.made(notice);
                 if notice.was_removed && self.observer.removed(notice) {
                     self.count(|counts| {
                         counts.live_removals += 1;
@@ -286,7 +290,7 @@ impl Listener<'_> {
                 break;
             }
         }
-        Ok(has_death)
+        Ok(has_maker_ended)
     }
 
     fn note_overflow(&mut self) {
@@ -303,11 +307,11 @@ impl Listener<'_> {
         self.changed_counts.try_send(()).ok();
     }
 
-    fn do_chores(&mut self) {
-        self.observer.recorder.settle();
+    fn do_maintenance(&mut self) {
+        self.observer.recorder.report_dropped();
         if std::mem::take(&mut self.has_lost_notices) {
             let roots = &self.observer.roots.view().present;
-            self.observer.tracker = stock::take(roots, self.pid_context, self.round);
+            self.observer.tracker = existing::track_all(roots, self.pid_context, self.round);
         }
     }
 }

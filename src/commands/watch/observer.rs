@@ -1,8 +1,8 @@
 //! What `watch` does about each notice, and about each maker that ends.
 
-use super::blame;
 use super::recorder::Recorder;
-use super::roots::Roots;
+use super::remover;
+use super::roots::WatchedRoots;
 use super::stamper::{Stamper, Stamping};
 use super::tracker::{Added, Tracked, Tracker};
 use crate::fs::{cause, now};
@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 const SAME_PROCESS: Duration = Duration::from_secs(1);
 
 pub struct Observer {
-    pub roots: Roots,
+    pub roots: WatchedRoots,
     pub tracker: Tracker,
     pub recorder: Recorder,
     pub stamper: Stamper,
@@ -66,7 +66,7 @@ impl Observer {
         };
         // Spark never uses a name twice. So this is a copy of a directory, or stands in for one that is lost.
         let is_a_remake =
-            self.tracker.get(notice.key()).is_none() && self.tracker.has_met(&notice.name);
+            self.tracker.get(notice.key()).is_none() && self.tracker.has_seen_name(&notice.name);
         let Stamping {
             stat,
             stamp,
@@ -112,7 +112,7 @@ impl Observer {
         let Some(dir) = known.or_else(|| self.untracked(notice)) else {
             return false;
         };
-        let removal = blame::assess(&dir, notice.pid, remover.as_ref());
+        let removal = remover::assess(&dir, notice.pid, remover.as_ref());
         let (is_a_loss, job) = (
             removal.live,
             dir.maker.and_then(|maker| self.tracker.job_of(maker)),
@@ -145,7 +145,7 @@ impl Observer {
 
     /// Records the end of a maker. Returns whether it has left anything behind.
     pub fn ended(&mut self, maker: ProcessId) -> bool {
-        let Some((job, left)) = self.tracker.bury(maker) else {
+        let Some((job, left)) = self.tracker.forget_maker(maker) else {
             return false;
         };
         for dir in &left {

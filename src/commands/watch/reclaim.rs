@@ -37,18 +37,18 @@ pub struct Reclaimer<'a> {
 impl Reclaimer<'_> {
     /// Runs a turn at each interval and, with `--delete`, after a maker ends. Returns when `maker_exits` is
     /// closed.
-    pub fn run(&self, deaths: &Receiver<()>, console: &mut Console) {
+    pub fn run(&self, maker_exits: &Receiver<()>, console: &mut Console) {
         let interval = self.options.every.unwrap_or(USUAL_INTERVAL);
-        let (mut routine, mut rested) = (Instant::now(), Instant::now());
-        let (mut due, mut has_fresh_death) = (routine, false);
+        let (mut routine, mut earliest_next) = (Instant::now(), Instant::now());
+        let (mut due, mut has_fresh_exit) = (routine, false);
         loop {
-            match deaths.recv_timeout(due.saturating_duration_since(Instant::now())) {
+            match maker_exits.recv_timeout(due.saturating_duration_since(Instant::now())) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(()) if !self.options.delete => {}
                 Ok(()) => {
-                    has_fresh_death = true;
-                    due = due.min(rested.max(Instant::now() + SETTLING));
+                    has_fresh_exit = true;
+                    due = due.min(earliest_next.max(Instant::now() + SETTLING));
                 }
             }
             let start = Instant::now();
@@ -57,13 +57,13 @@ impl Reclaimer<'_> {
             }
             let is_routine = start >= routine;
             self.turn(is_routine, console);
-            rested = Instant::now() + pace::TURNS_OF_WATCH.rest(start.elapsed());
+            earliest_next = Instant::now() + pace::TURNS_OF_WATCH.rest(start.elapsed());
             if is_routine {
                 routine = start + interval.min(LONGEST_INTERVAL);
             }
             due = routine;
-            if std::mem::take(&mut has_fresh_death) {
-                due = due.min(rested.max(start + SECOND_LOOK));
+            if std::mem::take(&mut has_fresh_exit) {
+                due = due.min(earliest_next.max(start + SECOND_LOOK));
             }
         }
     }

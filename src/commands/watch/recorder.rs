@@ -24,7 +24,7 @@ const MOST_ALLOWANCES: usize = 64;
 /// Which allowance something is charged to, by kind and uid. Losses have their own, so that a user's flood of
 /// directories cannot hide a loss from that same user's job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Purse {
+enum AllowanceKey {
     Lines(Option<u32>),
     Losses(Option<u32>),
     Warnings(Option<u32>),
@@ -44,9 +44,9 @@ pub struct Recorder {
     file: Option<(mpsc::SyncSender<Vec<u8>>, Errand<io::Result<()>>)>,
     /// Each event is told on standard error too.
     pub is_verbose: bool,
-    allowances: HashMap<Purse, Allowance>,
+    allowances: HashMap<AllowanceKey, Allowance>,
     /// The warnings that were refused since that was last said.
-    unsaid: u64,
+    dropped_warnings: u64,
 }
 
 impl Allowance {
@@ -81,15 +81,15 @@ impl Recorder {
             file: file.map(start).transpose()?,
             is_verbose: false,
             allowances: HashMap::new(),
-            unsaid: 0,
+            dropped_warnings: 0,
         })
     }
 
-    fn allowance(&mut self, mut purse: Purse) -> &mut Allowance {
-        if self.allowances.len() >= MOST_ALLOWANCES && !self.allowances.contains_key(&purse) {
-            purse = Purse::Shared;
+    fn allowance(&mut self, mut key: AllowanceKey) -> &mut Allowance {
+        if self.allowances.len() >= MOST_ALLOWANCES && !self.allowances.contains_key(&key) {
+            key = AllowanceKey::Shared;
         }
-        self.allowances.entry(purse).or_insert_with(|| Allowance {
+        self.allowances.entry(key).or_insert_with(|| Allowance {
             bytes: BURST_BYTES,
             counted_at: Instant::now(),
             dropped: 0,
@@ -98,14 +98,14 @@ impl Recorder {
 
     /// Warns, within the allowance of `uid`, who is the user who can cause it again and again.
     pub fn warn(&mut self, uid: Option<u32>, message: String) {
-        self.warn_from(Purse::Warnings(uid), message);
+        self.warn_from(AllowanceKey::Warnings(uid), message);
     }
 
-    fn warn_from(&mut self, purse: Purse, message: String) {
-        if self.allowance(purse).spend(WARNING_BYTES) {
+    fn warn_from(&mut self, key: AllowanceKey, message: String) {
+        if self.allowance(key).spend(WARNING_BYTES) {
             warn(message);
         } else {
-            self.unsaid += 1;
+            self.dropped_warnings += 1;
         }
     }
 
@@ -114,20 +114,20 @@ impl Recorder {
         let removal = event.removal.as_ref();
         let uid = event.uid.or_else(|| removal?.remover.as_ref()?.uid);
         let is_a_loss = removal.is_some_and(|removal| removal.live);
-        let purse = if is_a_loss {
-            Purse::Losses(uid)
+        let key = if is_a_loss {
+            AllowanceKey::Losses(uid)
         } else {
-            Purse::Lines(uid)
+            AllowanceKey::Lines(uid)
         };
         let line = line_of(event);
-        let is_allowed = self.allowance(purse).spend(line.len());
+        let is_allowed = self.allowance(key).spend(line.len());
         if self.file.is_some() && !(is_allowed && self.send(line)) {
-            self.allowance(purse).dropped += 1;
+            self.allowance(key).dropped += 1;
         }
         let Some(dir) = event.dir() else { return };
         let sentence = || format!("{} {}", dir.display(), event.in_words());
         if is_a_loss {
-            self.warn_from(Purse::WarningsOfLoss(uid), sentence());
+            self.warn_from(AllowanceKey::WarningsOfLoss(uid), sentence());
         } else if self.is_verbose && is_allowed {
             warn(sentence());
         }
@@ -139,15 +139,16 @@ impl Recorder {
     }
 
     /// Says what was left out, and forgets the users who have gone quiet.
-    pub fn settle(&mut self) {
-        if self.unsaid > 0 {
-            let unsaid = counted(std::mem::take(&mut self.unsaid), "more warning");
-            warn(format!("{unsaid} came too fast to be shown"));
+    pub fn report_dropped(&mut self) {
+        if self.dropped_warnings > 0 {
+            let dropped_warnings =
+                counted(std::mem::take(&mut self.dropped_warnings), "more warning");
+            warn(format!("{dropped_warnings} came too fast to be shown"));
         }
         let mut allowances = std::mem::take(&mut self.allowances);
-        for (purse, allowance) in &mut allowances {
-            let uid = match purse {
-                Purse::Lines(uid) | Purse::Losses(uid) => *uid,
+        for (key, allowance) in &mut allowances {
+            let uid = match key {
+                AllowanceKey::Lines(uid) | AllowanceKey::Losses(uid) => *uid,
                 _ => None,
             };
             if allowance.dropped > 0 && self.send(dropped_line(uid, allowance.dropped)) {
@@ -160,7 +161,7 @@ impl Recorder {
     }
 
     pub fn finish(mut self, supervisor: &Supervisor) {
-        self.settle();
+        self.report_dropped();
         if let Some((lines, writer)) = self.file {
             drop(lines);
             supervisor.wait_for(writer).ok();

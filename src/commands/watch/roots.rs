@@ -23,7 +23,7 @@ const BETWEEN_FULL_SEARCHES: Duration = Duration::from_secs(10);
 /// does.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
-pub struct Roots {
+pub struct WatchedRoots {
     round: Round,
     notices: Arc<Notices>,
     is_discovering: bool,
@@ -49,7 +49,7 @@ pub struct View {
     pub refusals: Vec<Problem>,
 }
 
-impl Roots {
+impl WatchedRoots {
     pub fn new(paths: &[PathBuf], notices: Arc<Notices>, round: &Round) -> Self {
         let given = if paths.is_empty() {
             &round.settings.roots
@@ -96,7 +96,7 @@ impl Roots {
     }
 
     /// True if no filesystem can be watched, and no root is waiting for its disk.
-    pub fn are_hopeless(&self) -> bool {
+    pub fn are_unwatchable(&self) -> bool {
         self.view.mounts.is_empty() && self.missing().next().is_none()
     }
 

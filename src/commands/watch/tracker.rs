@@ -76,7 +76,7 @@ impl Tracker {
     }
 
     /// Whether a directory has this name, or had it not long ago.
-    pub fn has_met(&self, name: &OsStr) -> bool {
+    pub fn has_seen_name(&self, name: &OsStr) -> bool {
         let hash = hash_of(name);
         self.names.contains_key(&hash) || self.former_names.contains(&hash)
     }
@@ -166,7 +166,7 @@ impl Tracker {
     }
 
     /// Stops waiting for a maker. Returns its job, and the directories that it has left.
-    pub fn bury(&mut self, maker: ProcessId) -> Option<(StampedJob, Vec<Tracked>)> {
+    pub fn forget_maker(&mut self, maker: ProcessId) -> Option<(StampedJob, Vec<Tracked>)> {
         let LiveMaker { dirs, job, .. } = self.makers.remove(&maker)?;
         let mut left = Vec::from_iter(dirs.iter().filter_map(|key| self.dirs.get(key)).cloned());
         left.sort_by(|a, b| a.path.cmp(&b.path));

@@ -1,14 +1,14 @@
 //! What sparkdirs deleted, and why.
 
 use super::{application, brief, chart};
-use crate::commands::report::answers::{Amount, Deleted, MOST_LISTED, Report};
+use crate::commands::report::answers::{Deleted, DirectoryTotal, FleetReport, MOST_LISTED};
 use crate::commands::report::layout::Section;
 use crate::model::size_text;
 use crate::output::table::{Cell, Table, left, right};
 use crate::output::words::counted;
 use std::cmp::Reverse;
 
-pub fn deleted(report: &Report) -> Section {
+pub fn deleted(report: &FleetReport) -> Section {
     let Deleted {
         all,
         last_24_hours,
@@ -17,7 +17,7 @@ pub fn deleted(report: &Report) -> Section {
         by_day,
         latest,
     } = &report.deleted;
-    let freed = |amount: &Amount| {
+    let freed = |amount: &DirectoryTotal| {
         format!(
             "{} from {}",
             size_text(amount.bytes),

@@ -1,12 +1,12 @@
 //! Which applications and users leak most.
 
 use super::{NOT_KNOWN, application, chart};
-use crate::commands::report::answers::{Leak, MOST_LISTED, Report};
+use crate::commands::report::answers::{FleetReport, LeakTotals, MOST_LISTED};
 use crate::commands::report::layout::Section;
 use crate::model::size_text;
 use crate::output::table::{Cell, Table, left, right};
 
-pub fn leaks(report: &Report) -> Section {
+pub fn leaks(report: &FleetReport) -> Section {
     let applications = report.leaks.applications.iter();
     let applications =
         Vec::from_iter(applications.map(|it| (application(&it.app_name, &it.app_id), &it.leak)));
@@ -31,7 +31,7 @@ pub fn leaks(report: &Report) -> Section {
     if applications.len().max(users.len()) == MOST_LISTED {
         lead += &format!(" Only the largest {MOST_LISTED} are listed.");
     }
-    let row = |(name, leak): &(&str, &Leak)| {
+    let row = |(name, leak): &(&str, &LeakTotals)| {
         let sizes = [leak.bytes, leak.on_disk_bytes, leak.deleted_bytes].map(Cell::size);
         Vec::from_iter(
             [Cell::text(name)]
@@ -40,7 +40,7 @@ pub fn leaks(report: &Report) -> Section {
                 .chain([Cell::count(leak.directories)]),
         )
     };
-    let bar = |(name, leak): &(&str, &Leak)| (name.to_string(), Cell::size(leak.bytes));
+    let bar = |(name, leak): &(&str, &LeakTotals)| (name.to_string(), Cell::size(leak.bytes));
     Section {
         title: "Who leaks most",
         lead,

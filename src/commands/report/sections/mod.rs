@@ -6,7 +6,7 @@ mod nodes;
 mod removals;
 mod stuck;
 
-use super::answers::Report;
+use super::answers::FleetReport;
 use super::layout::{Chart, Section};
 use crate::model::{Code, Verdict, printable, size_text};
 use crate::named::Named;
@@ -17,7 +17,7 @@ const BARS: usize = 10;
 const NOT_KNOWN: &str = "(none known)";
 const NO_SCAN: &str = "No scan was read. `sparkdirs scan --json` writes one.";
 
-pub fn of(report: &Report) -> Vec<Section> {
+pub fn of(report: &FleetReport) -> Vec<Section> {
     vec![
         nodes::fullest(report),
         deleted::deleted(report),
@@ -28,7 +28,7 @@ pub fn of(report: &Report) -> Vec<Section> {
     ]
 }
 
-pub fn headline(report: &Report) -> String {
+pub fn headline(report: &FleetReport) -> String {
     let totals = &report.totals;
     let mut words = format!(
         "{}, with {} of scratch, of which {} was reclaimable when it was scanned.",
@@ -57,7 +57,7 @@ pub fn headline(report: &Report) -> String {
     words
 }
 
-fn has_scans(report: &Report) -> bool {
+fn has_scans(report: &FleetReport) -> bool {
     report.nodes.iter().any(|node| node.scan_time.is_some())
 }
 

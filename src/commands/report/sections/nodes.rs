@@ -1,7 +1,7 @@
 //! Which nodes are closest to full, and which are stale.
 
 use super::{NO_SCAN, chart, has_scans};
-use crate::commands::report::answers::{Disk, Node, Report};
+use crate::commands::report::answers::{DiskUsage, FleetReport, NodeSummary};
 use crate::commands::report::layout::{Chart, Section};
 use crate::model::short_duration;
 use crate::output::table::{Cell, Table, left, right};
@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 
 const NEARLY_FULL: f64 = 90.0;
 
-fn scanned(node: &Node) -> Cell {
+fn scanned(node: &NodeSummary) -> Cell {
     match (node.age, &node.scan_time) {
         (Some(age), _) => Cell::figure(age.as_secs_f64(), format!("{} ago", short_duration(age))),
         (None, Some(_)) => Cell::figure(-1.0, "in the future"),
@@ -18,7 +18,7 @@ fn scanned(node: &Node) -> Cell {
     }
 }
 
-pub fn fullest(report: &Report) -> Section {
+pub fn fullest(report: &FleetReport) -> Section {
     let nodes = Vec::from_iter(
         report
             .nodes
@@ -49,7 +49,7 @@ pub fn fullest(report: &Report) -> Section {
             within(NEARLY_FULL, f64::INFINITY)
         ),
     };
-    let row = |(node, disk): &(&Node, &Disk)| {
+    let row = |(node, disk): &(&NodeSummary, &DiskUsage)| {
         vec![
             Cell::text(&node.host),
             Cell::text(&disk.path),
@@ -108,10 +108,10 @@ pub fn fullest(report: &Report) -> Section {
     }
 }
 
-pub fn stale(report: &Report) -> Section {
+pub fn stale(report: &FleetReport) -> Section {
     let mut nodes = Vec::from_iter(report.nodes.iter().filter(|node| node.stale));
     nodes.sort_by_key(|node| (node.age.is_some(), Reverse(node.age), &node.host));
-    let row = |node: &&Node| {
+    let row = |node: &&NodeSummary| {
         vec![
             Cell::text(&node.host),
             scanned(node),

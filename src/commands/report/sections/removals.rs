@@ -1,7 +1,7 @@
 //! Who took directories from running jobs.
 
 use super::{NOT_KNOWN, application};
-use crate::commands::report::answers::{LiveRemovals, Report};
+use crate::commands::report::answers::{FleetReport, LiveRemovals};
 use crate::commands::report::layout::Section;
 use crate::output::table::{Cell, Table, left, right};
 use crate::output::words::counted;
@@ -19,7 +19,7 @@ fn process(actor: &Option<Actor>) -> Cell {
     })
 }
 
-pub fn live_removals(report: &Report) -> Section {
+pub fn live_removals(report: &FleetReport) -> Section {
     let LiveRemovals {
         directories,
         gaps,

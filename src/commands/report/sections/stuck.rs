@@ -1,7 +1,7 @@
 //! What is stuck, and which setting would free it.
 
 use super::{NO_SCAN, brief, chart, has_scans};
-use crate::commands::report::answers::{Report, Setting};
+use crate::commands::report::answers::{FleetReport, Setting};
 use crate::commands::report::layout::Section;
 use crate::model::size_text;
 use crate::named::Named;
@@ -29,7 +29,7 @@ fn advice(flag: &str) -> &'static str {
     }
 }
 
-pub fn stuck(report: &Report) -> Section {
+pub fn stuck(report: &FleetReport) -> Section {
     let stuck = &report.stuck;
     let (unknown, served) = (
         size_text(stuck.unknown_bytes),

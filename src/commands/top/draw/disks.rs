@@ -1,7 +1,7 @@
 //! One line for each filesystem: how full it is, how fast it fills, and how long is left.
 
-use super::frame::Moment;
-use crate::commands::top::screen::{Disk, Screen};
+use super::frame::FrameContext;
+use crate::commands::top::screen::{DiskState, Screen};
 use crate::commands::top::words::{full_text, rate_text};
 use crate::model::size_text;
 use crate::monitor::trend::Reading;
@@ -22,7 +22,7 @@ const ALARMING_SHARE: f64 = 0.9;
 /// The width that is left for mount points at 80 columns.
 const NAME_WIDTH: u16 = 14;
 
-pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
+pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, context: FrameContext) {
     let mut disks = screen.disks_by_urgency();
     let lines: Vec<_> = area.rows().collect();
     if disks.len() > lines.len()
@@ -48,18 +48,24 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
         let text = Line::from(tail(&disk.mount_point, name_width.into()));
         let is_chosen = screen.device == Some(device);
         frame.render_widget(if is_chosen { text.reversed() } else { text }, name);
-        draw_figures(frame, rest, disk, screen.interval, moment);
+        draw_figures(frame, rest, disk, screen.interval, context);
     }
 }
 
-fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, moment: Moment) {
+fn draw_figures(
+    frame: &mut Frame,
+    area: Rect,
+    disk: &DiskState,
+    interval: Duration,
+    context: FrameContext,
+) {
     let Some(Reading { at, space, .. }) = disk.trend.latest() else {
         return;
     };
-    let silence = moment.now.saturating_duration_since(at);
+    let silence = context.now.saturating_duration_since(at);
     if silence > interval + OVERDUE {
         let text = format!("has not answered for {} s", silence.as_secs());
-        return frame.render_widget(Line::styled(text, moment.style(Color::Red)), area);
+        return frame.render_widget(Line::styled(text, context.style(Color::Red)), area);
     }
     let full = disk.trend.full();
     let outlook_width = if full.is_some_and(|full| full.of_inodes) {
@@ -75,7 +81,8 @@ fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, 
         Fill(2),
         Length(outlook_width),
     ];
-    let [gauge, free, rate, history, outlook] = Layout::horizontal(widths).spacing(1).areas(area);
+    let [bar_area, free, rate, history, outlook] =
+        Layout::horizontal(widths).spacing(1).areas(area);
 
     // As in `df`, the share is of what jobs can use, and is shown rounded up.
     let share = space.used as f64 / (space.used as f64 + space.free as f64).max(1.0);
@@ -89,8 +96,8 @@ fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, 
         .label(format!("{:>3}%", (share * 100.0).ceil()))
         .filled_symbol("█")
         .unfilled_symbol("░")
-        .filled_style(moment.style(colour));
-    frame.render_widget(bar, gauge);
+        .filled_style(context.style(colour));
+    frame.render_widget(bar, bar_area);
     let text = format!("{} free", size_text(space.free));
     frame.render_widget(Line::from(text).right_aligned(), free);
     let bytes_per_second = disk.trend.bytes_per_second();
@@ -104,11 +111,11 @@ fn draw_figures(frame: &mut Frame, area: Rect, disk: &Disk, interval: Duration, 
         .iter()
         .skip(rates.len().saturating_sub(history.width.into()));
     let sparkline = Sparkline::default().data(latest.map(|rate| *rate as u64));
-    frame.render_widget(sparkline.style(moment.style(Color::Blue)), history);
+    frame.render_widget(sparkline.style(context.style(Color::Blue)), history);
 
     let line = match full_text(full) {
         Some(text) if full.is_some_and(|full| full.seconds < ALARMING_SECONDS) => {
-            Line::styled(text, moment.style(Color::Red)).bold()
+            Line::styled(text, context.style(Color::Red)).bold()
         }
         Some(text) => Line::from(text),
         None if bytes_per_second.is_none() => Line::default(),

@@ -9,14 +9,14 @@ use textwrap::{WordSeparator, WordSplitter};
 
 /// What a frame needs besides the `Screen`.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub struct FrameContext {
     pub now: Instant,
     /// How many names have been read by the work that the screen waits for.
     pub names: u64,
     pub has_colour: bool,
 }
 
-impl Moment {
+impl FrameContext {
     pub fn style(self, colour: Color) -> Style {
         if self.has_colour {
             Style::new().fg(colour)

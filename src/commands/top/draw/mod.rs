@@ -5,12 +5,12 @@ pub mod frame;
 mod overlay;
 mod table;
 
-use super::order::Column;
-use super::rows::Key;
+use super::order::SortColumn;
+use super::rows::RowKey;
 use super::screen::{Overlay, Screen};
 use crate::model::printable;
 use crate::output::words::{counted, head, tail};
-use frame::{Moment, wrapped};
+use frame::{FrameContext, wrapped};
 use indicatif::HumanCount;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -25,7 +25,7 @@ const LEAST_HEIGHT: u16 = 10;
 const DETAIL_LINES: usize = 2;
 const MOST_MESSAGE_LINES: usize = 5;
 
-pub fn draw(frame: &mut Frame, screen: &mut Screen, moment: Moment) {
+pub fn draw(frame: &mut Frame, screen: &mut Screen, context: FrameContext) {
     let area = frame.area();
     if area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT {
         // Cancel any question, so that nobody agrees to one that they cannot read.
@@ -34,19 +34,19 @@ pub fn draw(frame: &mut Frame, screen: &mut Screen, moment: Moment) {
         return frame.render_widget(wrapped(&text, area.width), area);
     }
     let [title, body, keys] = Layout::vertical([Length(1), Fill(1), Length(1)]).areas(area);
-    draw_title(frame, title, screen, moment);
+    draw_title(frame, title, screen, context);
     frame.render_widget(Line::from(hints(screen, area.width)).reversed(), keys);
     if screen.overlay.is_some() {
-        return overlay::draw(frame, body, screen, moment);
+        return overlay::draw(frame, body, screen, context);
     }
-    let notes = notes(screen, area.width, moment);
+    let notes = notes(screen, area.width, context);
     let disk_lines = screen.disks.len().min(usize::from(area.height) / 4);
     let heights = [disk_lines, notes.height().max(DETAIL_LINES)].map(|lines| Length(lines as u16));
-    let [disks, trail, list, bottom] =
+    let [disks, location, list, bottom] =
         Layout::vertical([heights[0], Length(1), Fill(1), heights[1]]).areas(body);
-    disks::draw(frame, disks, screen, moment);
-    draw_trail(frame, trail, screen);
-    table::draw(frame, list, screen, moment);
+    disks::draw(frame, disks, screen, context);
+    draw_location(frame, location, screen);
+    table::draw(frame, list, screen, context);
     frame.render_widget(notes, bottom);
 }
 
@@ -58,10 +58,10 @@ fn left_and_right(left: impl FnOnce(usize) -> String, right: &str, width: u16) -
     format!("{left}{:gap$}{right}", "")
 }
 
-fn draw_title(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
+fn draw_title(frame: &mut Frame, area: Rect, screen: &Screen, context: FrameContext) {
     let state = match screen.problems().count() {
         _ if screen.is_deleting => "deleting…".into(),
-        _ if screen.is_busy() => format!("measuring… {} names", HumanCount(moment.names)),
+        _ if screen.is_busy() => format!("measuring… {} names", HumanCount(context.names)),
         0 => format!("every {}", humantime::format_duration(screen.interval)),
         count => format!("{}: press !", counted(count, "error")),
     };
@@ -71,21 +71,21 @@ fn draw_title(frame: &mut Frame, area: Rect, screen: &Screen, moment: Moment) {
 }
 
 /// Draws the line that says which list this is, and how it is filtered and sorted.
-fn draw_trail(frame: &mut Frame, area: Rect, screen: &Screen) {
-    let mut trail = match screen.device.and_then(|device| screen.disks.get(&device)) {
+fn draw_location(frame: &mut Frame, area: Rect, screen: &Screen) {
+    let mut location = match screen.device.and_then(|device| screen.disks.get(&device)) {
         Some(disk) => format!("Applications on {}", disk.mount_point),
         None => "Applications".into(),
     };
     for level in screen.above.iter().chain([&screen.level]).skip(1) {
-        trail += &format!(" › {}", level.name);
+        location += &format!(" › {}", level.name);
     }
-    if let Key::Folder(folder) = &screen.level.key {
-        trail = format!("Not Spark's: {}", printable(folder));
+    if let RowKey::Folder(folder) = &screen.level.key {
+        location = format!("Not Spark's: {}", printable(folder));
     }
     let (order, filter) = (screen.order, &screen.level.filter);
-    let has_only_sizes = screen.is_browsing() && order.column != Column::Name;
+    let has_only_sizes = screen.is_browsing() && order.column != SortColumn::Name;
     let column = if has_only_sizes {
-        Column::Size
+        SortColumn::Size
     } else {
         order.column
     };
@@ -96,12 +96,12 @@ fn draw_trail(frame: &mut Frame, area: Rect, screen: &Screen) {
         order.is_reversed.then(|| "reversed".into()),
     ];
     let facts = Vec::from_iter(facts.into_iter().flatten()).join(", ");
-    let line = left_and_right(|room| tail(&trail, room), &facts, area.width);
+    let line = left_and_right(|room| tail(&location, room), &facts, area.width);
     frame.render_widget(Line::from(line).bold(), area);
 }
 
 /// The text at the bottom: the answer to a key, or else the selected row's details and the first problem.
-fn notes(screen: &Screen, width: u16, moment: Moment) -> Text<'static> {
+fn notes(screen: &Screen, width: u16, context: FrameContext) -> Text<'static> {
     if screen.is_typing {
         return format!(
             "Filter: {}_",
@@ -133,7 +133,7 @@ fn notes(screen: &Screen, width: u16, moment: Moment) -> Text<'static> {
     if let Some(warning) = warning {
         text.push_line(Line::styled(
             tail(warning, width.into()),
-            moment.style(Color::Yellow),
+            context.style(Color::Yellow),
         ));
     }
     text

@@ -1,7 +1,7 @@
 //! A page of text, and the question before a deletion.
 
-use super::frame::{Moment, wrapped, wrapped_under};
-use crate::commands::top::picture::Directory;
+use super::frame::{FrameContext, wrapped, wrapped_under};
+use crate::commands::top::measurement::MeasuredDir;
 use crate::commands::top::screen::{Overlay, Screen};
 use crate::model::{printable, size_text};
 use crate::output::words::{counted, head, tail};
@@ -12,7 +12,7 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::{Block, Borders};
 use std::sync::Arc;
 
-pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) {
+pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, context: FrameContext) {
     let block = Block::new().borders(Borders::TOP);
     let inside = block.inner(area);
     let height = usize::from(inside.height);
@@ -40,8 +40,10 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) 
             let bytes = directories.iter().map(|directory| directory.nested_bytes);
             let (count, size) = (counted(directories.len(), "orphan"), size_text(bytes.sum()));
             let question = Line::from(format!("Delete {count}, {size}? ")).bold();
-            let block = block.title(question).border_style(moment.style(Color::Red));
-            (block, doomed(directories, inside))
+            let block = block
+                .title(question)
+                .border_style(context.style(Color::Red));
+            (block, to_delete(directories, inside))
         }
         None => return,
     };
@@ -49,7 +51,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) 
     frame.render_widget(text, inside);
 }
 
-fn doomed(directories: &[Arc<Directory>], area: Rect) -> Text<'static> {
+fn to_delete(directories: &[Arc<MeasuredDir>], area: Rect) -> Text<'static> {
     let warning = "Each is judged again first, and stays unless it is still an orphan. This cannot be undone. Press y to delete.";
     let mut text = wrapped(warning, area.width);
     text.push_line("");

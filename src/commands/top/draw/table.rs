@@ -1,7 +1,7 @@
 //! The list.
 
-use super::frame::{Moment, wrapped};
-use crate::commands::top::rows::{Key, NOT_SPARKS, Row};
+use super::frame::{FrameContext, wrapped};
+use crate::commands::top::rows::{NOT_SPARKS, Row, RowKey};
 use crate::commands::top::screen::Screen;
 use crate::commands::top::words::rate_text;
 use crate::output::words::{head, known_size, short_count, tail};
@@ -42,12 +42,12 @@ const FIELDS: [(Field, &str, u16); 9] = [
 ];
 
 /// The fields that this list has, the most wanted first.
-fn wanted(key: &Key) -> &'static [Field] {
+fn wanted(key: &RowKey) -> &'static [Field] {
     use Field::*;
     match key {
-        Key::Top => &[Mark, Size, Name, Rate, Verdict, Process, User, Files, Id],
-        Key::Application(_) => &[Mark, Size, Name, Rate, Verdict, Process, Files],
-        Key::Folder(_) => &[Mark, Size, Name],
+        RowKey::Top => &[Mark, Size, Name, Rate, Verdict, Process, User, Files, Id],
+        RowKey::Application(_) => &[Mark, Size, Name, Rate, Verdict, Process, Files],
+        RowKey::Folder(_) => &[Mark, Size, Name],
         _ => &[Mark, Size, Name, Rate, Files, Verdict],
     }
 }
@@ -76,7 +76,7 @@ fn fit(screen: &Screen, width: u16) -> Vec<(Field, &'static str, u16)> {
     fields
 }
 
-pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) {
+pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, context: FrameContext) {
     if screen.rows.is_empty() {
         return frame.render_widget(wrapped(why_empty(screen), area.width), area);
     }
@@ -92,7 +92,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) 
     let rows = in_view.take(height).map(|(index, row)| {
         let is_selected = index == screen.level.cursor;
         // The selected row has no colours, which would turn into backgrounds when it is reversed.
-        let has_colour = moment.has_colour && !is_selected;
+        let has_colour = context.has_colour && !is_selected;
         let cells = fields.iter().map(|(field, _, width)| {
             let cell = match field {
                 Field::Mark => mark(is_selected, screen.marks.has_any_of(row)),
@@ -100,9 +100,9 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) 
                     *field,
                     row,
                     usize::from(*width),
-                    Moment {
+                    FrameContext {
                         has_colour,
-                        ..moment
+                        ..context
                     },
                 ),
             };
@@ -125,7 +125,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut Screen, moment: Moment) 
 fn why_empty(screen: &Screen) -> &'static str {
     if screen.is_browsing() && screen.level.listing.is_none() {
         "Measuring…"
-    } else if screen.picture.is_none() && screen.failure.is_none() {
+    } else if screen.measurement.is_none() && screen.failure.is_none() {
         "Looking for Spark's directories…"
     } else if !screen.level.filter.is_empty() {
         "Nothing passes the filter. Esc drops it."
@@ -148,7 +148,7 @@ fn mark(is_selected: bool, is_marked: bool) -> Line<'static> {
     format!("{cursor}{}", if is_marked { '*' } else { ' ' }).into()
 }
 
-fn cell(field: Field, row: &Row, width: usize, moment: Moment) -> Line<'static> {
+fn cell(field: Field, row: &Row, width: usize, context: FrameContext) -> Line<'static> {
     let text = match field {
         Field::Size => known_size(row.bytes, row.files.unwrap_or(1), !row.is_partial),
         Field::Rate => rate_text(row.rate),
@@ -165,14 +165,14 @@ fn cell(field: Field, row: &Row, width: usize, moment: Moment) -> Line<'static> 
         Field::Id => tail(&row.id, width),
         Field::User => head(&row.user, width),
         Field::Process => tail(&row.process, width),
-        Field::Verdict => return shares(row, moment),
+        Field::Verdict => return shares(row, context),
         Field::Mark => String::new(),
     };
     text.into()
 }
 
 /// The two largest verdicts, each with its share of the bytes.
-fn shares(row: &Row, moment: Moment) -> Line<'static> {
+fn shares(row: &Row, context: FrameContext) -> Line<'static> {
     let percent = |bytes: u64| (bytes as f64 * 100.0 / row.bytes.max(1) as f64).round();
     let is_shared = (row.verdicts.get(1)).is_some_and(|(_, bytes)| percent(*bytes) >= 1.0);
     let shown = row.verdicts.iter().take(if is_shared { 2 } else { 1 });
@@ -182,7 +182,7 @@ fn shares(row: &Row, moment: Moment) -> Line<'static> {
         } else {
             verdict.to_string()
         };
-        Span::styled(text, moment.style_of(*verdict))
+        Span::styled(text, context.style_of(*verdict))
     });
     spans.collect()
 }

@@ -1,7 +1,7 @@
 //! A summary of one node's scan, small enough that a thousand fit in memory.
 
-use super::answers::{Amount, Disk};
-use super::leaks::Label;
+use super::answers::{DirectoryTotal, DiskUsage};
+use super::leaks::LeakLabel;
 use crate::model::{Code, CodeClass, Time, Verdict};
 use crate::named::Named;
 use crate::records::first_release;
@@ -10,40 +10,40 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub struct Snapshot {
+pub struct ScanSummary {
     pub time: Time,
     /// The file that it was read from, or `None` for the scan that was just made.
     pub file: Option<PathBuf>,
     pub errors: usize,
-    pub fullest: Option<Disk>,
+    pub fullest: Option<DiskUsage>,
     /// The scratch by verdict and deciding code, without what other nodes may see too.
-    pub scratch: BTreeMap<(Verdict, String), Amount>,
-    pub shared: Vec<Shared>,
+    pub scratch: BTreeMap<(Verdict, String), DirectoryTotal>,
+    pub shared: Vec<NetworkDir>,
     /// What more could be freed, by the flags that it takes.
-    pub gains: BTreeMap<Vec<String>, Gain>,
-    pub dead: Vec<Dead>,
-    pub labels: Vec<Label>,
+    pub gains: BTreeMap<Vec<String>, SettingGain>,
+    pub dead: Vec<DeadDir>,
+    pub labels: Vec<LeakLabel>,
 }
 
 /// Scratch on a network filesystem.
-pub struct Shared {
+pub struct NetworkDir {
     pub path_hash: u64,
     pub state: (Verdict, String),
     pub bytes: u64,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Gain {
+pub struct SettingGain {
     pub bytes: u64,
     pub is_uncertain: bool,
 }
 
 /// A directory or a leftover that is proved dead.
-pub struct Dead {
+pub struct DeadDir {
     pub path_hash: u64,
     pub bytes: u64,
     /// The index in `dead` of the nearest dead directory that it lies in.
-    pub holder: Option<u32>,
+    pub parent: Option<u32>,
     pub is_shared: bool,
     /// This and `user` are indices into `labels`.
     pub application: u32,
@@ -76,10 +76,10 @@ fn is_shared(row: &StoredRow, scan: &StoredScan) -> bool {
     is_on_a_network || codes_of(row).any(|code| code == Code::NetworkFilesystem.name())
 }
 
-impl Snapshot {
+impl ScanSummary {
     pub fn new(scan: &StoredScan, time: Time, file: Option<PathBuf>) -> Self {
         let disks = scan.filesystems.iter().map(disk);
-        let mut snapshot = Self {
+        let mut summary = Self {
             time,
             file,
             errors: scan.errors.len(),
@@ -91,20 +91,20 @@ impl Snapshot {
             labels: Vec::new(),
         };
         for row in &scan.directories {
-            snapshot.add_scratch(row, scan);
+            summary.add_scratch(row, scan);
         }
         for step in scan.next_steps.iter().flatten() {
-            snapshot.gain(flags_of(step), step.bytes, step.certain);
+            summary.gain(flags_of(step), step.bytes, step.certain);
         }
-        snapshot.add_the_dead(scan);
-        snapshot
+        summary.add_dead_dirs(scan);
+        summary
     }
 
     fn add_scratch(&mut self, row: &StoredRow, scan: &StoredScan) {
         let (verdict, code) = (verdict_of(row), codes_of(row).next().unwrap_or_default());
         let state = (verdict, code.to_owned());
         if is_shared(row, scan) {
-            return self.shared.push(Shared {
+            return self.shared.push(NetworkDir {
                 path_hash: hash_of(&row.path.0),
                 state,
                 bytes: row.own_bytes,
@@ -125,7 +125,7 @@ impl Snapshot {
         }
     }
 
-    fn add_the_dead(&mut self, scan: &StoredScan) {
+    fn add_dead_dirs(&mut self, scan: &StoredScan) {
         let all = scan.directories.iter().chain(&scan.leftovers);
         let rows = Vec::from_iter(all.filter(|row| verdict_of(row) >= Verdict::Recent));
         let positions: HashMap<&str, u32> = rows.iter().map(|row| &*row.path.0).zip(0..).collect();
@@ -142,13 +142,13 @@ impl Snapshot {
             let mut above = slashes.map(|(at, _)| &path[..at]);
             let [name, id, submitter] = [&row.app_name, &row.app_id, &row.submitter]
                 .map(|text| text.as_ref().map(|text| &*text.0));
-            Dead {
+            DeadDir {
                 path_hash: hash_of(path),
                 bytes: row.own_bytes,
                 is_shared: is_shared(row, scan),
-                holder: above.find_map(|dir| positions.get(dir).copied()),
-                application: position_of(Label::of_application(name, id)),
-                user: position_of(Label::Name(submitter.unwrap_or(&row.user.0).into())),
+                parent: above.find_map(|dir| positions.get(dir).copied()),
+                application: position_of(LeakLabel::of_application(name, id)),
+                user: position_of(LeakLabel::Name(submitter.unwrap_or(&row.user.0).into())),
             }
         });
         self.dead = dead.collect();
@@ -188,7 +188,7 @@ fn flag_for(
     }
 }
 
-fn disk(filesystem: &StoredFilesystem) -> Disk {
+fn disk(filesystem: &StoredFilesystem) -> DiskUsage {
     // As in `df`, the percentage is of what jobs can use. A filesystem with no fixed number of inodes reports
     // none.
     let percent = |used: u64, free: u64| {
@@ -200,7 +200,7 @@ fn disk(filesystem: &StoredFilesystem) -> Disk {
         }
     };
     let used_inodes = filesystem.inodes.saturating_sub(filesystem.free_inodes);
-    Disk {
+    DiskUsage {
         path: filesystem.path.clone(),
         used_percent: percent(filesystem.used_bytes, filesystem.free_bytes),
         inodes_used_percent: percent(used_inodes, filesystem.free_inodes),

@@ -16,8 +16,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 #[derive(Debug, Default)]
-pub struct Picture {
-    pub applications: Vec<Application>,
+pub struct Measurement {
+    pub applications: Vec<MeasuredApp>,
     pub remainders: Vec<Remainder>,
     pub problems: Vec<String>,
     /// The roots that were discovered. They are kept because discovery may not find them again.
@@ -29,7 +29,7 @@ pub struct Picture {
 }
 
 #[derive(Debug, Default)]
-pub struct Application {
+pub struct MeasuredApp {
     /// What identifies it from one measurement to the next.
     pub key: String,
     pub name: String,
@@ -39,12 +39,12 @@ pub struct Application {
     pub process: String,
     pub details: String,
     /// What `explain` knows it by.
-    pub word: Option<String>,
-    pub directories: Vec<Arc<Directory>>,
+    pub explain_target: Option<String>,
+    pub directories: Vec<Arc<MeasuredDir>>,
 }
 
 #[derive(Debug)]
-pub struct Directory {
+pub struct MeasuredDir {
     pub id: FileId,
     pub path: PathBuf,
     pub name: String,
@@ -53,16 +53,16 @@ pub struct Directory {
     pub verdict: Verdict,
     pub reasons: Arc<[Reason]>,
     /// What would keep `clean` from taking it, even as an orphan.
-    pub bar: Option<Bar>,
+    pub obstacle: Option<Obstacle>,
     pub is_measured: bool,
     /// Its size with the directories nested in it, which would be deleted with it.
     pub nested_bytes: u64,
-    pub parts: Vec<Share>,
+    pub parts: Vec<PartShare>,
 }
 
 /// The size and the growth of one part of a directory, such as a shuffle.
 #[derive(Clone, Copy, Debug)]
-pub struct Share {
+pub struct PartShare {
     pub part: Part,
     pub tally: Tally,
     pub rate: f64,
@@ -70,7 +70,7 @@ pub struct Share {
 
 /// Why an orphan cannot be deleted: it is a leftover that `also` does not name, or we lack the rights.
 #[derive(Clone, Copy, Debug)]
-pub enum Bar {
+pub enum Obstacle {
     Leftover(Kind),
     Rights,
 }
@@ -88,9 +88,9 @@ pub struct Remainder {
     pub holders: Vec<(u32, String, u64)>,
 }
 
-impl Picture {
+impl Measurement {
     pub fn new(study: &Study, rates: Option<&Rates<Part>>, scope: &CleanScope) -> Self {
-        let mut applications: Vec<_> = study.owners.all.iter().map(Application::new).collect();
+        let mut applications: Vec<_> = study.owners.all.iter().map(MeasuredApp::new).collect();
         let totals = study.inventory.nested_totals();
         let mut spark_rates: BTreeMap<u64, f64> = BTreeMap::new();
         for (index, entry) in study.inventory.entries.iter().enumerate() {
@@ -98,10 +98,10 @@ impl Picture {
                 continue;
             }
             let own_rates = rates.and_then(|rates| rates.get(&entry.id));
-            let directory = Directory {
+            let directory = MeasuredDir {
                 nested_bytes: totals[index].bytes,
                 parts: shares(entry, own_rates),
-                ..Directory::new(study, index, scope)
+                ..MeasuredDir::new(study, index, scope)
             };
             *spark_rates.entry(entry.id.dev).or_default() += directory.rate();
             let application = &mut applications[study.owners.positions[index]];
@@ -133,21 +133,21 @@ impl Picture {
         }
     }
 
-    pub fn directories(&self) -> impl Iterator<Item = &Arc<Directory>> {
+    pub fn directories(&self) -> impl Iterator<Item = &Arc<MeasuredDir>> {
         let applications = self.applications.iter();
         applications.flat_map(|application| &application.directories)
     }
 }
 
 /// The parts of one directory. Those that have just gone are included, so that the rates add up.
-fn shares(entry: &Entry, rates: Option<&BTreeMap<Part, f64>>) -> Vec<Share> {
+fn shares(entry: &Entry, rates: Option<&BTreeMap<Part, f64>>) -> Vec<PartShare> {
     let mut parts = entry.contents.as_deref().map(parts_of).unwrap_or_default();
     for (part, rate) in rates.into_iter().flatten() {
         if *rate != 0.0 && parts.iter().all(|(present, _)| present != part) {
             parts.push((*part, Tally::default()));
         }
     }
-    let share = |(part, tally)| Share {
+    let share = |(part, tally)| PartShare {
         part,
         tally,
         rate: rates
@@ -158,18 +158,18 @@ fn shares(entry: &Entry, rates: Option<&BTreeMap<Part, f64>>) -> Vec<Share> {
     parts.into_iter().map(share).collect()
 }
 
-impl Application {
+impl MeasuredApp {
     fn new(owner: &Owner) -> Self {
         let pod = owner.pods.first();
         let by_pid = owner
             .any_driver()
             .map(|driver| format!("pid {}", driver.pid));
-        let word = (owner.app_id.as_deref().map(String::from))
+        let explain_target = (owner.app_id.as_deref().map(String::from))
             .or(by_pid)
             .or_else(|| Some(pod?.name.clone()))
             .or_else(|| owner.label.name.as_deref().map(Into::into));
         let name = (owner.label.name.as_deref())
-            .or(word.as_deref())
+            .or(explain_target.as_deref())
             .map_or_else(|| format!("(unnamed) {}", owner.user()), Into::into);
         let details = [
             owner
@@ -185,26 +185,30 @@ impl Application {
             (None, None) => String::new(),
         };
         Self {
-            key: format!("{} {}", word.as_deref().unwrap_or_default(), owner.account),
+            key: format!(
+                "{} {}",
+                explain_target.as_deref().unwrap_or_default(),
+                owner.account
+            ),
             name: printable(name),
             id: printable(owner.app_id.as_deref().unwrap_or_default()),
             user: printable(owner.user()),
             process,
             details: printable(Vec::from_iter(details.into_iter().flatten()).join("; ")),
-            word,
+            explain_target,
             directories: Vec::new(),
         }
     }
 }
 
-impl Directory {
+impl MeasuredDir {
     /// Describes one directory, and leaves `nested_bytes` and `parts` for the caller to fill in.
     fn new(study: &Study, index: usize, scope: &CleanScope) -> Self {
         let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
-        let bar = if !scope.takes(entry.kind) {
-            Some(Bar::Leftover(entry.kind))
+        let obstacle = if !scope.takes(entry.kind) {
+            Some(Obstacle::Leftover(entry.kind))
         } else if !study.inventory.may_remove(index) {
-            Some(Bar::Rights)
+            Some(Obstacle::Rights)
         } else {
             None
         };
@@ -218,7 +222,7 @@ impl Directory {
             process: pod.or(pid).unwrap_or_default(),
             verdict: judgement.verdict,
             reasons: judgement.reasons.clone(),
-            bar,
+            obstacle,
             is_measured: entry.is_measured(),
             nested_bytes: 0,
             parts: Vec::new(),
@@ -233,8 +237,8 @@ impl Directory {
         self.parts.iter().map(|share| share.tally.bytes).sum()
     }
 
-    pub fn may_go(&self) -> bool {
-        self.verdict == Verdict::Orphan && self.bar.is_none()
+    pub fn is_deletable(&self) -> bool {
+        self.verdict == Verdict::Orphan && self.obstacle.is_none()
     }
 
     /// Why it cannot be deleted, if it cannot.
@@ -246,11 +250,11 @@ impl Directory {
                 "Only orphans can be deleted. {name} is {verdict}: {why}"
             ));
         }
-        Some(match self.bar? {
-            Bar::Leftover(kind) => format!(
+        Some(match self.obstacle? {
+            Obstacle::Leftover(kind) => format!(
                 "{name} is dead, but is not Spark's scratch. It goes with `clean --delete --also={kind}`, or here if the config's `also` names it."
             ),
-            Bar::Rights => format!("{name} is dead, but not yours to remove: run as root."),
+            Obstacle::Rights => format!("{name} is dead, but not yours to remove: run as root."),
         })
     }
 }

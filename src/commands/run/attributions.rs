@@ -3,7 +3,7 @@
 //! Every survey may give evidence for either side, and each side keeps its strongest. So a directory stays the
 //! neighbour's after the neighbour has died. This decides what is counted, and never what is deleted.
 
-use super::family::Census;
+use super::process_tree::ProcessSplit;
 use crate::host::Process;
 use crate::model::{Classpath, Entry, ProcessId, Processes, Use};
 use crate::spark::ids::AppId;
@@ -16,7 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Whose {
+pub enum Ownership {
     TheJobs,
     Anothers,
     Undecided,
@@ -32,7 +32,7 @@ pub enum Site {
 
 /// How strongly a directory is tied to a process, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Sign {
+enum TieStrength {
     #[default]
     None,
     /// A live JVM cannot be ruled out as its maker.
@@ -49,81 +49,87 @@ enum Sign {
 
 /// The strongest evidence so far that one directory is the job's, and that it is another's.
 #[derive(Clone, Debug)]
-pub struct Claim {
-    for_the_job: Sign,
-    for_another: Sign,
+pub struct Attribution {
+    for_the_job: TieStrength,
+    for_another: TieStrength,
     /// Whose it is taken to be if there is no evidence at all.
-    by_default: Whose,
+    by_default: Ownership,
     /// It lies in the job's own fresh directory.
     is_lent: bool,
     pub holds_blocks: bool,
 }
 
-impl Claim {
-    pub fn whose(&self) -> Whose {
+impl Attribution {
+    pub fn ownership(&self) -> Ownership {
         match (self.for_the_job.cmp(&self.for_another), self.for_the_job) {
-            _ if self.is_lent => Whose::TheJobs,
-            (Ordering::Greater, _) => Whose::TheJobs,
-            (Ordering::Less, Sign::Suspected) if self.was_only_touched() => Whose::Undecided,
-            (Ordering::Less, _) => Whose::Anothers,
-            (Ordering::Equal, Sign::None) => self.by_default,
-            (Ordering::Equal, Sign::Suspected | Sign::BornWith) => Whose::Undecided,
-            (Ordering::Equal, _) => Whose::TheJobs,
+            _ if self.is_lent => Ownership::TheJobs,
+            (Ordering::Greater, _) => Ownership::TheJobs,
+            (Ordering::Less, TieStrength::Suspected) if self.was_only_touched() => {
+                Ownership::Undecided
+            }
+            (Ordering::Less, _) => Ownership::Anothers,
+            (Ordering::Equal, TieStrength::None) => self.by_default,
+            (Ordering::Equal, TieStrength::Suspected | TieStrength::BornWith) => {
+                Ownership::Undecided
+            }
+            (Ordering::Equal, _) => Ownership::TheJobs,
         }
     }
 
     /// True if the only evidence for a neighbour is a use by a process that is no JVM, such as a backup or a
     /// shell.
     pub fn was_only_touched(&self) -> bool {
-        self.for_another == Sign::Touched
+        self.for_another == TieStrength::Touched
     }
 
     /// True if it is the job's, but an outside process is tied to it too. That may be a Worker or a
     /// NodeManager, which cleans up after the job's executors in its own time.
     pub fn is_kept_by_another(&self) -> bool {
-        !self.is_lent && self.whose() == Whose::TheJobs && self.for_another >= Sign::BornWith
+        !self.is_lent
+            && self.ownership() == Ownership::TheJobs
+            && self.for_another >= TieStrength::BornWith
     }
 }
 
 /// The live processes just before and just after one survey.
-pub struct Company<'a> {
-    pub before: &'a Census,
-    pub after: &'a Census,
+pub struct SurveyProcesses<'a> {
+    pub before: &'a ProcessSplit,
+    pub after: &'a ProcessSplit,
     /// The job's processes, with their open files.
     pub members: &'a [Process],
 }
 
 /// The attribution of every directory that has appeared since the job started.
 #[derive(Default)]
-pub struct Claims {
+pub struct Attributions {
     /// The operator says that no process is out of sight.
     pub assume_visible: bool,
-    pub all: HashMap<Arc<Path>, Claim>,
+    pub all: HashMap<Arc<Path>, Attribution>,
     /// Every process of the job that was ever seen.
     members: HashSet<ProcessId>,
     accounts: HashSet<u32>,
     applications: HashSet<AppId>,
     /// For each JVM, the block directories in view that are likely to be its own.
-    pub housed: HashMap<ProcessId, HashSet<Arc<Path>>>,
+    pub block_dirs_by_jvm: HashMap<ProcessId, HashSet<Arc<Path>>>,
 }
 
-impl Claims {
-    pub fn whose(&self, dir: &Path) -> Option<Whose> {
-        self.all.get(dir).map(Claim::whose)
+impl Attributions {
+    pub fn ownership(&self, dir: &Path) -> Option<Ownership> {
+        self.all.get(dir).map(Attribution::ownership)
     }
 
     pub fn is_the_jobs(&self, dir: &Path) -> bool {
-        self.whose(dir) == Some(Whose::TheJobs)
+        self.ownership(dir) == Some(Ownership::TheJobs)
     }
 
     pub fn may_be_the_jobs(&self, dir: &Path) -> bool {
-        self.whose(dir)
-            .is_some_and(|whose| whose != Whose::Anothers)
+        self.ownership(dir)
+            .is_some_and(|ownership| ownership != Ownership::Anothers)
     }
 
     /// True if one of this JVM's block directories counts as the job's.
     pub fn counts_blocks_of(&self, jvm: ProcessId) -> bool {
-        let mut dirs = self.housed.get(&jvm).into_iter().flatten();
+        let mut dirs = self.block_dirs_by_jvm.get(&jvm).into_iter().flatten();
         dirs.any(|dir| self.is_the_jobs(dir))
     }
 
@@ -135,7 +141,7 @@ impl Claims {
     pub fn was_used_by_an_outsider(&self, dir: &Path) -> bool {
         self.all
             .get(dir)
-            .is_none_or(|claim| claim.for_another != Sign::None)
+            .is_none_or(|attribution| attribution.for_another != TieStrength::None)
     }
 
     pub fn had_pid(&self, pid: u32) -> bool {
@@ -148,34 +154,39 @@ impl Claims {
         &mut self,
         study: &Study,
         new: &[usize],
-        company: &Company,
+        surveyed: &SurveyProcesses,
         site_of: impl Fn(&Path) -> Site,
     ) {
-        for member in company.before.members.iter().chain(&company.after.members) {
+        for member in surveyed
+            .before
+            .members
+            .iter()
+            .chain(&surveyed.after.members)
+        {
             self.members.insert(member.id);
             self.accounts.insert(member.uid);
         }
         self.accounts.insert(rustix::process::geteuid().as_raw());
         let nobody = Processes::default();
         let processes = study.evidence.facts.processes.as_ref().unwrap_or(&nobody);
-        let used_by_members = names_in_use(company.members);
+        let used_by_members = names_in_use(surveyed.members);
         for &index in new {
             let entry = &study.inventory.entries[index];
-            let claim = self.all.remove(&*entry.path);
-            let mut claim =
-                claim.unwrap_or_else(|| self.first_claim(entry, site_of(&entry.path), processes));
-            for (process, sign) in signs_of(study, index, processes) {
+            let attribution = self.all.remove(&*entry.path);
+            let mut attribution = attribution
+                .unwrap_or_else(|| self.first_attribution(entry, site_of(&entry.path), processes));
+            for (process, strength) in ties_of(study, index, processes) {
                 // A process that came or went during the survey may be either side's.
-                let is_an_outsider = [company.before, company.after]
+                let is_an_outsider = [surveyed.before, surveyed.after]
                     .iter()
-                    .all(|census| census.outsiders.contains(&process));
+                    .all(|split| split.outsiders.contains(&process));
                 if self.is_a_member(process) {
-                    claim.for_the_job = claim.for_the_job.max(sign);
+                    attribution.for_the_job = attribution.for_the_job.max(strength);
                 } else if is_an_outsider {
-                    claim.for_another = claim.for_another.max(sign);
+                    attribution.for_another = attribution.for_another.max(strength);
                 }
-                if claim.holds_blocks && sign >= Sign::BornWith {
-                    self.housed
+                if attribution.holds_blocks && strength >= TieStrength::BornWith {
+                    self.block_dirs_by_jvm
                         .entry(process)
                         .or_default()
                         .insert(entry.path.as_path().into());
@@ -183,18 +194,18 @@ impl Claims {
             }
             let holder = entry.parent.map(|parent| &study.inventory.entries[parent]);
             let lies_in_the_jobs = holder.is_some_and(|holder| self.is_the_jobs(&holder.path));
-            if self.is_an_executors(study, index, company) {
-                claim.for_the_job = Sign::Certain;
-            } else if lies_in_the_jobs && !claim.is_lent {
-                claim.for_the_job = claim.for_the_job.max(Sign::BornWith);
+            if self.is_an_executors(study, index, surveyed) {
+                attribution.for_the_job = TieStrength::Certain;
+            } else if lies_in_the_jobs && !attribution.is_lent {
+                attribution.for_the_job = attribution.for_the_job.max(TieStrength::BornWith);
             }
             let used = used_by_members.get(entry.name()).copied();
-            claim.for_the_job = claim.for_the_job.max(used.unwrap_or_default());
-            self.all.insert(entry.path.as_path().into(), claim);
+            attribution.for_the_job = attribution.for_the_job.max(used.unwrap_or_default());
+            self.all.insert(entry.path.as_path().into(), attribution);
         }
     }
 
-    fn first_claim(&self, entry: &Entry, site: Site, processes: &Processes) -> Claim {
+    fn first_attribution(&self, entry: &Entry, site: Site, processes: &Processes) -> Attribution {
         // If the job runs Spark, and that was ruled out, then the maker is out of sight, as in another container.
         let runs_spark = (processes.jvms.iter())
             .any(|jvm| jvm.classpath == Classpath::HasSpark && self.is_a_member(jvm.id));
@@ -203,15 +214,15 @@ impl Claims {
         let may_be_hidden = runs_spark || is_sight_limited && !self.assume_visible;
         let by_default =
             if !self.accounts.contains(&entry.uid) || site == Site::Elsewhere && may_be_hidden {
-                Whose::Anothers
+                Ownership::Anothers
             } else if runs_spark {
-                Whose::Undecided
+                Ownership::Undecided
             } else {
-                Whose::TheJobs
+                Ownership::TheJobs
             };
-        Claim {
-            for_the_job: Sign::None,
-            for_another: Sign::None,
+        Attribution {
+            for_the_job: TieStrength::None,
+            for_another: TieStrength::None,
             by_default,
             is_lent: site == Site::Lent,
             holds_blocks: entry.kind.holds_blocks(),
@@ -219,9 +230,9 @@ impl Claims {
     }
 
     /// Whether a cluster manager runs it for an application whose driver is the job's.
-    fn is_an_executors(&mut self, study: &Study, index: usize, company: &Company) -> bool {
+    fn is_an_executors(&mut self, study: &Study, index: usize, surveyed: &SurveyProcesses) -> bool {
         let owner = study.owners.of(index);
-        let is_a_member = |pid| company.members.iter().any(|member| member.id.pid == pid);
+        let is_a_member = |pid| surveyed.members.iter().any(|member| member.id.pid == pid);
         let is_managed = study.inventory.entries[index].place.manager.is_some();
         let Some(app_id) = owner.app_id.as_ref().filter(|_| is_managed) else {
             return false;
@@ -233,40 +244,44 @@ impl Claims {
     }
 }
 
-fn sign_of_use(is_jvm: bool) -> Sign {
-    if is_jvm { Sign::Held } else { Sign::Touched }
+fn strength_of_use(is_jvm: bool) -> TieStrength {
+    if is_jvm {
+        TieStrength::Held
+    } else {
+        TieStrength::Touched
+    }
 }
 
 /// Each process that the study ties to one directory, and how strongly.
-fn signs_of(study: &Study, index: usize, processes: &Processes) -> Vec<(ProcessId, Sign)> {
+fn ties_of(study: &Study, index: usize, processes: &Processes) -> Vec<(ProcessId, TieStrength)> {
     let entries = &study.inventory.entries;
     let makers = study.judge.possible_makers(entries, index, study.clock());
-    let mut signs = Vec::from_iter(
+    let mut ties = Vec::from_iter(
         makers
             .into_iter()
             .map(|(jvm, likelihood)| match likelihood {
-                Likelihood::NotCleared => (jvm, Sign::Suspected),
-                Likelihood::Likely => (jvm, Sign::BornWith),
-                Likelihood::OnRecord => (jvm, Sign::Held),
+                Likelihood::NotCleared => (jvm, TieStrength::Suspected),
+                Likelihood::Likely => (jvm, TieStrength::BornWith),
+                Likelihood::OnRecord => (jvm, TieStrength::Held),
             }),
     );
     if let Some(Use::By { process, .. }) = processes.uses.named.get(entries[index].name()) {
         let is_jvm = processes.jvms.iter().any(|jvm| jvm.id == *process);
-        signs.push((*process, sign_of_use(is_jvm)));
+        ties.push((*process, strength_of_use(is_jvm)));
     }
-    signs.extend((entries[index].stamp.as_ref()).map(|stamp| (stamp.maker, Sign::Certain)));
-    signs
+    ties.extend((entries[index].stamp.as_ref()).map(|stamp| (stamp.maker, TieStrength::Certain)));
+    ties
 }
 
 /// The scratch names that the job's processes have open. The study cannot say, since it keeps only one user of
 /// each directory, and that may be a neighbour.
-fn names_in_use(members: &[Process]) -> HashMap<&str, Sign> {
-    let mut names = HashMap::<_, Sign>::new();
+fn names_in_use(members: &[Process]) -> HashMap<&str, TieStrength> {
+    let mut names = HashMap::<_, TieStrength>::new();
     for member in members {
         for handle in member.files.iter().chain(&member.cwd) {
             for name in scratch_names_in(handle.path.as_os_str().as_encoded_bytes()) {
-                let sign = names.entry(name).or_default();
-                *sign = sign_of_use(member.is_jvm).max(*sign);
+                let strength = names.entry(name).or_default();
+                *strength = strength_of_use(member.is_jvm).max(*strength);
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::study::{Detail, Listed, Round};
 use std::path::PathBuf;
 
 /// Returns a tracker with the scratch directories that are under `roots` now.
-pub fn take(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> Tracker {
+pub fn track_all(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> Tracker {
     let inventory = Inventory::list_guesses(roots, &round.settings.exclude, &round.supervisor);
     let mut tracker = Tracker::default();
     for (entry, user) in with_users(inventory, round) {

@@ -37,8 +37,8 @@ impl Violations {
     }
 }
 
-pub struct Moments {
-    momentary: Rules,
+pub struct PerSampleChecks {
+    rules: Rules,
     most_bytes: u64,
     pub applied: BTreeSet<Rule>,
     pub violations: Violations,
@@ -49,10 +49,10 @@ pub struct Moments {
     pub highest_counts: Vec<(Expectation, u64)>,
 }
 
-impl Moments {
+impl PerSampleChecks {
     pub fn new(rules: &Rules) -> Self {
         Self {
-            momentary: Rules {
+            rules: Rules {
                 forbid: rules.forbid.clone(),
                 layout: rules.layout,
                 app: rules.app.clone(),
@@ -70,7 +70,7 @@ impl Moments {
 
     pub fn check(&mut self, selection: &Selection) {
         let mut checked = Checked::default();
-        assert_all(selection, &self.momentary, &mut checked);
+        assert_all(selection, &self.rules, &mut checked);
         let total: Tally = selection.scratch().map(|(entry, _)| entry.own()).sum();
         let is_the_largest = total.bytes >= self.most_bytes;
         self.most_bytes = self.most_bytes.max(total.bytes);

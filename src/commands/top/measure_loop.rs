@@ -1,10 +1,10 @@
 //! The thread that measures the roots again and again, and sends each result to the screen.
 
-use super::gauges::Gauges;
+use super::channel::UpdateSender;
+use super::measurement::Measurement;
 use super::options::{Options, WINDOW};
-use super::picture::Picture;
-use super::postbox::Postbox;
-use super::screen::News;
+use super::screen::Update;
+use super::space_readers::SpaceReaders;
 use crate::model::{Entry, Judgement, Verdict, printable};
 use crate::monitor::pace;
 use crate::monitor::sampler::Sampler;
@@ -16,12 +16,12 @@ use std::time::{Duration, Instant};
 /// A survey gathers the evidence anew. One is made after this many intervals, unless surveys are slow.
 const INTERVALS_PER_SURVEY: u32 = 3;
 
-pub struct Feed {
+pub struct MeasureLoop {
     options: Options,
     round: Round,
     sampler: Sampler<Part>,
-    postbox: Postbox,
-    gauges: Gauges,
+    updates: UpdateSender,
+    space_readers: SpaceReaders,
     /// When the last survey began.
     surveyed: Instant,
     /// What the last survey took, without its walk.
@@ -30,16 +30,16 @@ pub struct Feed {
     warmed_up: Option<Instant>,
 }
 
-impl Feed {
-    pub fn new(options: &Options, round: &Round, postbox: Postbox) -> Self {
+impl MeasureLoop {
+    pub fn new(options: &Options, round: &Round, updates: UpdateSender) -> Self {
         let sampler = Sampler::new(WINDOW);
         Self {
-            gauges: Gauges::new(options.interval, sampler.memory(), postbox.clone()),
+            space_readers: SpaceReaders::new(options.interval, sampler.memory(), updates.clone()),
             sampler,
             round: round.clone(),
             survey_cost: Duration::ZERO,
             options: options.clone(),
-            postbox,
+            updates,
             surveyed: Instant::now(),
             warmed_up: None,
         }
@@ -54,7 +54,8 @@ impl Feed {
             study = study.and_then(|study| self.refresh(study));
             study = study.or_else(|| self.survey());
             if let Some(study) = &study {
-                self.postbox.post(News::Picture(self.picture(study)));
+                self.updates
+                    .send(Update::Measurement(self.measurement(study)));
             }
             let cost = self.warmed_up.unwrap_or(start).max(start).elapsed();
             let pause = self.options.interval.max(pace::WALKS_OF_TOP.period(cost)) - cost;
@@ -80,11 +81,11 @@ impl Feed {
         let last_walk = study.walker.now;
         self.sampler
             .measure(&mut study, &self.round.next(), |_| true);
-        let is_news = |(entry, judgement): (&Entry, &Judgement)| {
+        let has_new_evidence = |(entry, judgement): (&Entry, &Judgement)| {
             let has_changed = (entry.contents.as_ref()).is_some_and(|it| it.newest > last_walk);
             entry.has_vanished() || judgement.verdict >= Verdict::Recent && has_changed
         };
-        let is_outdated = study.rows().any(is_news) && self.is_survey_affordable();
+        let is_outdated = study.rows().any(has_new_evidence) && self.is_survey_affordable();
         (!is_outdated).then_some(study)
     }
 
@@ -92,37 +93,37 @@ impl Feed {
         self.surveyed = Instant::now();
         self.round = self.round.next();
         let listed = self.round.list_and_remember(self.options.clean.paths());
-        self.gauges.follow(&listed.inventory);
+        self.space_readers.follow(&listed.inventory);
         let mut study = match self.sampler.survey(listed) {
             Ok(study) => study,
             Err(error) => {
-                self.postbox
-                    .post(News::Failure(printable(format!("{error:#}"))));
+                self.updates
+                    .send(Update::Failure(printable(format!("{error:#}"))));
                 return None;
             }
         };
         self.survey_cost = self.surveyed.elapsed();
         if self.warmed_up.is_none() {
-            self.fill_in(&mut study);
+            self.first_walk(&mut study);
         }
         self.sampler.measure(&mut study, &self.round, |_| true);
         Some(study)
     }
 
     /// Makes the first walk, after sending the applications' names so that they are shown meanwhile.
-    fn fill_in(&mut self, study: &mut Snapshot) {
-        self.postbox.post(News::Picture(Picture {
+    fn first_walk(&mut self, study: &mut Snapshot) {
+        self.updates.send(Update::Measurement(Measurement {
             is_walked: false,
-            ..self.picture(study)
+            ..self.measurement(study)
         }));
         self.sampler.warm_up(study);
         self.warmed_up = Some(Instant::now());
     }
 
-    fn picture(&self, study: &Snapshot) -> Picture {
-        Picture {
+    fn measurement(&self, study: &Snapshot) -> Measurement {
+        Measurement {
             discovered_roots: self.round.once_discovered.clone(),
-            ..Picture::new(
+            ..Measurement::new(
                 study,
                 self.sampler.rates().as_ref(),
                 &self.options.clean.scope,

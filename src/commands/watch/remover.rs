@@ -30,15 +30,15 @@ pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Remo
         && parent
             .as_ref()
             .is_none_or(|parent| parent.command != "java");
-    let robbed = match by {
+    let losing_jvm = match by {
         RemovedBy::Other | RemovedBy::Sparkdirs if dir.is_sparks_own => live_maker,
         RemovedBy::Other if is_by_no_jvm => dir.inferred_user.and_then(Glance::at_live),
         _ => None,
     };
     Removing {
         by,
-        live: robbed.is_some(),
-        taken_from: robbed.map(|jvm| jvm.id.pid),
+        live: losing_jvm.is_some(),
+        taken_from: losing_jvm.map(|jvm| jvm.id.pid),
         remover: remover.map(Actor::from).or(pid.map(Actor::with_pid)),
         parent: parent.as_ref().map(Actor::from),
     }

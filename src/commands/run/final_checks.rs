@@ -1,6 +1,6 @@
 //! Applies `check`'s rules to all the samples of a job, once it has ended.
 
-use super::claims::Whose;
+use super::attributions::Ownership;
 use super::inspector::Inspector;
 use super::job_scratch::JobScratch;
 use crate::checks::assertions::{Allowed, assert_all, exact_size, unlogged};
@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 const NOTHING_SEEN: &str = "the job was not seen to make any Spark scratch, so nothing was checked. \
     To fail on that, add a budget or --expect blockmgr=1..";
 
-pub struct Findings<'a> {
+pub struct FinalChecks<'a> {
     pub scratch: &'a JobScratch,
     /// The last sample, which came after the job.
     pub study: &'a Study,
@@ -29,27 +29,37 @@ pub struct Findings<'a> {
 }
 
 /// Collects what was found while the job ran, and keeps the violations in what turned out to be the job's.
-pub fn so_far(scratch: &mut JobScratch, mut inspector: Inspector, rules: &Rules) -> Checked {
-    let (claims, moments) = (&scratch.claims, &mut scratch.moments);
+pub fn found_while_running(
+    scratch: &mut JobScratch,
+    mut inspector: Inspector,
+    rules: &Rules,
+) -> Checked {
+    let (attributions, sample_checks) = (&scratch.attributions, &mut scratch.sample_checks);
     let is_the_jobs = |violation: &Violation| {
-        let whose = violation.path.ancestors().find_map(|dir| claims.whose(dir));
-        whose.map_or(violation.rule != Rule::Logged, |whose| {
-            whose == Whose::TheJobs
+        let ownership = violation
+            .path
+            .ancestors()
+            .find_map(|dir| attributions.ownership(dir));
+        ownership.map_or(violation.rule != Rule::Logged, |ownership| {
+            ownership == Ownership::TheJobs
         })
     };
-    let seen = moments.violations.take().chain(inspector.violations.take());
+    let seen = sample_checks
+        .violations
+        .take()
+        .chain(inspector.violations.take());
     let mut checked = inspector.fullest;
     checked.violations.extend(seen.filter(is_the_jobs));
     checked.rules = integrity::rules(rules.deep);
-    checked.rules.extend(&moments.applied);
-    checked.notes.append(&mut moments.notes);
+    checked.rules.extend(&sample_checks.applied);
+    checked.notes.append(&mut sample_checks.notes);
     checked
         .problems
-        .extend(moments.problems.union(&inspector.problems).cloned());
-    checked.directories = claims
+        .extend(sample_checks.problems.union(&inspector.problems).cloned());
+    checked.directories = attributions
         .all
         .keys()
-        .filter(|dir| claims.is_the_jobs(dir))
+        .filter(|dir| attributions.is_the_jobs(dir))
         .count() as u64;
     if rules.logged {
         checked.rules.push(Rule::Logged);
@@ -65,19 +75,20 @@ pub fn so_far(scratch: &mut JobScratch, mut inspector: Inspector, rules: &Rules)
 }
 
 fn block_dirs(scratch: &JobScratch) -> impl Iterator<Item = &Path> {
-    let claims = scratch.claims.all.iter();
-    let the_jobs =
-        claims.filter(|(_, claim)| claim.holds_blocks && claim.whose() == Whose::TheJobs);
+    let attributions = scratch.attributions.all.iter();
+    let the_jobs = attributions.filter(|(_, attribution)| {
+        attribution.holds_blocks && attribution.ownership() == Ownership::TheJobs
+    });
     the_jobs.map(|(dir, _)| &**dir)
 }
 
-impl Findings<'_> {
+impl FinalChecks<'_> {
     pub fn conclude(mut self) -> Checked {
         self.budgets();
         self.expectations();
         self.places();
         self.leaks();
-        self.remarks();
+        self.add_notes();
         self.checked.problems = self.study.problems_with(&self.checked.problems);
         self.checked.sort();
         self.checked
@@ -122,7 +133,7 @@ impl Findings<'_> {
     /// Why the peak that was seen may be short of the job's own.
     fn unseen(&self) -> Option<&'static str> {
         let scratch = self.scratch;
-        if let Some(why) = scratch.executors.out_of_sight(&scratch.claims) {
+        if let Some(why) = scratch.executors.out_of_sight(&scratch.attributions) {
             Some(why)
         } else if scratch.jvms_out_of_view().next().is_some() {
             Some("a JVM of the job ran a block manager whose directories were never found")
@@ -140,9 +151,9 @@ impl Findings<'_> {
         figure: fn(Tally) -> u64,
         text: fn(u64) -> String,
     ) {
-        let (claims, timeline) = (&self.scratch.claims, &self.scratch.timeline);
-        let is_the_jobs = |dir: &Path| claims.is_the_jobs(dir);
-        let may_be_the_jobs = |dir: &Path| claims.may_be_the_jobs(dir);
+        let (attributions, timeline) = (&self.scratch.attributions, &self.scratch.timeline);
+        let is_the_jobs = |dir: &Path| attributions.is_the_jobs(dir);
+        let may_be_the_jobs = |dir: &Path| attributions.may_be_the_jobs(dir);
         let least = figure(timeline.peak(&is_the_jobs, figure).total(is_the_jobs));
         let most = figure(
             timeline
@@ -175,7 +186,7 @@ impl Findings<'_> {
     }
 
     fn expectations(&mut self) {
-        for (expectation, highest) in &self.scratch.moments.highest_counts {
+        for (expectation, highest) in &self.scratch.sample_checks.highest_counts {
             self.checked.rules.push(Rule::Expect);
             let violation = expectation.violation(*highest, &self.top());
             self.checked.violations.extend(violation);
@@ -248,25 +259,28 @@ impl Findings<'_> {
         self.checked.rules.push(Rule::NoOrphans);
     }
 
-    fn remarks(&mut self) {
-        let (top, claims) = (self.top(), &self.scratch.claims);
-        let block_dirs_of = |whose| {
-            let all = claims.all.iter();
-            all.filter(move |(_, claim)| claim.holds_blocks && claim.whose() == whose)
+    fn add_notes(&mut self) {
+        let (top, attributions) = (self.top(), &self.scratch.attributions);
+        let block_dirs_of = |ownership| {
+            let all = attributions.all.iter();
+            all.filter(move |(_, attribution)| {
+                attribution.holds_blocks && attribution.ownership() == ownership
+            })
         };
-        for (dir, _) in block_dirs_of(Whose::Undecided) {
+        for (dir, _) in block_dirs_of(Ownership::Undecided) {
             let message = "it cannot be told from a neighbour's, so it was neither counted nor checked; \
                 give each job a PATH of its own";
             self.checked.notes.push(Problem::new(&**dir, message));
         }
-        for (dir, _) in block_dirs_of(Whose::Anothers).filter(|(_, claim)| claim.was_only_touched())
+        for (dir, _) in block_dirs_of(Ownership::Anothers)
+            .filter(|(_, attribution)| attribution.was_only_touched())
         {
             let message = "a process outside the job used it, so it was taken for a neighbour's and not counted";
             self.checked.notes.push(Problem::new(&**dir, message));
         }
         if self.checked.directories == 0 {
             self.checked.notes.push(Problem::new(&top, NOTHING_SEEN));
-            let others = block_dirs_of(Whose::Anothers).count();
+            let others = block_dirs_of(Ownership::Anothers).count();
             if others > 0 {
                 let message = format!(
                     "processes that the command did not start made {}; if a container runs the job, run sparkdirs in it",
@@ -279,7 +293,7 @@ impl Findings<'_> {
         for root in self
             .roots
             .iter()
-            .filter(|root| !self.scratch.places.roots_seen.contains(*root))
+            .filter(|root| !self.scratch.search_folders.roots_seen.contains(*root))
         {
             if let Err(error) = host.list(root, &mut |_, _| {}) {
                 let root = std::path::absolute(root).unwrap_or_default();

@@ -6,23 +6,23 @@ use crate::model::ProcessId;
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone)]
-pub struct Family {
+pub struct ProcessTree {
     /// Our children from before the job, such as the `tee` of a shell's `2> >(tee log)`.
     inherited: HashSet<ProcessId>,
 }
 
 /// The live processes at one moment, split into the job's and all others.
-pub struct Census {
+pub struct ProcessSplit {
     pub members: Vec<Glance>,
     pub outsiders: HashSet<ProcessId>,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn before_the_job() -> Self {
         let none_yet = Self {
             inherited: HashSet::new(),
         };
-        let descendants = none_yet.census().members;
+        let descendants = none_yet.split().members;
         Self {
             inherited: descendants.iter().map(|it| it.id).collect(),
         }
@@ -40,14 +40,14 @@ impl Family {
         all
     }
 
-    pub fn census(&self) -> Census {
+    pub fn split(&self) -> ProcessSplit {
         let (all, us) = (Glance::at_all(), std::process::id());
         let (inherited, rest): (Vec<_>, Vec<_>) =
             (all.into_iter()).partition(|it| self.inherited.contains(&it.id));
         let parents = HashMap::from_iter(rest.iter().map(|it| (it.id.pid, it.parent)));
         let (members, others): (Vec<_>, Vec<_>) =
             (rest.into_iter()).partition(|it| ancestors(it, &parents).any(|pid| pid == us));
-        Census {
+        ProcessSplit {
             members,
             outsiders: others.iter().chain(&inherited).map(|it| it.id).collect(),
         }

@@ -11,7 +11,7 @@ use crate::study::Round;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-pub struct Places {
+pub struct SearchFolders {
     roots: Vec<PathBuf>,
     /// The folders outside the roots whose top level is searched, as their real paths.
     elsewhere: BTreeSet<PathBuf>,
@@ -28,7 +28,7 @@ fn scratch_in(folder: &Path, host: &dyn Host) -> Vec<PathBuf> {
     host.children(folder, is_scratch).unwrap_or_default()
 }
 
-impl Places {
+impl SearchFolders {
     pub fn before_the_job(roots: &[PathBuf], round: &Round) -> Self {
         let mut places = Self {
             roots: roots.into(),

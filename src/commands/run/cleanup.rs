@@ -20,7 +20,7 @@ const BETWEEN_TRIES: Duration = Duration::from_millis(400);
 const MOST_NAMED: usize = 20;
 
 #[derive(Default)]
-pub struct TakenBack {
+pub struct CleanupResult {
     pub removed: Vec<PathBuf>,
     /// What stays, and why. None of it counts as a failure of the job.
     pub kept: Vec<Problem>,
@@ -29,17 +29,17 @@ pub struct TakenBack {
 
 /// Cleans and removes each lent directory that nothing uses. `still_running` is what is left of the job, in
 /// words.
-pub fn take_back(
+pub fn clean_lent(
     lent: &[Lent],
     still_running: Option<&str>,
     options: &CleanOptions,
     round: &Round,
-) -> TakenBack {
-    let (mut taken, mut deserted) = (TakenBack::default(), Vec::new());
+) -> CleanupResult {
+    let (mut cleaned, mut unused) = (CleanupResult::default(), Vec::new());
     for lent in lent {
         let obstacle = match round.host().stat(&lent.path, Links::Refuse).into() {
             Observed::Absent => {
-                taken.removed.push(lent.path.clone());
+                cleaned.removed.push(lent.path.clone());
                 continue;
             }
             Observed::Failed(error) => Some(cause(error)),
@@ -52,41 +52,41 @@ pub fn take_back(
             },
         };
         match obstacle {
-            Some(why) => taken.kept.push(Problem::new(&lent.path, why)),
-            None => deserted.push(lent),
+            Some(why) => cleaned.kept.push(Problem::new(&lent.path, why)),
+            None => unused.push(lent),
         }
     }
-    if deserted.is_empty() {
-        return taken;
+    if unused.is_empty() {
+        return cleaned;
     }
-    let paths = Vec::from_iter(deserted.iter().map(|lent| lent.path.clone()));
+    let paths = Vec::from_iter(unused.iter().map(|lent| lent.path.clone()));
     let (judged, refusal) = match delete_in_lent(&paths, options, round) {
         Ok(remains) => {
-            taken.problems = remains.problems;
+            cleaned.problems = remains.problems;
             (remains.kept, None)
         }
         Err(refusal) => (Vec::new(), Some(format!("{refusal:#}"))),
     };
-    for lent in deserted {
+    for lent in unused {
         let own = lent.clone();
         match round
             .supervisor
             .call_on(&lent.path, move |_| remove_if_empty(&own))
         {
-            Ok(true) => taken.removed.push(lent.path.clone()),
-            Ok(false) => taken.kept.extend(name_what_stays(
+            Ok(true) => cleaned.removed.push(lent.path.clone()),
+            Ok(false) => cleaned.kept.extend(name_what_stays(
                 &lent.path,
                 &judged,
                 refusal.as_deref(),
                 round,
             )),
-            Err(error) => taken.problems.push(Problem::new(
+            Err(error) => cleaned.problems.push(Problem::new(
                 &lent.path,
                 format!("cannot remove: {}", cause(error)),
             )),
         }
     }
-    taken
+    cleaned
 }
 
 /// Says what uses `folder`, if something does at every try. The job may have told a daemon or a container of
