@@ -1,22 +1,22 @@
 //! Parses the command line, merges it with the config, and hands over to a command.
 
 mod args;
-pub mod argv;
+mod argv;
 mod choices;
-pub mod cleaning;
-pub mod commands;
+mod cleaning;
+mod commands;
 mod config;
-pub mod dispatch;
+mod dispatch;
 mod files;
-pub mod flags;
+mod flags;
 #[cfg(test)]
 mod generated;
 mod help;
 mod pipes;
-pub mod publishing;
+mod publishing;
 mod settings;
-pub mod terminal;
-pub mod unsafe_args;
+mod terminal;
+mod unsafe_args;
 
 use crate::output::console::warn;
 use crate::output::status::Status;

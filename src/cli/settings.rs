@@ -1,4 +1,4 @@
-//! Merges the flags and the config into one [`Settings`], before any work starts.
+//! Merges the flags and the config into the [`Settings`] of a [`Round`].
 
 use super::config::ConfigFile;
 use super::files::{FileText, read_unless_stuck};

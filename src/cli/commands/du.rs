@@ -1,8 +1,7 @@
 //! `sparkdirs du`
 
 use crate::cli::choices;
-use crate::commands::du::report::Unit;
-use crate::commands::du::{Grouping, Options};
+use crate::commands::du::{Grouping, Options, Unit};
 use crate::fs::du::Measure;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 //! One declaration gives the flag, its key, the way in which the two are merged, and its place in a
 //! suggested `clean`. [`declare`] has the form.
 
-pub mod address;
+mod address;
 pub mod declare;
 pub mod groups;
 pub mod shared;

@@ -7,8 +7,8 @@ use clap::ColorChoice;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-pub const OUTPUT: &str = "Output";
-pub const POLICY: &str = "Policy";
+const OUTPUT: &str = "Output";
+const POLICY: &str = "Policy";
 pub const EVIDENCE: &str = "Evidence";
 
 // Of these, only `keys` can be set in a config. A doc comment here would replace each command's description.

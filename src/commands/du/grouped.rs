@@ -1,6 +1,7 @@
 //! `sparkdirs du --by`: the scratch, grouped by what Spark keeps.
 
-use super::options::{Grouping, Options, Printer};
+use super::options::{Grouping, Options};
+use super::printer::Printer;
 use super::report::{Du, Group};
 use crate::model::{Dataset, Dated, Tally, printable, short_duration};
 use crate::output::console::Console;

@@ -2,9 +2,11 @@
 
 mod grouped;
 mod options;
+mod printer;
 pub mod report;
 
 pub use options::{Grouping, Options};
+pub use printer::Unit;
 
 use crate::fs::du::{self, PathTest, count};
 use crate::fs::{Links, Space, cause, stuck};
@@ -14,7 +16,7 @@ use crate::output::console::Console;
 use crate::output::status::Status;
 use crate::study::Round;
 use anyhow::Result;
-use options::Printer;
+use printer::Printer;
 use report::{Du, DuLine};
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;

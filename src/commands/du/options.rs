@@ -1,12 +1,9 @@
 //! What `du` is asked to count.
 
-use super::report::{DuSize, Unit};
+use super::printer::Unit;
+use super::report::DuSize;
 use crate::fs::du::Measure;
-use crate::model::printable;
 use crate::named::named_enum;
-use std::ffi::OsStr;
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 named_enum! {
@@ -54,24 +51,5 @@ impl Options {
                 inodes: None,
             }
         }
-    }
-}
-
-pub struct Printer {
-    pub unit: Unit,
-    /// Whether to escape control characters in names. Scripts need GNU du's exact bytes, but a terminal would
-    /// act on them.
-    pub escapes: bool,
-}
-
-impl Printer {
-    pub fn line(&self, out: &mut dyn Write, amount: u64, name: &OsStr) -> io::Result<()> {
-        write!(out, "{}\t", self.unit.show(amount))?;
-        if self.escapes {
-            out.write_all(printable(name).as_bytes())
-        } else {
-            out.write_all(name.as_bytes())
-        }?;
-        writeln!(out)
     }
 }

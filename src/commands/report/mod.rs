@@ -4,10 +4,10 @@
 //! [`answers`]. The same [`sections`] become the text tables and the HTML [`page`].
 
 pub mod answers;
-pub mod collection;
+mod collection;
 mod conclude;
-pub mod inputs;
-pub mod layout;
+mod inputs;
+mod layout;
 mod leaks;
 mod page;
 mod reading;

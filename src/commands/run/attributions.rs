@@ -154,14 +154,14 @@ impl Attributions {
         &mut self,
         study: &Study,
         new: &[usize],
-        surveyed: &SurveyProcesses,
+        around_survey: &SurveyProcesses,
         site_of: impl Fn(&Path) -> Site,
     ) {
-        for member in surveyed
+        for member in around_survey
             .before
             .members
             .iter()
-            .chain(&surveyed.after.members)
+            .chain(&around_survey.after.members)
         {
             self.members.insert(member.id);
             self.accounts.insert(member.uid);
@@ -169,7 +169,7 @@ impl Attributions {
         self.accounts.insert(rustix::process::geteuid().as_raw());
         let nobody = Processes::default();
         let processes = study.evidence.facts.processes.as_ref().unwrap_or(&nobody);
-        let used_by_members = names_in_use(surveyed.members);
+        let used_by_members = names_in_use(around_survey.members);
         for &index in new {
             let entry = &study.inventory.entries[index];
             let attribution = self.all.remove(&*entry.path);
@@ -177,7 +177,7 @@ impl Attributions {
                 .unwrap_or_else(|| self.first_attribution(entry, site_of(&entry.path), processes));
             for (process, strength) in ties_of(study, index, processes) {
                 // A process that came or went during the survey may be either side's.
-                let is_an_outsider = [surveyed.before, surveyed.after]
+                let is_an_outsider = [around_survey.before, around_survey.after]
                     .iter()
                     .all(|split| split.outsiders.contains(&process));
                 if self.is_a_member(process) {
@@ -194,7 +194,7 @@ impl Attributions {
             }
             let holder = entry.parent.map(|parent| &study.inventory.entries[parent]);
             let lies_in_the_jobs = holder.is_some_and(|holder| self.is_the_jobs(&holder.path));
-            if self.is_an_executors(study, index, surveyed) {
+            if self.is_an_executors(study, index, around_survey) {
                 attribution.for_the_job = TieStrength::Certain;
             } else if lies_in_the_jobs && !attribution.is_lent {
                 attribution.for_the_job = attribution.for_the_job.max(TieStrength::BornWith);
@@ -230,9 +230,19 @@ impl Attributions {
     }
 
     /// Whether a cluster manager runs it for an application whose driver is the job's.
-    fn is_an_executors(&mut self, study: &Study, index: usize, surveyed: &SurveyProcesses) -> bool {
+    fn is_an_executors(
+        &mut self,
+        study: &Study,
+        index: usize,
+        around_survey: &SurveyProcesses,
+    ) -> bool {
         let owner = study.owners.of(index);
-        let is_a_member = |pid| surveyed.members.iter().any(|member| member.id.pid == pid);
+        let is_a_member = |pid| {
+            around_survey
+                .members
+                .iter()
+                .any(|member| member.id.pid == pid)
+        };
         let is_managed = study.inventory.entries[index].place.manager.is_some();
         let Some(app_id) = owner.app_id.as_ref().filter(|_| is_managed) else {
             return false;

@@ -194,7 +194,7 @@ impl JobScratch {
         let new = Vec::from_iter(
             (0..entries.len()).filter(|index| self.search_folders.is_new(&entries[*index])),
         );
-        let surveyed = SurveyProcesses {
+        let around_survey = SurveyProcesses {
             before: &before,
             after: &after,
             members: &members,
@@ -208,7 +208,8 @@ impl JobScratch {
                 Site::UnderAPath
             }
         };
-        self.attributions.update(&study, &new, &surveyed, site_of);
+        self.attributions
+            .update(&study, &new, &around_survey, site_of);
         self.search_folders.learn_from(&members, round);
         if let Ok(processes) = &study.evidence.facts.processes {
             let read = |pids| read_processes(pids, round);

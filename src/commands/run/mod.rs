@@ -9,7 +9,7 @@ mod executors;
 mod final_checks;
 mod inspector;
 mod job;
-pub mod job_scratch;
+mod job_scratch;
 mod lent;
 mod process_tree;
 pub mod report;

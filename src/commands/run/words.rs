@@ -16,7 +16,7 @@ const TIMELINE_WIDTH: usize = 40;
 /// How many parts of the peak are listed without `-v`.
 const PARTS_SHOWN: usize = 6;
 
-fn span(seconds: f64) -> String {
+fn duration_text(seconds: f64) -> String {
     if seconds < 60.0 {
         format!("{seconds:.1} s")
     } else {
@@ -36,12 +36,12 @@ impl JobSummary {
         };
         let (own, all) = (self.job.command_seconds, self.job.seconds);
         if all - own < 1.0 {
-            format!("{how} after {}.", span(own))
+            format!("{how} after {}.", duration_text(own))
         } else {
             format!(
                 "{how} after {}, and left a process that ran for {} more.",
-                span(own),
-                span(all - own)
+                duration_text(own),
+                duration_text(all - own)
             )
         }
     }
@@ -51,9 +51,9 @@ impl JobSummary {
         format!(
             "Its scratch peaked at {} after {}, and at {} after {}.",
             size_text(peak.bytes),
-            span(peak.seconds),
+            duration_text(peak.seconds),
             counted(peak.files, "file"),
-            span(peak.files_seconds)
+            duration_text(peak.files_seconds)
         )
     }
 
@@ -74,7 +74,11 @@ impl JobSummary {
             let share = bytes as f64 / self.peak.bytes.max(1) as f64;
             BARS[(share * (BARS.len() - 1) as f64).round() as usize]
         });
-        format!("0 s {} {}", String::from_iter(bars), span(self.job.seconds))
+        format!(
+            "0 s {} {}",
+            String::from_iter(bars),
+            duration_text(self.job.seconds)
+        )
     }
 
     fn sampling_in_words(&self) -> String {

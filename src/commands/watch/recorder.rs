@@ -40,8 +40,11 @@ struct Allowance {
     dropped: u64,
 }
 
+/// The queue of lines for the events file, and the thread that writes them.
+type EventsWriter = (mpsc::SyncSender<Vec<u8>>, Errand<io::Result<()>>);
+
 pub struct Recorder {
-    file: Option<(mpsc::SyncSender<Vec<u8>>, Errand<io::Result<()>>)>,
+    file: Option<EventsWriter>,
     /// Each event is told on standard error too.
     pub is_verbose: bool,
     allowances: HashMap<AllowanceKey, Allowance>,

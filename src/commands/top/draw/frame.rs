@@ -2,10 +2,7 @@
 
 use crate::model::Verdict;
 use ratatui::style::{Color, Style};
-use ratatui::text::{Line, Text};
 use std::time::Instant;
-use textwrap::core::Word;
-use textwrap::{WordSeparator, WordSplitter};
 
 /// What a frame needs besides the `Screen`.
 #[derive(Clone, Copy)]
@@ -34,21 +31,4 @@ impl FrameContext {
             Verdict::Orphan => Color::Red,
         })
     }
-}
-
-pub fn wrapped(text: &str, width: u16) -> Text<'static> {
-    wrapped_under(text, width, 0)
-}
-
-/// Wraps `text` after spaces and slashes, and indents each continuation line by `indent`.
-pub fn wrapped_under(text: &str, width: u16, indent: usize) -> Text<'static> {
-    let margin = " ".repeat(indent);
-    let options = textwrap::Options::new(usize::from(width).max(1))
-        .subsequent_indent(&margin)
-        .word_splitter(WordSplitter::NoHyphenation)
-        .word_separator(WordSeparator::Custom(|line| {
-            Box::new(line.split_inclusive([' ', '/']).map(Word::from))
-        }));
-    let lines = text.lines().flat_map(|line| textwrap::wrap(line, &options));
-    lines.map(|line| Line::from(line.into_owned())).collect()
 }

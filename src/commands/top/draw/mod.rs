@@ -4,13 +4,14 @@ mod disks;
 pub mod frame;
 mod overlay;
 mod table;
+mod wrap;
 
 use super::order::SortColumn;
 use super::rows::RowKey;
 use super::screen::{Overlay, Screen};
 use crate::model::printable;
 use crate::output::words::{counted, head, tail};
-use frame::{FrameContext, wrapped};
+use frame::FrameContext;
 use indicatif::HumanCount;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -18,6 +19,7 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Text};
 use unicode_width::UnicodeWidthStr;
+use wrap::wrapped;
 
 const LEAST_WIDTH: u16 = 40;
 const LEAST_HEIGHT: u16 = 10;

@@ -1,6 +1,7 @@
 //! A page of text, and the question before a deletion.
 
-use super::frame::{FrameContext, wrapped, wrapped_under};
+use super::frame::FrameContext;
+use super::wrap::{wrapped, wrapped_under};
 use crate::commands::top::measurement::MeasuredDir;
 use crate::commands::top::screen::{Overlay, Screen};
 use crate::model::{printable, size_text};

@@ -1,6 +1,7 @@
 //! The list.
 
-use super::frame::{FrameContext, wrapped};
+use super::frame::FrameContext;
+use super::wrap::wrapped;
 use crate::commands::top::rows::{NOT_SPARKS, Row, RowKey};
 use crate::commands::top::screen::Screen;
 use crate::commands::top::words::rate_text;
