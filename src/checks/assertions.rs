@@ -18,7 +18,7 @@ const CREATION_LINE: &str = "a `Created local directory` line";
 struct Asserter<'a> {
     selection: &'a Selection<'a>,
     study: &'a Study,
-    /// Stands for the whole tree in a violation.
+    /// The path that a violation names when it is about the whole tree.
     top: PathBuf,
     /// Why a count may be too low.
     incomplete: Option<String>,
@@ -29,12 +29,13 @@ pub fn exact_size(bytes: u64) -> String {
     format!("{} ({bytes} bytes)", size_text(bytes))
 }
 
+/// The violation for a block directory that no log announces.
 pub fn unlogged(dir: &Path) -> Violation {
     let message = "no log that was found or given with --log announces it";
     Violation::new(Rule::Logged, dir, message, CREATION_LINE, "none")
 }
 
-/// For a directory that a live JVM has logged, and that is gone.
+/// The violation for a directory that a live JVM has logged and still needs, if it is gone.
 pub fn missing(made: &Creation, study: &Study) -> Option<Violation> {
     let (jvm, source) = (made.missed_by(study)?, &made.source);
     let message = format!("live JVM {jvm} logged it ({source}), and it is gone");
@@ -67,6 +68,7 @@ impl Allowed {
         self.spellings.iter().any(|dir| path.starts_with(dir))
     }
 
+    /// The violation for a directory that a log says was made outside the allowed ones.
     pub fn logged_stray(&self, made: &Creation) -> Violation {
         self.stray(
             &made.path,
@@ -74,12 +76,14 @@ impl Allowed {
         )
     }
 
+    /// The violation for a directory that lies outside the allowed ones.
     pub fn stray(&self, dir: &Path, message: impl ToString) -> Violation {
         let actual = format!("in {}", dir.parent().unwrap_or(dir).display());
         Violation::new(Rule::Under, dir, message, &self.expected, actual)
     }
 }
 
+/// Makes each assertion that `rules` asks for, except `max_peak`, and adds the outcome to `checked`.
 pub fn assert_all(selection: &Selection, rules: &Rules, checked: &mut Checked) {
     let study = selection.study;
     let unread = study.inventory.problems().next();
@@ -143,7 +147,8 @@ impl<'a> Asserter<'a> {
         self.selection.scratch()
     }
 
-    /// Finding nothing wrong in part of a tree decides nothing.
+    /// Records that `rule` was checked, and its violations. If there are none but part of the tree could not
+    /// be read, the rule is reported as undecided.
     fn conclude(&mut self, rule: Rule, expected: impl ToString, violations: Vec<Violation>) {
         let doubt = self.incomplete.as_ref().filter(|_| violations.is_empty());
         self.checked
@@ -172,7 +177,8 @@ impl<'a> Asserter<'a> {
         self.conclude(rule, expected, violations.collect());
     }
 
-    /// `unclaimed` belongs to nobody that is known, so it may be theirs too.
+    /// Checks `used` against `limits`. `unclaimed` has no known owner and may be theirs too, so a limit that
+    /// it could break is undecided.
     fn within(&mut self, limits: Limits, whose: &str, used: Tally, unclaimed: Tally) {
         let bytes: fn(u64) -> String = exact_size;
         let files: fn(u64) -> String = |files| format!("{files} files");
@@ -204,6 +210,7 @@ impl<'a> Asserter<'a> {
         }
     }
 
+    /// Checks each application's or each user's scratch against its own limits, or else those of `*`.
     fn each_within(
         &mut self,
         limits: &BTreeMap<String, Limits>,
@@ -298,7 +305,8 @@ impl<'a> Asserter<'a> {
             .any(|root| path.starts_with(&root.path))
     }
 
-    /// Other jobs on this host have logs too.
+    /// Keeps only the creations from logs that concern the checked tree, since other jobs on this host have
+    /// logs too.
     fn concerning_the_tree(&self, mut creations: Vec<Creation>) -> Vec<Creation> {
         let listed: HashSet<_> = self.scratch().map(|(entry, _)| entry.name()).collect();
         let named: HashSet<_> = self

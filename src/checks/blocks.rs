@@ -19,17 +19,17 @@ pub struct BlockFile {
     pub sub_dir: Option<u32>,
     pub placement: Placement,
     pub size: u64,
-    /// For an index that is well formed, its last offset.
+    /// The last offset, if it is an index that is well formed.
     pub end: Option<u64>,
-    /// A process has it open.
+    /// Whether a process has it open.
     pub held: bool,
 }
 
 pub struct BlockDir<'a> {
     pub entry: &'a Entry,
-    /// By name.
+    /// Sorted by name.
     pub files: Vec<BlockFile>,
-    /// `None` if it is a copy, whose birth says nothing about its executor.
+    /// The directory's birth. `None` if it is a copy, whose birth says nothing about its executor.
     pub birth: Option<Time>,
     pub problems: Vec<Problem>,
 }

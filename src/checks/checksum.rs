@@ -15,9 +15,9 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-/// Small enough to stay in the processor's cache between the read and the sum.
+/// The bytes read at a time: few enough to stay in the processor's cache between the read and the sum.
 const CHUNK: usize = 128 << 10;
-/// About what one thread takes of a large file.
+/// About how many bytes of a large file one thread takes.
 const SHARE: u64 = 16 << 20;
 
 #[derive(Clone)]
@@ -54,6 +54,7 @@ impl Checksum {
     }
 }
 
+/// Compares each map output that has a checksum file with that file.
 pub fn verify(executor: &Executor, outputs: &[MapOutput], pulse: &Pulse) -> Checked {
     let verified = outputs.par_iter().with_max_len(1).map(|output| {
         let prefix = format!("{}.checksum", output.stem);
@@ -149,7 +150,7 @@ fn verify_one<'a>(
     Ok(())
 }
 
-/// Runs of whole partitions.
+/// Splits the partitions into runs of about [`SHARE`] bytes, one for each thread.
 fn shares(offsets: &[u64]) -> Vec<Range<usize>> {
     let (mut shares, mut start) = (Vec::new(), 0);
     for end in 1..offsets.len() {

@@ -18,11 +18,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-/// In nanoseconds. A block manager makes its directories in one loop.
+/// Directories born within this many nanoseconds may be one executor's, since a block manager makes them in
+/// one loop.
 const BORN_TOGETHER: u64 = 500_000_000;
 /// How many directories may claim one map output before it is no clue to any of them.
 const MOST_CLAIMANTS: usize = 64;
-/// An executor's directories are born one after another, so each need only be tried with the next few.
+/// How many of the directories born after it each one is tried with. A few are enough, because an executor's
+/// are born one after another.
 const NEXT_BORN: usize = 3;
 /// How many of its likeliest partners a directory is tried with. Each try costs a search for shapes.
 const MOST_TRIES: usize = 8;
@@ -30,6 +32,7 @@ const MOST_TRIES: usize = 8;
 /// The names of an executor's directories in their order, and its count of sub-directories.
 type Record = (Vec<DirName>, Option<u32>);
 
+/// The block directories to check, with all that it takes to check them on another thread.
 pub struct Listing {
     inventory: Arc<Inventory>,
     walker: Arc<Walker>,
@@ -243,8 +246,8 @@ impl<'a> Executor<'a> {
     }
 }
 
-/// For directories that no log or database speaks of. Two belong together if one has the index of
-/// the other's data, or if they were born together, and joining them raises little new alarm.
+/// Guesses the executors of directories that no log or database names. Two belong together if one has the
+/// index of the other's data, or if they were born together, and joining them brings few new violations.
 fn infer_groups<'a>(dirs: &[&'a BlockDir<'a>], pulse: &Pulse) -> Vec<Executor<'a>> {
     let alone = |dir: &&'a BlockDir<'a>| {
         let executor = Executor::new(vec![*dir], None);

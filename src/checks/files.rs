@@ -13,7 +13,8 @@ pub struct Files {
 }
 
 impl Files {
-    /// A file that cannot be written becomes one of the check's problems.
+    /// Writes the JUnit report and the summary, if asked for. A file that cannot be written becomes one of
+    /// the check's problems.
     pub fn write(
         &self,
         command: &str,

@@ -1,4 +1,4 @@
-//! What Spark's own rules imply, and so is always checked.
+//! The checks that follow from Spark's own rules, and so are always made.
 
 use super::executors::Listing;
 use super::outcome::{Checked, Rule, Violation};
@@ -9,14 +9,18 @@ use crate::spark::kinds::Kind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// Long enough for a live job to finish the commit or removal that a listing caught halfway.
+/// The wait before a second look. It is long enough for a live job to finish the commit or removal that a
+/// listing caught halfway.
 const SECOND_LOOK: Duration = Duration::from_millis(300);
 
+/// The rules that [`examine`] checks.
 pub fn rules(deep: bool) -> Vec<Rule> {
     let always = [Rule::Placement, Rule::ShuffleIndex, Rule::CacheLock];
     Vec::from_iter(always.into_iter().chain(deep.then_some(Rule::Checksum)))
 }
 
+/// Checks the selected directories' blocks, shuffle indexes and fetch caches, and with `deep` their
+/// checksums.
 pub fn examine(selection: &Selection, deep: bool) -> Checked {
     let (round, roots) = (&selection.study.round, &selection.study.inventory.roots);
     let supervisor = &round.supervisor;

@@ -6,8 +6,8 @@ use crate::model::printable;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::io;
 
-/// One test case for each violation, each rule that holds, and each thing that could not be read.
-/// A job that failed has one too, so that its report is not all green.
+/// Returns the XML, with one test case for each violation, each rule that holds, and each thing that could
+/// not be read. A job that failed has one too, so that its report is not all green.
 pub fn junit(command: &str, checked: &Checked) -> io::Result<String> {
     let name = format!("sparkdirs {command}");
     let mut suite = TestSuite::new(&name);

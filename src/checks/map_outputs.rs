@@ -7,7 +7,7 @@ use crate::model::Problem;
 use crate::spark::block::FileKind;
 use std::path::PathBuf;
 
-/// One whose index agrees with its data.
+/// A map output whose index agrees with its data.
 pub struct MapOutput {
     /// `shuffle_<shuffle>_<map>_0`.
     pub stem: String,
@@ -15,6 +15,7 @@ pub struct MapOutput {
     pub index: PathBuf,
 }
 
+/// Returns the executor's sound map outputs, and adds what is wrong with the others to `checked`.
 pub fn pair_up(executor: &Executor, checked: &mut Checked) -> Vec<MapOutput> {
     let (mut outputs, mut out_of_view) = (Vec::new(), 0);
     for (dir, file) in executor

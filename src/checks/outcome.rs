@@ -55,6 +55,7 @@ impl Violation {
         }
     }
 
+    /// The violation for a rule that could not be checked, which counts as a failure.
     pub fn undecided(
         rule: Rule,
         path: &Path,
@@ -71,6 +72,7 @@ impl Violation {
     }
 }
 
+/// The outcome of a check: the rules that were applied, and what they found.
 #[derive(Debug, Default)]
 pub struct Checked {
     pub rules: Vec<Rule>,
@@ -78,7 +80,7 @@ pub struct Checked {
     /// What could not be checked, and why that is no failure.
     pub notes: Vec<Problem>,
     pub problems: Vec<Problem>,
-    /// Under `run`, in words.
+    /// How the job of `run` failed, in words.
     pub failure_of_the_job: Option<String>,
     /// The scratch directories that there were to check.
     pub directories: u64,
@@ -102,6 +104,7 @@ impl Checked {
         self.notes.sort();
     }
 
+    /// Adds the findings and the counts of blocks and bytes from `other`, but not its rules or directories.
     pub fn absorb(&mut self, mut other: Self) {
         self.violations.append(&mut other.violations);
         self.notes.append(&mut other.notes);

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Check<'a> {
-    /// Those that were checked.
+    /// The rules that were checked.
     rules: &'a [Rule],
     violations: Vec<Violation<'a>>,
     /// What could not be checked, and is no failure.
@@ -35,10 +35,10 @@ struct Violation<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Totals {
     violations: usize,
-    /// Of scratch. With 0, there was nothing to check.
+    /// How many scratch directories were checked. With 0, there was nothing to check.
     directories: u64,
     blocks: u64,
-    /// Of shuffle data, against checksums.
+    /// Bytes of shuffle data that were compared with their checksums.
     verified_bytes: u64,
 }
 
@@ -65,6 +65,7 @@ impl<'a> From<&'a Checked> for Check<'a> {
     }
 }
 
+/// A violation's message, with what was expected and what was found.
 pub fn details(violation: &super::outcome::Violation) -> String {
     printable(format!(
         "{}: expected {}, found {}",

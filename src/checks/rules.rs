@@ -24,7 +24,7 @@ pub struct Rules {
     pub no_orphans: bool,
     #[serde(deserialize_with = "parsed::optional")]
     pub max_size: Option<Size>,
-    /// Only `run` can check it.
+    /// The limit on the peak size, which only `run` can check.
     #[serde(deserialize_with = "parsed::optional")]
     pub max_peak: Option<Size>,
     pub max_files: Option<u64>,
@@ -37,7 +37,7 @@ pub struct Rules {
     pub logged: bool,
     #[serde(deserialize_with = "parsed::list")]
     pub under: Vec<PathBuf>,
-    /// By application id. `*` stands for each one that is not named.
+    /// Limits by application id. `*` stands for each one that is not named.
     pub app: BTreeMap<String, Limits>,
     pub user: BTreeMap<String, Limits>,
 }
@@ -56,6 +56,7 @@ pub enum Counted {
     Files(FileKind),
 }
 
+/// One `--expect`: how many directories or files of a kind there must be.
 #[derive(Clone, Debug)]
 pub struct Expectation {
     pub counted: Counted,
@@ -76,7 +77,7 @@ impl Expectation {
         }
     }
 
-    /// `top` stands for the whole tree.
+    /// The violation if `count` is out of range. It names `top`, which stands for the whole tree.
     pub fn violation(&self, count: u64, top: &Path) -> Option<Violation> {
         let message = match self.counted {
             Counted::Directories(kind) => format!("the number of {kind} directories is wrong"),

@@ -5,7 +5,7 @@ use crate::study::Study;
 
 pub struct Selection<'a> {
     pub study: &'a Study,
-    /// Of the study's entries, in order.
+    /// Indices into the study's entries, in order.
     pub indices: Vec<usize>,
 }
 
@@ -22,7 +22,7 @@ impl<'a> Selection<'a> {
         self.indices.iter().map(|index| (*index, &entries[*index]))
     }
 
-    /// Without the leftovers.
+    /// The selected entries that are not leftovers, with their judgements.
     pub fn scratch(&self) -> impl Iterator<Item = (&'a Entry, &'a Judgement)> {
         let judgements = &self.study.judgements;
         self.entries()

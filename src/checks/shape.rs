@@ -13,6 +13,7 @@ pub const SAMPLE: usize = 96;
 /// A block's hash and the sub-directory that it was found in.
 pub type Sighting = (Placement, u32);
 
+/// One way in which an executor may be configured, which fixes where each of its blocks belongs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub disks: u32,
@@ -30,6 +31,7 @@ pub struct Declared {
 }
 
 impl Shape {
+    /// Whether a block that was found in directory `dir` is where this shape puts it.
     pub fn explains(&self, dir: usize, (placement, sub_dir): Sighting) -> bool {
         self.order[dir] == Some(placement.disk(self.disks))
             && placement.sub_dir(self.disks, self.sub_dirs) == sub_dir
@@ -135,8 +137,10 @@ fn likeliest_order(dirs: &[Vec<Sighting>], disks: u32) -> (Vec<Option<u32>>, usi
     (order, total)
 }
 
-/// The true count divides `hash / disks - sub_dir` for every block in its right place. Several
-/// handfuls are tried, so that one block in the wrong place cannot hide it.
+/// Returns the counts of sub-directories that could explain the blocks, and always the default.
+///
+/// The true count divides `hash / disks - sub_dir` for every block in its right place. Several handfuls are
+/// tried, so that one block in the wrong place cannot hide it.
 fn sub_dir_counts(dirs: &[Vec<Sighting>], disks: u32) -> BTreeSet<u32> {
     let blocks: Vec<_> = dirs.iter().flatten().collect();
     let mut counts = BTreeSet::from([DEFAULT_SUB_DIRS]);

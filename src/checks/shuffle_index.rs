@@ -6,9 +6,11 @@ use crate::model::Problem;
 use std::io::{self, Read};
 use std::path::Path;
 
-/// Eight bytes for each of 2^24 partitions, the most that Spark's fastest writer can address, twice over.
+/// The most bytes in an index: eight for each of 2^24 partitions, the most that Spark's fastest writer can
+/// address, twice over.
 const LONGEST_INDEX: u64 = 256 << 20;
 
+/// Why an index or a checksum file cannot be used.
 pub enum Damage {
     Unreadable(io::Error),
     /// What is wrong, what was expected, and what was found.
@@ -38,6 +40,7 @@ pub fn read_longs(path: &Path) -> Result<Vec<u64>, Damage> {
     }
 }
 
+/// Reads an index's offsets, and checks that they start at 0 and never fall.
 pub fn read_index(path: &Path) -> Result<Vec<u64>, Damage> {
     let offsets = read_longs(path)?;
     match offsets.first() {
@@ -71,6 +74,7 @@ pub fn read_index(path: &Path) -> Result<Vec<u64>, Damage> {
 }
 
 impl Damage {
+    /// Adds it to `checked` as a violation or a problem. A file that has gone is neither.
     pub fn report(self, rule: Rule, path: &Path, checked: &mut Checked) {
         match self {
             Self::Unreadable(error) if error.kind() == io::ErrorKind::NotFound => {}

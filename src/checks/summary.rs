@@ -20,6 +20,7 @@ pub fn heading(command: &str, checked: &Checked) -> String {
     format!("### sparkdirs {command}: {result}\n\n")
 }
 
+/// The outcome in a sentence, and then tables of the violations, errors and notes.
 pub fn findings(checked: &Checked) -> String {
     let violations = checked.violations.iter().map(|violation| {
         [

@@ -7,7 +7,7 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// More than this many would not be read.
+/// The most pieces of advice that are given, since more would not be read.
 const MOST: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -67,7 +67,8 @@ fn for_files(entry: &Entry, verdict: Verdict, files: FileKind) -> Option<Advice>
     }
 }
 
-/// What bears on the most bytes comes first. What bears on under a twentieth of them is left out.
+/// Returns the advice for these entries, that which bears on the most bytes first. What bears on under a
+/// twentieth of the bytes is left out.
 pub fn advise<'a>(rows: impl Iterator<Item = (&'a Entry, &'a Judgement)>) -> Vec<Advice> {
     let mut bytes: BTreeMap<Advice, u64> = BTreeMap::new();
     for (entry, judgement) in rows {

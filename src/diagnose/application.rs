@@ -27,18 +27,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-/// Of each list in the paragraph.
+/// The most items that each list in the paragraph names.
 const ITEMS_NAMED: usize = 4;
-/// Below the paragraph, without `-v`.
+/// The most directories listed below the paragraph, without `-v`.
 const DIRECTORIES_SHOWN: usize = 10;
 
 /// The output of `explain` for an application.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ApplicationReport<'a> {
-    /// Null if nothing of it is left on this host.
+    /// The application. Null if nothing of it is left on this host.
     application: Option<Application<'a>>,
-    /// For its owner.
+    /// A paragraph to send to its owner.
     paragraph: String,
     /// The settings that would help, the most helpful first.
     advice: Vec<Advice>,
@@ -127,7 +127,8 @@ pub fn explain(
     )?)
 }
 
-/// Any other word may be a slip, and then nothing is missing.
+/// The end of the error for a `word` that was not found: what the journal can say of its removal. It is empty
+/// unless `word` looks like an id or a scratch directory's name, since any other may be a typo.
 fn if_it_was_here(word: &str, journal_log: &JournalLog) -> String {
     let mut prefixes = Kind::ALL.iter().filter_map(|kind| kind.prefix());
     if AppId::from(word).issuer().is_none() && !prefixes.any(|prefix| word.starts_with(prefix)) {
@@ -140,7 +141,7 @@ fn if_it_was_here(word: &str, journal_log: &JournalLog) -> String {
     }
 }
 
-/// Walks only what is the application's, and returns those entries, biggest first.
+/// Studies the roots, and walks only the application's entries. Also returns their indices, biggest first.
 fn study_of(word: &str, question: &Question, round: &Round) -> Result<(Judged, Vec<usize>)> {
     let mut study = round
         .list(&question.roots)
@@ -162,7 +163,8 @@ fn study_of(word: &str, question: &Question, round: &Round) -> Result<(Judged, V
     Ok((study, indices))
 }
 
-/// By its id, or else by its name, its driver's pid, one of its pods or the end of its id.
+/// Finds the owner that `word` means: by its id, or else by its name, its driver's pid, one of its pods or
+/// the end of its id. Several matches are an error.
 fn find(word: &str, owners: &[Owner]) -> Result<Option<usize>> {
     if let Some(position) = owners
         .iter()
@@ -261,7 +263,8 @@ fn describe(
     sentences
 }
 
-/// The largest parts, each after its size. Under a hundredth is not worth the words.
+/// Lists the largest parts in a phrase, each after its size. Those under a hundredth of the total are not
+/// named.
 fn largest(parts: BTreeMap<String, u64>) -> String {
     let least = parts.values().sum::<u64>() / 100;
     let mut parts = Vec::from_iter(parts);

@@ -12,7 +12,7 @@ use crate::spark::block::FileKind;
 use serde::Serialize;
 use std::io::{self, Write};
 
-/// RDDs and shuffles in the text, without `-v`.
+/// The most RDDs, and the most shuffles, that the text lists without `-v`.
 const DATASETS_SHOWN: usize = 10;
 
 /// The output of `explain`.
@@ -51,6 +51,7 @@ pub struct Explanation<'a> {
     pub totals: Tally,
 }
 
+/// Spark's errors about one directory, with the text of the first.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Failure {
@@ -60,6 +61,7 @@ pub struct Failure {
     pub text: Option<String>,
 }
 
+/// What a file's name says about it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct File {
@@ -69,12 +71,13 @@ pub struct File {
     pub map_id: Option<u64>,
 }
 
+/// A log line that names the directory as its writer's own.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Origin {
     pub log: String,
     pub line: Option<u64>,
-    /// As written.
+    /// The line's time, as the log has it.
     pub time: Option<String>,
     /// The directory's path as its maker saw it, if this line announces it.
     pub created_at: Option<String>,
@@ -84,6 +87,7 @@ pub struct Origin {
     pub executor_id: Option<String>,
 }
 
+/// A shuffle service's record that an executor uses the directory.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Registration {
@@ -94,6 +98,7 @@ pub struct Registration {
     pub line: Option<u64>,
 }
 
+/// The files of one RDD or shuffle.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Dataset {
@@ -183,7 +188,7 @@ impl Explanation<'_> {
                 .is_some_and(|fate| fate.removal.is_some())
     }
 
-    /// The journal or the events know whose it was.
+    /// The lines on whose directory it is. For one that is gone, that comes from the journal or the events.
     fn application(&self) -> Vec<String> {
         let removal = self.fate.as_ref().and_then(|fate| fate.removal.as_ref());
         let recorded = removal.map(|removal| Whose {

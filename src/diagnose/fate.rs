@@ -21,10 +21,11 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+/// What became of a directory, and who removed it if it is gone.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Fate {
-    /// In words.
+    /// The finding, in words.
     pub message: String,
     /// The journal's record, if sparkdirs removed it.
     pub removal: Option<Removal>,
@@ -42,7 +43,8 @@ pub fn names_to_look_for(directory: &Path) -> impl Iterator<Item = &str> {
     known.filter_map(|dir| dir.file_name()?.to_str())
 }
 
-/// A generated name is the same directory under any path, such as a container's.
+/// Whether two paths are one directory: they are equal, or end in the same generated name. Such a name is
+/// unique, and so is the same directory under any path, such as a container's.
 pub fn is_same_dir(one: &Path, other: &Path) -> bool {
     let is_unique = || kind_of_dir(one).and_then(Kind::prefix).is_some();
     one == other || one.file_name() == other.file_name() && is_unique()
@@ -52,7 +54,8 @@ pub fn is_same_dir(one: &Path, other: &Path) -> bool {
 pub struct Locator<'a> {
     round: &'a Round,
     roots: &'a [PathBuf],
-    /// By name. The roots are listed only if something is not where its path says.
+    /// The scratch directories' paths by name. The roots are listed only if something is not where its path
+    /// says.
     listed: OnceCell<HashMap<OsString, PathBuf>>,
 }
 
@@ -65,7 +68,8 @@ impl<'a> Locator<'a> {
         }
     }
 
-    /// `path`, moved to where the scratch directory that holds it really is.
+    /// Returns where `path` is on this host. If its scratch directory is not where it says, but one of that
+    /// name is under the roots, the path is moved there.
     pub fn locate(&self, path: &Path) -> PathBuf {
         let relocated = || {
             let directory = enclosing_scratch(path)
@@ -94,16 +98,17 @@ impl<'a> Locator<'a> {
     }
 }
 
+/// The records that can say who removed a directory.
 pub struct Witnesses<'a> {
     pub journal_log: &'a JournalLog,
     pub troubles: &'a Troubles,
-    /// Of the directory that is asked about.
+    /// The events about the directory that is asked about.
     pub story: &'a EventLog,
     pub round: &'a Round,
 }
 
 impl Witnesses<'_> {
-    /// `path` is `directory` or lies in it.
+    /// Says what became of `directory`, and of `path`, which is that directory or lies in it.
     pub fn fate_of(&self, directory: &Path, path: &Path) -> Fate {
         let host = self.round.host();
         let (message, removal) = match host.stat(directory, Links::Follow) {
@@ -198,6 +203,7 @@ impl Witnesses<'_> {
         (format!("{state}; {inside} {what_happened}"), removal)
     }
 
+    /// The journal's latest record of the removal of `directory`, or else of one that held it.
     fn removal_of(&self, directory: &Path) -> Option<&Removal> {
         let latest_first = || {
             self.journal_log
@@ -234,6 +240,7 @@ impl Witnesses<'_> {
             })
     }
 
+    /// Describes the filesystem of `directory`: its free space, or why nothing can be written to it.
     fn room_in(&self, directory: &Path) -> String {
         let asked = self.round.supervisor.call_on(directory, |dir| {
             let is_read_only = rustix::fs::statvfs(dir)?

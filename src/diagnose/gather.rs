@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+/// Builds the explanation of `path`. `subject` is the directory that it is or lies in.
 pub fn explain<'a>(
     study: &'a Study,
     path: &Path,
@@ -143,7 +144,8 @@ pub fn explain<'a>(
     }
 }
 
-/// One that is gone is still known by its name.
+/// Whether `path` has the name of a block directory's sub-directory. Only the name is used, since it may be
+/// gone.
 fn is_a_sub_dir(path: &Path) -> bool {
     sub_dir_number(path.file_name().unwrap_or_default().as_bytes()).is_some()
 }
@@ -167,7 +169,7 @@ fn file(path: &Path, subject: &Path) -> explanation::File {
     }
 }
 
-/// The cache that `path` is, lies in or locks, or else those directly in it.
+/// The name of the fetch cache that `path` is, lies in or locks, or else the names of those directly in it.
 fn cache_names(host: &dyn Host, path: &Path) -> Vec<String> {
     let cache = |name: &std::ffi::OsStr| {
         let name = name.to_str()?.replace("_lock", "_cache");

@@ -10,14 +10,17 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+/// The most bytes of a log line that are quoted.
 const LONGEST_QUOTE: u64 = 1000;
+/// How far into a log file, in bytes, a line is looked for.
 const FURTHEST_QUOTE: u64 = 1 << 30;
 
+/// What the logs say about one fetch cache.
 #[derive(Debug, Default)]
 pub struct Cached {
     pub url: Option<String>,
     pub copied_to: Option<String>,
-    /// The first line that says either.
+    /// The log and the number of the first line that gives the URL or the copy.
     pub line: Option<(PathBuf, u64)>,
 }
 
@@ -66,7 +69,7 @@ impl Listener for Sifter<'_> {
     }
 }
 
-/// Calls `each` with every message in the logs. One that cannot be read says nothing.
+/// Calls `each` with every message in the logs. A log that cannot be read is skipped.
 pub fn each_line(host: &dyn Host, logs: &[LogFile], each: &mut dyn FnMut(&Path, Line)) {
     let mut seen = HashSet::new();
     for log in logs {
@@ -105,7 +108,7 @@ pub fn find_troubles(
     troubles
 }
 
-/// The start of one line of one of the logs.
+/// Returns the start of line `number` of the log at `path`, which must be one of `logs`.
 pub fn quote(host: &dyn Host, logs: &[LogFile], path: &Path, number: u64) -> Option<String> {
     let (file, _) = logs.iter().find(|log| log.path == path)?.open(host).ok()?;
     // A line that lies further in, or behind a large hole, is not quoted.

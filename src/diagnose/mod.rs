@@ -1,5 +1,9 @@
 //! Says whose a directory is, what became of it, and what would help. `explain` prints this, and `top` and
 //! `logs` show parts of it.
+//!
+//! `answer` takes a `question`, and `subject` decides what it is about. An application goes to `application`,
+//! which adds `advice`. A path goes to `path`, where `gather` fills in an `explanation` from a study, from a
+//! `lookup` in the logs, and from the records of removals.
 
 pub mod advice;
 pub mod answer;

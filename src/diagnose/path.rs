@@ -56,6 +56,8 @@ pub fn directory_of<'a>(path: &'a Path, question: &Question, round: &Round) -> R
     )
 }
 
+/// Explains `path`, which is `subject` or lies in it, and prints that. `near` are more folders to take
+/// evidence from.
 pub fn of_path(
     path: &Path,
     subject: &Path,
@@ -66,7 +68,7 @@ pub fn of_path(
 ) -> Result<Status> {
     let host = &*round.host();
     let study = console.with_progress(&round.supervisor, || study_of(subject, near, round))?;
-    // Of something that is there, the journal has nothing to say.
+    // The journal is read only for a path that is gone, since it has nothing to say of one that is there.
     let journal = question
         .journal
         .as_deref()
@@ -103,7 +105,8 @@ fn story_of(subject: &Path, question: &Question, host: &dyn Host) -> EventLog {
     story
 }
 
-/// Of the directory with what holds it, and with its siblings on other disks if a record names them.
+/// Studies `subject` with the scratch that holds it, and with its siblings on other disks if a record names
+/// them.
 fn study_of(subject: &Path, near: &[PathBuf], round: &Round) -> Result<Judged> {
     let host = round.host();
     let outermost = enclosing_scratch(subject)

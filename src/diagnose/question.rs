@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 pub struct Question {
-    /// `None` for the first error in the logs that were named.
+    /// The path, name, id or error message to explain. `None` stands for the first error in the logs that
+    /// were named.
     pub what: Option<PathBuf>,
     pub roots: Vec<PathBuf>,
     pub journal: Option<PathBuf>,

@@ -21,13 +21,15 @@ pub enum Subject {
         path: PathBuf,
         /// The root that a short name was found under.
         searched: Option<PathBuf>,
-        /// An error names it as a local directory, so it need not be scratch.
+        /// Whether an error names it as a local directory, so that it need not be scratch.
         is_a_local_dir: bool,
     },
     /// An id or a name, which may turn out to be neither.
     Application(String),
 }
 
+/// Decides whether the question is about a path or an application. A short name or an error message is turned
+/// into the path that it stands for.
 pub fn identify(question: &Question, round: &Round) -> Result<Subject> {
     let host = &*round.host();
     let Some(given) = &question.what else {
@@ -166,6 +168,7 @@ fn expand_short_name(
     Ok(gone.map(|path| (path, None)))
 }
 
+/// Returns the one match, if there is any. Several are an error.
 fn only<T>(name: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
     if fitting.len() > 1 {
         bail!(
@@ -176,7 +179,7 @@ fn only<T>(name: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
     Ok(fitting.pop())
 }
 
-/// The directories in the journal and the events whose names begin so, or else those in the logs.
+/// Finds the directories whose names begin with `start` in the journal and the events, or else in the logs.
 fn remembered(
     start: &str,
     roots: &[PathBuf],

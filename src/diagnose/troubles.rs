@@ -5,7 +5,7 @@ use crate::spark::log_line::{Message, last_name};
 use serde::Serialize;
 use std::collections::HashMap;
 
-/// More are still shown as events, but get no summary.
+/// The most directories whose errors are summed up. Errors about further ones are still shown as events.
 const MOST_TROUBLES: usize = 1000;
 /// Past this many, the older deletions are forgotten.
 const MOST_DELETIONS: usize = 10_000;
@@ -16,15 +16,16 @@ const MOST_DELETIONS: usize = 10_000;
 pub struct Trouble {
     /// As logged: the scratch directory, or the local directory in which Spark could make none.
     pub directory: String,
-    /// How many lines report one. The other fields are of the first.
+    /// How many lines report an error about it. The fields below describe the first.
     pub count: u64,
     pub path: String,
     pub log: String,
     pub line: u64,
-    /// As written.
+    /// The line's time, as the log has it.
     pub time: Option<String>,
 }
 
+/// The errors and the deletions that Spark's logs report, by directory.
 #[derive(Default)]
 pub struct Troubles {
     /// In the order in which they were met.
@@ -35,6 +36,7 @@ pub struct Troubles {
 }
 
 impl Troubles {
+    /// Takes in one log line, if it reports an error or a deletion.
     pub fn note(&mut self, log: &str, line: &Line) {
         match &line.message {
             Message::Failed(failure) => match self.positions.get(&failure.directory) {
@@ -64,6 +66,7 @@ impl Troubles {
         }
     }
 
+    /// The log and the line in which Spark says that it deleted the directory of this name.
     pub fn deletion_of(&self, name: &str) -> Option<&(String, u64)> {
         self.deletions.get(name)
     }

@@ -12,11 +12,12 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// A further one pushes out the oldest. Removal must still find descriptors under a low limit.
+/// The most open connections. A further one pushes out the oldest, so that removal still finds descriptors
+/// under a low limit.
 const MOST_CLIENTS: usize = 16;
 const LONGEST_REQUEST: usize = 8 << 10;
 const MOST_HEADERS: usize = 64;
-/// From a client's first byte to our last.
+/// How long a connection may last, from when it is accepted to our last byte.
 const PATIENCE: Duration = Duration::from_secs(5);
 const BETWEEN_SWEEPS: Timespec = Timespec {
     tv_sec: 1,
@@ -44,7 +45,7 @@ struct Client {
 }
 
 impl Endpoint {
-    /// Also returns the address, whose port the kernel may have chosen.
+    /// Starts to serve at `address`. Also returns the bound address, whose port the kernel may have chosen.
     pub fn open(address: SocketAddr) -> io::Result<(Arc<Self>, SocketAddr)> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
@@ -54,16 +55,18 @@ impl Endpoint {
         Ok((endpoint, address))
     }
 
+    /// Serves these figures from now on, merged with the earlier ones as by [`Metrics::over`].
     pub fn show(&self, metrics: &Metrics) {
         let mut state = lock(&self.0);
         state.figures = metrics.over(&state.figures);
     }
 
-    /// The run is unhealthy if this is not called again in that time.
+    /// Notes that the run is alive. `/healthz` fails if this is not called again within `span`.
     pub fn expect_a_sign_within(&self, span: Duration) {
         lock(&self.0).next_sign_of_life = Instant::now().checked_add(span);
     }
 
+    /// Notes how the last turn of cleaning ended. `/healthz` fails for as long as the last one has failed.
     pub fn note_turn(&self, has_failed: bool) {
         lock(&self.0).has_last_turn_failed = has_failed;
     }
@@ -99,7 +102,7 @@ impl Endpoint {
         }
     }
 
-    /// `None` while the request is not whole.
+    /// The whole HTTP response, or `None` while the request is not whole.
     fn reply_to(&self, request: &[u8]) -> Option<Vec<u8>> {
         let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
         let mut parsed = httparse::Request::new(&mut headers);
@@ -175,7 +178,8 @@ impl Client {
         )
     }
 
-    /// Fails with `WouldBlock` if there is more to do later.
+    /// Reads the request and sends the reply, as far as it can without waiting. Fails with `WouldBlock` if
+    /// there is more to do later.
     fn go_on(&mut self, endpoint: &Endpoint) -> io::Result<()> {
         while self.reply.is_none() {
             let mut piece = [0; LONGEST_REQUEST];

@@ -13,7 +13,8 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
-/// Jobs can add roots to those that are discovered. Further roots share the label `other`.
+/// The most roots or mount points that get a label, since jobs can add roots to those that are discovered.
+/// Further roots share the label `other`.
 const MOST_ROOTS: usize = 64;
 
 type Labels<'a> = &'a [(&'static str, String)];
@@ -22,7 +23,7 @@ type Labels<'a> = &'a [(&'static str, String)];
 #[derive(Clone, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Metrics {
-    /// Every one is a gauge.
+    /// The samples. Every one is of a gauge.
     pub metrics: Vec<Sample>,
     totals: Amount,
     #[serde(skip)]
@@ -37,6 +38,7 @@ pub struct Sample {
     pub value: u64,
 }
 
+/// When the last `clean --delete` ran, whether it succeeded (1 or 0), and what it freed.
 #[derive(Clone, Copy, Debug)]
 pub struct LastClean {
     pub time: u64,
@@ -52,6 +54,8 @@ pub struct CleaningHistory {
     pub textfile: String,
 }
 
+/// What `watch` has counted: removals from under a live JVM, the time of the last, and overflows of the
+/// kernel's queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WatchCounts {
     pub live_removals: u64,
@@ -75,7 +79,7 @@ fn value_in(textfile: &str, gauge: Gauge, labels: Labels) -> Option<u64> {
 }
 
 impl WatchCounts {
-    /// A restart must not end an alert.
+    /// Reads the counts back from an earlier textfile, so that a restart does not end an alert.
     pub fn carried_from(textfile: &str) -> Self {
         let earlier = |gauge| value_in(textfile, gauge, &[]).unwrap_or(0);
         Self {
@@ -102,6 +106,7 @@ impl CleaningHistory {
     }
 }
 
+/// Seconds since the Unix epoch.
 pub fn seconds(time: Time) -> u64 {
     time.since(Time(0)).as_secs()
 }
@@ -128,14 +133,15 @@ impl Metrics {
         metrics
     }
 
-    /// For a study that did not walk everything. A size that is too low would be worse than none.
+    /// The figures that need no sizes, for a study that did not walk everything. A size that is too low would
+    /// be worse than none.
     pub fn without_sizes(study: &Study, history: &CleaningHistory) -> Self {
         let mut metrics = Self::default();
         metrics.add_the_rest(study, history);
         metrics
     }
 
-    /// `time` is when `watch` had counted these.
+    /// The figures of `watch`. `time` is when it had counted these.
     pub fn of_watch(counts: WatchCounts, disks: &[DiskGrowth], time: u64) -> Self {
         let mut metrics = Self {
             is_of_watch: true,
@@ -180,7 +186,8 @@ impl Metrics {
             }
         }
         for (entry, judgement) in study.rows() {
-            // These are always `unknown`, and would set off an alert on unknown bytes for good.
+            // YARN's own files are always `unknown`, so they get a gauge apart. They would otherwise set off
+            // an alert on unknown bytes for good.
             if entry.kind.deletion_gate() == DeletionGate::Never {
                 *of_yarn.entry((label(entry.root), entry.kind)).or_default() += entry.own().bytes;
                 continue;
@@ -247,7 +254,7 @@ impl Metrics {
         }
     }
 
-    /// What needs no walk.
+    /// Adds the figures that need no walk.
     fn add_the_rest(&mut self, study: &Study, history: &CleaningHistory) {
         self.add_goals(&study.inventory, history);
         let by_mount: BTreeMap<_, _> = filesystems(study)
@@ -279,7 +286,8 @@ impl Metrics {
         }
     }
 
-    /// `watch` and the scans share one textfile. Each replaces its own gauges there, and keeps the other's.
+    /// Returns these figures as Prometheus text, merged with `old_textfile`. `watch` and the scans share one
+    /// textfile, so each replaces its own gauges and keeps the other's.
     pub fn over(&self, old_textfile: &str) -> String {
         let new = self.prometheus();
         let (of_scan, of_watch) = if self.is_of_watch {

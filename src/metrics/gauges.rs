@@ -3,7 +3,7 @@
 use crate::named::named_enum;
 
 named_enum! {
-    /// In the order in which they are printed.
+    /// Every gauge, in the order in which they are printed.
     Gauge {
         Bytes = "sparkdirs_bytes",
         Files = "sparkdirs_files",
@@ -33,7 +33,7 @@ named_enum! {
     }
 }
 
-/// The gauges that only `watch` can count have names that begin so.
+/// The prefix of the gauges that only `watch` can count.
 pub const OF_WATCH: &str = "sparkdirs_watch_";
 
 impl Gauge {

@@ -1,4 +1,7 @@
-//! Figures for monitoring: the gauges, and the textfile, sinks and endpoint that they are published to.
+//! Figures for monitoring.
+//!
+//! `gauges` names them, and `figures` computes them from a study or from what `watch` has counted.
+//! `publisher` sends them to a Prometheus textfile, to Spark's `sinks` and to the HTTP `endpoint`.
 
 pub mod endpoint;
 pub mod figures;

@@ -42,7 +42,7 @@ impl Publisher {
         }
     }
 
-    /// `text` is that of Spark's `metrics.properties`, read from `file`.
+    /// Adds the sinks that Spark's `metrics.properties` sets up. `text` is what was read from `file`.
     pub fn with_sinks(self, file: &Path, text: &str) -> Result<Self> {
         let properties =
             properties(text).map_err(|error| anyhow!("{}: {error}", file.display()))?;
@@ -55,7 +55,8 @@ impl Publisher {
         })
     }
 
-    /// For a `file` that hangs, which must not stop the cleaning.
+    /// Notes that the sinks' `file` could not be read, which each publication then reports. A file that hangs
+    /// must not stop the cleaning.
     pub fn without_sinks(self, file: &Path, why: &str) -> Self {
         let file = std::path::absolute(file).unwrap_or_default();
         Self {
@@ -87,12 +88,13 @@ impl Publisher {
             || self.failure.is_some()
     }
 
-    /// Empty if it cannot be read.
+    /// What the textfile holds now. It is empty if that cannot be read.
     pub fn old_textfile(&self, round: &Round) -> String {
         let read = |file: &PathBuf| round.host().read_text(file).ok();
         self.textfile.as_ref().and_then(read).unwrap_or_default()
     }
 
+    /// Sends the figures to each destination, and returns a problem for each that failed.
     pub fn publish(
         &self,
         metrics: &Metrics,
@@ -124,8 +126,8 @@ impl Publisher {
     }
 }
 
-/// `watch` and `clean` each keep the other's gauges, so they take turns by the lock of the file's folder.
-/// Any user can hold that lock, so it is waited for only briefly.
+/// Merges the figures into the textfile. `watch` and `clean` each keep the other's gauges, so they take turns
+/// by the lock of the file's folder. Any user can hold that lock, so it is waited for only briefly.
 fn write_textfile(path: &Path, metrics: &Metrics) -> io::Result<()> {
     let folder = path.with_file_name(".");
     let lock = watched(&folder, Links::Follow, || Ok(Dir::open(&folder)?));

@@ -12,6 +12,7 @@ use std::net::{SocketAddr, TcpStream, ToSocketAddrs, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// The time allowed for a TCP connection to open, and for each write to it.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
@@ -30,7 +31,7 @@ enum Target {
     Statsd((String, u16)),
 }
 
-/// The sinks that can be served, and a note on each that cannot.
+/// Returns the supported sinks that `properties` sets up, and a note on each one that is not supported.
 pub fn configure(properties: &HashMap<String, String>) -> Result<(Vec<Sink>, Vec<String>)> {
     let mut options: BTreeMap<&str, HashMap<&str, &str>> = BTreeMap::new();
     // As in Spark, an instance's own key replaces the default one by one.
@@ -170,7 +171,7 @@ impl Sink {
     }
 }
 
-/// `sparkdirs.<host>.<metric>`, then its root or mount point, verdict and kind.
+/// A sample's name for a sink: `sparkdirs.<host>.<metric>`, then its root or mount point, verdict and kind.
 fn dotted(sample: &Sample, host: &str) -> String {
     // Different paths must stay different names.
     let escaped = |path: &String| -> String {

@@ -4,13 +4,15 @@ use crate::model::{Contents, Dataset};
 use crate::spark::block::FileKind;
 use crate::study::parts::{Part, parts_of};
 
-/// A share of a directory that has a rate of its own.
+/// A part of a directory that has a growth rate of its own.
 pub trait Division: Copy + Ord {
     /// Whether walks must tally blocks by RDD and shuffle, which costs memory.
     const NEEDS_DATASETS: bool;
 
+    /// Divides a directory's bytes into its parts.
     fn sizes(contents: &Contents) -> Vec<(Self, u64)>;
 
+    /// The part that such a file belongs to.
     fn of_file(kind: FileKind, dataset: Option<Dataset>) -> Self;
 }
 

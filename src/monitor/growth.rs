@@ -4,12 +4,12 @@ use crate::model::{Contents, Entry, FileId, Time};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
-/// The changes of each directory's parts, of which the caller chooses the kind.
+/// The recent changes in size of each directory's parts. The caller chooses what a part is.
 pub struct Growth<Part> {
     window: Duration,
     sizes: HashMap<FileId, Vec<(Part, u64)>>,
     last: Option<WalkTime>,
-    /// Oldest first. Each holds only what changed.
+    /// The intervals between walks, oldest first. Each holds only what changed.
     steps: VecDeque<Interval<Part>>,
 }
 
@@ -40,8 +40,8 @@ impl<Part: Copy + Ord> Growth<Part> {
         }
     }
 
-    /// `reserves` are the bytes of the parts that are not written yet. A directory that has gone, or could
-    /// not be read, has no rate.
+    /// Records the sizes that one walk found. `reserves` are the bytes that are allocated but not written
+    /// yet, which are subtracted. A directory that has gone, or could not be read, has no rate.
     pub fn record(
         &mut self,
         now: WalkTime,
@@ -66,7 +66,8 @@ impl<Part: Copy + Ord> Growth<Part> {
             for (part, bytes) in &mut parts {
                 *bytes = bytes.saturating_sub(*reserved.get(&(entry.id, *part)).unwrap_or(&0));
             }
-            // One that is older was only out of sight, and did not gain its bytes just now.
+            // Only a new directory grew from nothing. An older one was out of sight, and did not gain its
+            // bytes just now.
             let is_newborn = start.is_some_and(|start| entry.born_by() >= start.began);
             let before = earlier.remove(&entry.id).or(is_newborn.then(Vec::new));
             if let Some(before) = before.filter(|before| *before != parts) {
@@ -81,7 +82,7 @@ impl<Part: Copy + Ord> Growth<Part> {
         }
     }
 
-    /// `None` until there are two records.
+    /// The mean rates over the window. `None` until two walks have been recorded.
     pub fn rates(&self) -> Option<Rates<Part>> {
         let seconds = (self.last?.at - self.steps.front()?.from.at).as_secs_f64();
         let mut rates = Rates::new();

@@ -7,7 +7,8 @@ use crate::model::{Problem, Volume};
 use crate::verdict::is_local_filesystem;
 use std::io;
 
-/// Other machines' processes send no notices, and would read our stamps as those of a dead maker.
+/// Starts to watch `mount`, or fails if it is not a local disk. On a shared one, other machines' processes
+/// send no notices, and would read our stamps as those of a dead maker.
 pub fn watch_mount(mount: &Mount, notices: &Notices) -> io::Result<WatchedMount> {
     if mount.volume() != Volume::Disk || !is_local_filesystem(&mount.fs_type) {
         return Err(io::Error::other("it is not a local disk of this host"));
@@ -15,6 +16,7 @@ pub fn watch_mount(mount: &Mount, notices: &Notices) -> io::Result<WatchedMount>
     watched(&mount.point, Links::Follow, || notices.watch(&mount.point))
 }
 
+/// The problem to report when [`watch_mount`] fails.
 pub fn refusal(mount: &Mount, error: io::Error) -> Problem {
     let (fs_type, why) = (&mount.fs_type, cause(error));
     let message = format!("this filesystem ({fs_type}) cannot be watched: {why}");

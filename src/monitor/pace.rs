@@ -6,15 +6,15 @@ use std::time::Duration;
 #[derive(Clone, Copy)]
 pub struct TimeShare(u32);
 
-/// The walks of `top`, which someone is looking at.
+/// For the walks of `top`. It is the largest share, because someone is looking at them.
 pub const WALKS_OF_TOP: TimeShare = TimeShare(3);
-/// The turns of `watch --delete`, however many makers end.
+/// For the turns of `watch --delete`, however many makers end.
 pub const TURNS_OF_WATCH: TimeShare = TimeShare(4);
-/// The samples of `run`, and likewise its inspections.
+/// For the samples of `run`, and likewise its inspections.
 pub const BESIDE_A_JOB: TimeShare = TimeShare(5);
-/// Surveys, which read every process and may ask the cluster managers.
+/// For surveys, which read every process and may ask the cluster managers.
 pub const SURVEYS: TimeShare = TimeShare(10);
-/// The walks of `watch`, which runs for months.
+/// For the walks of `watch`. It is the smallest share, because that runs for months.
 pub const WALKS_OF_WATCH: TimeShare = TimeShare(100);
 
 impl TimeShare {

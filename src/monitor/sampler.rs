@@ -14,17 +14,18 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// `Part` says how finely it follows the growth of each directory.
+/// Keeps what one measurement needs from those before it. `Part` says how finely it follows the growth of
+/// each directory.
 pub struct Sampler<Part> {
     window: Duration,
     memory: Arc<Memory>,
     growth: Growth<Part>,
-    /// By device, those of the last measurement.
+    /// The filesystems of the last measurement, by device.
     disks: BTreeMap<u64, (Filesystem, Trend)>,
 }
 
 impl<Part: Division> Sampler<Part> {
-    /// Its rates are means over `window`, or else from one measurement to the next.
+    /// A sampler whose rates are means over `window`, or from one measurement to the next if that is longer.
     pub fn new(window: Duration) -> Self {
         Self {
             window,
@@ -34,6 +35,7 @@ impl<Part: Division> Sampler<Part> {
         }
     }
 
+    /// Gathers the evidence on the listed directories, and walks none of them.
     pub fn survey(&self, listed: Listed) -> Result<Snapshot> {
         let detail = Detail {
             by_dataset: Part::NEEDS_DATASETS,
@@ -124,7 +126,7 @@ impl<Part: Division> Sampler<Part> {
         &self.disks
     }
 
-    /// For a caller that takes [`Reading`]s on threads of its own.
+    /// What the walks remember, for a caller that takes [`Reading`]s on threads of its own.
     pub fn memory(&self) -> Arc<Memory> {
         self.memory.clone()
     }

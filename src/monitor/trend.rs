@@ -7,7 +7,7 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-/// Enough for the widest sparkline.
+/// How many rates the history keeps: enough for the widest sparkline.
 const RATES_KEPT: usize = 120;
 
 /// One look at a filesystem.
@@ -15,12 +15,12 @@ const RATES_KEPT: usize = 120;
 pub struct Reading {
     pub at: Instant,
     pub space: Space,
-    /// What is used only by blocks that Spark's files have beyond their ends.
+    /// Bytes that count as used only because Spark's files have blocks allocated beyond their ends.
     pub reserved: u64,
 }
 
 impl Reading {
-    /// It hangs if the disk does.
+    /// Reads the space of the filesystem that holds `probe`. It hangs if the disk does.
     pub fn take(device: u64, probe: &Path, memory: &Memory) -> io::Result<Self> {
         Ok(Self {
             space: Space::of(probe)?,
@@ -49,7 +49,7 @@ pub struct Trend {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Full {
     pub seconds: u64,
-    /// The inodes run out before the bytes do.
+    /// True if the inodes run out before the bytes do.
     pub of_inodes: bool,
 }
 
@@ -84,7 +84,8 @@ impl Trend {
         }
     }
 
-    /// The next rate counts from the next reading.
+    /// Makes the next reading the start of a new window, so that the earlier ones no longer count in the
+    /// mean.
     pub fn start_over(&mut self) {
         self.starts_over = true;
     }
@@ -110,12 +111,12 @@ impl Trend {
         (self.readings.len() > 1).then(|| per_second(earlier, later))
     }
 
-    /// Negative if it shrinks. `None` until there are two readings.
+    /// How fast it fills, which is negative if it empties. `None` until there are two readings.
     pub fn bytes_per_second(&self) -> Option<f64> {
         self.rate_of(Reading::written)
     }
 
-    /// `None` if it is not filling.
+    /// When it will be full at the present rate. `None` if it is not filling.
     pub fn full(&self) -> Option<Full> {
         let Reading {
             space, reserved, ..
@@ -148,7 +149,7 @@ impl Trend {
 mod tests {
     use super::*;
 
-    /// Of a disk of 1,000 bytes and 100 inodes, with one reading a second.
+    /// The trend of a disk of 1,000 bytes and 100 inodes, with one reading a second.
     fn trend(readings: &[(u64, u64)]) -> Trend {
         let (mut trend, start) = (Trend::new(Duration::from_secs(2)), Instant::now());
         for (second, (used, used_inodes)) in (0..).zip(readings) {

@@ -1,7 +1,7 @@
-//! What keeps directories from being judged until someone mends it: a gap, or a stranger's process.
+//! Reports what keeps directories from being judged until someone mends it: a gap, or a stranger's process.
 //!
-//! An `unknown` verdict is no error, so without this a cron job could reclaim nothing for months
-//! and never say a word.
+//! An `unknown` verdict is no error, so without this a cron job could reclaim nothing for months and never
+//! say a word.
 
 use super::words::counted;
 use crate::model::{Blocker, Judgement, Problem};
@@ -10,23 +10,24 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+/// One cause that keeps directories from being judged.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Blockage {
     /// What it is, and what would mend it.
     pub cause: String,
-    /// How many are kept for no other reason.
+    /// How many directories are kept for no other reason.
     pub directories: u64,
     #[serde(skip)]
     pub blocker: Blocker,
 }
 
-/// The one that keeps most comes first.
+/// Returns every blockage, the one that keeps the most directories first.
 pub fn blockages(study: &Study) -> Vec<Blockage> {
     among(study.judgements.iter())
 }
 
-/// Only of what this run could remove if nothing blocked it.
+/// Like [`blockages`], but counts only the directories that this run has the rights to remove.
 pub fn blockages_within_our_rights(study: &Study) -> Vec<Blockage> {
     let ours = study
         .rows()
@@ -51,7 +52,8 @@ fn among<'a>(judgements: impl Iterator<Item = &'a Judgement>) -> Vec<Blockage> {
     found
 }
 
-/// Says it in one line. If an error names the cause already, that line says it and `None` is returned.
+/// Sums up the blockages in one line. If one of `problems` already names the worst cause, the summary is
+/// appended to that problem and `None` is returned.
 pub fn in_one_line(blockages: &[Blockage], problems: &mut [Problem]) -> Option<String> {
     let (worst, others) = blockages.split_first()?;
     let total: u64 = blockages.iter().map(|blockage| blockage.directories).sum();

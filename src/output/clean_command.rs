@@ -13,6 +13,7 @@ pub struct CleanCommand {
 }
 
 impl CleanCommand {
+    /// Adds `--name VALUE` once for each value.
     pub fn flag(&mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
         for value in values {
             let looks_like_a_flag = value.as_ref().as_encoded_bytes().starts_with(b"-");
@@ -24,6 +25,7 @@ impl CleanCommand {
         }
     }
 
+    /// Adds `--name` or `--name=false`, or nothing if the switch was not stated.
     pub fn switch(&mut self, name: &str, stated: Option<bool>) {
         match stated {
             Some(true) => self.word(name, format!("--{name}")),
@@ -32,12 +34,12 @@ impl CleanCommand {
         }
     }
 
-    /// `text` is the flag as it is to be typed.
+    /// Adds a flag whose `text` is already as it is to be typed.
     pub fn word(&mut self, name: &str, text: String) {
         self.flags.push((name.into(), text));
     }
 
-    /// The whole command. The words in `more` replace our own flags of the same names.
+    /// Returns the whole command line. The flags in `more` replace our own flags of the same names.
     pub fn with(&self, more: &[String], paths: &[PathBuf]) -> String {
         let is_replaced = |name: &str| {
             let mut names = more
@@ -61,7 +63,7 @@ impl CleanCommand {
     }
 }
 
-/// A flag is our own text, and only a value can hold anything.
+/// Quotes `word` for a shell unless it is a flag. A flag is our own text, and only a value can hold anything.
 fn quoted_flag(word: &str) -> String {
     if word.starts_with("--") {
         word.into()

@@ -14,19 +14,23 @@ use std::time::Duration;
 /// A run that is over sooner shows no progress.
 const QUICK: Duration = Duration::from_millis(500);
 
+/// Where a command writes its result, and in which form.
 pub struct Console<Out = BufWriter<Stdout>> {
     pub out: Out,
     pub style: TextStyle,
     pub json: bool,
-    /// Otherwise problems go to `out` too, and there is no progress.
+    /// Whether problems and progress go to standard error. If not, problems go to `out` and there is no
+    /// progress.
     uses_stderr: bool,
 }
 
+/// Prints one line to standard error, after the program's name.
 pub fn warn(message: impl AsRef<std::ffi::OsStr>) {
     // There is nowhere left to report that this failed.
     writeln!(io::stderr(), "sparkdirs: {}", printable(message)).ok();
 }
 
+/// Formats a problem as `PATH: MESSAGE`.
 pub fn in_words(problem: &Problem) -> String {
     format!("{}: {}", printable(&problem.path), problem.message)
 }
@@ -47,7 +51,7 @@ impl Console {
 }
 
 impl Console<Vec<u8>> {
-    /// For a command that runs while `top` has the terminal.
+    /// A console that collects its output in a buffer, for a command that runs while `top` has the terminal.
     pub fn in_memory(style: TextStyle) -> Self {
         Self {
             out: Vec::new(),

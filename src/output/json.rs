@@ -1,11 +1,11 @@
-//! What every command's JSON has around what is its own.
+//! The envelope of every command's JSON: the schema's version, the host, the time and the errors.
 
 use crate::fs::{host_name, now};
 use crate::model::{PathText, Problem};
 use serde::Serialize;
 use std::io::{self, Write};
 
-/// What every command's JSON has, around what is its own.
+/// A command's own result, with the fields that every command's JSON has.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Document<T> {
@@ -35,6 +35,7 @@ impl Provenance {
     }
 }
 
+/// An error or a note about one path.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Message {

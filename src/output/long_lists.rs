@@ -5,7 +5,8 @@ use super::words::counted;
 use crate::model::size_text;
 use std::io::{self, Write};
 
-/// A terminal gets the first few rows, and a pipe every row. One more row beats a line about it.
+/// How many of `all` rows to show: the first few on a terminal, and every row in a pipe or with `-v`. A
+/// single extra row is shown too, since a line about it would take as much space.
 pub fn shown_of(all: usize, on_a_terminal: usize, style: TextStyle) -> usize {
     if style.is_terminal && !style.verbose && all > on_a_terminal + 1 {
         on_a_terminal
@@ -14,7 +15,8 @@ pub fn shown_of(all: usize, on_a_terminal: usize, style: TextStyle) -> usize {
     }
 }
 
-/// The line on the rows that a terminal does not get, given the bytes of each.
+/// Ends a list: a line that sums up the rows left out, if any were, and then a blank line. `rest` has the
+/// bytes of each such row.
 pub fn write_rest(
     out: &mut dyn Write,
     rest: &[u64],

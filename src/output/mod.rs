@@ -1,4 +1,8 @@
-//! What every command shows: the console, the exit status, tables, and the rows that several reports share.
+//! How commands show their results.
+//!
+//! `console` prints a result as text or JSON (`json`), and `status` is the exit status. `rows` are the data
+//! that several reports share, which `table`, `words` and `style` lay out. `next_steps` and `blockage` end a
+//! report with what to do. `watchdog` ends a process that overruns its time.
 
 pub mod blockage;
 pub mod clean_command;

@@ -7,23 +7,25 @@ use serde::Serialize;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+/// A step that frees less than this, and less than a hundredth of the largest step, is shown only with `-v`.
 const SMALL: u64 = 1 << 20;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Steps {
-    /// The first has no flags.
+    /// The steps. The first has no flags, and is what `clean --delete` frees as it is.
     pub list: Vec<Step>,
     #[serde(skip)]
     pub command: CleanCommand,
     #[serde(skip)]
     pub paths: Vec<PathBuf>,
-    /// Of the orphans that this run lacks the rights to remove.
+    /// The bytes of the orphans that this run lacks the rights to remove.
     #[serde(skip)]
     pub closed_bytes: u64,
 }
 
+/// One `clean --delete` command that could be run next.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Step {
@@ -46,7 +48,7 @@ impl Steps {
         self.list[0].what.is_empty()
     }
 
-    /// For a report that has said in its own words what goes now.
+    /// Writes every step but the first, for a report that has already said what goes now.
     pub fn write_further(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         self.write_some(out, style, &self.list[1..])
     }

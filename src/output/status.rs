@@ -2,7 +2,7 @@
 
 use crate::model::Problem;
 
-/// The exit status. The first that applies wins.
+/// The exit status. If several apply, the first one listed here wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     /// Stopped by this signal, or as if by `SIGPIPE`.
@@ -19,6 +19,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// The status of a command that ran to its end: `Partial` if it met any problem.
     pub fn after(problems: &[Problem]) -> Self {
         if problems.is_empty() {
             Self::Success

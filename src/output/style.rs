@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use std::fmt::Display;
 use std::io::{self, Write};
 
-/// What text is laid out for, unless the terminal is wider.
+/// The width that text is laid out for, unless the terminal is wider.
 pub const LEAST_COLUMNS: usize = 80;
 
 /// How text for people is laid out.
@@ -39,6 +39,7 @@ impl TextStyle {
         self.paint(AnsiColor::Red.on_default().bold(), text)
     }
 
+    /// Paints `text` in the colour of `verdict`.
     pub fn by_verdict(self, verdict: Verdict, text: impl Display) -> String {
         let colour = match verdict {
             Verdict::InUse => AnsiColor::Green,

@@ -13,23 +13,25 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(100);
-/// Waking up is most of what an idle `watch` costs, so it is rare while the run is in time.
+/// The time between checks while the run is within its limits. It is long, because waking up is most of what
+/// an idle `watch` costs.
 const IDLE_POLL: Duration = Duration::from_millis(500);
 /// How long a command may take to report, once the run is over and it walks no more.
 const GRACE: Duration = Duration::from_secs(2);
-/// Even if it is still counting what a removal left.
+/// The most that a command may overrun, even if it is still counting what a removal left.
 const LONGEST_GRACE: Duration = Duration::from_secs(10);
 
 pub struct Watchdog(Arc<Mutex<Supervisor>>);
 
 impl Watchdog {
-    /// `exit_code` gives the number for a status, which depends on the command.
+    /// Starts the thread that watches `supervisor`'s limits. `exit_code` gives the number for a status, which
+    /// depends on the command.
     pub fn start(
         supervisor: &Supervisor,
         exit_code: impl Fn(Status) -> u8 + Send + 'static,
     ) -> io::Result<Self> {
         let watchdog = Self(Arc::new(Mutex::new(supervisor.clone())));
-        // The kernel spares a container's first process every signal that it does not catch.
+        // A container's first process must catch signals, because the kernel drops those that it does not.
         if rustix::process::getpid().is_init() {
             watchdog.catch_signals()?;
         }
@@ -41,7 +43,7 @@ impl Watchdog {
         Ok(watchdog)
     }
 
-    /// From now on these limits apply.
+    /// Watches the limits of `supervisor` from now on, instead of the earlier ones.
     pub fn follow(&self, supervisor: &Supervisor) {
         *lock(&self.0) = supervisor.clone();
     }
@@ -59,6 +61,7 @@ impl Watchdog {
     }
 }
 
+/// Whether this process ignores `signal`, as it does `SIGHUP` under `nohup`.
 pub fn is_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
@@ -77,7 +80,8 @@ fn wait_for_overrun(limits: &Mutex<Supervisor>) -> Status {
     }
 }
 
-/// `None` as soon as the limits that apply are not passed.
+/// Waits until the grace period has passed, and returns the supervisor whose limits were overrun. Returns
+/// `None` as soon as the run is neither timed out nor signalled.
 fn wait_out_the_grace(limits: &Mutex<Supervisor>, last_in_time: Instant) -> Option<Supervisor> {
     let (mut last_walking, mut names) = (Instant::now(), 0);
     loop {
@@ -105,7 +109,7 @@ fn say_why(supervisor: &Supervisor) {
         paths.join(", ")
     };
     let message = format!("{}; it was waiting for {waiting_for}", supervisor.gave_up());
-    // Standard error may be the very pipe that is full.
+    // Warn from another thread, because standard error may be the very pipe that is full.
     if std::thread::Builder::new().spawn(|| warn(message)).is_ok() {
         std::thread::sleep(POLL);
     }

@@ -44,7 +44,8 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
-/// What could not be read has no size. If some of its files could, their size is a lower bound.
+/// Formats a size that may be incomplete: `?` if nothing could be read, and a lower bound such as `>1 GiB` if
+/// only some files could.
 pub fn known_size(bytes: u64, files: u64, is_measured: bool) -> String {
     match (is_measured, files) {
         (true, _) => size_text(bytes),
@@ -53,7 +54,7 @@ pub fn known_size(bytes: u64, files: u64, is_measured: bool) -> String {
     }
 }
 
-/// Enough of a generated name to tell it from its neighbours, and to give to `explain`.
+/// Shortens a generated name to enough to tell it from its neighbours, and to give to `explain`.
 pub fn short_name(name: &str, kind: Kind) -> String {
     match kind
         .prefix()
@@ -65,6 +66,7 @@ pub fn short_name(name: &str, kind: Kind) -> String {
     }
 }
 
+/// Formats a count in at most a few digits: `99999`, `100k`, `10M`.
 pub fn short_count(count: u64) -> String {
     match count {
         ..100_000 => count.to_string(),

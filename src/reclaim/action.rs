@@ -4,6 +4,7 @@ use crate::model::{Reason, Tally};
 use crate::records::journal::line::{Operation, Outcome};
 use crate::study::goal::Room;
 
+/// One deletion or trim: first as it is planned, and then as it turned out.
 #[derive(Clone, Debug)]
 pub struct Action {
     /// Index of the entry.
@@ -33,6 +34,7 @@ impl Action {
         self.directories = 0;
     }
 
+    /// The bytes and the inodes that it frees.
     pub fn room(&self) -> Room {
         Room {
             bytes: self.freed.bytes,

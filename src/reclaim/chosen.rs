@@ -15,9 +15,9 @@ use std::path::PathBuf;
 pub struct Report {
     pub deleted: usize,
     pub bytes: u64,
-    /// One for each directory that is still there, and for each error.
+    /// A message for each directory that is still there, and for each error.
     pub troubles: Vec<String>,
-    /// `clean` would have exited 3.
+    /// Whether `clean` would have exited with status 3.
     pub has_errors: bool,
 }
 
@@ -28,7 +28,8 @@ pub fn delete_chosen(
 ) -> Result<Report> {
     let (mut options, round) = options.refreshed(round)?;
     options.scope.filter.chosen = Some(chosen.clone());
-    // The config may ask a `clean` for these, but nobody was asked about them here.
+    // Turn off trimming and the goal. The config may ask a `clean` for these, but nobody was asked about them
+    // here.
     (options.scope.trim, options.until_free) = (false, None);
     let Cleaning {
         study,

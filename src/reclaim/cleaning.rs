@@ -15,16 +15,18 @@ use crate::spark::kinds::enclosing_scratch;
 use crate::study::{Detail, Judged, Round};
 use anyhow::{Result, bail, ensure};
 
+/// All that one `clean` found and did.
 pub struct Cleaning {
     pub study: Judged,
     pub actions: Vec<Action>,
     pub shortfalls: Vec<Shortfall>,
     pub passed_over: PassedOver,
-    /// `None` if nobody would read them, or there was no time.
+    /// The next steps. `None` if nobody would read them, or there was no time.
     pub next_steps: Option<Steps>,
     pub problems: Vec<Problem>,
 }
 
+/// Fails on options that are most likely a mistake, such as `--delete` with no path or an empty `--app`.
 pub fn refuse_slips(options: &CleanOptions, round: &Round) -> Result<()> {
     ensure!(
         !options.delete || options.discover || !round.uses_discovery(options.paths()),
@@ -44,7 +46,8 @@ pub fn refuse_slips(options: &CleanOptions, round: &Round) -> Result<()> {
     Ok(())
 }
 
-/// A pipe whose writer fails halfway looks like a whole log, and the lost half may have kept a directory.
+/// Fails if `--delete` is given with a piped log. A pipe whose writer fails halfway looks like a whole log,
+/// and the lost half may have kept a directory.
 fn refuse_piped_logs(options: &CleanOptions, round: &Round) -> Result<()> {
     ensure!(
         !options.delete || round.settings.sources.piped_logs.is_empty(),
@@ -53,7 +56,8 @@ fn refuse_piped_logs(options: &CleanOptions, round: &Round) -> Result<()> {
     Ok(())
 }
 
-/// `is_silent` means that nothing is printed if all is well.
+/// Lists, judges and plans, and with `--delete` removes. `is_silent` means that the caller prints nothing if
+/// all is well.
 pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<Cleaning> {
     refuse_piped_logs(options, round)?;
     let listed = round.list(options.paths());
@@ -106,7 +110,8 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
     })
 }
 
-/// This walks what a further flag might free. It comes last, so that it delays no removal and fails no run.
+/// Finds the next steps for what is left. That walks what a further flag might free, so it comes last, where
+/// it delays no removal and fails no run.
 fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -> Option<Steps> {
     let mut is_settled = vec![false; study.judgements.len()];
     for action in actions.iter().filter(|_| options.delete) {
@@ -132,7 +137,8 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -
     }))
 }
 
-/// A plan only warns, so that the operator can see what the pattern was meant for.
+/// Fails `--delete` if an `--exclude` cannot be relied on. A dry run only warns, so that the operator can see
+/// what the pattern was meant for.
 fn refuse_lapsed_exclusions(study: &mut Judged, options: &CleanOptions) -> Result<()> {
     match study.lapsed_exclusion() {
         // A run that is over removes nothing, and has not looked everywhere.

@@ -25,6 +25,7 @@ use rustix::io::Errno;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+/// One execution of a plan, which the disks' threads share.
 struct Run {
     inventory: Arc<Inventory>,
     owners: Arc<Owners>,
@@ -32,13 +33,13 @@ struct Run {
     pace: Pace,
     goal: Option<Goal>,
     supervisor: Supervisor,
-    /// Shared, so that what a disk did before it hung is not lost with it.
+    /// The results are shared, so that what a disk did before it hung is not lost with it.
     books: Mutex<Books>,
 }
 
 #[derive(Default)]
 struct Books {
-    /// By position in the plan. `None` if the goal was met without it.
+    /// The actions by position in the plan. One is `None` if the goal was met without it.
     actions: Vec<Option<Action>>,
     problems: Vec<Problem>,
     ledger: Ledger,
@@ -49,6 +50,8 @@ struct Books {
 /// For each device, the positions in the plan of its actions.
 type Queues = BTreeMap<u64, Vec<usize>>;
 
+/// Carries out `planned`, scratch first and then leftovers. Returns the actions with their outcomes, and the
+/// problems.
 pub fn execute(
     study: &Judged,
     planned: Vec<Action>,
@@ -111,7 +114,8 @@ fn orphans_left<'a>(study: &Judged, actions: impl Iterator<Item = &'a Action>) -
     (0..left.len()).filter(|index| left[*index]).collect()
 }
 
-/// A file that someone opened between the last look and its removal still takes up its blocks.
+/// Moves from freed to retained the bytes of files that were opened between the last look and their removal.
+/// Such a file still takes up its blocks.
 fn discount_open_files(study: &Judged, actions: &mut [Action]) {
     let (entries, round) = (&study.inventory.entries, &study.round);
     let removed = actions.iter_mut().filter(|action| action.freed.bytes > 0);
@@ -172,7 +176,7 @@ impl Run {
         self.books.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Returns the devices that did not get through their actions.
+    /// Runs the disks' queues side by side. Returns the devices that did not get through their actions.
     fn work_off(self: &Arc<Self>, disks: Queues, left_behind: Vec<usize>) -> Vec<u64> {
         let (devices, run): (Vec<_>, _) = (disks.keys().copied().collect(), self.clone());
         let work = move |(device, queue): (u64, Vec<usize>), pulse: &Pulse| {
@@ -190,7 +194,7 @@ impl Run {
             .collect()
     }
 
-    /// Returns whether it got through the queue.
+    /// Does one disk's actions in turn, until the goal is met. Returns false if it was stopped first.
     fn disk(&self, device: u64, queue: &[usize], left_behind: &[usize], pulse: &Pulse) -> bool {
         let filesystem = self.inventory.filesystems.get(&device);
         let mut gauge = self
@@ -229,6 +233,7 @@ impl Run {
         !pulse.stopped()
     }
 
+    /// Stores a finished action and its problems, and writes its line in the journal.
     fn book(&self, position: usize, action: Action, problems: Vec<Problem>) {
         let mut books = self.books();
         books.problems.extend(problems);
@@ -268,7 +273,8 @@ impl Run {
         }
     }
 
-    /// Returns the failures of a removal that was begun and not finished.
+    /// Locks the entry, proves it dead again and removes it. Returns the failures of a removal that was begun
+    /// and not finished.
     fn prove_and_remove(
         &self,
         action: &mut Action,
@@ -343,7 +349,8 @@ impl Run {
 }
 
 impl Books {
-    /// A disk that wakes up after it was left behind finds the books already taken.
+    /// Stores an action, unless the results have been taken already. A disk that was given up on may wake
+    /// after that.
     fn set_action(&mut self, position: usize, action: Option<Action>) {
         if let Some(slot) = self.actions.get_mut(position) {
             *slot = action;

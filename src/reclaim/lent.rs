@@ -10,12 +10,14 @@ use crate::study::Round;
 use anyhow::Result;
 use std::path::PathBuf;
 
+/// What is left in the lent directories, and what went wrong.
 pub struct Remains {
-    /// The scratch that stays, each with why.
+    /// The scratch that stays, each with the reason.
     pub kept: Vec<Problem>,
     pub problems: Vec<Problem>,
 }
 
+/// Deletes what is dead in `lent`, at any age and with the leftovers of a bare `--also`.
 pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -> Result<Remains> {
     let (mut options, round) = options.refreshed(round)?;
     let round = round.at_any_age();

@@ -1,4 +1,9 @@
-//! Verdicts to a plan, and the plan to removals and a journal. Nothing else deletes scratch.
+//! Turns verdicts into a plan, and the plan into removals and a journal. Nothing else deletes scratch.
+//!
+//! `cleaning` runs one `clean`: `plan` chooses the actions, and `execute` carries them out. For each,
+//! `recheck` proves again that the directory is dead, and `removal` deletes what the proof covers.
+//! `shortfall` and `steps` say what is left. The ways in are `turn` for `clean` and `watch`, `chosen` for
+//! `top`, and `lent` for `run`.
 
 pub mod action;
 pub mod chosen;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Reads the config again, and gives the settings and the options of one dry run that it now comes to.
+/// Reads the config again, and returns the round and the options of a dry run that it now gives.
 pub type Reread = Arc<dyn Fn(&Round) -> Result<(Round, CleanOptions)> + Send + Sync>;
 
 #[derive(Clone, Default)]
@@ -23,14 +23,16 @@ pub struct CleanOptions {
     pub rate: Option<NonZeroU32>,
     pub journal: Option<PathBuf>,
     pub every: Option<Duration>,
-    /// A turn that has nothing to do prints no report.
+    /// Whether a turn that has nothing to do prints no report.
     pub reports_only_actions: bool,
-    /// Such a turn also leaves the figures of the one before, which may be only seconds old.
+    /// Whether such a turn publishes no figures either, and so leaves those of the one before, which may be
+    /// only seconds old.
     pub publishes_only_actions: bool,
 }
 
 impl CleanOptions {
-    /// These options and `round` by the config as it is now, for a command that has been running a while.
+    /// Returns these options and the next round, updated from the config as it is now. It is for a command
+    /// that has been running a while.
     pub fn refreshed(&self, round: &Round) -> Result<(Self, Round)> {
         let round = round.next();
         let Some(reread) = &self.reread else {

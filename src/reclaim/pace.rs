@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// How soon a waiting thread notices a signal.
+/// The longest single sleep, and so how soon a waiting thread notices a signal.
 const NAP: Duration = Duration::from_millis(50);
 
 pub struct Pace {

@@ -11,12 +11,13 @@ use std::path::PathBuf;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PassedOver {
     pub directories: usize,
-    /// Of those that were proved dead.
+    /// The bytes of those that were proved dead.
     pub bytes: u64,
 }
 
 impl PassedOver {
-    /// `dead` are the entries that would have gone.
+    /// Counts the entries in `dead`, which would have gone, with the `unknown` entries and the closed folders
+    /// that this run has no rights to.
     pub fn new(study: &Study, dead: &[usize], scope: &CleanScope) -> Self {
         let inventory = &study.inventory;
         let is_undecided = |(index, (entry, judgement)): &(usize, (&Entry, &Judgement))| {

@@ -1,4 +1,5 @@
-//! Verdicts to a plan. A plan deletes nothing: each action needs a proof of its own when its turn comes.
+//! Turns verdicts into a plan. A plan deletes nothing: each action needs a proof of its own when its turn
+//! comes.
 
 use super::action::Action;
 use super::options::CleanOptions;
@@ -8,7 +9,8 @@ use crate::study::ledger::Ledger;
 use crate::study::{Judged, Triaged};
 
 pub struct Plan {
-    /// Oldest first. Leftovers go last, because their logs are the evidence on the scratch.
+    /// The actions, oldest directory first. Leftovers go last, because their logs are the evidence on the
+    /// scratch.
     pub actions: Vec<Action>,
     /// The entries that would have had an action, if this run had the rights.
     pub passed_over: Vec<usize>,
@@ -18,7 +20,7 @@ fn is_wanted(options: &CleanOptions, entry: &Entry, judgement: &Judgement) -> bo
     judgement.verdict == Verdict::Orphan && options.scope.takes(entry.kind)
 }
 
-/// Walks no more than may go.
+/// Finishes the study, and walks only entries that could be deleted or trimmed.
 pub fn judge(study: Triaged, options: &CleanOptions) -> Judged {
     let (mut may_go, mut is_worth_walking) = (Vec::new(), Vec::new());
     for (entry, prospect) in study.inventory.entries.iter().zip(study.prospects()) {
@@ -45,6 +47,7 @@ fn operation_on(study: &Judged, index: usize, options: &CleanOptions) -> Option<
     }
 }
 
+/// Chooses what to delete and to trim, in which order, and works out what each action would free.
 pub fn make(study: &Judged, options: &CleanOptions) -> Plan {
     let (inventory, is_allowed) = (&study.inventory, options.scope.filter.allowed(study));
     let (mut chosen, mut passed_over, mut index) = (Vec::new(), Vec::new(), 0);

@@ -1,4 +1,5 @@
-//! Just before each removal: the evidence again, the walk again, and the same judge again.
+//! Proves again, just before each removal, that a directory is dead: with fresh evidence, a fresh walk and
+//! the same rules.
 
 use crate::evidence::Gatherer;
 use crate::fs::{Pulse, Stat};
@@ -14,7 +15,7 @@ pub struct Rechecker {
     inventory: Arc<Inventory>,
     gatherer: Arc<Gatherer>,
     round: Round,
-    /// That of the plan, whose clock keeps the ages fixed.
+    /// The walker of the plan, whose clock keeps the ages fixed.
     pub walker: Arc<Walker>,
     latest: Mutex<Option<Arc<FreshEvidence>>>,
 }
@@ -22,7 +23,7 @@ pub struct Rechecker {
 /// One gathering of the evidence.
 struct FreshEvidence {
     judge: Judge,
-    /// It looks out for what processes hold now.
+    /// A walker that looks out for the files that processes hold now.
     walker: Walker,
     expires: Instant,
 }
@@ -44,7 +45,9 @@ impl Rechecker {
         }
     }
 
-    /// `top` describes the directory now. The error is the verdict that it has now.
+    /// Walks the entry at `index` again, and returns a proof for `scope`. `top` describes the directory now,
+    /// and `left_behind` are the orphans that this run has not removed. The error is the judgement that it
+    /// has now.
     pub fn confirm(
         &self,
         index: usize,
@@ -69,7 +72,7 @@ impl Rechecker {
             began: self.walker.now,
             now: self.round.host().now(),
         };
-        // A long walk outlasts the evidence that it began with.
+        // Ask for the evidence again, since a long walk outlasts the evidence that it began with.
         let proof = self.evidence(pulse).judge.confirm(
             entries,
             index,
@@ -89,6 +92,7 @@ impl Rechecker {
         })
     }
 
+    /// Returns the latest evidence, which is gathered anew if it has expired.
     fn evidence(&self, pulse: &Pulse) -> Arc<FreshEvidence> {
         // Another disk's gathering may take long, and this disk must not seem to hang meanwhile.
         let mut latest = loop {

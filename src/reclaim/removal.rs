@@ -36,7 +36,7 @@ impl From<Errno> for Stop {
 pub struct Target<'a> {
     entry: &'a Entry,
     parent: Dir,
-    /// `None` for a file.
+    /// The entry's own directory. `None` for a file.
     top: Option<Dir>,
     pub stat: Stat,
 }
@@ -48,7 +48,7 @@ pub enum Removed {
     Trimmed(Tally),
 }
 
-/// What a removal goes by.
+/// Removes entries, with the walker's listing and clock, the rate limit and the signal to stop.
 pub struct Remover<'a> {
     pub walker: &'a Walker,
     pub pace: &'a Pace,
@@ -60,7 +60,8 @@ fn name_of(entry: &Entry) -> &OsStr {
 }
 
 impl<'a> Target<'a> {
-    /// Goes from the root down, one name at a time.
+    /// Opens and locks `entry`, going down from its root one name at a time. It fails if the entry is no
+    /// longer the one that was listed.
     pub fn open(inventory: &Inventory, entry: &'a Entry) -> Result<Self, Stop> {
         let (anchor, id) = &inventory.roots[entry.root].anchor;
         let way = entry
@@ -95,7 +96,7 @@ impl<'a> Target<'a> {
 }
 
 impl Remover<'_> {
-    /// The only function that deletes scratch.
+    /// Removes what `proof` covers of `target`. This is the only function that deletes scratch.
     pub fn remove(&self, target: &Target, proof: &Proof) -> Result<(Removed, Failures), Stop> {
         let Target {
             entry,
@@ -149,7 +150,8 @@ impl Guard for Remover<'_> {
         self.pace.wait(self.pulse);
     }
 
-    /// The proof does not cover what is made while the removal runs.
+    /// Refuses scratch that was not listed, and any shuffle database. The proof does not cover what is made
+    /// while the removal runs.
     fn veto(&self, name: &[u8], dir: &Dir) -> Option<&'static str> {
         let is_unjudged =
             Kind::of_name(name).is_some() && !self.walker.listed.contains(&dir.stat.id);

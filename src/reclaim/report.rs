@@ -17,7 +17,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-/// Applications named for each filesystem that stays too full.
+/// The most holders that are named for each filesystem that stays too full.
 const HOLDERS_SHOWN: usize = 10;
 
 /// The output of `clean`.
@@ -25,16 +25,16 @@ const HOLDERS_SHOWN: usize = 10;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Clean<'a> {
     dry_run: bool,
-    /// A signal stopped the run.
+    /// True if a signal stopped the run.
     interrupted: bool,
-    /// Oldest first. A directory's action covers what is nested in it.
+    /// The deletions and trims, oldest directory first. A directory's action covers what is nested in it.
     actions: Vec<Action<'a>>,
     /// The filesystems on which `--until-free` is not reached.
     shortfalls: Vec<Shortfall<'a>>,
     /// What keeps directories from being judged until someone mends it, worst first.
     pub blockages: Vec<Blockage>,
     passed_over: PassedOver,
-    /// As in `scan`, for what is left. Null if the run was cut short, and in `watch`.
+    /// The next steps for what is left, as in `scan`. Null if the run was cut short, and in `watch`.
     next_steps: Option<&'a Steps>,
     pub totals: Totals,
     #[serde(skip)]
@@ -48,10 +48,10 @@ struct Action<'a> {
     path: PathText,
     action: Operation,
     kind: Kind,
-    /// Freed, or in a plan to be freed.
+    /// Bytes freed, or in a plan to be freed.
     bytes: u64,
     files: u64,
-    /// Removed but not freed: linked from elsewhere, or still open.
+    /// Bytes removed but not freed: linked from elsewhere, or still open.
     retained_bytes: u64,
     result: Outcome,
     uid: u32,
@@ -74,14 +74,14 @@ struct Shortfall<'a> {
     free_bytes: u64,
     wanted_inodes: u64,
     free_inodes: u64,
-    /// Biggest first.
+    /// Who holds the scratch that stays, biggest first.
     holders: &'a [Holder],
 }
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
-    /// Freed, or in a plan to be freed.
+    /// Bytes freed, or in a plan to be freed.
     pub bytes: u64,
     files: u64,
     retained_bytes: u64,

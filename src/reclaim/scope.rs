@@ -8,7 +8,7 @@ use std::path::PathBuf;
 /// What a `clean` takes as things stand, by its flags and the config.
 #[derive(Clone, Debug, Default)]
 pub struct CleanScope {
-    /// As they were given. With none, the config's roots or the discovered ones.
+    /// The paths as they were given. With none, the config's roots or the discovered ones are used.
     pub paths: Vec<PathBuf>,
     pub trim: bool,
     /// The kinds of leftover that go too.
@@ -18,6 +18,7 @@ pub struct CleanScope {
     pub command: CleanCommand,
 }
 
+/// The flag that a `clean` would need, beyond those that it has, to take something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extra {
     #[default]
@@ -28,15 +29,17 @@ pub enum Extra {
 }
 
 impl CleanScope {
+    /// Whether a dead directory of this kind is deleted with no further flag.
     pub fn takes(&self, kind: Kind) -> bool {
         self.extra_for(kind) == Some(Extra::Nothing)
     }
 
-    /// Whether some files go of such a directory that stays.
+    /// Whether a directory of this kind that stays is trimmed with no further flag.
     pub fn trims(&self, kind: Kind) -> bool {
         self.extra_for_trimming(kind) == Some(Extra::Nothing)
     }
 
+    /// The further flag that it takes to trim this kind. `None` if no flag would do.
     pub fn extra_for_trimming(&self, kind: Kind) -> Option<Extra> {
         if kind.is_leftover() {
             self.extra_for(kind)
@@ -47,6 +50,7 @@ impl CleanScope {
         }
     }
 
+    /// The further flag that it takes to delete this kind. `None` if it is never deleted.
     pub fn extra_for(&self, kind: Kind) -> Option<Extra> {
         match kind.deletion_gate() {
             DeletionGate::Never => None,

@@ -9,27 +9,31 @@ use crate::study::goal::{Goal, Room};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
+/// A filesystem on which `--until-free` is not reached.
 #[derive(Debug)]
 pub struct Shortfall {
     pub mount_point: PathBuf,
     pub wanted: Room,
     pub free: Room,
-    /// Biggest first.
+    /// Who holds the scratch that stays, biggest first.
     pub holders: Vec<Holder>,
 }
 
+/// The bytes that one application or process keeps on a filesystem, under one verdict.
 #[derive(Debug, serde::Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Holder {
     pub app_id: Option<String>,
     pub app_name: Option<String>,
     pub submitter: Option<String>,
-    /// For a live process that names no application.
+    /// Set only for a live process that names no application.
     pub pid: Option<u32>,
     pub verdict: Verdict,
     pub bytes: u64,
 }
 
+/// Returns the filesystems that miss `goal` even after `actions`. It walks what stays on them, to say who
+/// holds it.
 pub fn find(goal: Goal, study: &mut Judged, actions: &[Action]) -> Vec<Shortfall> {
     let inventory = &study.inventory;
     let devices: BTreeSet<_> = inventory

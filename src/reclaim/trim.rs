@@ -14,6 +14,7 @@ use rustix::io::Errno;
 use std::io;
 use std::path::Path;
 
+/// Removes the files under `top` that `proof` covers. Returns what that freed, and what could not be removed.
 pub fn trim(
     top: &Dir,
     path: &Path,

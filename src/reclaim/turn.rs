@@ -13,7 +13,7 @@ use crate::study::{Judged, Round};
 use anyhow::Result;
 use rustix::process::{WaitOptions, wait};
 
-/// One of many runs in one process, with the whole of `--timeout` to itself. `fresh` is what
+/// Runs one of many `clean`s in one process, with the whole of `--timeout` to itself. `fresh` is what
 /// [`CleanOptions::refreshed`] gave just now.
 pub fn run_turn(
     fresh: Result<(CleanOptions, Round)>,
@@ -31,11 +31,13 @@ pub fn run_turn(
     if let Some(endpoint) = &publisher.endpoint {
         endpoint.note_turn(status.is_err());
     }
-    // A container's first process inherits whatever `--active-apps-command` left running.
+    // Reap any ended children: a container's first process inherits whatever `--active-apps-command` left
+    // running.
     while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
     status
 }
 
+/// Runs a `clean`, prints its report, publishes its figures and returns its exit status.
 pub fn run_once(
     options: &CleanOptions,
     publisher: &Publisher,
@@ -102,7 +104,8 @@ pub fn run_once(
     })
 }
 
-/// Scans the node again in the time that is left. If that is not enough, only the sizes are missing.
+/// Scans the node again for the figures, in the time that is left. If that is not enough, the figures have no
+/// sizes.
 fn figures_after(
     study: Judged,
     options: &CleanOptions,

@@ -8,7 +8,7 @@ use crate::spark::log_file::is_rotation_of;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-/// `file`, which is absolute, after the files that it was rotated into.
+/// Returns the files that `file` was rotated into, and then `file` itself, which must be absolute.
 pub fn with_rotations(file: &Path, host: &dyn Host) -> Vec<PathBuf> {
     let folder = file.parent().unwrap_or(file);
     let mut files = host.children(folder, |_, _| true).unwrap_or_default();
@@ -23,7 +23,7 @@ pub trait LineSearch {
     const FORMAT: &'static str;
     const WRITER: &'static str;
 
-    /// Whether a line may be one of those. It is asked before the line is parsed, which most never are.
+    /// Whether a line may be a wanted one. It is asked before parsing, so that most lines are never parsed.
     fn is_of_interest(&self, line: &[u8]) -> bool;
 
     /// Parses a line, and keeps what is wanted of it. Returns whether it is a whole line of this format.

@@ -13,7 +13,8 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::LazyLock;
 
-/// `worker1.json`, `worker1.journal.jsonl.2.gz` and `worker1/var/log/sparkdirs.jsonl` are all `worker1`'s.
+/// Guesses a node's name from a file's path. `worker1.json`, `worker1.journal.jsonl.2.gz` and
+/// `worker1/var/log/sparkdirs.jsonl` all give `worker1`.
 pub fn node_of(file: &Path) -> String {
     static ENDING: LazyLock<Regex> = LazyLock::new(|| {
         let what = r"((^|[._-])(sparkdirs|scan|journal|events|\d{4}-\d\d-\d\d(T[\d:-]+Z?)?))*";

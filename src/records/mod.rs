@@ -1,5 +1,8 @@
-//! The formats that sparkdirs stores: the journal, the events and saved scans. Each has its writer beside
-//! its only reader.
+//! The formats that sparkdirs stores: the journal, the events and saved scans.
+//!
+//! Each has a folder with its writer beside its only reader. The readers share the rest: `files` finds
+//! rotated files, `objects` cuts a file into JSON objects, `record` tells the formats apart, and
+//! `first_release` fills in what old records lack.
 
 pub mod events;
 pub mod files;

@@ -4,7 +4,7 @@ use crate::evidence::logs::scanner::unpacked;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{self, BufRead, BufReader, Read};
 
-/// A scan of 100,000 directories is about a third of this.
+/// The most bytes in one object. A scan of 100,000 directories is about a third of this.
 const LARGEST: usize = 256 << 20;
 const BUFFER: usize = 256 << 10;
 

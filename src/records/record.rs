@@ -6,8 +6,9 @@ use super::scans::reader::StoredScan;
 use crate::model::Time;
 use serde::Deserialize;
 
+/// One stored object of any of the three formats, with its time.
 pub enum Record<'a> {
-    /// The first release's has no time.
+    /// A scan of the first release has no time.
     Scan(Option<Time>, StoredScan<'a>),
     Journal(Time, StoredLine),
     Event(Time, StoredEvent),
@@ -15,7 +16,7 @@ pub enum Record<'a> {
 
 pub const NOT_OURS: &str = "it is no scan, journal line or event of sparkdirs";
 
-/// The error says what is wrong with it.
+/// Parses one JSON object. The error says what is wrong with it.
 pub fn parse(bytes: &[u8]) -> Result<Record<'_>, String> {
     // Checking the whole text at once is quicker than checking each string.
     let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text")?;
@@ -53,7 +54,8 @@ fn check_version(version: Option<u32>) -> Result<(), String> {
     }
 }
 
-/// Another version's fields may have any shape, and then the version is the cause to name.
+/// Puts a parse error into words. If the object has another schema version, that is named as the cause, since
+/// its fields may have any shape.
 fn damage(text: &str, error: serde_json::Error) -> String {
     #[derive(Deserialize)]
     struct Header {

@@ -12,13 +12,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// One log line that says that a block directory was made.
 #[derive(Clone, Debug)]
 pub struct Creation {
-    /// As its maker saw it.
+    /// The directory's path, as its maker saw it.
     pub path: PathBuf,
     pub source: Source,
     pub found: Found,
-    /// No later block manager started in the same log.
+    /// Whether it belongs to the last block manager that started in its log.
     pub is_latest: bool,
 }
 
@@ -76,7 +77,7 @@ impl Listener for Collector<'_> {
     }
 }
 
-/// Reads the chosen logs whole. One that cannot be read says nothing.
+/// Reads the chosen logs whole, and returns the creations in them. A log that cannot be read is skipped.
 pub fn creations(study: &Study, chosen: impl Fn(Found) -> bool) -> Vec<Creation> {
     let logs: Vec<_> = study
         .evidence

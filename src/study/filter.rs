@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub struct Filter {
     pub users: Vec<String>,
     pub apps: Vec<String>,
-    /// Only these, as they were listed, and what is nested in them.
+    /// If set, only these directories pass, as they were listed, and what is nested in them.
     pub chosen: Option<HashMap<FileId, PathBuf>>,
 }
 
@@ -22,7 +22,8 @@ impl Filter {
             && self.is_chosen(study, index)
     }
 
-    /// What is nested in a chosen directory goes only with it.
+    /// Whether the entry may have an action of its own. What is nested in a chosen directory goes only with
+    /// it.
     pub fn may_go_alone(&self, entry: &Entry) -> bool {
         let chosen = self.chosen.as_ref();
         chosen.is_none_or(|chosen| chosen.get(&entry.id) == Some(&entry.path))
@@ -35,7 +36,8 @@ impl Filter {
             .any(|entry| self.may_go_alone(entry))
     }
 
-    /// For each entry, whether it may go. An application's logs may not, while scratch that rests on them stays.
+    /// For each entry, whether the filter lets it go. An application's logs may not go while scratch stays
+    /// whose verdict rests on them.
     pub fn allowed(&self, study: &Study) -> Vec<bool> {
         let covered: Vec<_> = (0..study.judgements.len())
             .map(|index| self.covers(study, index))
@@ -55,6 +57,7 @@ impl Filter {
             .collect()
     }
 
+    /// Whether `--user` or `--app` was given.
     pub fn is_set(&self) -> bool {
         !self.users.is_empty() || !self.apps.is_empty()
     }

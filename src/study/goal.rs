@@ -8,12 +8,14 @@ use anyhow::{Context, Result};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-/// XFS and btrfs give blocks back a moment after the unlink. One disk is waited for this long in all.
+/// How long to wait, in all, for one disk to show freed space. XFS and btrfs give blocks back a moment after
+/// the unlink.
 const SETTLING: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(10);
-/// A size says nothing of inodes, so it asks only that they do not run out.
+/// The largest share of the inodes that a goal in bytes asks for. A size says nothing of inodes, so it asks
+/// only that they do not run out.
 const MOST_INODES_FOR_A_SIZE: f64 = 0.05;
-/// Nobody who leaves out the unit means to keep less than this free.
+/// A number without a unit gets a warning if it is below this, since nobody means to keep so little free.
 const SMALL: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,11 +23,11 @@ pub enum Goal {
     Bytes(u64),
     /// Bytes too, typed without a unit.
     BareNumber(u64),
-    /// Of what jobs can use, as `df` counts it.
+    /// A share of the space that jobs can use, as `df` counts it.
     Percent(f64),
 }
 
-/// An amount of both things that a filesystem can run out of.
+/// An amount of bytes and of inodes, the two things that a filesystem can run out of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Room {
     pub bytes: u64,
@@ -84,6 +86,7 @@ impl FromStr for Goal {
 }
 
 impl Goal {
+    /// A warning if the goal looks as though its unit was forgotten.
     pub fn warning(self) -> Option<String> {
         match self {
             Self::BareNumber(bytes @ ..SMALL) => Some(format!(
@@ -93,7 +96,8 @@ impl Goal {
         }
     }
 
-    /// A filesystem with no limit on inodes says that it has none, and so none are wanted.
+    /// The bytes and inodes that must be free on this filesystem. One with no limit on inodes reports 0, and
+    /// so none are wanted.
     pub fn wanted_of(self, space: Space) -> Room {
         let usable = space.used.saturating_add(space.free) as f64;
         match self {
@@ -135,13 +139,14 @@ impl<'a> Gauge<'a> {
         }
     }
 
+    /// Notes a removal, whose space may take a moment to show as free.
     pub fn removed(&mut self, freed: Room) {
         if !self.filesystem.frees_at_once {
             self.pending = self.pending.plus(freed);
         }
     }
 
-    /// Asks the filesystem, and waits for it only if what is pending would be enough.
+    /// Whether the goal is met now. It waits for the filesystem only if what is pending would be enough.
     /// `pause` sleeps, and returns whether to go on.
     pub fn is_met(&mut self, pause: impl Fn(Duration) -> bool) -> bool {
         let start = Instant::now();
@@ -154,7 +159,8 @@ impl<'a> Gauge<'a> {
                 && free.plus(self.pending).covers(wanted)
                 && start.elapsed() < self.patience;
             if !is_worth_waiting || !pause(POLL) {
-                // Once the patience is spent, one more orphan costs less than one more wait.
+                // The wait is charged to one budget. Once that is spent, one more orphan costs less than one
+                // more wait.
                 self.patience = self.patience.saturating_sub(start.elapsed());
                 return free.covers(wanted);
             }
@@ -162,7 +168,8 @@ impl<'a> Gauge<'a> {
         false
     }
 
-    /// With no orphan left, this lets the filesystem catch up before a shortfall is declared.
+    /// Waits once more, when no orphan is left, so that the filesystem can catch up before a shortfall is
+    /// declared.
     pub fn settle(mut self, pause: impl Fn(Duration) -> bool) {
         self.patience = SETTLING;
         self.is_met(pause);

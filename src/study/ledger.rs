@@ -8,8 +8,8 @@ use std::collections::HashMap;
 pub struct Ledger(HashMap<FileId, u64>);
 
 impl Ledger {
-    /// Books the removal of `before`, of which `after` remains. Returns what that freed, and the
-    /// bytes that stay under other names.
+    /// Records the removal of `before`, of which `after` remains. Returns what that freed, and the bytes that
+    /// stay under other names.
     pub fn remove<'a>(
         &mut self,
         dev: u64,

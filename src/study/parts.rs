@@ -21,7 +21,7 @@ impl Part {
     }
 }
 
-/// Each of its bytes is in one part.
+/// Divides a directory's contents into parts. Each byte is in exactly one.
 pub fn parts_of(contents: &Contents) -> Vec<(Part, Tally)> {
     let datasets = contents.by_dataset.iter();
     let mut parts: Vec<_> = datasets

@@ -36,6 +36,7 @@ impl<'a> Bytes<'a> {
         bail!("a number has no end")
     }
 
+    /// A string of bytes whose length comes before it, as a varint.
     pub fn prefixed(&mut self) -> Result<&'a [u8]> {
         let length = self.varint()?;
         self.take(length)

@@ -10,7 +10,7 @@ const IGNORABLE: u64 = 1 << 13;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
-    /// Sizes by file number.
+    /// The tables' sizes by file number.
     pub tables: BTreeMap<u64, u64>,
     first_log: u64,
     previous_log: u64,
@@ -28,6 +28,7 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// Whether the write-ahead log of this number may hold writes that are in no table yet.
     pub fn needs_log(&self, number: u64) -> bool {
         number >= self.first_log || number == self.previous_log
     }

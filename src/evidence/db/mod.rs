@@ -1,5 +1,8 @@
-//! The shuffle service's recovery database, LevelDB or RocksDB, read in place. Nothing here writes or
-//! locks, and anything unexpected is an error rather than a guess.
+//! The shuffle service's recovery database, LevelDB or RocksDB, read in place. Nothing here writes or locks,
+//! and anything unexpected is an error rather than a guess.
+//!
+//! The `manifest` names the files in use. Each `table`, and the `records` of each write-ahead log, are played
+//! into a `store`, whose keys and values are the registered executors.
 
 mod bytes;
 mod manifest;
@@ -26,7 +29,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use store::{SIZE_LIMIT, Store};
 
-/// A compaction can move files while they are read, and a record can be half written.
+/// How often a read is tried. A compaction can move files while they are read, and a record can be half
+/// written.
 const ATTEMPTS: usize = 5;
 const LONGEST_NAME: usize = 255;
 
@@ -44,9 +48,10 @@ struct Value {
     sub_dirs_per_local_dir: u32,
 }
 
+/// What was read from all the databases.
 #[derive(Default)]
 pub struct Stored {
-    /// Those that name a wanted directory.
+    /// The registrations that name a wanted directory.
     pub registrations: Vec<Registration>,
     /// Each database that was read, with how many executors it lists.
     pub read: Vec<(PathBuf, usize)>,
@@ -78,7 +83,8 @@ pub fn find_in(host: &dyn Host, dir: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(databases)
 }
 
-/// A path that holds no database is returned as it is, so that it is reported.
+/// The databases that a path from the operator stands for. One that holds no database is returned as it is,
+/// so that it is reported.
 fn find_named(host: &dyn Host, given: &Path) -> Vec<PathBuf> {
     let path = std::path::absolute(given).unwrap_or(given.into());
     let is_database = path
@@ -96,6 +102,8 @@ fn find_named(host: &dyn Host, given: &Path) -> Vec<PathBuf> {
     }
 }
 
+/// Reads the databases that were `found` and those that the operator `named`. One that cannot be read becomes
+/// a gap.
 pub fn read_all(
     host: &dyn Host,
     found: impl Iterator<Item = PathBuf>,

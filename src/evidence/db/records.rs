@@ -5,7 +5,7 @@ use super::store::Store;
 use anyhow::{Result, bail, ensure};
 
 const BLOCK: usize = 32 << 10;
-/// A checksum, a length and a type.
+/// The bytes in a fragment's header: a checksum, a length and a type.
 const HEADER: usize = 7;
 
 /// How a log ends.
@@ -16,6 +16,7 @@ pub enum End {
     Torn,
 }
 
+/// Calls `record` with each whole record of a log, and returns how the log ends.
 pub fn each_object(file: &[u8], mut record: impl FnMut(Bytes) -> Result<()>) -> Result<End> {
     let mut partial: Option<Vec<u8>> = None;
     // A live LevelDB pads its files with zeros.
@@ -80,7 +81,8 @@ fn is_torn(rest: &[u8], left_in_block: usize) -> bool {
     !(1..=bytes.0.len()).any(|length| masked_crc(&bytes.0[..length]) == checksum)
 }
 
-/// Like LevelDB, this drops a torn last record. Its writer was never told that it was stored.
+/// Plays a write-ahead log into `store`. Like LevelDB, it drops a torn last record, whose writer was never
+/// told that it was stored.
 pub fn read_batches(file: &[u8], store: &mut Store) -> Result<()> {
     let mut batches = 0;
     each_object(file, |mut batch| {

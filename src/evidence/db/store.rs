@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 
-/// For each file, and for all keys and values together. A real database has a few megabytes.
+/// The most bytes in each file, and in all keys and values together. A real database has a few megabytes.
 pub const SIZE_LIMIT: usize = 256 << 20;
 
 /// The newest value of each key. `None` is a tombstone.
@@ -14,6 +14,7 @@ pub struct Store {
 }
 
 impl Store {
+    /// Stores a value, or a tombstone, unless the key has one with a higher sequence number.
     pub fn put(&mut self, key: &[u8], sequence: u64, value: Option<&[u8]>) -> Result<()> {
         self.bytes += key.len() + value.map_or(0, <[u8]>::len) + 64;
         ensure!(self.bytes <= SIZE_LIMIT, "larger than the limit of 256 MiB");

@@ -9,14 +9,14 @@ const LEVELDB_MAGIC: u64 = 0xdb47_7524_8b80_fb57;
 const ROCKSDB_MAGIC: u64 = 0x88e2_41b7_85f4_cff7;
 const CRC32C: u64 = 1;
 const XXH3: u64 = 4;
-/// A compression type and a checksum follow each block.
+/// The bytes after each block: a compression type and a checksum.
 const TRAILER: u64 = 5;
 const LARGEST_BLOCK: u64 = 16 << 20;
 
 struct Table<'a> {
     file: &'a [u8],
     checksum: u64,
-    /// 0 for LevelDB.
+    /// RocksDB's format version, or 0 for LevelDB.
     format: u64,
 }
 
@@ -35,6 +35,7 @@ impl Handle {
     }
 }
 
+/// Plays every entry of a table's file into `store`.
 pub fn read(file: &[u8], store: &mut Store) -> Result<()> {
     let last = |length: usize| {
         Ok::<_, anyhow::Error>(Bytes(

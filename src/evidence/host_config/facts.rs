@@ -8,7 +8,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The kernel's list has only what clients have used lately, and `exportfs` keeps the whole of it.
+/// The files that list NFS exports. The kernel's list has only what clients have used lately, and `exportfs`
+/// keeps the whole of it.
 const EXPORT_LISTS: [&str; 3] = [
     "/var/lib/nfs/etab",
     "/proc/fs/nfs/exports",
@@ -38,6 +39,7 @@ pub fn add_yarn(config: &mut HostConfig, settings: &YarnSettings) {
     }
 }
 
+/// The folders that this host exports over NFS. A list that is missing, or closed to us, is skipped.
 pub fn exports(host: &dyn Host) -> Result<Vec<PathBuf>, String> {
     let mut folders = Vec::new();
     for list in EXPORT_LISTS {
@@ -51,7 +53,8 @@ pub fn exports(host: &dyn Host) -> Result<Vec<PathBuf>, String> {
     Ok(folders)
 }
 
-/// `v4root` marks a folder that only leads to exports, and whose own files are not served.
+/// The folders in one list of exports. Those marked `v4root` are left out: they only lead to exports, and
+/// their own files are not served.
 fn exported_in(list: &str) -> impl Iterator<Item = PathBuf> {
     list.lines()
         .filter(|line| line.starts_with('/') && !line.contains("v4root"))

@@ -1,4 +1,7 @@
 //! Reads this host's own settings: Spark's, Hadoop's, and those of the programs that delete files by age.
+//!
+//! `settings` reads Spark's and YARN's files, and `facts` takes from them what the verdicts need. `shell`
+//! reads scripts such as `spark-env.sh` and cron jobs. `age_rules` finds the other cleaners.
 
 pub mod age_rules;
 pub mod facts;

@@ -46,6 +46,7 @@ pub struct SparkSettings<'a> {
 }
 
 impl<'a> SparkSettings<'a> {
+    /// The settings in one properties file. There are none if it cannot be read.
     pub fn in_file(host: &dyn Host, file: &Path) -> Self {
         let defaults = host
             .read_text(file)
@@ -59,6 +60,7 @@ impl<'a> SparkSettings<'a> {
         }
     }
 
+    /// The settings of a live process: its command line, over the defaults file that it would read.
     pub fn of(host: &dyn Host, process: &'a Process) -> Self {
         let conf_dir = process
             .variable("SPARK_CONF_DIR")
@@ -150,7 +152,7 @@ const YARN_DEFAULTS: [(&str, &str); 4] = [
     ),
 ];
 
-/// Hadoop gives up after as many.
+/// The most `${...}` that are expanded in one value. Hadoop gives up after as many.
 const SUBSTITUTIONS: usize = 20;
 
 pub struct YarnSettings<'a> {
@@ -160,6 +162,7 @@ pub struct YarnSettings<'a> {
 }
 
 impl<'a> YarnSettings<'a> {
+    /// The settings in a folder's `core-site.xml` and `yarn-site.xml`, over Hadoop's defaults.
     pub fn in_dir(host: &dyn Host, conf_dir: &Path) -> Self {
         let mut settings = Self {
             process: None,
@@ -181,6 +184,7 @@ impl<'a> YarnSettings<'a> {
         settings
     }
 
+    /// The settings of a live daemon, from the config folder that its class path or its environment names.
     pub fn of(host: &dyn Host, process: &'a Process) -> Self {
         let classpath = process
             .option("-cp")
@@ -248,6 +252,7 @@ impl<'a> YarnSettings<'a> {
             .or_else(|| self.values.get(name).cloned())
     }
 
+    /// The paths in a comma-separated setting, without any `file:` before them.
     pub fn dirs(&self, key: &str) -> Vec<PathBuf> {
         let list = self.get(key).unwrap_or_default();
         let dirs = list.split(',').map(str::trim).map(|dir| {
@@ -260,7 +265,7 @@ impl<'a> YarnSettings<'a> {
 }
 
 fn site_properties(xml: &str) -> Result<Vec<(String, String)>, String> {
-    // The parser recurses, and a site file is three levels deep.
+    // Refuse deep nesting first, because the parser recurses. A site file is three levels deep.
     let mut depth = 0usize;
     for tag in xml
         .split('<')

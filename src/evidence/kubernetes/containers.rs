@@ -10,7 +10,7 @@ use crate::spark::kubernetes::{
 use crate::spark::layout::{Keeper, Place};
 use std::path::{Path, PathBuf};
 
-/// `theirs` is the mount table of a process.
+/// The pod's container that a process runs in, if any. `theirs` is the mount table of that process.
 pub fn container_in(theirs: &Mounts, ours: &Mounts) -> Option<Container> {
     let (mount, (pod_uid, name)) = theirs
         .iter()
@@ -32,7 +32,7 @@ pub fn our_path_to(dir: &Path, theirs: &Mounts, ours: &Mounts) -> Option<PathBuf
     }
     let mut paths = Vec::from_iter(ours.translate(dir, theirs));
     paths.retain(|path| !is_a_subpath(path));
-    // Kubelet's path to a claim says whose it is, and leads nowhere once the pod has gone.
+    // Prefer kubelet's path to a claim, which says whose it is, and leads nowhere once the pod has gone.
     let rank = |path: &PathBuf| (Place::of(path).keeper.is_none(), path != dir);
     paths.into_iter().min_by_key(rank)
 }

@@ -24,7 +24,8 @@ struct Config {
     merge_default_eviction_settings: bool,
 }
 
-/// Only root's count, and none that a pod runs.
+/// The node's kubelets among the `live` processes. Only those that run as root count, and none that a pod
+/// runs.
 pub fn running(host: &dyn Host, live: &[Process]) -> Vec<Kubelet> {
     let is_the_nodes = |process: &&Process| {
         process.program() == "kubelet"
@@ -45,7 +46,7 @@ pub fn running(host: &dyn Host, live: &[Process]) -> Vec<Kubelet> {
     live.iter().filter(is_the_nodes).map(describe).collect()
 }
 
-/// Its file, and then those of its drop-in folder in order.
+/// Merges kubelet's config file with those of its drop-in folder, in order. `None` if one cannot be read.
 fn config_of(host: &dyn Host, kubelet: &Process) -> Option<Config> {
     let mut files = Vec::from_iter(kubelet.option("--config").map(|file| kubelet.reach(file)));
     if let Some(folder) = kubelet.option("--config-dir") {
@@ -65,7 +66,8 @@ fn config_of(host: &dyn Host, kubelet: &Process) -> Option<Config> {
     Some(merged)
 }
 
-/// A flag replaces the files' whole list, and a list that leaves the disk out turns its default off.
+/// The free space below which kubelet evicts pods: its hard and its soft threshold, where it has them. A flag
+/// replaces the files' whole list, and a list that leaves the disk out turns its default off.
 fn reserves(kubelet: &Process, config: Config) -> Vec<Reserve> {
     let in_flag = |flag| {
         let pairs = kubelet.option(flag)?.split(',');
@@ -103,7 +105,7 @@ pub struct Grant {
 
 #[derive(Deserialize)]
 struct Checkpoint {
-    /// More JSON.
+    /// The [`Allocations`], as JSON inside this string.
     data: String,
 }
 
@@ -125,7 +127,8 @@ struct Resources {
     limits: HashMap<String, String>,
 }
 
-/// By pod uid. Kubelet keeps this file from Kubernetes 1.33 on, and nothing else on the node has the limits.
+/// Reads each pod's request and limit, by pod uid. Kubelet keeps this file from Kubernetes 1.33 on, and
+/// nothing else on the node has the limits.
 pub fn grants(host: &dyn Host, root_dir: &Path) -> Option<HashMap<String, Grant>> {
     let text = host
         .read_text(&root_dir.join("allocated_pods_state"))

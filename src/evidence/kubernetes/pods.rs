@@ -18,6 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// The pods on this node, with their names and their folders of logs.
 #[derive(Default)]
 pub struct Listing {
     pub pods: Arc<Pods>,
@@ -30,7 +31,8 @@ fn is_a_folder(_: &[u8], file_type: FileType) -> bool {
 }
 
 impl Listing {
-    /// `volumes` are paths whose pods need a name, even if they have no logs.
+    /// Lists the pods that have a folder of logs. `volumes` are paths whose pods need a name, even if they
+    /// have no logs.
     pub fn read<'a>(
         host: &dyn Host,
         live: &[Process],
@@ -133,7 +135,8 @@ impl Listing {
     }
 }
 
-/// Kubelet removes a container's folder once that has ended.
+/// The log files in a container's folder. A missing folder has none, since kubelet removes it once the
+/// container has ended.
 fn logs_in(host: &dyn Host, container: &Path) -> io::Result<Vec<PathBuf>> {
     match host.children(container, |_, file_type| file_type == FileType::RegularFile) {
         Ok(mut files) => {
@@ -149,7 +152,8 @@ fn unlisted_folder(host: &dyn Host, folder: &Path, error: io::Error) -> Gap {
     gap(host, folder, Unread::Daemons, cause(error))
 }
 
-/// From the files that kubelet mounts into the pod. The token beside the namespace is never read.
+/// Reads a pod's name and namespace from the files that kubelet mounts into it. The token beside the
+/// namespace is never read.
 fn name_in_pod_dir(host: &dyn Host, dir: &Path) -> Option<Pod> {
     let hosts = host.read_text(&dir.join("etc-hosts")).ok()?;
     let projected = dir.join("volumes/kubernetes.io~projected");
@@ -168,7 +172,8 @@ pub fn name_of_pod(host: &dyn Host, process: &Process) -> Option<Pod> {
         let pods = Listing::read(host, live, []).pods;
         Some(Pod::clone(pods.names.get(&container.pod_uid)?))
     };
-    // Finding kubelet takes a look at every process, and its logs are nearly always in the usual place.
+    // Try the usual place of the logs first. They are nearly always there, and finding kubelet takes a look
+    // at every process.
     named_beside(&[]).or_else(|| {
         let table = host.processes(&host.mounts(None), &Pulse::default());
         named_beside(&table.ok()?.processes)

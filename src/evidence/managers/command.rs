@@ -11,6 +11,7 @@ use std::collections::HashSet;
 /// A longer word is no id.
 const LONGEST_ID: usize = 255;
 
+/// Runs the command, if there is one, and notes which of `apps` it lists.
 pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<CommandOutput> {
     let mut heard = Heard {
         answers: Vec::new(),
@@ -45,7 +46,7 @@ pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<Co
 fn read(Printed { output, errors }: &Printed, apps: &[AppId]) -> Result<CommandOutput> {
     let mut is_listed = vec![false; apps.len()];
     let ids = AhoCorasick::new(apps.iter().map(|app| app.as_bytes()))?;
-    // Among the errors an id only keeps.
+    // Standard error is searched too, since an id that is found there can only keep a directory.
     for stream in [output, errors] {
         for found in ids.find_overlapping_iter(stream) {
             // An id followed by more digits is another application's.

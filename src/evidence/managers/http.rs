@@ -30,7 +30,8 @@ pub struct Address {
     host: String,
     port: u16,
     prefix: String,
-    /// Sent with every request, as `user.name=yarn` must be. It is never shown, since it may hold a token.
+    /// The query that is sent with every request, as `user.name=yarn` must be. It is never shown, since it
+    /// may hold a token.
     query: Option<String>,
 }
 
@@ -100,7 +101,7 @@ impl Address {
         )
     }
 
-    /// `path` is whole, and a query that it has already is kept.
+    /// The URL for `path`, which already has the prefix. The address's query is added unless `path` has one.
     fn url(&self, path: &str) -> String {
         match self.query.as_ref().filter(|_| !path.contains('?')) {
             Some(query) => format!("{}{path}?{query}", self.origin()),
@@ -123,11 +124,11 @@ impl Address {
 #[derive(Clone, Debug, Default)]
 pub struct Client {
     authorities: Option<RootCerts>,
-    /// Marked sensitive, so that even `Debug` hides it.
+    /// The `Authorization` header. It is marked sensitive, so that even `Debug` hides it.
     authorization: Option<HeaderValue>,
     /// Why no request may be made.
     disabled: Option<String>,
-    /// Shared by every clone, so that thousands of requests use a few connections.
+    /// The pool of connections. Every clone shares it, so that thousands of requests use a few connections.
     agent: Arc<OnceLock<ureq::Agent>>,
 }
 
@@ -152,7 +153,8 @@ impl Client {
         Ok(())
     }
 
-    /// `credentials` is `user:password`, or a token with or without `Bearer` before it.
+    /// Sends `credentials` with every request. They are `user:password`, or a token with or without `Bearer`
+    /// before it.
     pub fn authenticate(&mut self, credentials: &str) -> Result<()> {
         let line = credentials.trim();
         ensure!(
@@ -176,6 +178,7 @@ impl Client {
         Ok(())
     }
 
+    /// Makes every request fail with this message.
     pub fn disable(&mut self, why: String) {
         self.disabled = Some(why);
     }

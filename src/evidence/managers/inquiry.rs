@@ -1,4 +1,4 @@
-//! One round of questions: how long each may take, and what to make of a set of addresses.
+//! What the questions to all managers share: how long each may take, and what to make of a set of addresses.
 
 use super::http::{Address, Limits, Reply};
 use super::transport::{Printed, Transport};
@@ -15,13 +15,15 @@ pub struct Inquiry<'a> {
     pub supervisor: &'a Supervisor,
 }
 
+/// The answers from one kind of manager, and the failures to get one.
 pub struct Heard<T> {
     pub answers: Vec<T>,
     pub problems: Vec<Problem>,
 }
 
 impl Inquiry<'_> {
-    /// Leaves most of `--timeout` for the work that needs no answer.
+    /// The time allowed for one request or command. It leaves most of `--timeout` for the work that needs no
+    /// answer.
     pub fn patience(&self) -> Duration {
         self.timeout.min(self.supervisor.time_left() / 4)
     }
@@ -54,7 +56,8 @@ impl Inquiry<'_> {
     }
 }
 
-/// The answers of those that are active. In an HA set, one is enough for the rest to be no error.
+/// Asks each address, and returns the answers of those that are active. In an HA set, one answer is enough
+/// for the other failures to be no error.
 pub fn each_active<T>(
     addresses: &[Address],
     mut ask: impl FnMut(&Address) -> Result<T>,

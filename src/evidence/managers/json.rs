@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use std::fmt;
 use std::marker::PhantomData;
 
-/// An entry of a few bytes takes a hundred in memory. No cluster has this many of anything.
+/// The most entries in a list. An entry of a few bytes takes a hundred in memory, and no cluster has this
+/// many of anything.
 const LONGEST_LIST: usize = 200_000;
 
 /// A value whose type differs between releases. It is kept as text, and never built into a tree.
@@ -20,12 +21,14 @@ impl Loose {
     }
 }
 
-/// From an application's `name` and `user`. Whatever they hold, the rest of the reply still counts.
+/// Makes a label from an application's `name` and `user`. One that is not text is left out, so that the rest
+/// of the reply still counts.
 pub fn label(name: &Loose, user: &Loose) -> Label {
     let [name, user] = [name, user].map(Loose::get::<String>);
     Label::new(name.as_deref(), user.as_deref())
 }
 
+/// A list that fails to parse if it has more than [`LONGEST_LIST`] entries.
 pub struct List<T>(pub Vec<T>);
 
 impl<T> Default for List<T> {

@@ -15,7 +15,7 @@ struct State {
     pid: String,
     leader: Option<String>,
     elected_time: Option<f64>,
-    /// Left out for a caller who may not see everything.
+    /// The master's flags, which it leaves out for a caller who may not see everything.
     flags: Option<Flags>,
     frameworks: List<Framework>,
     #[serde(default)]

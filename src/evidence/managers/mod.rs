@@ -1,4 +1,8 @@
-//! Asks the cluster managers for their rosters. A standby, an agent and silence give none.
+//! Asks the cluster managers for their rosters. A standby, an agent and a server that does not answer give
+//! none.
+//!
+//! `standalone`, `yarn`, `mesos` and `command` each ask one kind. They do so through an `inquiry`, which sets
+//! the time limits, and a `transport`, which tests replace.
 
 mod command;
 mod http;
@@ -78,7 +82,8 @@ impl Managers {
             .collect()
     }
 
-    /// `apps` are the applications that we want to know about, in the order in which they matter.
+    /// Asks every manager that was given. `apps` are the applications that we want to know about, in the
+    /// order in which they matter.
     pub fn ask(&self, apps: &[AppId], host: &dyn Host, supervisor: &Supervisor) -> Answers {
         let asked = self.given();
         if asked.is_empty() {

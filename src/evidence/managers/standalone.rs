@@ -33,7 +33,7 @@ struct Worker {
 #[derive(Deserialize)]
 struct App {
     id: String,
-    /// Milliseconds for an application, and text for a driver.
+    /// Its start: in milliseconds for an application, and as text for a driver.
     #[serde(default)]
     starttime: Loose,
     /// Milliseconds since then.
@@ -50,7 +50,7 @@ impl App {
         self.id.as_str().into()
     }
 
-    /// An application that gives no start time counts as older than any directory.
+    /// Its start and its age. An application that gives no start time counts as older than any directory.
     fn running(&self) -> RunningApp {
         RunningApp {
             started: Time::new(self.starttime.get::<i64>().unwrap_or(0) / 1000, 0),

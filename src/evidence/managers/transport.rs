@@ -20,7 +20,7 @@ pub struct Printed {
 }
 
 pub trait Transport: Send + Sync {
-    /// Follows redirects only to the addresses in `among`.
+    /// Requests `path` from `address`. It follows redirects only to the addresses in `among`.
     fn get(
         &self,
         address: &Address,
@@ -30,6 +30,7 @@ pub trait Transport: Send + Sync {
         supervisor: &Supervisor,
     ) -> Result<Reply>;
 
+    /// Runs `command` in a shell. It is an error if that fails or takes too long.
     fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Printed>;
 }
 
@@ -56,7 +57,8 @@ impl Transport for Network {
     }
 
     fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Printed> {
-        // A pipeline whose first command failed would otherwise succeed, and list nothing. Not every `sh` can tell.
+        // Use `pipefail`, or a pipeline whose first command failed would succeed and list nothing. Not every
+        // `sh` has it.
         let has_bash = std::path::Path::new("/bin/bash").exists();
         let mut shell = Command::new(if has_bash { "/bin/bash" } else { "/bin/sh" });
         shell.args(["-o", "pipefail"]);
@@ -95,7 +97,8 @@ impl Transport for Network {
     }
 }
 
-/// Reads on this thread, since another would leak if something that the command left running keeps the pipe.
+/// Reads the child's output and errors until it exits. It does so on this thread, since another would leak if
+/// something that the command left running keeps the pipe.
 fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Printed, ExitStatus)> {
     let mut stdout = child.stdout.take().context("its output was lost")?;
     let mut stderr = child.stderr.take().context("its errors were lost")?;
@@ -105,7 +108,8 @@ fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Printed, Ex
     while !is_late() {
         let has_ended = read_what_is_there(&mut stdout, &mut output)?;
         let status = if has_ended { child.try_wait()? } else { None };
-        // Its end is not waited for, because `ssh` leaves it open in a process that lives on.
+        // The end of standard error is not waited for, because `ssh` leaves it open in a process that lives
+        // on.
         read_what_is_there(&mut stderr, &mut errors)?;
         match status {
             Some(status) => return Ok((Printed { output, errors }, status)),
@@ -119,7 +123,7 @@ fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Printed, Ex
     bail!("timed out; --manager-timeout sets the limit")
 }
 
-/// Returns whether the pipe has ended.
+/// Appends to `bytes` what can be read without waiting. Returns whether the pipe has ended.
 fn read_what_is_there(pipe: &mut impl Read, bytes: &mut Vec<u8>) -> Result<bool> {
     let room = LARGEST_OUTPUT + 1 - bytes.len() as u64;
     let has_ended = match pipe.take(room).read_to_end(bytes) {

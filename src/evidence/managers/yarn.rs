@@ -14,7 +14,7 @@ use std::time::Instant;
 
 /// Requests in flight. A ResourceManager's web server has 200 threads, for the whole cluster.
 const AT_ONCE: usize = 16;
-/// Of a reply about one application, because many are held at once.
+/// The most bytes in a reply about one application. It is small, because many are held at once.
 const LARGEST_ANSWER: u64 = 1 << 20;
 /// After this many requests in a row have had no reply at all, the ResourceManager is taken to be down.
 const MOST_SILENCES: usize = AT_ONCE + 1;
@@ -22,7 +22,7 @@ const MOST_SILENCES: usize = AT_ONCE + 1;
 type Get<'a> = dyn Fn(&str) -> Result<Reply> + 'a;
 type Ask<'a> = dyn Fn(&AppId) -> Result<Reply> + Sync + 'a;
 
-/// `apps` are in the order in which they matter.
+/// Asks each ResourceManager about each of `apps` that is YARN's. They are in the order in which they matter.
 pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRoster> {
     let wanted: Vec<_> = apps
         .iter()
@@ -68,6 +68,7 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
     heard
 }
 
+/// Fails unless the reply is an active ResourceManager's. Returns its cluster timestamp, if it gives one.
 fn timestamp_if_active(reply: &Reply) -> Result<Option<u64>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -183,7 +184,8 @@ fn sort_out(
     (answers, Some(message))
 }
 
-/// No verdict needs a name. So the names come last, get the time of one request in all, and may be missing.
+/// Asks for the names and users of the applications that it knows. No verdict needs those, so they come last,
+/// get the time of one request in all, and may be missing.
 fn labels(
     inquiry: &Inquiry,
     wanted: &[&AppId],

@@ -5,7 +5,7 @@ use crate::named::Named;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-/// Each byte counts once.
+/// A count of directories, with their files and bytes. Each byte counts once.
 #[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Amount {
@@ -25,6 +25,7 @@ impl Amount {
     }
 }
 
+/// A map with a zero amount for every verdict.
 pub fn nothing_by_verdict() -> BTreeMap<Verdict, Amount> {
     Verdict::ALL
         .iter()

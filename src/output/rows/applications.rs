@@ -9,7 +9,8 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// An application, or with no id, name and pid, all of one user's that nothing ties to an application.
+/// One application. A row with no id, name or pid stands for all of one user's directories that nothing ties
+/// to an application.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Application<'a> {
@@ -17,11 +18,12 @@ pub struct Application<'a> {
     pub whose: Whose<'a>,
     /// The submitter, or else the account that owns its files.
     pub user: &'a str,
-    /// Its driver if that is alive on this host, or else a live process that uses one of its directories.
+    /// The pid of its driver if that is alive on this host, or else of a live process that uses one of its
+    /// directories.
     pub pid: Option<u32>,
-    /// Its driver on this host that has ended, if a stamp names one.
+    /// The pid of its driver on this host that has ended, if a stamp names one.
     pub former_pid: Option<u32>,
-    /// Those that its directories belong to, whether or not they still run.
+    /// The pods that its directories belong to, whether or not they still run.
     pub pods: Vec<&'a Pod>,
     #[serde(flatten)]
     pub amount: Amount,
@@ -30,12 +32,12 @@ pub struct Application<'a> {
     pub by_verdict: BTreeMap<Verdict, Amount>,
     #[serde(skip)]
     pub owner: &'a Owner,
-    /// Among all the owners.
+    /// The index of `owner` among all the study's owners.
     #[serde(skip)]
     pub position: usize,
 }
 
-/// Of the entries at `indices`, biggest first.
+/// Groups the entries at `indices` by application, biggest first.
 pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<Application<'a>> {
     let mut by_position = BTreeMap::new();
     for &index in indices {
@@ -67,6 +69,7 @@ pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<Application<
 }
 
 impl Application<'_> {
+    /// The text that identifies it in a table: its id, or else its driver's pid, or else a placeholder.
     pub fn id(&self) -> String {
         match (self.whose.app_id, self.owner.any_driver()) {
             (Some(app_id), _) => printable(app_id),
@@ -76,7 +79,7 @@ impl Application<'_> {
         }
     }
 
-    /// The verdicts that it has bytes in, or else directories, the largest first.
+    /// Each verdict that it has a directory with, and the bytes under that verdict, largest first.
     pub fn verdicts(&self) -> Vec<(Verdict, u64)> {
         let present = self
             .by_verdict

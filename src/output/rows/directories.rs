@@ -20,12 +20,12 @@ pub struct Directory<'a> {
     pub kind: Kind,
     pub layout: Layout,
     pub verdict: Verdict,
-    /// The deciding reason first.
+    /// The reasons for the verdict, the deciding one first.
     pub reasons: &'a [Reason],
     /// Allocated bytes, with those of the rows nested in it.
     pub bytes: u64,
     pub own_bytes: u64,
-    /// Everything but directories, with that of the rows nested in it.
+    /// How many files of any type but directory it holds, with those of the rows nested in it.
     pub files: u64,
     own_files: u64,
     /// False if some of it could not be read. The counts are then too low, and `modified` is null.
@@ -47,7 +47,7 @@ pub struct Directory<'a> {
     pub born: Option<String>,
     /// The newest change of anything in it.
     pub modified: Option<String>,
-    /// With that of the rows nested in it.
+    /// Its files and bytes by kind of file, with those of the rows nested in it.
     pub contents: BTreeMap<FileKind, Tally>,
 }
 
@@ -56,15 +56,16 @@ pub struct Directory<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Maker<'a> {
     pub pid: u32,
-    /// Null if that cannot be told from here, as in another PID namespace.
+    /// Whether it still runs. Null if that cannot be told from here, as in another PID namespace.
     pub alive: Option<bool>,
-    /// It was a Spark JVM, and chose the directory's name itself.
+    /// True if it was a Spark JVM, and chose the directory's name itself.
     pub spark: bool,
     /// The script, notebook, jar or main class, if it was a driver.
     pub command: Option<&'a str>,
 }
 
 impl<'a> Maker<'a> {
+    /// `None` if the entry has no stamp.
     pub fn of(study: &Study, entry: &'a Entry) -> Option<Self> {
         let stamp = entry.stamp.as_deref()?;
         let processes = study.evidence.facts.processes.as_ref().ok();

@@ -14,20 +14,20 @@ pub struct Filesystem {
     pub path: PathText,
     pub size_bytes: u64,
     pub used_bytes: u64,
-    /// To unprivileged users.
+    /// Bytes that are free to unprivileged users.
     pub free_bytes: u64,
     pub inodes: u64,
     pub free_inodes: u64,
     pub scratch_bytes: u64,
     pub orphan_bytes: u64,
     pub leftover_bytes: u64,
-    /// Files with no name that processes have open: `df` counts them, and `du` cannot.
+    /// Bytes in deleted files that processes still have open: `df` counts them, and `du` cannot.
     pub deleted_open_bytes: u64,
-    /// Who has those open, biggest first.
+    /// The processes that have those files open, biggest first.
     pub deleted_open: Vec<Holder>,
     /// What is used, and is neither scratch nor a leftover under the roots, nor deleted and open.
     pub other_bytes: u64,
-    /// False if some of Spark's could not be read, and so is in `other_bytes`.
+    /// False if some of Spark's files could not be read, and so are counted in `other_bytes`.
     pub measured: bool,
     /// True if it has scratch, and is of a type that other machines may mount too.
     pub network: bool,
@@ -35,6 +35,7 @@ pub struct Filesystem {
     pub device: u64,
 }
 
+/// A process that has deleted files open.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Holder {
@@ -105,7 +106,7 @@ fn holders(study: &Study, device: u64) -> Vec<Holder> {
 }
 
 impl Filesystem {
-    /// As `df` counts it: of what jobs can use, rounded up.
+    /// The share in use as `df` prints it: of the space that jobs can use, rounded up.
     pub fn use_percent(&self) -> String {
         match u128::from(self.used_bytes) + u128::from(self.free_bytes) {
             0 => "-".into(),

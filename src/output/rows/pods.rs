@@ -12,21 +12,24 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// The ephemeral storage of one running pod.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PodStorage<'a> {
     #[serde(flatten)]
     pub pod: &'a Pod,
     pub uid: &'a str,
-    /// What kubelet holds against it: its emptyDirs on disk, its logs, and its JVMs' containers' own layers.
+    /// What kubelet counts against it: its emptyDirs on disk, its logs, and the writable layers of its JVMs'
+    /// containers.
     pub ephemeral_bytes: u64,
     /// The part of that which is Spark's scratch.
     pub scratch_bytes: u64,
     /// False if some of it could not be read, so that the counts are too low.
     pub measured: bool,
-    /// Null if it has none, or if kubelet does not keep it on the node, as before Kubernetes 1.33.
+    /// Its ephemeral-storage request. Null if it has none, or if kubelet does not keep it on the node, as
+    /// before Kubernetes 1.33.
     pub request_bytes: Option<u64>,
-    /// Likewise.
+    /// Its ephemeral-storage limit. Null in the same cases as `request_bytes`.
     pub limit_bytes: Option<u64>,
     /// What all pods together may still write before kubelet evicts one. Null if kubelet's settings were not read.
     pub node_room_bytes: Option<u64>,
@@ -100,7 +103,8 @@ pub fn pods<'a>(study: &'a Study, indices: &[usize]) -> Vec<PodStorage<'a>> {
     rows
 }
 
-/// By uid: those that have scratch in a volume of theirs, or a live JVM and a directory anywhere.
+/// Finds the running pods, by uid: those that have scratch in a volume of theirs, or a live JVM and a
+/// directory anywhere.
 fn running_pods<'a>(study: &'a Study, indices: &[usize]) -> BTreeMap<&'a str, Places<'a>> {
     let facts = &study.evidence.facts;
     let mut running: BTreeMap<_, Places> = BTreeMap::new();
@@ -133,7 +137,8 @@ fn running_pods<'a>(study: &'a Study, indices: &[usize]) -> BTreeMap<&'a str, Pl
     running
 }
 
-/// An emptyDir in memory is a mount, and counts as the pod's memory instead.
+/// Returns the bytes of scratch in a pod's emptyDirs on disk, and whether all of it was measured. An emptyDir
+/// in memory is a mount, and counts as the pod's memory instead.
 fn scratch_in(study: &Study, empty_dirs: &Path) -> (u64, bool) {
     let disk = study.round.host().stat(empty_dirs, Links::Refuse).ok();
     let here = study.inventory.entries.iter().filter(|entry| {
@@ -171,6 +176,7 @@ fn size_without(
     sizes.fold((0, true), |sum, size| (sum.0 + size.0, sum.1 && size.1))
 }
 
+/// The bytes that may still be written to kubelet's disk before it evicts a pod.
 fn node_room(study: &Study, root_dir: &Path) -> Option<u64> {
     let host = study.round.host();
     let id_of = |dir| host.stat(dir, Links::Follow).ok().map(|stat| stat.id);
@@ -185,6 +191,9 @@ fn node_room(study: &Study, root_dir: &Path) -> Option<u64> {
     Some(space.free.saturating_sub(reserve))
 }
 
+/// Sets `nearing_eviction` on the pods that are close to their own limit, or first in line on a disk that is
+/// nearly full.
+///
 /// When its disk is short, kubelet begins with the pod that is furthest over its request. Priorities come
 /// before that, and are known only to the API server.
 fn mark_the_endangered(rows: &mut [PodStorage]) {
@@ -208,6 +217,7 @@ impl PodStorage<'_> {
         Some(self.limit_bytes?.saturating_sub(self.ephemeral_bytes))
     }
 
+    /// The bytes that it may still write before it reaches its limit or the node's, whichever is nearer.
     pub fn room(&self) -> Option<u64> {
         self.room_in_limit()
             .into_iter()
@@ -219,6 +229,7 @@ impl PodStorage<'_> {
         room.is_some_and(|room| room <= self.ephemeral_bytes / 4)
     }
 
+    /// A warning with a remedy, if the pod is nearing eviction.
     pub fn warning(&self) -> Option<String> {
         let (pod, room) = (printable(self.pod.to_string()), size_text(self.room()?));
         Some(match self.nearing_eviction? {

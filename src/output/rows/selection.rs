@@ -20,7 +20,7 @@ named_enum! {
 
 #[derive(Default)]
 pub struct RowSelection {
-    /// Empty for all of them.
+    /// The verdicts to show. Empty means all of them.
     pub verdicts: Vec<Verdict>,
     pub sort: Option<Order>,
     pub filter: Filter,

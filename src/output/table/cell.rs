@@ -3,7 +3,7 @@
 use crate::model::{printable, size_text};
 
 pub struct Cell {
-    /// Printable.
+    /// The text to show, which is already safe to print.
     pub text: String,
     /// What it sorts by, and a bar's length.
     pub number: Option<f64>,
@@ -17,6 +17,7 @@ impl Cell {
         }
     }
 
+    /// A cell that shows `text` and sorts by `number`.
     pub fn figure(number: f64, text: impl ToString) -> Self {
         Self {
             text: text.to_string(),
@@ -32,18 +33,18 @@ impl Cell {
         Self::figure(count as f64, count)
     }
 
-    /// Rounded up, as `df` does.
+    /// A percentage, rounded up as `df` does.
     pub fn percent(percent: f64) -> Self {
         Self::figure(percent, format!("{}%", percent.ceil()))
     }
 
-    /// `time` is RFC 3339 in UTC.
+    /// Shows an RFC 3339 time in UTC as `2026-01-31 23:59:00`.
     pub fn time(time: &str) -> Self {
         Self::text(time.trim_end_matches('Z').replace('T', " "))
     }
 }
 
-/// For text that its maker has made printable already, and may have coloured or marked up.
+/// Takes the text as it is. The caller has made it printable, and may have coloured it or marked it up.
 impl From<String> for Cell {
     fn from(text: String) -> Self {
         Self { text, number: None }

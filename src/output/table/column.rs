@@ -4,7 +4,7 @@
 pub struct Column {
     pub heading: &'static str,
     pub is_right_aligned: bool,
-    /// Text leaves it out unless `-v` is given.
+    /// Whether it is left out of text output unless `-v` is given.
     pub is_detail: bool,
 }
 
@@ -16,7 +16,7 @@ pub const fn left(heading: &'static str) -> Column {
     }
 }
 
-/// For figures.
+/// A right-aligned column, for figures.
 pub const fn right(heading: &'static str) -> Column {
     Column {
         is_right_aligned: true,

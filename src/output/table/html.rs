@@ -3,14 +3,15 @@
 use super::rows::Table;
 use maud::{Markup, html};
 
-/// Longer text may wrap.
+/// A cell with more bytes of text than this may wrap.
 const SHORT_TEXT: usize = 40;
 
-/// About as many as `page.css` leaves room for. Some browsers show no scroll bar.
+/// About as many rows as `page.css` leaves room for. A longer table gets a note, because some browsers show
+/// no scroll bar.
 const ROWS_IN_VIEW: usize = 12;
 
 impl Table {
-    /// The template escapes every cell.
+    /// Renders the table as HTML, with every cell escaped.
     pub fn html(&self) -> Markup {
         html! {
             div.table tabindex="0" {

@@ -8,10 +8,10 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 const ROWS_PER_PAGE: usize = 512;
-/// No cell has one, since all are printable.
+/// Separates the stored cells. No cell contains it, since all are printable.
 const END_OF_CELL: char = '\n';
 
-/// The cells as plain text, end to end.
+/// A table whose cells are stored end to end as plain text.
 pub struct LongTable<const N: usize> {
     pages: Vec<Page<N>>,
 }
@@ -21,7 +21,7 @@ struct Page<const N: usize> {
     widths: [usize; N],
 }
 
-/// `cell` is printable, so each ASCII character takes one column.
+/// The columns that `cell` takes on a terminal. It is printable, so each ASCII character takes one.
 fn width(cell: &str) -> usize {
     if cell.is_ascii() {
         cell.len()
@@ -52,6 +52,7 @@ impl<const N: usize> LongTable<N> {
         Self { pages }
     }
 
+    /// The width of each column: that of its widest cell, or of its heading.
     pub fn widths(&self, header: &[Column; N]) -> [usize; N] {
         std::array::from_fn(|column| {
             let of_pages = self.pages.iter().map(|page| page.widths[column]);
@@ -61,7 +62,7 @@ impl<const N: usize> LongTable<N> {
 
     pub fn rows(&self) -> impl Iterator<Item = [&str; N]> {
         let pages = self.pages.iter();
-        // For cells this short, a set of characters is found sooner than one.
+        // The pattern is an array because, for cells this short, that is faster to search for than a `char`.
         let cells = pages.flat_map(|page| page.text.split_terminator([END_OF_CELL]));
         let mut cells = cells.peekable();
         std::iter::from_fn(move || {
@@ -80,7 +81,7 @@ pub struct LineWriter<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> LineWriter<'a, N> {
-    /// Only `columns` are shown.
+    /// `columns` are the indices of the columns to show.
     pub fn new(header: &'a [Column; N], widths: [usize; N], columns: &'a [usize]) -> Self {
         Self {
             header,
@@ -90,7 +91,7 @@ impl<'a, const N: usize> LineWriter<'a, N> {
         }
     }
 
-    /// `paint` gives a cell with its colour, if it has one.
+    /// Writes one row. `paint` returns a cell with its colour, or `None` if it has none.
     pub fn write(
         &mut self,
         out: &mut dyn Write,

@@ -5,7 +5,7 @@ use super::rows::Table;
 use crate::model::printable;
 use std::ffi::OsStr;
 
-/// GitHub shows no page of more than 1 MiB.
+/// Rows after this many are only counted, because GitHub shows no page of more than 1 MiB.
 pub const MOST_ROWS: usize = 50;
 
 /// A code span, in which nothing becomes markup, a link or a mention. It may stand in a table's cell.
@@ -16,7 +16,8 @@ pub fn code(text: impl AsRef<OsStr>) -> String {
 }
 
 impl Table {
-    /// The first rows, and a line that counts the rest. The cells are Markdown already. With no row it is empty.
+    /// Renders the first [`MOST_ROWS`] rows, and a line that counts the rest. The cells must be Markdown
+    /// already. A table with no rows gives an empty string.
     pub fn markdown(&self) -> String {
         if self.rows.is_empty() {
             return String::new();

@@ -11,7 +11,7 @@ use crate::verdict::{manager_of, trusts_account};
 pub fn awaited(study: &Study, entry: &Entry, judgement: &Judgement) -> Option<Issuer> {
     let ends_with_the_application =
         |reason: &Reason| reason.code.class() == CodeClass::EndsWithApplication;
-    // Those that it follows are most likely its application's too.
+    // Ignore a reason that only follows other directories, since those are most likely its application's too.
     let follows_another = |reason: &&Reason| {
         reason.code.class() == CodeClass::FollowsAnother && judgement.verdict != Verdict::InUse
     };
@@ -38,15 +38,15 @@ fn runs_here(study: &Study, app_id: &AppId) -> bool {
     processes.is_ok_and(|seen| seen.uses.applications.contains_key(app_id))
 }
 
-/// A local daemon's own settings for its manager.
+/// The addresses of a manager, as a daemon on this host is configured with them.
 pub struct Suggestion {
     pub urls: Vec<String>,
-    /// Such as `Worker 4711`.
+    /// The daemon that they come from, such as `Worker 4711`.
     pub daemon: String,
 }
 
-/// Anyone can start a Worker that names a false Master. So only a daemon counts whose account could
-/// delete all of `entries` itself.
+/// Finds the manager's addresses in the settings of the daemons on this host. Anyone can start a Worker that
+/// names a false Master, so a daemon counts only if its account could delete all of `entries` itself.
 pub fn suggest(study: &Study, manager: Issuer, entries: &[usize]) -> Option<Suggestion> {
     let (role, title) = match manager {
         Issuer::Master => (Role::Worker, "Worker"),

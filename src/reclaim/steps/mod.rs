@@ -22,7 +22,7 @@ pub fn may_count(study: &Study, index: usize, prospect: &Judgement) -> bool {
         || managers::awaited(study, entry, prospect).is_some()
 }
 
-/// `is_settled` says which entries this run has already acted on.
+/// Returns the next steps. `is_settled` says which entries this run has already acted on.
 pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> bool) -> Steps {
     let mut gains = BTreeMap::from([(Needs::default(), Gain::default())]);
     let is_allowed = scope.filter.allowed(study);
@@ -105,7 +105,8 @@ fn needs_to_delete(study: &Study, scope: &CleanScope, index: usize) -> Option<Ne
     })
 }
 
-/// `to_delete` is the step that has counted the whole directory, these files included.
+/// Adds a directory's trimmable files to the steps that would trim them. `to_delete` is the step that has
+/// counted the whole directory, these files included.
 fn add_trimmable(
     contents: &Contents,
     extra: Extra,

@@ -3,7 +3,7 @@
 use crate::reclaim::scope::Extra;
 use crate::spark::ids::Issuer;
 
-/// What a `clean` must be given besides, in order to take something. The simplest sorts first.
+/// The further flags that a `clean` needs in order to take something. The simplest sorts first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Needs {
     pub manager: Option<Issuer>,
@@ -12,6 +12,7 @@ pub struct Needs {
     pub any_age: bool,
 }
 
+/// The bytes that one step would free, and the entries that it would delete.
 #[derive(Default)]
 pub struct Gain {
     pub bytes: u64,

@@ -62,7 +62,7 @@ pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &Gain) -> Ste
     }
 }
 
-/// What follows a step's size. A step that takes nothing has no words.
+/// The words that follow a step's size. They are empty for a step that takes nothing.
 fn in_words(study: &Study, needs: Needs, gain: &Gain, condition: Option<String>) -> String {
     let subject = match needs.extra {
         Extra::Nothing => String::new(),
@@ -85,7 +85,8 @@ fn in_words(study: &Study, needs: Needs, gain: &Gain, condition: Option<String>)
     }
 }
 
-/// The addresses to give, and where they come from.
+/// Returns the manager's addresses to suggest, and a clause that gives the condition and where they come
+/// from.
 fn ask(study: &Study, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
     let title = match manager {
         Issuer::Master => "Master",
@@ -108,7 +109,8 @@ fn ask(study: &Study, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
     }
 }
 
-/// The flag replaces the kinds that go already, so it must name them again. `None` stands for a bare `--also`.
+/// The `--also` flag that adds `named`, or with `None` the kinds of a bare `--also`. The flag replaces the
+/// kinds that go already, so it must name them again.
 fn also_flag(scope: &CleanScope, named: Option<Kind>) -> String {
     let is_bare = |kind: &Kind| kind.deletion_gate() == DeletionGate::WithAlso;
     if named.is_none() && scope.also.iter().all(is_bare) {
@@ -120,6 +122,7 @@ fn also_flag(scope: &CleanScope, named: Option<Kind>) -> String {
     also_list(Kind::ALL.iter().filter(is_wanted))
 }
 
+/// Formats `--also=KIND,KIND`.
 pub fn also_list<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
     let names: Vec<_> = kinds.into_iter().map(|kind| kind.name()).collect();
     format!("--also={}", names.join(","))

@@ -48,7 +48,7 @@ pub struct Event {
     pub stamped: Option<bool>,
     pub app_id: Option<String>,
     pub app_name: Option<String>,
-    /// For `removed`.
+    /// For `removed`: who removed it.
     pub removal: Option<Removing>,
     /// For `dropped`: how many lines were not written.
     pub lines: Option<u64>,
@@ -64,16 +64,17 @@ pub struct Actor {
     pub uid: Option<u32>,
 }
 
+/// What `watch` saw of a directory's removal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Removing {
     #[serde(deserialize_with = "known_or_unknown")]
     pub by: RemovedBy,
-    /// It is known to have been taken from a Spark JVM that was still running.
+    /// True if it is known to have been taken from a Spark JVM that was still running.
     pub live: bool,
     /// That JVM's pid.
     pub taken_from: Option<u32>,
-    /// Null for a process outside the PID namespace of `watch`.
+    /// The process that removed it. Null for one outside the PID namespace of `watch`.
     pub remover: Option<Actor>,
     /// The remover's parent, which is often the script to look for.
     pub parent: Option<Actor>,
@@ -85,6 +86,7 @@ fn known_or_unknown<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Remove
 }
 
 impl Event {
+    /// An event of this kind at this time and host, with every other field empty.
     pub fn now(event: EventKind) -> Self {
         Self {
             schema_version: VERSION,

@@ -13,7 +13,7 @@ pub struct EventLog {
     /// Oldest first.
     pub events: Vec<Event>,
     pub problems: Vec<Problem>,
-    /// A file was named.
+    /// Whether an events file was named at all.
     pub was_read: bool,
 }
 
@@ -24,7 +24,7 @@ struct Search<'a> {
 }
 
 impl EventLog {
-    /// Keeps the events about the directories whose names begin with `start`.
+    /// Reads the events about the directories whose names begin with `start`.
     pub fn read(file: Option<&Path>, start: &str, host: &dyn Host) -> Self {
         let Some(file) = file.and_then(|file| std::path::absolute(file).ok()) else {
             return Self::default();
@@ -54,7 +54,7 @@ impl EventLog {
         log
     }
 
-    /// The last word on a directory that is gone.
+    /// The last event, if that is a removal.
     pub fn removal(&self) -> Option<&Event> {
         self.events
             .last()

@@ -1,4 +1,7 @@
-//! `--events`: one JSON line for each thing that `watch` sees happen.
+//! The file of `--events`: one JSON line for each thing that `watch` sees happen.
+//!
+//! `event` is the format that `writer` appends. `reader` parses a line of any release, `log` searches the
+//! files, and `words` puts an event into a sentence.
 
 pub mod event;
 pub mod log;

@@ -9,10 +9,10 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::mpsc;
 
-/// The file is then renamed to `FILE.1`, which replaces the one before.
+/// A file that would grow past this is renamed to `FILE.1`, which replaces the one before.
 const LARGEST_FILE: u64 = 32 << 20;
 
-/// These wait for a slow disk.
+/// The most lines that may be queued while the disk is slow.
 pub const MOST_WAITING_LINES: usize = 1024;
 
 pub fn line_of(event: &Event) -> Vec<u8> {
@@ -23,6 +23,7 @@ pub fn line_of(event: &Event) -> Vec<u8> {
     line
 }
 
+/// The line of a `dropped` event, which says that `lines` events were not written.
 pub fn dropped_line(uid: Option<u32>, lines: u64) -> Vec<u8> {
     line_of(&Event {
         uid,
@@ -31,7 +32,8 @@ pub fn dropped_line(uid: Option<u32>, lines: u64) -> Vec<u8> {
     })
 }
 
-/// The file is opened for each batch, so anyone may rename, empty or remove it at any time.
+/// Appends the lines from `queue` until it is closed. The file is opened for each batch, so anyone may
+/// rename, empty or remove it at any time.
 pub fn write_all(path: &Path, queue: &mpsc::Receiver<Vec<u8>>) {
     let mut unwritten = 0;
     for first in queue {

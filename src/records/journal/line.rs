@@ -60,7 +60,7 @@ pub struct Nested<'a> {
     pub kind: Kind,
     #[serde(flatten)]
     pub whose: Whose<'a>,
-    /// As it was judged, without the directories that are nested in it in turn.
+    /// Its bytes when it was judged, without the directories that are nested in it in turn.
     pub own_bytes: u64,
     pub own_files: u64,
     pub proof: &'a [Reason],

@@ -7,12 +7,13 @@ use crate::records::files::{self, LineSearch};
 use aho_corasick::AhoCorasick;
 use std::path::{Path, PathBuf};
 
+/// What the journal says about some directories or applications.
 #[derive(Default)]
 pub struct JournalLog {
     pub journal: Option<PathBuf>,
     /// The time of its oldest line.
     pub since: Option<String>,
-    /// It has lines of the first release, which name only the outermost directory that went.
+    /// Whether it has lines of the first release, which name only the outermost directory that went.
     pub has_old_lines: bool,
     /// Oldest first.
     pub removals: Vec<Removal>,
@@ -20,13 +21,13 @@ pub struct JournalLog {
 }
 
 impl JournalLog {
-    /// Keeps the removals whose path or application holds one of `words`.
+    /// Reads the journal, and keeps the removals whose path, application id or name contains one of `words`.
     pub fn read<'a>(
         journal: Option<&Path>,
         words: impl IntoIterator<Item = &'a str>,
         host: &dyn Host,
     ) -> Self {
-        // A line is searched before it is parsed, and so as JSON spells it.
+        // A line is searched before it is parsed, so look for each word as JSON spells it too.
         let spellings = words
             .into_iter()
             .flat_map(|word| [word.into(), as_in_json(word)]);
@@ -48,7 +49,7 @@ impl JournalLog {
         log
     }
 
-    /// What follows from having no record of something that is missing.
+    /// Says what can be concluded about something that is missing, when the journal has no record of it.
     pub fn silence(&self) -> String {
         let Some(journal) = self.journal.as_ref().map(|path| path.display()) else {
             return "with --journal, this says whether sparkdirs removed it".into();

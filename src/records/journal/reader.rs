@@ -26,6 +26,7 @@ pub struct StoredLine {
     pub nested: Option<Vec<StoredLine>>,
 }
 
+/// One reason in the proof that a directory was dead.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ground {
@@ -43,14 +44,15 @@ pub struct Removal {
     pub app_id: Option<String>,
     pub app_name: Option<String>,
     pub submitter: Option<String>,
-    /// Without the nested directories that have records of their own.
+    /// Bytes removed, without the nested directories that have records of their own.
     pub bytes: u64,
     pub proof: Vec<Ground>,
-    /// Whether those that went with it have records of their own.
+    /// Whether the nested directories that went with it have records of their own.
     #[serde(skip)]
     pub lists_nested: bool,
 }
 
+/// How much of a directory was removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -66,7 +68,8 @@ impl StoredLine {
         serde_json::from_str(text)
     }
 
-    /// Itself first, and then what was nested in it.
+    /// The removals that this line records: its own directory first, and then those nested in it. It is empty
+    /// if the action removed nothing.
     pub fn removals(mut self) -> Vec<Removal> {
         let took_something = self.bytes > 0 || self.files > 0;
         let extent = match (self.action.as_str(), self.result.as_str()) {

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-/// A thread of its own writes the lines, so that a journal that hangs stops no removal.
+/// An open journal. A thread of its own writes the lines, so that a journal that hangs stops no removal.
 pub struct Journal {
     path: PathBuf,
     lines: mpsc::Sender<Vec<u8>>,
@@ -52,6 +52,7 @@ impl Journal {
         }
     }
 
+    /// Waits for the lines to be written. Returns a problem if they could not be.
     pub fn finish(self, supervisor: &Supervisor) -> Option<Problem> {
         drop(self.lines);
         let error = self

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
 
-/// Most of the input is scans, so one pass reads a scan and also tells what else an object is.
+/// A scan, with the few fields that show an object to be a journal line or an event instead. Most of the
+/// input is scans, so this lets one pass both read a scan and tell the formats apart.
 #[derive(Deserialize)]
 pub struct StoredScan<'a> {
     pub schema_version: Option<u32>,
@@ -76,4 +77,5 @@ pub struct StoredStep {
     pub certain: bool,
 }
 
+/// The flags of the step that frees `recent` directories.
 pub const ANY_AGE: &str = "--min-age 0";

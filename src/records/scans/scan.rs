@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     roots: Vec<PathText>,
-    /// Biggest first, leftovers included. Each byte counts once.
+    /// The applications, biggest first, with their leftovers included. Each byte counts once.
     pub applications: Vec<App>,
     #[cfg_attr(test, schemars(with = "Vec<Directory>"))]
     pub directories: Rows<'a>,
@@ -30,7 +30,7 @@ pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     pub totals: Totals,
     /// What `clean --delete` would free, as it is and with more flags.
     pub next_steps: Steps,
-    /// The directories and the leftovers together, in order.
+    /// The entry indices of the directories and the leftovers together, in the order shown.
     #[serde(skip)]
     pub shown: Vec<usize>,
     #[serde(skip)]
@@ -43,6 +43,7 @@ pub struct Rows<'a> {
     pub indices: Vec<usize>,
 }
 
+/// An amount in all, and by verdict.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Breakdown {
@@ -52,7 +53,7 @@ pub struct Breakdown {
     pub by_verdict: BTreeMap<Verdict, Amount>,
 }
 
-/// Of the rows that pass the filters.
+/// The sums of the rows that pass the filters.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
@@ -60,10 +61,11 @@ pub struct Totals {
     pub scratch: Breakdown,
     /// What a shuffle service holds, biggest first.
     pub served_by_app: Vec<Served>,
-    /// Without the scratch inside them.
+    /// The leftovers, without the scratch inside them.
     pub leftovers: Breakdown,
 }
 
+/// What a shuffle service holds for one application.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Served {
@@ -108,7 +110,7 @@ impl Serialize for Rows<'_> {
 }
 
 impl<'a> Scan<'a> {
-    /// The same, with more said of each application and each filesystem.
+    /// Converts each application and each filesystem, for a caller that has more to say about them.
     pub fn with<App, Disk>(
         self,
         application: impl Fn(Application<'a>) -> App,

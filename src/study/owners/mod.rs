@@ -1,6 +1,7 @@
 //! Whose each directory is, in words for people: its application's name, submitter and driver.
 //!
-//! It comes after the verdicts, so it may use hints that would be too weak to delete by.
+//! [`Owners`] groups the entries by the best of the `hints` on each, which may come from their `pods`. It
+//! comes after the verdicts, so it may use hints that would be too weak to delete by.
 
 mod pods;
 
@@ -25,11 +26,11 @@ pub struct Owner {
     pub driver: Option<Driver>,
     /// The JVM that a stamp names, if that was this application's driver and is not known to run.
     pub former_driver: Option<Driver>,
-    /// Its driver, or else a live process that one of its directories belongs to.
+    /// The pid of its driver, or else of a live process that one of its directories belongs to.
     pub pid: Option<u32>,
     /// The account of its first directory, for when the submitter is not known.
     pub account: String,
-    /// Those that its directories belong to.
+    /// The pods that its directories belong to.
     pub pods: BTreeSet<Arc<Pod>>,
 }
 
@@ -48,11 +49,11 @@ pub struct Owners {
     pub all: Vec<Owner>,
     /// For each entry, its owner's position in `all`.
     pub positions: Vec<usize>,
-    /// For each entry.
+    /// For each entry, its pod.
     pods: Vec<Option<Arc<Pod>>>,
 }
 
-/// The most telling thing that is known about a directory.
+/// What entries are grouped into owners by: the most telling thing that is known about a directory.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Application(AppId),
@@ -66,6 +67,7 @@ enum Key {
 }
 
 impl Owner {
+    /// The submitter, or else the account.
     pub fn user(&self) -> &str {
         self.label.submitter.as_deref().unwrap_or(&self.account)
     }
@@ -77,7 +79,8 @@ impl Owner {
             || !self.pods.is_empty()
     }
 
-    /// One of its pods, and how many more there are. It is the one that is called `asked_for`, if any is.
+    /// Names one of its pods, and says how many more there are. It prefers the one that is called
+    /// `asked_for`.
     pub fn pods_in_words(&self, asked_for: Option<&str>) -> Option<String> {
         let asked_for = asked_for.and_then(|word| self.pods.iter().find(|pod| pod.is_called(word)));
         let first = asked_for.or(self.pods.first())?;
@@ -87,13 +90,15 @@ impl Owner {
         })
     }
 
-    /// It comes last, because a pod's name has lost the capitals and the punctuation.
+    /// Takes the application's name from its pods' names, if nothing else gave one. This is the last resort,
+    /// because a pod's name has lost the capitals and the punctuation.
     fn add_name_of_pods(&mut self) {
         let named = self.pods.iter().find_map(|pod| SparkPod::named(&pod.name));
         self.label
             .fill_from(&Label::new(named.map(|pod| pod.app_name), None));
     }
 
+    /// Its live driver, or else its former one.
     pub fn any_driver(&self) -> Option<&Driver> {
         self.driver.as_ref().or(self.former_driver.as_ref())
     }
@@ -105,7 +110,8 @@ impl Owner {
         Some(format!("driver pid {pid} {runs} {command}"))
     }
 
-    /// It comes after the logs, because a job's code can replace the name in its arguments.
+    /// Fills in the name, the submitter and the former driver from a stamp. Call it after the logs are read,
+    /// because a job's code can replace the name in its arguments.
     fn add_stamp(&mut self, stamp: &Stamp) {
         let job = &stamp.job;
         let label = Label::new(job.app_name.as_deref(), job.submitter.as_deref());
@@ -213,7 +219,8 @@ impl Owners {
         &self.all[self.positions[entry]]
     }
 
-    /// Of an entry and those nested in it. A Worker's root has no application, but all that it holds may have one.
+    /// The owner of an entry with those nested in it: the only application among them, or else the first
+    /// entry's owner. A Worker's own `spark-*` has no application, but all that it holds may have one.
     pub fn of_tree(&self, entries: Range<usize>) -> &Owner {
         let top = self.of(entries.start);
         let mut applications = self.positions[entries]
@@ -241,15 +248,16 @@ fn as_driver(jvm: &Jvm) -> Option<Driver> {
     })
 }
 
+/// What the live processes, the stamps and the pods say about which application a directory belongs to.
 struct Hints<'a> {
     facts: &'a Facts,
     host: &'a HostNames,
-    /// By its own pid, and by those of its helpers.
+    /// Each live JVM by its own pid, and by those of its helpers.
     by_pid: HashMap<u32, &'a Jvm>,
     /// The live JVMs of each application. Where an executor leads to a driver, that is among them.
     by_application: HashMap<&'a AppId, Vec<&'a Jvm>>,
     application_of_driver: HashMap<u32, &'a AppId>,
-    /// What names one of a JVM's directories names them all.
+    /// The application of each stamped JVM. What names one of a JVM's directories names them all.
     application_of_maker: HashMap<ProcessId, &'a AppId>,
     application_of_pods: HashMap<Family, &'a AppId>,
 }
@@ -281,8 +289,9 @@ impl<'a> Hints<'a> {
         hints
     }
 
-    /// A quiet driver says its id nowhere, but its executors name both that and its port. A JVM that
-    /// started after `executor_was_there` has only taken over the port.
+    /// Ties an application to the live JVM on this host that listens at its driver's address. A quiet driver
+    /// says its id nowhere, but its executors name both that and its port. A JVM that started after
+    /// `executor_was_there` has only taken over the port.
     fn tie_driver(
         &mut self,
         app_id: &'a AppId,
@@ -305,7 +314,8 @@ impl<'a> Hints<'a> {
         origins.iter().map(|origin| &*origin.start)
     }
 
-    /// A stranger's JVM that has something in it open is not its maker.
+    /// The live driver that uses the entry, if it may be its maker. A stranger's JVM that only has something
+    /// in it open is not.
     fn driver_using(&self, entry: &Entry, judgement: &Judgement) -> Option<&'a Jvm> {
         let jvm = *self.by_pid.get(&judgement.pid?)?;
         let may_be_its_maker = match jobs_stamp(entry) {
@@ -356,7 +366,8 @@ impl<'a> Hints<'a> {
         }
     }
 
-    /// With what is on record under its id, the managers' word first.
+    /// Makes the owner for `key`, with the labels that are on record under its id. The managers' labels come
+    /// first.
     fn owner(&self, key: &Key, first: &Entry) -> Owner {
         let mut owner = Owner {
             account: first.user(user_name),
@@ -372,7 +383,8 @@ impl<'a> Hints<'a> {
         owner
     }
 
-    /// Arguments come last, because a job's code can replace the name in them.
+    /// Fills in the driver, the pid and any missing labels from the application's live JVMs. Their arguments
+    /// come last, because a job's code can replace the name in them.
     fn add_live_jvms(&self, owner: &mut Owner) {
         let members = owner
             .app_id

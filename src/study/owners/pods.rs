@@ -27,7 +27,8 @@ pub fn of_jvm<'a>(jvm: &Jvm, facts: &'a Facts) -> Option<&'a Arc<Pod>> {
     facts.pods.names.get(&jvm.container.as_ref()?.pod_uid)
 }
 
-/// The pod that made it, where that is known. A claim also holds what earlier pods have left.
+/// The pod of an entry: the one that made it if a stamp or a log says, or else the one whose volume it lies
+/// in, or whose JVM uses it. The maker comes first, because a claim also holds what earlier pods have left.
 pub fn of_entry(entry: &Entry, user: Option<&Jvm>, facts: &Facts) -> Option<Arc<Pod>> {
     let stamped = entry.stamp.as_ref().and_then(|stamp| stamp.job.pod.clone());
     let logged = || {
@@ -47,7 +48,8 @@ pub fn of_entry(entry: &Entry, user: Option<&Jvm>, facts: &Facts) -> Option<Arc<
     })
 }
 
-/// A dead executor's log does not say its application's id, but a live sibling or a stamp does.
+/// Pairs groups of pods with the ids of their applications. A dead executor's log does not give that id, but
+/// a live sibling or a stamp does.
 pub fn applications<'a>(
     jvms: &'a [Jvm],
     rows: impl Iterator<Item = (&'a Option<Arc<Pod>>, &'a Judgement)>,

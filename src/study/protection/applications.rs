@@ -11,13 +11,13 @@ pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 #[derive(Clone, Debug)]
 pub struct AppPattern {
     text: String,
-    /// `None` if the text is no valid pattern, and so stands only for itself.
+    /// The compiled pattern. `None` if the text is no valid pattern, and so stands only for itself.
     glob: Option<GlobMatcher>,
-    /// The end of an id will do, as for `--app`.
+    /// Whether the end of an id is enough to match, as it is for `--app`.
     takes_an_ids_end: bool,
 }
 
-/// Spark names a pod after its application, without capitals or punctuation.
+/// Spells `text` as Spark does when it names a pod after its application: without capitals or punctuation.
 fn as_in_a_pods_name(text: &str) -> String {
     let words = text.split(|letter: char| !letter.is_alphanumeric() && !"*?".contains(letter));
     Vec::from_iter(words.filter(|word| !word.is_empty()))
@@ -37,6 +37,7 @@ impl AppPattern {
         }
     }
 
+    /// The patterns that one `--keep-app` stands for: each part between commas, and also the whole text.
     /// `--app` takes commas, and a name may hold one, so both readings count.
     pub fn all_of_keep_app(text: &str) -> Vec<Self> {
         let mut readings = Vec::from_iter(
@@ -76,7 +77,7 @@ impl AppPattern {
             || owner.label.name.as_deref().is_some_and(is_its_name)
     }
 
-    /// The id or the name of `owner` that this may be a slip for.
+    /// The id or the name of `owner` that this pattern may be a typo for.
     pub fn near_label<'a>(&self, owner: &'a Owner) -> Option<&'a str> {
         let typed = Words::of(&self.text);
         let labels = [owner.app_id.as_deref(), owner.label.name.as_deref()];

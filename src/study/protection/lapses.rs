@@ -1,4 +1,5 @@
-//! An `--exclude` that protects nothing is most likely a slip, and what it was meant for would go.
+//! Finds an `--exclude` that protects nothing. That is most likely a typo, and what it was meant for would
+//! go.
 
 use super::applications::WILDCARDS;
 use super::near_misses::near_name;
@@ -28,7 +29,8 @@ pub fn lapse(
     })
 }
 
-/// `None` for a pattern that may well match nothing.
+/// What to write instead of a pattern that matches nothing. `None` for a wildcard, which may well match
+/// nothing.
 fn remedy(text: &str, inventory: &Inventory) -> Option<String> {
     if text.starts_with('~') || text.starts_with('$') {
         return Some("nothing expands ~ or a variable here, so write the whole path".into());

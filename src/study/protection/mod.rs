@@ -23,7 +23,8 @@ pub use lapses::lapse;
 pub use siblings::protect_siblings_of_excluded;
 
 impl Protection {
-    /// Says of each entry that is to be kept for its application's or its kind's sake why that is.
+    /// Returns the entries that a pattern keeps by their application, their kind or a near miss, each with
+    /// the reason.
     pub fn reasons(
         &self,
         exclude: &Exclude,
@@ -71,7 +72,8 @@ impl Protection {
     }
 }
 
-/// `patterns` each come with their flag.
+/// Says which pattern matches this owner, or might if more were known of it. `patterns` each come with their
+/// flag.
 fn why_owner_is_kept(patterns: &[(&str, &AppPattern)], owner: &Owner) -> Option<String> {
     if let Some((flag, app)) = patterns.iter().find(|(_, app)| app.matches(owner)) {
         return Some(format!("{flag} matches {}", app.text()));

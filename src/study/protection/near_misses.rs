@@ -9,9 +9,9 @@ use crate::study::owners::Owner;
 /// The patterns that match nothing.
 #[derive(Default)]
 pub struct NearMisses<'a> {
-    /// Those that may be an application's id or name, each with its flag.
+    /// The patterns that may be an application's id or name, each with its flag.
     applications: Vec<(&'static str, &'a AppPattern)>,
-    /// Those that may be a path, each with its last names.
+    /// The patterns that may be a path, each with its last names.
     paths: Vec<(&'a str, Vec<Words>)>,
 }
 

@@ -18,7 +18,7 @@ pub struct Protection {
 pub struct Exclusion {
     /// The pattern, read as an application's id or name.
     pub as_an_app: AppPattern,
-    /// The error says why it is not known where the pattern leads.
+    /// The paths that the pattern may stand for. The error says why it is not known where it leads.
     pub spellings: Result<Spellings, String>,
 }
 
@@ -48,7 +48,8 @@ impl Exclusion {
             || Kind::ALL.iter().any(|kind| self.is_the_name_of(*kind))
     }
 
-    /// Whether it matches an application that has a directory here, be that one which it has itself excluded.
+    /// Whether it matches an application that has a directory here, even if that is one which it has itself
+    /// excluded.
     pub fn matches_an_application(&self, inventory: &Inventory, owners: &Owners) -> bool {
         let names = inventory
             .excluded

@@ -1,8 +1,10 @@
-//! What a pattern that matches nothing may have been meant for. That is kept, since a slip must cost no data.
+//! Tells whether a name resembles a pattern that matches nothing. What it resembles is kept, since a typo
+//! must cost no data.
 
-/// Shorter words differ by one letter too easily.
+/// The fewest bytes in a pattern that is tested for a typo. Shorter words differ by one letter too easily.
 const SHORTEST_TYPO: usize = 4;
-/// No name is longer, and comparing takes the square of the length.
+/// The most words in a pattern, and the most bytes that are tested for a typo. No name is longer, and
+/// comparing takes the square of the length.
 const LONGEST: usize = 255;
 
 /// Text without its case, its punctuation, its wildcards and the zeros that pad its numbers.
@@ -37,7 +39,8 @@ impl Words {
         !part.0.is_empty() && self.0.windows(part.0.len()).any(|run| run == part.0)
     }
 
-    /// Two names that differ only in a number are two things, and no typo.
+    /// Whether the two are at most one edit apart. Two names that differ only in a number are two things, and
+    /// no typo.
     fn is_a_typo_of(&self, other: &Self) -> bool {
         let (own, others) = (self.0.concat(), other.0.concat());
         let letters = |text: &str| text.replace(|letter: char| letter.is_ascii_digit(), "");
@@ -47,11 +50,13 @@ impl Words {
             && strsim::osa_distance(&own, &others) <= 1
     }
 
+    /// Whether this pattern's words occur in `name`, or are a typo of it.
     pub fn may_mean_the_folder(&self, name: &Self) -> bool {
         name.contains(self) || self.is_a_typo_of(name)
     }
 
-    /// A pattern may also hold more than an application's name, such as a second one.
+    /// Like [`Self::may_mean_the_folder`], but the pattern may also hold more than the name, such as a second
+    /// one.
     pub fn may_mean_the_application(&self, name: &Self) -> bool {
         self.may_mean_the_folder(name) || self.contains(name)
     }

@@ -22,7 +22,8 @@ fn block_dir_name(path: &Path) -> Option<DirName> {
         .then(|| name.into())
 }
 
-/// A log, a database or a stamp says which directories are one executor's.
+/// Protects each entry that belongs to the same executor as an excluded directory. A log, a database or a
+/// stamp says which directories are one executor's.
 pub fn protect_siblings_of_excluded(
     inventory: &mut Inventory,
     records: &Records,
@@ -39,7 +40,7 @@ pub fn protect_siblings_of_excluded(
     if !has_stamps && !inventory.entries.iter().any(has_siblings) {
         return;
     }
-    // The name of a block directory is known without a look, and its stamp is not.
+    // An excluded block directory is listed only for its stamp, since its name is known from its path.
     let mut to_search = inventory.excluded.clone();
     to_search.retain(|path| has_stamps || block_dir_name(path).is_none());
     let hidden = Inventory::list_guesses(&to_search, &Exclude::default(), supervisor);

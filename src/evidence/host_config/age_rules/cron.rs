@@ -20,12 +20,13 @@ const TABLES: [&str; 3] = [
 /// Debian's job turns this variable into `--protect` options, in a loop between backquotes.
 const MORE_TO_PROTECT: &str = "TMPREAPER_PROTECT_EXTRA";
 
-/// Cron passes over what a package manager or an editor has left.
+/// Whether cron passes over this file, as something that a package manager or an editor has left.
 fn is_backup(name: &[u8]) -> bool {
     let name = String::from_utf8_lossy(name);
     name.starts_with('.') || name.ends_with('~') || name.contains(".dpkg-") || name.contains(".rpm")
 }
 
+/// Returns the rules of all cron jobs. Adds to `unresolved` each command whose folders are not all known.
 pub fn rules(host: &dyn Host, unresolved: &mut Vec<Line>) -> Vec<AgeRule> {
     let jobs = DIRS.iter().flat_map(|dir| {
         host.children(dir.as_ref(), |name, _| !is_backup(name))
@@ -60,7 +61,7 @@ struct Cleaning<'a> {
 }
 
 impl<'a> Cleaning<'a> {
-    /// `None` if it runs neither program, or only to test.
+    /// Reads a call of tmpwatch or tmpreaper. `None` if it runs neither program, or only to test.
     fn of(invocation: &'a Invocation, script: &Script) -> Option<Self> {
         let mut words = invocation.words.iter().map(Result::as_deref);
         // In a crontab the time and the user come first, and anywhere `nice` may.

@@ -1,4 +1,7 @@
 //! The host's other cleaners, which delete by age and so delete live scratch.
+//!
+//! `tmpfiles` and `cron` read their configuration, and each line or command that cleans a folder becomes an
+//! [`AgeRule`].
 
 mod cron;
 mod rule;

@@ -19,7 +19,7 @@ pub enum Cleaner {
 pub struct AgeRule {
     pub cleaner: Cleaner,
     pub file: PathBuf,
-    /// As the rule spells it.
+    /// The folder that it cleans, as the rule spells it.
     pub top: PathBuf,
     /// Everything below a match is cleaned.
     cleaned: GlobSet,
@@ -41,12 +41,14 @@ pub fn literally(path: &Path) -> OsString {
     OsString::from_vec(pattern)
 }
 
-/// For a cleaner that matches with `fnmatch`, to which a brace is just a character.
+/// Escapes the braces in `pattern`, for a cleaner that matches with `fnmatch`, to which a brace is just a
+/// character.
 pub fn without_alternatives(pattern: &str) -> String {
     let unescaped = pattern.replace("\\{", "{").replace("\\}", "}");
     unescaped.replace('{', "\\{").replace('}', "\\}")
 }
 
+/// Compiles patterns in which a wildcard never matches a slash. One that is not valid is left out.
 pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> GlobSet {
     let mut globs = Vec::new();
     for pattern in patterns {
@@ -67,7 +69,7 @@ pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> GlobSet {
 }
 
 impl AgeRule {
-    /// `pattern` is `top` as a glob.
+    /// Makes the rule in `file` that cleans `top`. `pattern` is `top` as a glob.
     pub fn new(
         host: &dyn Host,
         cleaner: Cleaner,
@@ -131,6 +133,7 @@ impl AgeRule {
         self.cleaner == Cleaner::Tmpfiles && (names(dir) || names(&dir.join("00")))
     }
 
+    /// The sentence that says where the text from [`Self::exclusion`] belongs.
     pub fn where_to_add(&self) -> String {
         match self.cleaner {
             Cleaner::Tmpfiles => "Add to /etc/tmpfiles.d/spark.conf:".into(),
@@ -151,8 +154,8 @@ impl AgeRule {
     }
 }
 
-/// Releases of systemd differ on C escapes in a path, so what cannot be written is matched by a wildcard.
-/// The line is also kept harmless in a here-document.
+/// Writes `pattern` as the path of a tmpfiles line. Releases of systemd differ on C escapes in a path, so
+/// what cannot be written is matched by a wildcard. The line is also kept harmless in a here-document.
 fn tmpfiles_field(pattern: &Path) -> String {
     let (text, mut field) = (pattern.to_string_lossy(), String::new());
     for c in text.chars() {

@@ -5,7 +5,7 @@ use crate::host::Host;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-/// A file in a later one hides that of the same name in an earlier one.
+/// The folders of the config files. A file in a later one hides that of the same name in an earlier one.
 const DIRS: [&str; 5] = [
     "/lib/tmpfiles.d",
     "/usr/lib/tmpfiles.d",
@@ -26,20 +26,21 @@ const SPECIFIERS: [(&str, &str); 7] = [
 
 const MAKES_A_DIRECTORY: &str = "dDvqQ";
 const TAKES_A_GLOB: &str = "wexXrRzZtThHaA";
-/// Any number of these may share a path with another line.
+/// The types of line that only adjust a path. Any number of these may share a path with another line.
 const ONLY_ADJUSTS: &str = "zZtThHaA";
 
 struct Item {
     file: PathBuf,
     kind: char,
     path: String,
-    /// `None` if it gives no age, and `false` if that age is never reached.
+    /// Whether it has an age that can be reached. `None` if it gives no age, and `false` for `infinity`.
     expires: Option<bool>,
     /// Its mode, owner, group and age.
     settings: Vec<String>,
 }
 
-/// systemd drops such a line. It knows no comment after a field, and reads that as the next field.
+/// Whether systemd drops this line, for a bad mode or a comment after a field. It knows no such comment, and
+/// reads that as the next field.
 fn is_malformed(line: &str, fields: &[String]) -> bool {
     let ends_in_a_comment =
         fields.len() < 6 && shlex::Shlex::new(&line.replace('#', "_")).count() > fields.len();
@@ -91,7 +92,8 @@ impl Item {
         literally(self.path.as_ref()).to_string_lossy().into()
     }
 
-    /// An `X` line keeps only the directory itself. With no age, it takes that of the line above it.
+    /// Whether this line deletes old files. An `X` line keeps only the directory itself, and with no age it
+    /// takes that of the nearest directory above.
     fn cleans(&self, all: &[Item]) -> bool {
         let inherited = || {
             let above = all.iter().filter(|item| {

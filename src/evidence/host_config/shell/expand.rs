@@ -1,8 +1,9 @@
-//! What a word comes to, where that takes only variables.
+//! Expands a word of a script, where that takes only variables and quotes.
 
 use super::split::unit_length;
 
-/// A variable that is built from itself doubles with each line.
+/// The most bytes in a value. There must be a limit, since a variable that is built from itself can double
+/// with each line.
 const LONGEST_VALUE: usize = 16 << 10;
 const DEEPEST_DEFAULT: usize = 16;
 
@@ -10,13 +11,14 @@ pub enum Variable<'a> {
     Is(&'a str),
     /// The script does not set it. Whoever runs the script may.
     NotSet,
-    /// The script sets it to something that takes a shell.
+    /// The script sets it to something that only a real shell could work out.
     Unresolved,
 }
 
 pub struct Expander<'a> {
     pub variable: &'a dyn Fn(&str) -> Variable<'a>,
-    /// Cron passes on next to no variables, so there one that is not set is empty.
+    /// Whether a variable that is not set counts as empty. It does under cron, which passes on next to no
+    /// variables.
     pub has_bare_environment: bool,
 }
 
@@ -36,13 +38,13 @@ fn name_length(text: &str) -> usize {
 }
 
 impl Expander<'_> {
-    /// As on the right of an assignment. `None` if it takes a shell.
+    /// Expands `word` as on the right of an assignment. `None` if only a real shell could.
     pub fn text(&self, word: &str) -> Option<String> {
         let pieces = self.pieces(word, false, 0)?;
         Some(pieces.into_iter().map(|(text, _)| text).collect())
     }
 
-    /// As an argument, which an unquoted variable can turn into none or several.
+    /// Expands `word` as an argument, which an unquoted variable can turn into none or several.
     pub fn fields(&self, word: &str) -> Option<Vec<String>> {
         let mut fields: Vec<Option<String>> = vec![None];
         for (text, is_split) in self.pieces(word, false, 0)? {
@@ -105,7 +107,7 @@ impl Expander<'_> {
         }
     }
 
-    /// `NAME`, `NAME:-default`, `NAME-default`, or the same with `=`.
+    /// Expands `NAME`, `NAME:-default`, `NAME-default`, or the same with `=`.
     fn parameter(&self, text: &str, is_quoted: bool, depth: usize) -> Option<Vec<Piece>> {
         let (name, operation) = text.split_at(name_length(text));
         let replaces_empty = operation.starts_with(':');

@@ -1,7 +1,8 @@
 //! Reads a shell script without running it: `spark-env.sh`, or a cron job.
 //!
-//! It follows variables, defaults, `.`, `exit`, and the tests of `[` on strings and files. What else
-//! decides whether a command runs is taken as "it may".
+//! It follows variables, defaults, `.`, `exit`, and the tests of `[` on strings and files. What else decides
+//! whether a command runs is taken as "it may". `split` cuts the text into commands, `expand` works out their
+//! words, and `reader` follows them to fill in a [`Script`].
 
 mod expand;
 mod split;
@@ -13,9 +14,9 @@ use split::{Command, Joint};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-/// Files that one script may read in, itself included.
+/// The most files that one script may read in, itself included.
 const MOST_FILES: usize = 16;
-/// Of one variable, set on branches that cannot be told apart.
+/// The most values that are kept for one variable, when it is set on branches that cannot be told apart.
 const MOST_VALUES: usize = 16;
 
 /// Who starts a script, which says what it inherits.
@@ -31,9 +32,10 @@ pub struct Line {
     pub number: usize,
 }
 
+/// One value that a variable may have, and the line that sets it.
 #[derive(Debug)]
 pub struct Value {
-    /// `None` if it takes a shell.
+    /// The value. `None` if only a real shell could work it out.
     pub text: Option<String>,
     pub line: Line,
 }
@@ -41,21 +43,22 @@ pub struct Value {
 /// A command that may run.
 #[derive(Debug)]
 pub struct Invocation {
-    /// An error is a word that takes a shell, as it was written.
+    /// Its expanded words. An error holds, as it was written, a word that only a real shell could expand.
     pub words: Vec<Result<String, String>>,
     pub line: Line,
 }
 
+/// What a script may do: the values of its variables, and the commands that it runs.
 #[derive(Default)]
 pub struct Script {
     variables: HashMap<String, Vec<Value>>,
-    /// Kept only for a cron job.
+    /// The commands that may run. They are kept only for a cron job.
     pub invocations: Vec<Invocation>,
-    /// Where it reads in a file that we could not.
+    /// The lines that read in a file which we could not read.
     pub unread: Vec<Line>,
 }
 
-/// In this order, so that the lesser of two is both, and the greater is either.
+/// Whether something holds. The variants are in this order so that `min` is "and" and `max` is "or".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Truth {
     No,
@@ -91,7 +94,7 @@ struct Block {
 struct Reader<'a> {
     host: &'a dyn Host,
     starter: Starter,
-    /// Ours, for the variables that say where Spark and Hadoop are.
+    /// Our own values of the variables that say where Spark and Hadoop are.
     inherited: HashMap<&'static str, String>,
     script: Script,
     blocks: Vec<Block>,
@@ -99,7 +102,7 @@ struct Reader<'a> {
     status: Truth,
     files: usize,
     has_exited: bool,
-    /// The next brace opens a function's body.
+    /// Whether the next brace opens a function's body.
     is_defining: bool,
 }
 
@@ -188,7 +191,7 @@ impl Reader<'_> {
         };
     }
 
-    /// Returns whether `word` is one of the shell's own, which open and close blocks.
+    /// Opens or closes a block if `word` is one of the shell's keywords. Returns whether it is.
     fn keyword(&mut self, word: &str, rest: &[&str], is_reached: Truth, line: &Line) -> bool {
         let runs = self.block_runs().min(is_reached);
         let mut open = |runs| {
@@ -253,6 +256,7 @@ impl Reader<'_> {
         });
     }
 
+    /// Marks these variables as set to something that only a real shell could work out.
     fn lose_track_of<'w>(
         &mut self,
         names: impl IntoIterator<Item = &'w str>,
@@ -264,7 +268,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Returns whether `word` is `NAME=value` or `NAME+=value`.
+    /// Carries out `word` if it is `NAME=value` or `NAME+=value`. Returns whether it is.
     fn assignment(&mut self, word: &str, runs: Truth, line: &Line) -> bool {
         let Some((name, value)) = word.split_once('=') else {
             return false;
@@ -280,7 +284,7 @@ impl Reader<'_> {
         is_name(name)
     }
 
-    /// Returns whether it succeeds.
+    /// Follows one command that is not a keyword. Returns whether it succeeds.
     fn simple_command(&mut self, mut words: &[&str], runs: Truth, line: Line) -> Truth {
         while let [first, rest @ ..] = words
             && self.assignment(first, runs, &line)

@@ -1,5 +1,6 @@
 //! Splits a shell script into simple commands, and those into words that are still as they were written.
 
+/// How a command is joined to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Joint {
     /// It starts a line, or follows `;`, `&`, `|` or a parenthesis.
@@ -10,13 +11,13 @@ pub enum Joint {
 
 #[derive(Debug)]
 pub struct Command<'a> {
-    /// From 1.
+    /// The number of its first line, counted from 1.
     pub line: usize,
     /// How it is joined to the command before it.
     pub joint: Joint,
-    /// Without redirections.
+    /// Its words, without redirections.
     pub words: Vec<&'a str>,
-    /// It is `name()`, so what follows runs only when it is called.
+    /// Whether it is `name()`, so that what follows runs only when it is called.
     pub opens_a_function: bool,
 }
 
@@ -109,7 +110,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Takes at least one character.
+    /// Consumes the next word, operator, blank or comment. It always takes at least one character.
     fn step(&mut self) {
         match self.rest.as_bytes() {
             [b' ' | b'\t', ..] => drop(self.take(1)),
