@@ -334,14 +334,18 @@ impl<'a> Asserter<'a> {
 
     fn logged(&mut self, creations: &[Creation]) {
         let names: HashSet<_> = creations.iter().map(Creation::name).collect();
-        let silent = self
+        let unannounced = self
             .scratch()
             .filter(|(entry, _)| entry.kind.holds_blocks() && !names.contains(entry.name()));
-        let silent = silent.map(|(entry, _)| unlogged(&entry.path));
+        let unannounced = unannounced.map(|(entry, _)| unlogged(&entry.path));
         let gone = creations
             .iter()
             .filter_map(|made| missing(made, self.study));
-        self.conclude(Rule::Logged, CREATION_LINE, silent.chain(gone).collect());
+        self.conclude(
+            Rule::Logged,
+            CREATION_LINE,
+            unannounced.chain(gone).collect(),
+        );
     }
 
     fn under(&mut self, dirs: &[PathBuf], creations: &[Creation]) {
@@ -365,10 +369,10 @@ impl<'a> Asserter<'a> {
             .problems
             .first()
             .map(|problem| format!("{}: {}", problem.path.display(), problem.message));
-        let silence =
+        let none_announced =
             "no log announces any directory; log at INFO, and pass the log with --log".to_owned();
         let doubt = unread
-            .or(creations.is_empty().then_some(silence))
+            .or(creations.is_empty().then_some(none_announced))
             .filter(|_| violations.is_empty());
         violations
             .extend(doubt.map(|why| Violation::undecided(Rule::Under, &self.top, why, expected)));

@@ -38,10 +38,10 @@ impl<'a> BlockDir<'a> {
     pub fn read(entry: &'a Entry, held: &[FileId], pulse: &Pulse) -> Self {
         let walked = watched(&entry.path, Links::Refuse, || {
             let dir = Dir::reopen(&entry.path, entry.id)?;
-            Ok(walk(&Lister { held }, dir, &entry.path, &None, pulse))
+            Ok(walk(&BlockLister { held }, dir, &entry.path, &None, pulse))
         });
         let mut found = walked.unwrap_or_else(|error| {
-            let mut found = Found::default();
+            let mut found = ListedBlocks::default();
             found.failed(entry.path.clone(), error);
             found
         });
@@ -73,13 +73,13 @@ impl<'a> BlockDir<'a> {
 }
 
 #[derive(Default)]
-struct Found {
+struct ListedBlocks {
     files: Vec<BlockFile>,
     oldest: Option<Time>,
     problems: Vec<Problem>,
 }
 
-impl Found {
+impl ListedBlocks {
     fn failed(&mut self, path: PathBuf, error: io::Error) {
         if !matches!(
             Errno::from_io_error(&error),
@@ -90,16 +90,16 @@ impl Found {
     }
 }
 
-struct Lister<'a> {
+struct BlockLister<'a> {
     held: &'a [FileId],
 }
 
-impl Visitor for Lister<'_> {
+impl Visitor for BlockLister<'_> {
     /// The number of the sub-directory.
     type Context = Option<u32>;
-    type Sum = Found;
+    type Sum = ListedBlocks;
 
-    fn entry(&self, at: &At<Option<u32>>, item: Item, found: &mut Found) -> bool {
+    fn entry(&self, at: &At<Option<u32>>, item: Item, found: &mut ListedBlocks) -> bool {
         let bytes = item.name.to_bytes();
         if item.is_dir {
             return at.trail.depth == 0 && sub_dir_number(bytes).is_some();
@@ -137,20 +137,26 @@ impl Visitor for Lister<'_> {
         _: &At<Option<u32>>,
         item: Item,
         _: &Dir,
-        _: &mut Found,
+        _: &mut ListedBlocks,
     ) -> Option<Option<u32>> {
         Some(sub_dir_number(item.name.to_bytes()))
     }
 
-    fn refused(&self, at: &At<Option<u32>>, item: Item, error: io::Error, found: &mut Found) {
+    fn refused(
+        &self,
+        at: &At<Option<u32>>,
+        item: Item,
+        error: io::Error,
+        found: &mut ListedBlocks,
+    ) {
         found.failed(at.trail.join(item.name), error);
     }
 
-    fn unreadable(&self, trail: &Trail, error: io::Error, found: &mut Found) {
+    fn unreadable(&self, trail: &Trail, error: io::Error, found: &mut ListedBlocks) {
         found.failed(trail.path(), error);
     }
 
-    fn merge(&self, found: &mut Found, mut other: Found) {
+    fn merge(&self, found: &mut ListedBlocks, mut other: ListedBlocks) {
         found.files.append(&mut other.files);
         found.oldest = found.oldest.into_iter().chain(other.oldest).min();
         found.problems.append(&mut other.problems);

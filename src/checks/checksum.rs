@@ -1,6 +1,6 @@
 //! `--deep`: every partition against the checksum that Spark wrote for it.
 
-use super::executor::Executor;
+use super::executor::ExecutorDirs;
 use super::map_outputs::MapOutput;
 use super::outcome::{Checked, Rule, Violation};
 use super::shuffle_index::{Damage, read_index, read_longs};
@@ -55,7 +55,7 @@ impl Checksum {
 }
 
 /// Compares each map output that has a checksum file with that file.
-pub fn verify(executor: &Executor, outputs: &[MapOutput], pulse: &Pulse) -> Checked {
+pub fn verify(executor: &ExecutorDirs, outputs: &[MapOutput], pulse: &Pulse) -> Checked {
     let verified = outputs.par_iter().with_max_len(1).map(|output| {
         let prefix = format!("{}.checksum", output.stem);
         let (dir, sums) = executor

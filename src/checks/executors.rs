@@ -1,10 +1,10 @@
 //! Groups block directories by executor, and checks where each group's blocks lie.
 
 use super::blocks::{BlockDir, BlockFile};
-use super::executor::Executor;
+use super::executor::ExecutorDirs;
 use super::outcome::{Checked, Rule, Violation};
 use super::selection::Selection;
-use super::shape::{Declared, MOST_DISKS, SAMPLE, Shape, best_shapes};
+use super::shape::{DeclaredShape, MOST_DISKS, SAMPLE, Shape, best_shapes};
 use super::{checksum, map_outputs};
 use crate::fs::Pulse;
 use crate::inventory::{Inventory, Walker};
@@ -30,17 +30,17 @@ const NEXT_BORN: usize = 3;
 const MOST_TRIES: usize = 8;
 
 /// The names of an executor's directories in their order, and its count of sub-directories.
-type Record = (Vec<DirName>, Option<u32>);
+type RecordedDirs = (Vec<DirName>, Option<u32>);
 
 /// The block directories to check, with all that it takes to check them on another thread.
-pub struct Listing {
+pub struct BlockDirListing {
     inventory: Arc<Inventory>,
     walker: Arc<Walker>,
     /// Each block directory's index, and what a database or log says of it.
-    dirs: Vec<(usize, Option<Record>)>,
+    dirs: Vec<(usize, Option<RecordedDirs>)>,
 }
 
-fn record(facts: &Facts, entry: &Entry) -> Option<Record> {
+fn record(facts: &Facts, entry: &Entry) -> Option<RecordedDirs> {
     let registered = facts
         .records
         .registrations_of(entry.name())
@@ -56,7 +56,7 @@ fn record(facts: &Facts, entry: &Entry) -> Option<Record> {
     })
 }
 
-impl Listing {
+impl BlockDirListing {
     pub fn of(selection: &Selection) -> Self {
         let study = selection.study;
         let with_blocks = selection
@@ -77,7 +77,7 @@ impl Listing {
             BlockDir::read(&self.inventory.entries[*index], &self.walker.held, pulse)
         };
         let dirs: Vec<_> = self.dirs.par_iter().map(read).collect();
-        let (mut recorded, mut loose) = (BTreeMap::<&Record, Vec<_>>::new(), Vec::new());
+        let (mut recorded, mut loose) = (BTreeMap::<&RecordedDirs, Vec<_>>::new(), Vec::new());
         for (dir, (_, record)) in dirs.iter().zip(&self.dirs) {
             let group = record
                 .as_ref()
@@ -94,7 +94,7 @@ impl Listing {
         }
         let mut executors: Vec<_> = recorded
             .into_par_iter()
-            .map(|(record, dirs)| Executor::recorded(dirs, record))
+            .map(|(record, dirs)| ExecutorDirs::recorded(dirs, record))
             .collect();
         executors.extend(infer_groups(&loose, pulse));
         let mut checked = Checked::default();
@@ -118,8 +118,8 @@ impl Listing {
     }
 }
 
-impl<'a> Executor<'a> {
-    fn new(dirs: Vec<&'a BlockDir<'a>>, declared: Option<&Declared>) -> Self {
+impl<'a> ExecutorDirs<'a> {
+    fn new(dirs: Vec<&'a BlockDir<'a>>, declared: Option<&DeclaredShape>) -> Self {
         let sample = |dir: &&BlockDir| {
             let spread = dir
                 .files
@@ -135,14 +135,14 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn recorded(dirs: Vec<&'a BlockDir<'a>>, (names, sub_dirs): &Record) -> Self {
+    fn recorded(dirs: Vec<&'a BlockDir<'a>>, (names, sub_dirs): &RecordedDirs) -> Self {
         let disk_of = |dir: &&BlockDir| {
             names
                 .iter()
                 .position(|name| &**name == dir.entry.name())
                 .map(|disk| disk as u32)
         };
-        let declared = Declared {
+        let declared = DeclaredShape {
             disks: names.len() as u32,
             sub_dirs: *sub_dirs,
             order: dirs.iter().map(disk_of).collect(),
@@ -248,16 +248,16 @@ impl<'a> Executor<'a> {
 
 /// Guesses the executors of directories that no log or database names. Two belong together if one has the
 /// index of the other's data, or if they were born together, and joining them brings few new violations.
-fn infer_groups<'a>(dirs: &[&'a BlockDir<'a>], pulse: &Pulse) -> Vec<Executor<'a>> {
+fn infer_groups<'a>(dirs: &[&'a BlockDir<'a>], pulse: &Pulse) -> Vec<ExecutorDirs<'a>> {
     let alone = |dir: &&'a BlockDir<'a>| {
-        let executor = Executor::new(vec![*dir], None);
+        let executor = ExecutorDirs::new(vec![*dir], None);
         Some((executor.examine().0.violations.len(), executor))
     };
     let mut groups: Vec<_> = dirs.par_iter().map(alone).collect();
     let mut group_of: Vec<_> = (0..dirs.len()).collect();
     let mut members: Vec<_> = (0..dirs.len()).map(|dir| vec![dir]).collect();
     let mut failures = vec![0; dirs.len()];
-    for (one, other, allowance) in clues(dirs) {
+    for (one, other, allowance) in candidate_pairs(dirs) {
         pulse.beat(0);
         if pulse.stopped() {
             break;
@@ -266,7 +266,7 @@ fn infer_groups<'a>(dirs: &[&'a BlockDir<'a>], pulse: &Pulse) -> Vec<Executor<'a
             continue;
         }
         let (a, b) = (group_of[one], group_of[other]);
-        let (Some((alarms_a, first)), Some((alarms_b, second)), false) =
+        let (Some((violations_a, first)), Some((violations_b, second)), false) =
             (&groups[a], &groups[b], a == b)
         else {
             continue;
@@ -274,10 +274,10 @@ fn infer_groups<'a>(dirs: &[&'a BlockDir<'a>], pulse: &Pulse) -> Vec<Executor<'a
         if !first.could_join(second) {
             continue;
         }
-        let joined = Executor::new([&first.dirs[..], &second.dirs[..]].concat(), None);
-        let alarms = joined.examine().0.violations.len();
-        if alarms <= alarms_a + alarms_b + allowance {
-            (groups[a], groups[b]) = (Some((alarms, joined)), None);
+        let joined = ExecutorDirs::new([&first.dirs[..], &second.dirs[..]].concat(), None);
+        let violations = joined.examine().0.violations.len();
+        if violations <= violations_a + violations_b + allowance {
+            (groups[a], groups[b]) = (Some((violations, joined)), None);
             let moved = std::mem::take(&mut members[b]);
             moved.iter().for_each(|dir| group_of[*dir] = a);
             members[a].extend(moved);
@@ -302,7 +302,7 @@ fn could_be_siblings(a: &Entry, b: &Entry) -> bool {
 }
 
 /// Pairs of directories, likeliest first, each with how many new violations joining them may bring.
-fn clues(dirs: &[&BlockDir]) -> Vec<(usize, usize, usize)> {
+fn candidate_pairs(dirs: &[&BlockDir]) -> Vec<(usize, usize, usize)> {
     let mut indexes: HashMap<(&str, u64), Vec<usize>> = HashMap::new();
     for (position, dir) in dirs.iter().enumerate() {
         for (stem, end) in dir

@@ -1,6 +1,6 @@
 //! The checks that follow from Spark's own rules, and so are always made.
 
-use super::executors::Listing;
+use super::executors::BlockDirListing;
 use super::outcome::{Checked, Rule, Violation};
 use super::selection::Selection;
 use crate::host::Host;
@@ -24,7 +24,7 @@ pub fn rules(deep: bool) -> Vec<Rule> {
 pub fn examine(selection: &Selection, deep: bool) -> Checked {
     let (round, roots) = (&selection.study.round, &selection.study.inventory.roots);
     let supervisor = &round.supervisor;
-    let listing = Listing::of(selection);
+    let listing = BlockDirListing::of(selection);
     let examined = supervisor.run_one_in_pool(move |pulse| listing.examine(deep, pulse));
     let mut checked = examined
         .filter(|_| !supervisor.is_over())

@@ -1,6 +1,6 @@
 //! Pairs each shuffle index with its data file, and checks that the two agree.
 
-use super::executor::Executor;
+use super::executor::ExecutorDirs;
 use super::outcome::{Checked, Rule, Violation};
 use super::shuffle_index::read_index;
 use crate::model::Problem;
@@ -16,7 +16,7 @@ pub struct MapOutput {
 }
 
 /// Returns the executor's sound map outputs, and adds what is wrong with the others to `checked`.
-pub fn pair_up(executor: &Executor, checked: &mut Checked) -> Vec<MapOutput> {
+pub fn pair_up(executor: &ExecutorDirs, checked: &mut Checked) -> Vec<MapOutput> {
     let (mut outputs, mut out_of_view) = (Vec::new(), 0);
     for (dir, file) in executor
         .starting_with("shuffle_")

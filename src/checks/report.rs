@@ -1,6 +1,6 @@
 //! Violations as text and JSON.
 
-use super::outcome::{Checked, Rule};
+use super::outcome::{Checked, Rule, Violation};
 use crate::model::{PathText, printable, size_text};
 use crate::output::json::Message;
 use crate::output::style::TextStyle;
@@ -14,15 +14,15 @@ use std::io::{self, Write};
 pub struct Check<'a> {
     /// The rules that were checked.
     rules: &'a [Rule],
-    violations: Vec<Violation<'a>>,
+    violations: Vec<ViolationRow<'a>>,
     /// What could not be checked, and is no failure.
     notes: Vec<Message>,
-    totals: Totals,
+    totals: CheckTotals,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Violation<'a> {
+struct ViolationRow<'a> {
     rule: Rule,
     #[serde(flatten)]
     path: PathText,
@@ -33,7 +33,7 @@ struct Violation<'a> {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Totals {
+struct CheckTotals {
     violations: usize,
     /// How many scratch directories were checked. With 0, there was nothing to check.
     directories: u64,
@@ -44,7 +44,7 @@ struct Totals {
 
 impl<'a> From<&'a Checked> for Check<'a> {
     fn from(checked: &'a Checked) -> Self {
-        let violations = checked.violations.iter().map(|violation| Violation {
+        let violations = checked.violations.iter().map(|violation| ViolationRow {
             rule: violation.rule,
             path: violation.path.as_path().into(),
             message: &violation.message,
@@ -55,7 +55,7 @@ impl<'a> From<&'a Checked> for Check<'a> {
             rules: &checked.rules,
             violations: violations.collect(),
             notes: checked.notes.iter().map(Into::into).collect(),
-            totals: Totals {
+            totals: CheckTotals {
                 violations: checked.violations.len(),
                 directories: checked.directories,
                 blocks: checked.blocks,
@@ -66,7 +66,7 @@ impl<'a> From<&'a Checked> for Check<'a> {
 }
 
 /// A violation's message, with what was expected and what was found.
-pub fn details(violation: &super::outcome::Violation) -> String {
+pub fn details(violation: &Violation) -> String {
     printable(format!(
         "{}: expected {}, found {}",
         violation.message, violation.expected, violation.actual

@@ -11,7 +11,7 @@ const DEFAULT_SUB_DIRS: u32 = 64;
 pub const SAMPLE: usize = 96;
 
 /// A block's hash and the sub-directory that it was found in.
-pub type Sighting = (Placement, u32);
+pub type FoundBlock = (Placement, u32);
 
 /// One way in which an executor may be configured, which fixes where each of its blocks belongs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub struct Shape {
 
 /// What a log or a database says of an executor.
 #[derive(Clone, Debug)]
-pub struct Declared {
+pub struct DeclaredShape {
     pub disks: u32,
     pub sub_dirs: Option<u32>,
     pub order: Vec<Option<u32>>,
@@ -32,7 +32,7 @@ pub struct Declared {
 
 impl Shape {
     /// Whether a block that was found in directory `dir` is where this shape puts it.
-    pub fn explains(&self, dir: usize, (placement, sub_dir): Sighting) -> bool {
+    pub fn explains(&self, dir: usize, (placement, sub_dir): FoundBlock) -> bool {
         self.order[dir] == Some(placement.disk(self.disks))
             && placement.sub_dir(self.disks, self.sub_dirs) == sub_dir
     }
@@ -43,8 +43,8 @@ impl Shape {
             || self.order.contains(&Some(placement.disk(self.disks)))
     }
 
-    fn score(&self, dirs: &[Vec<Sighting>]) -> usize {
-        let explained = |(dir, blocks): (usize, &Vec<Sighting>)| {
+    fn score(&self, dirs: &[Vec<FoundBlock>]) -> usize {
+        let explained = |(dir, blocks): (usize, &Vec<FoundBlock>)| {
             blocks
                 .iter()
                 .filter(|block| self.explains(dir, **block))
@@ -55,7 +55,7 @@ impl Shape {
 }
 
 /// Every shape that explains the most blocks, likeliest first. Never empty.
-pub fn best_shapes(dirs: &[Vec<Sighting>], declared: Option<&Declared>) -> Vec<Shape> {
+pub fn best_shapes(dirs: &[Vec<FoundBlock>], declared: Option<&DeclaredShape>) -> Vec<Shape> {
     let blocks: usize = dirs.iter().map(Vec::len).sum();
     if let Some(declared) = declared {
         let choices = declared.sub_dirs.map_or_else(
@@ -93,7 +93,7 @@ pub fn best_shapes(dirs: &[Vec<Sighting>], declared: Option<&Declared>) -> Vec<S
 
 fn keep_best(
     shapes: impl Iterator<Item = Shape>,
-    dirs: &[Vec<Sighting>],
+    dirs: &[Vec<FoundBlock>],
     blocks: usize,
 ) -> Vec<Shape> {
     let scored: Vec<_> = shapes.map(|shape| (shape.score(dirs), shape)).collect();
@@ -118,7 +118,7 @@ fn keep_best(
 }
 
 /// Gives each directory the disk that most of its blocks hash to, and counts those blocks.
-fn likeliest_order(dirs: &[Vec<Sighting>], disks: u32) -> (Vec<Option<u32>>, usize) {
+fn likeliest_order(dirs: &[Vec<FoundBlock>], disks: u32) -> (Vec<Option<u32>>, usize) {
     let mut votes: HashMap<(usize, u32), usize> = HashMap::new();
     for (dir, blocks) in dirs.iter().enumerate() {
         blocks.iter().for_each(|(placement, _)| {
@@ -141,7 +141,7 @@ fn likeliest_order(dirs: &[Vec<Sighting>], disks: u32) -> (Vec<Option<u32>>, usi
 ///
 /// The true count divides `hash / disks - sub_dir` for every block in its right place. Several handfuls are
 /// tried, so that one block in the wrong place cannot hide it.
-fn sub_dir_counts(dirs: &[Vec<Sighting>], disks: u32) -> BTreeSet<u32> {
+fn sub_dir_counts(dirs: &[Vec<FoundBlock>], disks: u32) -> BTreeSet<u32> {
     let blocks: Vec<_> = dirs.iter().flatten().collect();
     let mut counts = BTreeSet::from([DEFAULT_SUB_DIRS]);
     for handful in blocks
@@ -174,7 +174,7 @@ mod tests {
     use crate::testing::seeded;
     use proptest::prelude::*;
 
-    fn lay_out(disks: u32, sub_dirs: u32, maps: u32) -> Vec<Vec<Sighting>> {
+    fn lay_out(disks: u32, sub_dirs: u32, maps: u32) -> Vec<Vec<FoundBlock>> {
         let mut dirs = vec![Vec::new(); disks as usize];
         for name in (0..maps)
             .flat_map(|map| ["data", "index"].map(|end| format!("shuffle_3_{map}_0.{end}")))
@@ -186,7 +186,7 @@ mod tests {
         dirs
     }
 
-    fn misplaced(dirs: &[Vec<Sighting>]) -> usize {
+    fn misplaced(dirs: &[Vec<FoundBlock>]) -> usize {
         dirs.iter().map(Vec::len).sum::<usize>() - best_shapes(dirs, None)[0].score(dirs)
     }
 

@@ -8,7 +8,7 @@ use crate::named::Named;
 use crate::output::console::Console;
 use crate::output::rows::amount::Amount;
 use crate::output::rows::applications::{Application, applications};
-use crate::output::rows::directories::Directory;
+use crate::output::rows::directories::DirectoryRow;
 use crate::output::status::Status;
 use crate::output::style::TextStyle;
 use crate::output::table::{Table, left, right};
@@ -43,7 +43,7 @@ pub struct ApplicationReport<'a> {
     /// The settings that would help, the most helpful first.
     advice: Vec<Advice>,
     /// Its scratch directories and leftovers, biggest first.
-    directories: Vec<Directory<'a>>,
+    directories: Vec<DirectoryRow<'a>>,
     /// What the journal says that sparkdirs has removed of it, oldest first.
     removals: Vec<Removal>,
     totals: Amount,
@@ -69,7 +69,7 @@ pub fn explain(
     if application.is_none() && journal_log.removals.is_empty() {
         bail!(
             "{word} is not there, and no application or short name under the roots is called so (give a ROOT after it to search elsewhere){}",
-            if_it_was_here(word, &journal_log)
+            removal_hint(word, &journal_log)
         );
     }
     let advice = advise(
@@ -116,7 +116,7 @@ pub fn explain(
         advice,
         directories: indices
             .iter()
-            .map(|index| Directory::of(&study, *index))
+            .map(|index| DirectoryRow::of(&study, *index))
             .collect(),
         removals: journal_log.removals,
     };
@@ -129,7 +129,7 @@ pub fn explain(
 
 /// The end of the error for a `word` that was not found: what the journal can say of its removal. It is empty
 /// unless `word` looks like an id or a scratch directory's name, since any other may be a typo.
-fn if_it_was_here(word: &str, journal_log: &JournalLog) -> String {
+fn removal_hint(word: &str, journal_log: &JournalLog) -> String {
     let mut prefixes = Kind::ALL.iter().filter_map(|kind| kind.prefix());
     if AppId::from(word).issuer().is_none() && !prefixes.any(|prefix| word.starts_with(prefix)) {
         String::new()
@@ -137,7 +137,10 @@ fn if_it_was_here(word: &str, journal_log: &JournalLog) -> String {
         "; the journal's older lines name only the outermost directory, so give its whole path"
             .into()
     } else {
-        format!("; if it has been removed: {}", journal_log.silence())
+        format!(
+            "; if it has been removed: {}",
+            journal_log.conclusion_without_a_record()
+        )
     }
 }
 

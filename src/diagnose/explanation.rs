@@ -3,7 +3,7 @@
 use super::fate::Fate;
 use super::troubles::Trouble;
 use crate::model::{PathText, Tally, Verdict, printable, size_text};
-use crate::output::rows::directories::{Directory, Maker};
+use crate::output::rows::directories::{DirectoryRow, StampedMaker};
 use crate::output::rows::whose::Whose;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
@@ -29,23 +29,23 @@ pub struct Explanation<'a> {
     /// What `watch` saw happen to that directory, oldest first.
     pub story: Vec<Event>,
     /// Spark's errors about that directory.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<QuotedError>,
     /// Its application's driver, if that is alive on this host.
     pub driver_pid: Option<u32>,
     /// What the path is, if it is or was a file.
-    pub file: Option<File>,
+    pub file: Option<FileRow>,
     /// The scratch directory that the path is or lies in. Null if that is gone.
-    pub directory: Option<Directory<'a>>,
+    pub directory: Option<DirectoryRow<'a>>,
     /// The log lines that name that directory as their writer's own.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<OriginRow>,
     /// Shuffle services' records of it.
-    pub registrations: Vec<Registration>,
-    pub rdds: Vec<Dataset>,
-    pub shuffles: Vec<Dataset>,
+    pub registrations: Vec<RegistrationRow>,
+    pub rdds: Vec<DatasetRow>,
+    pub shuffles: Vec<DatasetRow>,
     /// The fetch caches at or in the path.
-    pub caches: Vec<Cache>,
+    pub caches: Vec<CacheRow>,
     /// The scratch directories directly in it.
-    pub children: Vec<Child>,
+    pub children: Vec<ChildRow>,
     /// What would change the verdict.
     pub remedies: Vec<String>,
     pub totals: Tally,
@@ -54,7 +54,7 @@ pub struct Explanation<'a> {
 /// Spark's errors about one directory, with the text of the first.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Failure {
+pub struct QuotedError {
     #[serde(flatten)]
     pub trouble: Trouble,
     /// The first line, up to 1,000 bytes of it.
@@ -64,7 +64,7 @@ pub struct Failure {
 /// What a file's name says about it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct File {
+pub struct FileRow {
     pub kind: FileKind,
     pub rdd_id: Option<u32>,
     pub shuffle_id: Option<u32>,
@@ -74,7 +74,7 @@ pub struct File {
 /// A log line that names the directory as its writer's own.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Origin {
+pub struct OriginRow {
     pub log: String,
     pub line: Option<u64>,
     /// The line's time, as the log has it.
@@ -90,7 +90,7 @@ pub struct Origin {
 /// A shuffle service's record that an executor uses the directory.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Registration {
+pub struct RegistrationRow {
     pub app_id: String,
     pub executor_id: String,
     /// A recovery database or a service's log.
@@ -101,7 +101,7 @@ pub struct Registration {
 /// The files of one RDD or shuffle.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Dataset {
+pub struct DatasetRow {
     pub id: u32,
     #[serde(flatten)]
     pub tally: Tally,
@@ -109,7 +109,7 @@ pub struct Dataset {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Cache {
+pub struct CacheRow {
     pub name: String,
     /// The URL whose hash and timestamp give that name.
     pub url: Option<String>,
@@ -121,19 +121,19 @@ pub struct Cache {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Child {
+pub struct ChildRow {
     #[serde(flatten)]
     pub path: PathText,
     pub verdict: Verdict,
     pub bytes: u64,
 }
 
-struct Fields<'a> {
+struct FieldWriter<'a> {
     out: &'a mut dyn Write,
     style: TextStyle,
 }
 
-impl Fields<'_> {
+impl FieldWriter<'_> {
     fn write(&mut self, label: &str, lines: impl IntoIterator<Item = String>) -> io::Result<()> {
         let labels = [label].into_iter().chain(std::iter::repeat(""));
         labels.zip(lines).try_for_each(|(label, line)| {
@@ -159,7 +159,7 @@ fn amount(tally: Tally, what: impl std::fmt::Display) -> String {
     )
 }
 
-fn describe_maker(maker: &Maker) -> String {
+fn describe_maker(maker: &StampedMaker) -> String {
     let what = match (maker.command, maker.spark) {
         (Some(command), _) => format!("the driver of {command}"),
         (None, true) => "a Spark JVM".into(),
@@ -197,7 +197,7 @@ impl Explanation<'_> {
             submitter: removal.submitter.as_deref(),
             command: None,
         });
-        let witnessed = self.story.first().map(|event| Whose {
+        let from_events = self.story.first().map(|event| Whose {
             app_id: event.app_id.as_deref(),
             app_name: event.app_name.as_deref(),
             ..Whose::default()
@@ -207,7 +207,7 @@ impl Explanation<'_> {
             .as_ref()
             .map(|directory| directory.whose)
             .or(recorded)
-            .or(witnessed)
+            .or(from_events)
             .unwrap_or_default();
         let parts = [
             whose.app_id.map(String::from),
@@ -227,7 +227,7 @@ impl Explanation<'_> {
     }
 
     pub fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
-        let mut fields = Fields { out, style };
+        let mut fields = FieldWriter { out, style };
         fields.write(
             "Path",
             [format!(
@@ -236,10 +236,13 @@ impl Explanation<'_> {
                 if self.exists { "" } else { " (gone)" }
             )],
         )?;
-        fields.write("File", self.file.iter().map(File::describe))?;
-        fields.write("Caches", self.caches.iter().map(Cache::describe))?;
+        fields.write("File", self.file.iter().map(FileRow::describe))?;
+        fields.write("Caches", self.caches.iter().map(CacheRow::describe))?;
         fields.write("Directory", [self.subject.path.clone()])?;
-        fields.write("Errors", self.failures.iter().flat_map(Failure::describe))?;
+        fields.write(
+            "Errors",
+            self.failures.iter().flat_map(QuotedError::describe),
+        )?;
         fields.write("Fate", self.fate.iter().map(|fate| fate.message.clone()))?;
         let told = |event: &Event| format!("{}: it {}", event.time, event.in_words());
         fields.write("Story", self.story.iter().map(told))?;
@@ -280,9 +283,9 @@ impl Explanation<'_> {
             .as_ref()
             .is_some_and(|row| row.maker.is_some());
         let is_unexplained = self.origins.is_empty() && self.story.is_empty() && !is_stamped;
-        let silence = is_unexplained
+        let no_origin = is_unexplained
             .then(|| "no log that was found says who made it; --log names one".into());
-        fields.write("Logged", origins.chain(silence))?;
+        fields.write("Logged", origins.chain(no_origin))?;
         let records = self.registrations.iter().map(|known| {
             format!(
                 "for {}, executor {}: {}",
@@ -350,7 +353,7 @@ impl Explanation<'_> {
     }
 }
 
-impl Failure {
+impl QuotedError {
     fn describe(&self) -> impl Iterator<Item = String> {
         let first = at_line(&self.trouble.log, Some(self.trouble.line));
         let lead = format!("{}, first at {first}", counted(self.trouble.count, "line"));
@@ -358,7 +361,7 @@ impl Failure {
     }
 }
 
-impl File {
+impl FileRow {
     fn describe(&self) -> String {
         let ids = [
             ("RDD", self.rdd_id.map(u64::from)),
@@ -371,7 +374,7 @@ impl File {
     }
 }
 
-impl Cache {
+impl CacheRow {
     fn describe(&self) -> String {
         let copy = self.copied_to.as_ref().map(|to| format!("copied to {to}"));
         match self.log.as_ref() {

@@ -107,7 +107,21 @@ pub struct Witnesses<'a> {
     pub round: &'a Round,
 }
 
-impl Witnesses<'_> {
+impl<'a> Witnesses<'a> {
+    pub fn new(
+        journal_log: &'a JournalLog,
+        troubles: &'a Troubles,
+        story: &'a EventLog,
+        round: &'a Round,
+    ) -> Self {
+        Self {
+            journal_log,
+            troubles,
+            story,
+            round,
+        }
+    }
+
     /// Says what became of `directory`, and of `path`, which is that directory or lies in it.
     pub fn fate_of(&self, directory: &Path, path: &Path) -> Fate {
         let host = self.round.host();
@@ -169,7 +183,7 @@ impl Witnesses<'_> {
         (
             format!(
                 "it is gone, or was never on this host: {}{hint}",
-                self.journal_log.silence()
+                self.journal_log.conclusion_without_a_record()
             ),
             None,
         )
@@ -179,7 +193,7 @@ impl Witnesses<'_> {
         let (owner, mode, room) = (
             user_name(stat.uid),
             stat.mode & 0o7777,
-            self.room_in(directory),
+            self.describe_filesystem(directory),
         );
         let state = format!("it is there, {owner}'s with mode {mode:o}, {room}");
         let host = self.round.host();
@@ -197,7 +211,10 @@ impl Witnesses<'_> {
             None if enclosing_scratch(directory).any(is_marked) => {
                 "is missing from it, and sparkdirs has begun to remove it".into()
             }
-            None => format!("is missing from it: {}", self.journal_log.silence()),
+            None => format!(
+                "is missing from it: {}",
+                self.journal_log.conclusion_without_a_record()
+            ),
         };
         let inside = path.strip_prefix(directory).unwrap_or(path).display();
         (format!("{state}; {inside} {what_happened}"), removal)
@@ -241,7 +258,7 @@ impl Witnesses<'_> {
     }
 
     /// Describes the filesystem of `directory`: its free space, or why nothing can be written to it.
-    fn room_in(&self, directory: &Path) -> String {
+    fn describe_filesystem(&self, directory: &Path) -> String {
         let asked = self.round.supervisor.call_on(directory, |dir| {
             let is_read_only = rustix::fs::statvfs(dir)?
                 .f_flag

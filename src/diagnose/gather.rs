@@ -2,10 +2,10 @@
 
 use super::explanation::{self, Explanation};
 use super::fate::{Witnesses, is_same_dir};
-use super::lookup::{find_caches, find_troubles, quote};
+use super::lookup::{find_caches, find_spark_errors, quote};
 use crate::host::Host;
 use crate::model::{Contents, Dataset, Judgement, Tally, Verdict};
-use crate::output::rows::directories::Directory;
+use crate::output::rows::directories::DirectoryRow;
 use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::spark::block::{Block, FileKind};
@@ -22,7 +22,7 @@ pub fn explain<'a>(
     path: &Path,
     subject: &Path,
     journal_log: &JournalLog,
-    story: &EventLog,
+    event_log: &EventLog,
 ) -> Explanation<'a> {
     let (inventory, facts, logs) = (
         &study.inventory,
@@ -47,7 +47,7 @@ pub fn explain<'a>(
         )
     });
     origins.dedup_by_key(|origin| (origin.source.path.clone(), origin.source.line));
-    let origins = origins.into_iter().map(|origin| explanation::Origin {
+    let origins = origins.into_iter().map(|origin| explanation::OriginRow {
         log: origin.source.path.to_string_lossy().into(),
         line: origin.source.line,
         time: origin.time.clone(),
@@ -64,7 +64,7 @@ pub fn explain<'a>(
             .records
             .registrations_of(name)
             .iter()
-            .map(|known| explanation::Registration {
+            .map(|known| explanation::RegistrationRow {
                 app_id: known.app_id.to_string(),
                 executor_id: known.executor_id.clone(),
                 source: known.source.path.to_string_lossy().into(),
@@ -72,7 +72,7 @@ pub fn explain<'a>(
             });
     let caches = find_caches(host, logs, cache_names(host, path))
         .into_iter()
-        .map(|(name, cached)| explanation::Cache {
+        .map(|(name, cached)| explanation::CacheRow {
             name,
             url: cached.url,
             copied_to: cached.copied_to,
@@ -87,7 +87,7 @@ pub fn explain<'a>(
         .rows()
         .zip(&totals)
         .filter(|((entry, _), _)| index.is_some() && entry.parent == index);
-    let children = nested.map(|((entry, judgement), total)| explanation::Child {
+    let children = nested.map(|((entry, judgement), total)| explanation::ChildRow {
         path: entry.path.as_path().into(),
         verdict: judgement.verdict,
         bytes: total.bytes,
@@ -101,36 +101,32 @@ pub fn explain<'a>(
     let is_subject = |dir: &Path| {
         is_same_dir(subject, dir) || dir.file_name() == subject.file_name() && real(dir) == subject
     };
-    let troubles = find_troubles(host, logs, |dir| {
+    let troubles = find_spark_errors(host, logs, |dir| {
         is_subject(dir) || subject.starts_with(dir)
     });
     let failures = troubles
         .all
         .iter()
         .filter(|trouble| is_subject(Path::new(&trouble.directory)));
-    let failures = Vec::from_iter(failures.map(|trouble| explanation::Failure {
+    let failures = Vec::from_iter(failures.map(|trouble| explanation::QuotedError {
         text: quote(host, logs, Path::new(&trouble.log), trouble.line),
         trouble: trouble.clone(),
     }));
     let exists = host.type_of(path).is_some();
-    let witnesses = Witnesses {
-        journal_log,
-        troubles: &troubles,
-        story,
-        round: &study.round,
-    };
-    let needs_a_fate = !exists || !failures.is_empty() || index.is_none() && host.is_dir(subject);
+    let sources = Witnesses::new(journal_log, &troubles, event_log, &study.round);
+    let needs_a_finding =
+        !exists || !failures.is_empty() || index.is_none() && host.is_dir(subject);
     Explanation {
         path: path.into(),
         exists,
         subject: subject.into(),
-        fate: needs_a_fate.then(|| witnesses.fate_of(subject, path)),
-        story: story.events.clone(),
+        fate: needs_a_finding.then(|| sources.fate_of(subject, path)),
+        story: event_log.events.clone(),
         failures,
         driver_pid: index.and_then(|index| Some(study.owners.of(index).driver.as_ref()?.pid)),
         file: (path != subject && !host.is_dir(path) && !is_a_sub_dir(path))
             .then(|| file(path, subject)),
-        directory: index.map(|index| Directory::of(study, index)),
+        directory: index.map(|index| DirectoryRow::of(study, index)),
         origins: origins.collect(),
         registrations: registrations.collect(),
         rdds,
@@ -150,7 +146,7 @@ fn is_a_sub_dir(path: &Path) -> bool {
     sub_dir_number(path.file_name().unwrap_or_default().as_bytes()).is_some()
 }
 
-fn file(path: &Path, subject: &Path) -> explanation::File {
+fn file(path: &Path, subject: &Path) -> explanation::FileRow {
     let block = Block::parse(path.file_name().unwrap_or_default().as_bytes());
     let folders = path
         .parent()
@@ -161,7 +157,7 @@ fn file(path: &Path, subject: &Path) -> explanation::File {
         .filter_map(|name| FileKind::of_folder(name.as_bytes()))
         .next()
         .unwrap_or(block.kind);
-    explanation::File {
+    explanation::FileRow {
         kind,
         rdd_id: block.rdd,
         shuffle_id: block.shuffle,
@@ -189,7 +185,7 @@ fn cache_names(host: &dyn Host, path: &Path) -> Vec<String> {
 
 fn datasets<'a>(
     contents: impl Iterator<Item = &'a Contents>,
-) -> (Vec<explanation::Dataset>, Vec<explanation::Dataset>) {
+) -> (Vec<explanation::DatasetRow>, Vec<explanation::DatasetRow>) {
     let mut sums: BTreeMap<Dataset, Tally> = BTreeMap::new();
     contents
         .flat_map(|contents| &contents.by_dataset)
@@ -199,8 +195,8 @@ fn datasets<'a>(
     let (mut rdds, mut shuffles) = (Vec::new(), Vec::new());
     for (dataset, tally) in sums {
         match dataset {
-            Dataset::Rdd(id) => rdds.push(explanation::Dataset { id, tally }),
-            Dataset::Shuffle(id) => shuffles.push(explanation::Dataset { id, tally }),
+            Dataset::Rdd(id) => rdds.push(explanation::DatasetRow { id, tally }),
+            Dataset::Shuffle(id) => shuffles.push(explanation::DatasetRow { id, tally }),
         }
     }
     (rdds, shuffles)

@@ -17,7 +17,7 @@ const FURTHEST_QUOTE: u64 = 1 << 30;
 
 /// What the logs say about one fetch cache.
 #[derive(Debug, Default)]
-pub struct Cached {
+pub struct CacheSource {
     pub url: Option<String>,
     pub copied_to: Option<String>,
     /// The log and the number of the first line that gives the URL or the copy.
@@ -29,10 +29,10 @@ pub fn find_caches(
     host: &dyn Host,
     logs: &[LogFile],
     names: impl IntoIterator<Item = String>,
-) -> BTreeMap<String, Cached> {
+) -> BTreeMap<String, CacheSource> {
     let mut caches: BTreeMap<_, _> = names
         .into_iter()
-        .map(|name| (name, Cached::default()))
+        .map(|name| (name, CacheSource::default()))
         .collect();
     if caches.is_empty() {
         return caches;
@@ -54,12 +54,12 @@ pub fn find_caches(
     caches
 }
 
-struct Sifter<'a> {
+struct LineForwarder<'a> {
     log: &'a Path,
     each: &'a mut dyn FnMut(&Path, Line),
 }
 
-impl Listener for Sifter<'_> {
+impl Listener for LineForwarder<'_> {
     fn line(&mut self, line: Line) {
         (self.each)(self.log, line);
     }
@@ -78,7 +78,7 @@ pub fn each_line(host: &dyn Host, logs: &[LogFile], each: &mut dyn FnMut(&Path, 
                 &*file,
                 stat.size,
                 log.size_limit(),
-                &mut Sifter {
+                &mut LineForwarder {
                     log: &log.path,
                     each,
                 },
@@ -89,7 +89,7 @@ pub fn each_line(host: &dyn Host, logs: &[LogFile], each: &mut dyn FnMut(&Path, 
 }
 
 /// What the logs say went wrong in the directories that are `wanted`, and which of those Spark deleted.
-pub fn find_troubles(
+pub fn find_spark_errors(
     host: &dyn Host,
     logs: &[LogFile],
     wanted: impl Fn(&Path) -> bool,

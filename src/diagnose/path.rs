@@ -3,7 +3,7 @@
 use super::explanation::Explanation;
 use super::fate::{is_same_dir, names_to_look_for};
 use super::gather::explain;
-use super::lookup::find_troubles;
+use super::lookup::find_spark_errors;
 use super::question::Question;
 use super::subject::logs_in_view;
 use crate::evidence::Interest;
@@ -41,7 +41,7 @@ pub fn directory_of<'a>(path: &'a Path, question: &Question, round: &Round) -> R
         return Ok(path);
     }
     let is_it = |dir: &Path| dir == path || Some(dir) == question.what.as_deref();
-    if !find_troubles(host, &logs_in_view(&[], round)?, is_it)
+    if !find_spark_errors(host, &logs_in_view(&[], round)?, is_it)
         .all
         .is_empty()
     {
@@ -74,9 +74,9 @@ pub fn of_path(
         .as_deref()
         .filter(|_| host.type_of(path).is_none());
     let journal_log = JournalLog::read(journal, names_to_look_for(subject), host);
-    let story = story_of(subject, question, host);
-    let explanation = explain(&study, path, subject, &journal_log, &story);
-    let mut problems = study.problems_with(&[journal_log.problems, story.problems].concat());
+    let event_log = events_of(subject, question, host);
+    let explanation = explain(&study, path, subject, &journal_log, &event_log);
+    let mut problems = study.problems_with(&[journal_log.problems, event_log.problems].concat());
     if !explanation.exists && !explanation.has_a_source() {
         problems.push(Problem::new(
             path,
@@ -95,14 +95,14 @@ pub fn of_path(
     Ok(console.show(&explanation, &problems, Explanation::write)?)
 }
 
-fn story_of(subject: &Path, question: &Question, host: &dyn Host) -> EventLog {
+fn events_of(subject: &Path, question: &Question, host: &dyn Host) -> EventLog {
     let Some(name) = subject.file_name().and_then(|name| name.to_str()) else {
         return EventLog::default();
     };
-    let mut story = EventLog::read(question.events.as_deref(), name, host);
+    let mut event_log = EventLog::read(question.events.as_deref(), name, host);
     let is_its = |event: &Event| event.dir().is_some_and(|dir| is_same_dir(subject, dir));
-    story.events.retain(is_its);
-    story
+    event_log.events.retain(is_its);
+    event_log
 }
 
 /// Studies `subject` with the scratch that holds it, and with its siblings on other disks if a record names

@@ -1,6 +1,6 @@
 //! What the words after `explain` stand for.
 
-use super::lookup::{each_line, find_troubles};
+use super::lookup::{each_line, find_spark_errors};
 use super::question::Question;
 use crate::evidence::logs::{Found, LogFile};
 use crate::host::Host;
@@ -35,7 +35,10 @@ pub fn identify(question: &Question, round: &Round) -> Result<Subject> {
     let Some(given) = &question.what else {
         let mut logs = logs_in_view(&[], round)?;
         logs.retain(|log| log.found == Found::Named);
-        let first = find_troubles(host, &logs, |_| true).all.into_iter().next();
+        let first = find_spark_errors(host, &logs, |_| true)
+            .all
+            .into_iter()
+            .next();
         let first =
             first.context("the log reports no error in a local directory: say what to explain")?;
         return Ok(of_error(host, first.path, first.directory));
@@ -164,7 +167,7 @@ fn expand_short_name(
         kind.is_none(),
         "no leftover of the kind {name} is under the roots"
     );
-    let gone = only(name, remembered(name, &searched, question, round)?)?;
+    let gone = only(name, recorded_dirs(name, &searched, question, round)?)?;
     Ok(gone.map(|path| (path, None)))
 }
 
@@ -180,7 +183,7 @@ fn only<T>(name: &str, mut fitting: Vec<T>) -> Result<Option<T>> {
 }
 
 /// Finds the directories whose names begin with `start` in the journal and the events, or else in the logs.
-fn remembered(
+fn recorded_dirs(
     start: &str,
     roots: &[PathBuf],
     question: &Question,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use std::collections::HashMap;
 
 /// The most directories whose errors are summed up. Errors about further ones are still shown as events.
-const MOST_TROUBLES: usize = 1000;
+const MOST_DIRECTORIES: usize = 1000;
 /// Past this many, the older deletions are forgotten.
 const MOST_DELETIONS: usize = 10_000;
 
@@ -41,7 +41,7 @@ impl Troubles {
         match &line.message {
             Message::Failed(failure) => match self.positions.get(&failure.directory) {
                 Some(position) => self.all[*position].count += 1,
-                None if self.all.len() == MOST_TROUBLES => {}
+                None if self.all.len() == MOST_DIRECTORIES => {}
                 None => {
                     self.positions
                         .insert(failure.directory.clone(), self.all.len());

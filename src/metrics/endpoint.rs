@@ -18,7 +18,7 @@ const MOST_CLIENTS: usize = 16;
 const LONGEST_REQUEST: usize = 8 << 10;
 const MOST_HEADERS: usize = 64;
 /// How long a connection may last, from when it is accepted to our last byte.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 const BETWEEN_SWEEPS: Timespec = Timespec {
     tv_sec: 1,
     tv_nsec: 0,
@@ -26,19 +26,19 @@ const BETWEEN_SWEEPS: Timespec = Timespec {
 const AFTER_AN_ERROR: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub struct Endpoint(Mutex<State>);
+pub struct Endpoint(Mutex<EndpointState>);
 
 #[derive(Default)]
-struct State {
+struct EndpointState {
     /// Prometheus text.
     figures: String,
     next_sign_of_life: Option<Instant>,
     has_last_turn_failed: bool,
 }
 
-struct Client {
+struct Connection {
     stream: TcpStream,
-    came: Instant,
+    accepted_at: Instant,
     request: Vec<u8>,
     /// What is still to be sent, once the request is whole.
     reply: Option<Vec<u8>>,
@@ -75,7 +75,7 @@ impl Endpoint {
         let mut clients = VecDeque::new();
         loop {
             let mut awaited = vec![PollFd::new(listener, PollFlags::IN)];
-            awaited.extend(clients.iter().map(Client::awaited));
+            awaited.extend(clients.iter().map(Connection::awaited));
             poll(
                 &mut awaited,
                 Some(&BETWEEN_SWEEPS).filter(|_| !clients.is_empty()),
@@ -83,7 +83,7 @@ impl Endpoint {
             .ok();
             match listener
                 .accept()
-                .and_then(|(stream, _)| Client::new(stream))
+                .and_then(|(stream, _)| Connection::new(stream))
             {
                 Ok(client) => clients.push_back(client),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
@@ -92,9 +92,9 @@ impl Endpoint {
             }
             clients.retain_mut(|client| {
                 let is_waiting = client
-                    .go_on(self)
+                    .advance(self)
                     .is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
-                is_waiting && client.came.elapsed() < PATIENCE
+                is_waiting && client.accepted_at.elapsed() < TIMEOUT
             });
             if clients.len() > MOST_CLIENTS {
                 clients.pop_front();
@@ -155,12 +155,12 @@ impl Endpoint {
     }
 }
 
-impl Client {
+impl Connection {
     fn new(stream: TcpStream) -> io::Result<Self> {
         stream.set_nonblocking(true)?;
         Ok(Self {
             stream,
-            came: Instant::now(),
+            accepted_at: Instant::now(),
             request: Vec::new(),
             reply: None,
         })
@@ -180,7 +180,7 @@ impl Client {
 
     /// Reads the request and sends the reply, as far as it can without waiting. Fails with `WouldBlock` if
     /// there is more to do later.
-    fn go_on(&mut self, endpoint: &Endpoint) -> io::Result<()> {
+    fn advance(&mut self, endpoint: &Endpoint) -> io::Result<()> {
         while self.reply.is_none() {
             let mut piece = [0; LONGEST_REQUEST];
             let room = LONGEST_REQUEST - self.request.len();

@@ -24,7 +24,7 @@ type Labels<'a> = &'a [(&'static str, String)];
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Metrics {
     /// The samples. Every one is of a gauge.
-    pub metrics: Vec<Sample>,
+    pub metrics: Vec<GaugeSample>,
     totals: Amount,
     #[serde(skip)]
     is_of_watch: bool,
@@ -32,7 +32,7 @@ pub struct Metrics {
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Sample {
+pub struct GaugeSample {
     pub name: &'static str,
     pub labels: BTreeMap<&'static str, String>,
     pub value: u64,
@@ -73,7 +73,7 @@ pub struct DiskGrowth {
 }
 
 fn value_in(textfile: &str, gauge: Gauge, labels: Labels) -> Option<u64> {
-    let series = Sample::new(gauge, labels, 0).to_string();
+    let series = GaugeSample::new(gauge, labels, 0).to_string();
     let mut lines = textfile.lines();
     lines.find_map(|line| line.strip_prefix(&series)?.trim().parse().ok())
 }
@@ -124,7 +124,7 @@ impl Metrics {
         let mut metrics = Self::default();
         metrics.add_amounts(study);
         metrics.add_oldest_orphans(study);
-        metrics.add_the_rest(study, history);
+        metrics.add_without_walk(study, history);
         let blocked = study
             .rows()
             .filter(|(_, judgement)| judgement.blocker.is_some());
@@ -137,7 +137,7 @@ impl Metrics {
     /// be worse than none.
     pub fn without_sizes(study: &Study, history: &CleaningHistory) -> Self {
         let mut metrics = Self::default();
-        metrics.add_the_rest(study, history);
+        metrics.add_without_walk(study, history);
         metrics
     }
 
@@ -173,7 +173,7 @@ impl Metrics {
     }
 
     fn add(&mut self, gauge: Gauge, labels: Labels, value: u64) {
-        self.metrics.push(Sample::new(gauge, labels, value));
+        self.metrics.push(GaugeSample::new(gauge, labels, value));
     }
 
     fn add_amounts(&mut self, study: &Study) {
@@ -255,7 +255,7 @@ impl Metrics {
     }
 
     /// Adds the figures that need no walk.
-    fn add_the_rest(&mut self, study: &Study, history: &CleaningHistory) {
+    fn add_without_walk(&mut self, study: &Study, history: &CleaningHistory) {
         self.add_goals(&study.inventory, history);
         let by_mount: BTreeMap<_, _> = filesystems(study)
             .into_iter()
@@ -333,7 +333,7 @@ fn gauge_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-impl Sample {
+impl GaugeSample {
     fn new(gauge: Gauge, labels: Labels, value: u64) -> Self {
         Self {
             name: gauge.name(),
@@ -344,7 +344,7 @@ impl Sample {
 }
 
 /// Its series in Prometheus text, without the value.
-impl fmt::Display for Sample {
+impl fmt::Display for GaugeSample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let quoted = |(key, value): (_, &String)| {
             let value = value.replace('\\', r"\\").replace('"', "\\\"");

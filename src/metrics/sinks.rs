@@ -1,6 +1,6 @@
 //! `--metrics-conf`: the sinks of Spark's `metrics.properties`, for the instance `sparkdirs`.
 
-use super::figures::{Metrics, Sample, seconds};
+use super::figures::{GaugeSample, Metrics, seconds};
 use crate::fs::output::Appender;
 use crate::fs::{Supervisor, cause, now};
 use crate::model::printable;
@@ -13,18 +13,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// The time allowed for a TCP connection to open, and for each write to it.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub struct Sink {
     pub name: String,
-    target: Target,
+    target: SinkTarget,
     prefix: String,
     filter: Option<Regex>,
 }
 
 #[derive(Clone, Debug)]
-enum Target {
+enum SinkTarget {
     Console,
     Csv(PathBuf),
     Graphite { address: (String, u16), udp: bool },
@@ -81,23 +81,23 @@ impl Sink {
             ))
         };
         let target = match class.strip_prefix("org.apache.spark.metrics.sink.") {
-            Some("ConsoleSink") => Target::Console,
-            Some("CsvSink") => Target::Csv(get("directory", Some("/tmp/"))?.into()),
-            Some("StatsdSink") => Target::Statsd(address(Some("127.0.0.1"), Some("8125"))?),
+            Some("ConsoleSink") => SinkTarget::Console,
+            Some("CsvSink") => SinkTarget::Csv(get("directory", Some("/tmp/"))?.into()),
+            Some("StatsdSink") => SinkTarget::Statsd(address(Some("127.0.0.1"), Some("8125"))?),
             Some("GraphiteSink") => {
                 let protocol = get("protocol", Some("tcp"))?.to_lowercase();
                 ensure!(
                     protocol == "tcp" || protocol == "udp",
                     "`protocol` is neither tcp nor udp"
                 );
-                Target::Graphite {
+                SinkTarget::Graphite {
                     address: address(None, None)?,
                     udp: protocol == "udp",
                 }
             }
             _ => return Ok(None),
         };
-        let is_remote = matches!(target, Target::Graphite { .. } | Target::Statsd(_));
+        let is_remote = matches!(target, SinkTarget::Graphite { .. } | SinkTarget::Statsd(_));
         let filter = options
             .get("regex")
             .filter(|_| is_remote)
@@ -145,22 +145,22 @@ impl Sink {
         let graphite = move |(name, value)| format!("{name} {value} {time}\n");
         let mut gauges = gauges.into_iter();
         let sent = match self.target.clone() {
-            Target::Console => gauges.try_for_each(|(name, value)| {
+            SinkTarget::Console => gauges.try_for_each(|(name, value)| {
                 writeln!(console, "{name}\n{:>18} = {value}", "value")
             }),
-            Target::Csv(dir) => supervisor.call(move || {
+            SinkTarget::Csv(dir) => supervisor.call(move || {
                 gauges
                     .try_for_each(|(name, value)| append_row(&dir.join(name + ".csv"), time, value))
             }),
-            Target::Graphite {
+            SinkTarget::Graphite {
                 address,
                 udp: false,
             } => supervisor
                 .call(move || send_stream(&address, &gauges.map(graphite).collect::<String>())),
-            Target::Graphite { address, udp: true } => {
+            SinkTarget::Graphite { address, udp: true } => {
                 supervisor.call(move || send_datagrams(&address, gauges.map(graphite)))
             }
-            Target::Statsd(address) => supervisor.call(move || {
+            SinkTarget::Statsd(address) => supervisor.call(move || {
                 send_datagrams(
                     &address,
                     gauges.map(|(name, value)| format!("{name}:{value}|g")),
@@ -172,7 +172,7 @@ impl Sink {
 }
 
 /// A sample's name for a sink: `sparkdirs.<host>.<metric>`, then its root or mount point, verdict and kind.
-fn dotted(sample: &Sample, host: &str) -> String {
+fn dotted(sample: &GaugeSample, host: &str) -> String {
     // Different paths must stay different names.
     let escaped = |path: &String| -> String {
         let escape = |byte: u8| match byte {
@@ -218,10 +218,10 @@ fn resolve((host, port): &(String, u16)) -> io::Result<Vec<SocketAddr>> {
 fn send_stream(address: &(String, u16), text: &str) -> io::Result<()> {
     let mut connected = Err(io::ErrorKind::AddrNotAvailable.into());
     for address in resolve(address)? {
-        connected = connected.or_else(|_| TcpStream::connect_timeout(&address, PATIENCE));
+        connected = connected.or_else(|_| TcpStream::connect_timeout(&address, TIMEOUT));
     }
     let mut stream = connected?;
-    stream.set_write_timeout(Some(PATIENCE))?;
+    stream.set_write_timeout(Some(TIMEOUT))?;
     stream.write_all(text.as_bytes())
 }
 

@@ -10,7 +10,7 @@ pub struct Growth<Part> {
     sizes: HashMap<FileId, Vec<(Part, u64)>>,
     last: Option<WalkTime>,
     /// The intervals between walks, oldest first. Each holds only what changed.
-    steps: VecDeque<Interval<Part>>,
+    intervals: VecDeque<Interval<Part>>,
 }
 
 /// When a walk took place.
@@ -36,7 +36,7 @@ impl<Part: Copy + Ord> Growth<Part> {
             window,
             sizes: HashMap::new(),
             last: None,
-            steps: VecDeque::new(),
+            intervals: VecDeque::new(),
         }
     }
 
@@ -53,10 +53,14 @@ impl<Part: Copy + Ord> Growth<Part> {
         for (entry, part, bytes) in reserves {
             *reserved.entry((entry, part)).or_default() += bytes;
         }
-        while (self.steps.get(1)).is_some_and(|next| now.at - next.from.at >= self.window) {
-            self.steps.pop_front();
+        while (self.intervals.get(1)).is_some_and(|next| now.at - next.from.at >= self.window) {
+            self.intervals.pop_front();
         }
-        let start = self.steps.front().map(|step| step.from).or(self.last);
+        let start = self
+            .intervals
+            .front()
+            .map(|interval| interval.from)
+            .or(self.last);
         let (mut earlier, mut changes) = (std::mem::take(&mut self.sizes), Vec::new());
         for entry in entries
             .iter()
@@ -78,15 +82,15 @@ impl<Part: Copy + Ord> Growth<Part> {
             self.sizes.insert(entry.id, parts);
         }
         if let Some(from) = self.last.replace(now) {
-            self.steps.push_back(Interval { from, changes });
+            self.intervals.push_back(Interval { from, changes });
         }
     }
 
     /// The mean rates over the window. `None` until two walks have been recorded.
     pub fn rates(&self) -> Option<Rates<Part>> {
-        let seconds = (self.last?.at - self.steps.front()?.from.at).as_secs_f64();
+        let seconds = (self.last?.at - self.intervals.front()?.from.at).as_secs_f64();
         let mut rates = Rates::new();
-        let changes = self.steps.iter().flat_map(|step| &step.changes);
+        let changes = self.intervals.iter().flat_map(|interval| &interval.changes);
         for (id, part, change) in changes.filter(|(id, ..)| self.sizes.contains_key(id)) {
             *rates.entry(*id).or_default().entry(*part).or_default() += change;
         }

@@ -15,7 +15,7 @@ const SMALL: u64 = 1 << 20;
 #[serde(transparent)]
 pub struct Steps {
     /// The steps. The first has no flags, and is what `clean --delete` frees as it is.
-    pub list: Vec<Step>,
+    pub list: Vec<NextStep>,
     #[serde(skip)]
     pub command: CleanCommand,
     #[serde(skip)]
@@ -28,7 +28,7 @@ pub struct Steps {
 /// One `clean --delete` command that could be run next.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Step {
+pub struct NextStep {
     /// The words to add to `clean --delete`. An address that is not known is `URL`.
     pub flags: Vec<String>,
     /// What it would free, beyond the steps that have only some of its flags.
@@ -68,7 +68,12 @@ impl Steps {
         )
     }
 
-    fn write_some(&self, out: &mut dyn Write, style: TextStyle, steps: &[Step]) -> io::Result<()> {
+    fn write_some(
+        &self,
+        out: &mut dyn Write,
+        style: TextStyle,
+        steps: &[NextStep],
+    ) -> io::Result<()> {
         // Beside a step that matters, a few empty folders are not worth two lines.
         let most = self.list.iter().map(|step| step.bytes).max().unwrap_or(0);
         let least = if style.verbose {

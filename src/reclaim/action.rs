@@ -2,7 +2,7 @@
 
 use crate::model::{Reason, Tally};
 use crate::records::journal::line::{Operation, Outcome};
-use crate::study::goal::Room;
+use crate::study::goal::SpaceAmount;
 
 /// One deletion or trim: first as it is planned, and then as it turned out.
 #[derive(Clone, Debug)]
@@ -35,8 +35,8 @@ impl Action {
     }
 
     /// The bytes and the inodes that it frees.
-    pub fn room(&self) -> Room {
-        Room {
+    pub fn freed_space(&self) -> SpaceAmount {
+        SpaceAmount {
             bytes: self.freed.bytes,
             inodes: self.freed.files + self.directories,
         }

@@ -1,7 +1,7 @@
 //! A `clean --delete` of only the directories that someone has chosen in `top`. It lists, judges and
 //! removes from the start, and takes nothing from the screen but which directories those are.
 
-use super::cleaning::{Cleaning, clean};
+use super::cleaning::{CleanOutcome, clean};
 use super::options::CleanOptions;
 use crate::model::{FileId, Verdict};
 use crate::output::console::in_words;
@@ -31,7 +31,7 @@ pub fn delete_chosen(
     // Turn off trimming and the goal. The config may ask a `clean` for these, but nobody was asked about them
     // here.
     (options.scope.trim, options.until_free) = (false, None);
-    let Cleaning {
+    let CleanOutcome {
         study,
         actions,
         problems,
@@ -47,8 +47,8 @@ pub fn delete_chosen(
             report.deleted += 1;
         } else {
             let (path, why) = (entry.path.display(), action.message.as_deref());
-            let trouble = format!("{path} was not deleted: {}", why.unwrap_or_default());
-            report.troubles.push(trouble);
+            let message = format!("{path} was not deleted: {}", why.unwrap_or_default());
+            report.troubles.push(message);
         }
     }
     for (index, entry) in study.inventory.entries.iter().enumerate() {

@@ -16,7 +16,7 @@ use crate::study::{Detail, Judged, Round};
 use anyhow::{Result, bail, ensure};
 
 /// All that one `clean` found and did.
-pub struct Cleaning {
+pub struct CleanOutcome {
     pub study: Judged,
     pub actions: Vec<Action>,
     pub shortfalls: Vec<Shortfall>,
@@ -58,7 +58,7 @@ fn refuse_piped_logs(options: &CleanOptions, round: &Round) -> Result<()> {
 
 /// Lists, judges and plans, and with `--delete` removes. `is_silent` means that the caller prints nothing if
 /// all is well.
-pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<Cleaning> {
+pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<CleanOutcome> {
     refuse_piped_logs(options, round)?;
     let listed = round.list(options.paths());
     // Discovery already widens a path inside scratch to the local directory that holds it.
@@ -66,7 +66,7 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
         refuse_roots_inside_scratch(&listed.inventory)?;
     }
     let mut study = plan::judge(listed.triage(&Detail::default())?, options);
-    refuse_lapsed_exclusions(&mut study, options)?;
+    refuse_faulty_exclusions(&mut study, options)?;
     let filter = &options.scope.filter;
     if filter.is_set()
         && !is_silent
@@ -100,7 +100,7 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
     } else {
         None
     };
-    Ok(Cleaning {
+    Ok(CleanOutcome {
         study,
         actions,
         shortfalls,
@@ -139,7 +139,7 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -
 
 /// Fails `--delete` if an `--exclude` cannot be relied on. A dry run only warns, so that the operator can see
 /// what the pattern was meant for.
-fn refuse_lapsed_exclusions(study: &mut Judged, options: &CleanOptions) -> Result<()> {
+fn refuse_faulty_exclusions(study: &mut Judged, options: &CleanOptions) -> Result<()> {
     match study.lapsed_exclusion() {
         // A run that is over removes nothing, and has not looked everywhere.
         Some(_) if study.round.supervisor.is_over() => {}

@@ -3,9 +3,9 @@
 use super::action::Action;
 use super::journal_line::line_of;
 use super::options::CleanOptions;
-use super::pace::Pace;
+use super::rate_limiter::RateLimiter;
 use super::recheck::{Confirmed, Rechecker};
-use super::removal::{Removed, Remover, Stop, Target};
+use super::removal::{EntryRemover, LockedEntry, NotStarted, Removed};
 use crate::evidence::deleted_open;
 use crate::fs::failures::Failures;
 use crate::fs::remove::cannot_remove;
@@ -16,8 +16,8 @@ use crate::model::{Contents, Entry, Judgement, Problem, Verdict};
 use crate::records::journal::line::{Operation, Outcome};
 use crate::records::journal::writer::Journal;
 use crate::study::Judged;
-use crate::study::goal::{Gauge, Goal};
-use crate::study::ledger::Ledger;
+use crate::study::goal::{Goal, GoalTracker};
+use crate::study::ledger::LinkCounts;
 use crate::study::owners::Owners;
 use crate::verdict::Scope;
 use rustix::fs::CWD;
@@ -26,23 +26,23 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// One execution of a plan, which the disks' threads share.
-struct Run {
+struct Execution {
     inventory: Arc<Inventory>,
     owners: Arc<Owners>,
     rechecker: Rechecker,
-    pace: Pace,
+    rate_limiter: RateLimiter,
     goal: Option<Goal>,
     supervisor: Supervisor,
     /// The results are shared, so that what a disk did before it hung is not lost with it.
-    books: Mutex<Books>,
+    results: Mutex<Results>,
 }
 
 #[derive(Default)]
-struct Books {
+struct Results {
     /// The actions by position in the plan. One is `None` if the goal was met without it.
     actions: Vec<Option<Action>>,
     problems: Vec<Problem>,
-    ledger: Ledger,
+    ledger: LinkCounts,
 
     journal: Option<Journal>,
 }
@@ -69,26 +69,28 @@ pub fn execute(
         queues.entry(entry.id.dev).or_default().push(position);
     }
     supervisor.progress.expect(planned.len());
-    let run = Arc::new(Run::new(study, planned, options));
+    let execution = Arc::new(Execution::new(study, planned, options));
 
-    let mut hung = run.work_off(scratch, Vec::new());
-    let left_behind = orphans_left(study, run.books().actions.iter().flatten());
+    let mut hung = execution.run_queues(scratch, Vec::new());
+    let left_behind = orphans_left(study, execution.results().actions.iter().flatten());
     leftovers.retain(|device, _| !hung.contains(device));
-    hung.extend(run.work_off(leftovers, left_behind));
+    hung.extend(execution.run_queues(leftovers, left_behind));
 
-    let mut books = std::mem::take(&mut *run.books());
+    let mut results = std::mem::take(&mut *execution.results());
     let disks = hung
         .iter()
         .filter_map(|device| inventory.filesystems.get(device));
     // A disk that hung is named by `Supervisor::report_hangs`.
     let unfinished = disks.filter(|_| supervisor.is_over());
-    books
+    results
         .problems
         .extend(unfinished.map(|disk| Problem::new(&disk.mount_point, supervisor.gave_up())));
-    books
-        .problems
-        .extend(books.journal.and_then(|journal| journal.finish(supervisor)));
-    let mut actions: Vec<_> = books.actions.into_iter().flatten().collect();
+    results.problems.extend(
+        results
+            .journal
+            .and_then(|journal| journal.finish(supervisor)),
+    );
+    let mut actions: Vec<_> = results.actions.into_iter().flatten().collect();
     for action in actions
         .iter_mut()
         .filter(|action| action.outcome == Outcome::Planned)
@@ -96,7 +98,7 @@ pub fn execute(
         action.end(Outcome::Skipped, supervisor.gave_up());
     }
     discount_open_files(study, &mut actions);
-    (actions, books.problems)
+    (actions, results.problems)
 }
 
 /// The orphans among the scratch that are still there: failed, passed over, or left out by a filter.
@@ -154,33 +156,33 @@ fn discount_open_files(study: &Judged, actions: &mut [Action]) {
     }
 }
 
-impl Run {
+impl Execution {
     fn new(study: &Judged, planned: Vec<Action>, options: &CleanOptions) -> Self {
         let actions = planned.into_iter().map(Some).collect();
         Self {
             inventory: study.inventory.clone(),
             owners: study.owners.clone(),
             rechecker: Rechecker::new(study),
-            pace: Pace::new(options.rate),
+            rate_limiter: RateLimiter::new(options.rate),
             goal: options.until_free,
             supervisor: study.round.supervisor.clone(),
-            books: Mutex::new(Books {
+            results: Mutex::new(Results {
                 actions,
                 journal: options.journal.clone().map(Journal::new),
-                ..Books::default()
+                ..Results::default()
             }),
         }
     }
 
-    fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    fn results(&self) -> MutexGuard<'_, Results> {
+        self.results.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs the disks' queues side by side. Returns the devices that did not get through their actions.
-    fn work_off(self: &Arc<Self>, disks: Queues, left_behind: Vec<usize>) -> Vec<u64> {
-        let (devices, run): (Vec<_>, _) = (disks.keys().copied().collect(), self.clone());
+    fn run_queues(self: &Arc<Self>, disks: Queues, left_behind: Vec<usize>) -> Vec<u64> {
+        let (devices, execution): (Vec<_>, _) = (disks.keys().copied().collect(), self.clone());
         let work = move |(device, queue): (u64, Vec<usize>), pulse: &Pulse| {
-            run.disk(device, &queue, &left_behind, pulse)
+            execution.run_disk(device, &queue, &left_behind, pulse)
         };
         let finished = self
             .supervisor
@@ -195,53 +197,56 @@ impl Run {
     }
 
     /// Does one disk's actions in turn, until the goal is met. Returns false if it was stopped first.
-    fn disk(&self, device: u64, queue: &[usize], left_behind: &[usize], pulse: &Pulse) -> bool {
+    fn run_disk(&self, device: u64, queue: &[usize], left_behind: &[usize], pulse: &Pulse) -> bool {
         let filesystem = self.inventory.filesystems.get(&device);
-        let mut gauge = self
+        let mut tracker = self
             .goal
             .zip(filesystem)
-            .map(|(goal, disk)| Gauge::new(goal, disk));
+            .map(|(goal, disk)| GoalTracker::new(goal, disk));
         let pause = |span| {
             std::thread::sleep(span);
             pulse.beat(0);
             !pulse.stopped()
         };
         for (done, position) in queue.iter().enumerate() {
-            if gauge.as_mut().is_some_and(|gauge| gauge.is_met(pause)) {
-                let mut books = self.books();
+            if tracker
+                .as_mut()
+                .is_some_and(|tracker| tracker.is_met(pause))
+            {
+                let mut results = self.results();
                 queue[done..]
                     .iter()
-                    .for_each(|position| books.set_action(*position, None));
+                    .for_each(|position| results.set_action(*position, None));
                 return true;
             }
             if pulse.stopped() || self.supervisor.is_over() {
                 return false;
             }
-            let Some(mut action) = self.books().actions.get(*position).cloned().flatten() else {
+            let Some(mut action) = self.results().actions.get(*position).cloned().flatten() else {
                 continue;
             };
             let problems = self.act(&mut action, left_behind, pulse);
             pulse.tree_done();
-            if let Some(gauge) = &mut gauge {
-                gauge.removed(action.room());
+            if let Some(tracker) = &mut tracker {
+                tracker.removed(action.freed_space());
             }
-            self.book(*position, action, problems);
+            self.record(*position, action, problems);
         }
-        if let Some(gauge) = gauge {
-            gauge.settle(pause);
+        if let Some(tracker) = tracker {
+            tracker.settle(pause);
         }
         !pulse.stopped()
     }
 
     /// Stores a finished action and its problems, and writes its line in the journal.
-    fn book(&self, position: usize, action: Action, problems: Vec<Problem>) {
-        let mut books = self.books();
-        books.problems.extend(problems);
+    fn record(&self, position: usize, action: Action, problems: Vec<Problem>) {
+        let mut results = self.results();
+        results.problems.extend(problems);
 
-        if let Some(journal) = &books.journal {
+        if let Some(journal) = &results.journal {
             journal.append(&line_of(&action, &self.inventory, &self.owners));
         }
-        books.set_action(position, Some(action));
+        results.set_action(position, Some(action));
     }
 
     /// Does one action, and writes its outcome into it.
@@ -250,7 +255,7 @@ impl Run {
         let result = watched(path, Links::Refuse, || {
             Ok(self.prove_and_remove(action, left_behind, pulse))
         });
-        match result.unwrap_or_else(|stuck| Err(Stop::Skip(cause(stuck)))) {
+        match result.unwrap_or_else(|stuck| Err(NotStarted::Skip(cause(stuck)))) {
             Ok(None) => {
                 action.outcome = Outcome::Done;
                 Vec::new()
@@ -262,11 +267,11 @@ impl Run {
                 action.message = Some(message.unwrap_or_else(|| self.supervisor.gave_up()));
                 Vec::from_iter(problem)
             }
-            Err(Stop::Skip(why)) => {
+            Err(NotStarted::Skip(why)) => {
                 action.end(Outcome::Skipped, why);
                 Vec::new()
             }
-            Err(Stop::Fail(error)) => {
+            Err(NotStarted::Fail(error)) => {
                 action.end(Outcome::Failed, cannot_remove(error));
                 vec![Problem::new(path, cannot_remove(error))]
             }
@@ -280,9 +285,9 @@ impl Run {
         action: &mut Action,
         left_behind: &[usize],
         pulse: &Pulse,
-    ) -> Result<Option<Failures>, Stop> {
+    ) -> Result<Option<Failures>, NotStarted> {
         let entry = &self.inventory.entries[action.entry];
-        let target = Target::open(&self.inventory, entry)?;
+        let target = LockedEntry::open(&self.inventory, entry)?;
         let scope = match action.operation {
             Operation::Delete => Scope::Whole,
             Operation::Trim => Scope::Trim,
@@ -293,20 +298,20 @@ impl Run {
                 .confirm(action.entry, &target.stat, scope, left_behind, pulse)
             {
                 _ if pulse.stopped() || self.supervisor.is_over() => {
-                    return Err(Stop::Skip(self.supervisor.gave_up()));
+                    return Err(NotStarted::Skip(self.supervisor.gave_up()));
                 }
                 Ok(confirmed) => confirmed,
                 Err(now) => {
-                    return Err(Stop::Skip(format!(
+                    return Err(NotStarted::Skip(format!(
                         "it is now {}: {}",
                         now.verdict, now.reasons[0].message
                     )));
                 }
             };
         action.reasons = proof.reasons().to_vec();
-        let (removed, failures) = Remover {
+        let (removed, failures) = EntryRemover {
             walker: &self.rechecker.walker,
-            pace: &self.pace,
+            rate_limiter: &self.rate_limiter,
             pulse,
         }
         .remove(&target, &proof)?;
@@ -325,12 +330,12 @@ impl Run {
         };
         (action.freed, action.retained_bytes) = match removed {
             Removed::Trimmed(freed) => (freed, 0),
-            Removed::Whole => self.books().ledger.remove(entry.id.dev, &contents, []),
+            Removed::Whole => self.results().ledger.remove(entry.id.dev, &contents, []),
             Removed::InPart => {
-                let remains = self.remains(action.entry, pulse);
-                self.books()
+                let what_is_left = self.what_is_left(action.entry, pulse);
+                self.results()
                     .ledger
-                    .remove(entry.id.dev, &contents, &remains)
+                    .remove(entry.id.dev, &contents, &what_is_left)
             }
         };
         Ok(if is_finished && failures.count == 0 {
@@ -340,7 +345,7 @@ impl Run {
         })
     }
 
-    fn remains(&self, index: usize, pulse: &Pulse) -> Vec<Contents> {
+    fn what_is_left(&self, index: usize, pulse: &Pulse) -> Vec<Contents> {
         let entries = self.inventory.entries[self.inventory.subtree(index)].iter();
         entries
             .map(|entry| self.rechecker.walker.again(entry, &pulse.unstoppable()))
@@ -348,7 +353,7 @@ impl Run {
     }
 }
 
-impl Books {
+impl Results {
     /// Stores an action, unless the results have been taken already. A disk that was given up on may wake
     /// after that.
     fn set_action(&mut self, position: usize, action: Option<Action>) {

@@ -3,7 +3,7 @@
 use super::action::Action;
 use crate::fs::{host_name, now, user_name};
 use crate::inventory::Inventory;
-use crate::records::journal::line::{Line, Nested};
+use crate::records::journal::line::{Line, NestedDirectory};
 use crate::study::owners::Owners;
 
 /// The line that records what an action did.
@@ -11,7 +11,7 @@ pub fn line_of<'a>(action: &'a Action, inventory: &'a Inventory, owners: &'a Own
     let entry = &inventory.entries[action.entry];
     let nested = action.nested.iter().map(|(index, proof)| {
         let entry = &inventory.entries[*index];
-        Nested {
+        NestedDirectory {
             path: entry.path.as_path().into(),
             kind: entry.kind,
             whose: owners.of(*index).into(),

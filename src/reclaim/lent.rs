@@ -1,6 +1,6 @@
 //! A `clean --delete --also --min-age 0` of the fresh directories that `run` has lent to its job.
 
-use super::cleaning::{Cleaning, clean};
+use super::cleaning::{CleanOutcome, clean};
 use super::options::CleanOptions;
 use crate::model::{Problem, Verdict};
 use crate::named::Named;
@@ -11,14 +11,18 @@ use anyhow::Result;
 use std::path::PathBuf;
 
 /// What is left in the lent directories, and what went wrong.
-pub struct Remains {
+pub struct LentOutcome {
     /// The scratch that stays, each with the reason.
     pub kept: Vec<Problem>,
     pub problems: Vec<Problem>,
 }
 
 /// Deletes what is dead in `lent`, at any age and with the leftovers of a bare `--also`.
-pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -> Result<Remains> {
+pub fn delete_in_lent(
+    lent: &[PathBuf],
+    options: &CleanOptions,
+    round: &Round,
+) -> Result<LentOutcome> {
     let (mut options, round) = options.refreshed(round)?;
     let round = round.at_any_age();
     options.scope.paths = lent.into();
@@ -27,7 +31,7 @@ pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -
         .filter(|kind| kind.deletion_gate() == DeletionGate::WithAlso);
     options.scope.also.extend(with_also);
     (options.scope.trim, options.until_free) = (false, None);
-    let Cleaning {
+    let CleanOutcome {
         study,
         actions,
         problems,
@@ -45,7 +49,7 @@ pub fn delete_in_lent(lent: &[PathBuf], options: &CleanOptions, round: &Round) -
         let path = &study.inventory.entries[action.entry].path;
         Problem::new(path, action.message.as_deref().unwrap_or_default())
     });
-    Ok(Remains {
+    Ok(LentOutcome {
         kept: refused.chain(unfinished).collect(),
         problems,
     })

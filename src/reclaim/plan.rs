@@ -5,7 +5,7 @@ use super::action::Action;
 use super::options::CleanOptions;
 use crate::model::{Entry, Judgement, Verdict};
 use crate::records::journal::line::{Operation, Outcome};
-use crate::study::ledger::Ledger;
+use crate::study::ledger::LinkCounts;
 use crate::study::{Judged, Triaged};
 
 pub struct Plan {
@@ -73,7 +73,7 @@ pub fn make(study: &Judged, options: &CleanOptions) -> Plan {
             inventory.newest_under(*index),
         )
     });
-    let mut ledger = Ledger::default();
+    let mut ledger = LinkCounts::default();
     let actions = chosen.into_iter().map(|(index, operation)| {
         let mut contents = inventory.contents_under(index);
         let (freed, retained_bytes) = match operation {

@@ -1,6 +1,6 @@
 //! Opens one entry from its root, and removes as much of it as a proof covers.
 
-use super::pace::Pace;
+use super::rate_limiter::RateLimiter;
 use super::trim::trim;
 use crate::fs::failures::Failures;
 use crate::fs::remove::{Guard, remove_tree};
@@ -15,12 +15,12 @@ use rustix::io::Errno;
 use std::ffi::OsStr;
 
 /// Why a removal was not started.
-pub enum Stop {
+pub enum NotStarted {
     Skip(String),
     Fail(Errno),
 }
 
-impl From<Errno> for Stop {
+impl From<Errno> for NotStarted {
     fn from(error: Errno) -> Self {
         match error {
             Errno::NOENT => Self::Skip("it is already gone".into()),
@@ -33,7 +33,7 @@ impl From<Errno> for Stop {
 }
 
 /// An entry that is open, locked, and still the one that was listed.
-pub struct Target<'a> {
+pub struct LockedEntry<'a> {
     entry: &'a Entry,
     parent: Dir,
     /// The entry's own directory. `None` for a file.
@@ -49,9 +49,9 @@ pub enum Removed {
 }
 
 /// Removes entries, with the walker's listing and clock, the rate limit and the signal to stop.
-pub struct Remover<'a> {
+pub struct EntryRemover<'a> {
     pub walker: &'a Walker,
-    pub pace: &'a Pace,
+    pub rate_limiter: &'a RateLimiter,
     pub pulse: &'a Pulse,
 }
 
@@ -59,10 +59,10 @@ fn name_of(entry: &Entry) -> &OsStr {
     entry.path.file_name().unwrap_or_default()
 }
 
-impl<'a> Target<'a> {
+impl<'a> LockedEntry<'a> {
     /// Opens and locks `entry`, going down from its root one name at a time. It fails if the entry is no
     /// longer the one that was listed.
-    pub fn open(inventory: &Inventory, entry: &'a Entry) -> Result<Self, Stop> {
+    pub fn open(inventory: &Inventory, entry: &'a Entry) -> Result<Self, NotStarted> {
         let (anchor, id) = &inventory.roots[entry.root].anchor;
         let way = entry
             .path
@@ -78,7 +78,7 @@ impl<'a> Target<'a> {
             Some(parent.child(name_of(entry))?)
         };
         if top.as_ref().is_some_and(|top| !top.try_lock()) {
-            return Err(Stop::Skip("another process holds its lock".into()));
+            return Err(NotStarted::Skip("another process holds its lock".into()));
         }
         // This comes after the lock, because its last holder may have finished the job.
         let stat = Stat::of_name(&parent, name_of(entry))?;
@@ -95,10 +95,14 @@ impl<'a> Target<'a> {
     }
 }
 
-impl Remover<'_> {
+impl EntryRemover<'_> {
     /// Removes what `proof` covers of `target`. This is the only function that deletes scratch.
-    pub fn remove(&self, target: &Target, proof: &Proof) -> Result<(Removed, Failures), Stop> {
-        let Target {
+    pub fn remove(
+        &self,
+        target: &LockedEntry,
+        proof: &Proof,
+    ) -> Result<(Removed, Failures), NotStarted> {
+        let LockedEntry {
             entry,
             parent,
             top,
@@ -129,13 +133,13 @@ impl Remover<'_> {
                     &entry.path,
                     proof,
                     self.walker.now,
-                    self.pace,
+                    self.rate_limiter,
                     self.pulse,
                 );
                 Ok((Removed::Trimmed(freed), failures))
             }
             (None, Scope::Whole) => {
-                self.pace.wait(self.pulse);
+                self.rate_limiter.wait(self.pulse);
                 rustix::fs::unlinkat(parent, name_of(entry), AtFlags::empty())?;
                 Ok((Removed::Whole, Failures::default()))
             }
@@ -144,10 +148,10 @@ impl Remover<'_> {
     }
 }
 
-impl Guard for Remover<'_> {
+impl Guard for EntryRemover<'_> {
     #[inline]
     fn pace(&self) {
-        self.pace.wait(self.pulse);
+        self.rate_limiter.wait(self.pulse);
     }
 
     /// Refuses scratch that was not listed, and any shuffle database. The proof does not cover what is made

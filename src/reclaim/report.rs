@@ -1,13 +1,13 @@
 //! What `clean` would do, or did.
 
-use super::cleaning::Cleaning;
+use super::cleaning::CleanOutcome;
 use super::options::CleanOptions;
 use super::passed_over::PassedOver;
-use super::shortfall::Holder;
+use super::shortfall::SpaceHolder;
 use crate::model::{PathText, Reason, Verdict, printable, size_text};
 use crate::output::blockage::{Blockage, blockages_within_our_rights};
 use crate::output::next_steps::Steps;
-use crate::output::rows::directories::Maker;
+use crate::output::rows::directories::StampedMaker;
 use crate::output::rows::whose::Whose;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
@@ -28,22 +28,22 @@ pub struct Clean<'a> {
     /// True if a signal stopped the run.
     interrupted: bool,
     /// The deletions and trims, oldest directory first. A directory's action covers what is nested in it.
-    actions: Vec<Action<'a>>,
+    actions: Vec<ActionRow<'a>>,
     /// The filesystems on which `--until-free` is not reached.
-    shortfalls: Vec<Shortfall<'a>>,
+    shortfalls: Vec<ShortfallRow<'a>>,
     /// What keeps directories from being judged until someone mends it, worst first.
     pub blockages: Vec<Blockage>,
     passed_over: PassedOver,
     /// The next steps for what is left, as in `scan`. Null if the run was cut short, and in `watch`.
     next_steps: Option<&'a Steps>,
-    pub totals: Totals,
+    pub totals: CleanTotals,
     #[serde(skip)]
     has_goal: bool,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Action<'a> {
+struct ActionRow<'a> {
     #[serde(flatten)]
     path: PathText,
     action: Operation,
@@ -58,7 +58,7 @@ struct Action<'a> {
     #[serde(flatten)]
     whose: Whose<'a>,
     /// The process that made it, if `watch` stamped it.
-    maker: Option<Maker<'a>>,
+    maker: Option<StampedMaker<'a>>,
     reasons: &'a [Reason],
     /// Why it was skipped or failed.
     message: Option<&'a str>,
@@ -66,7 +66,7 @@ struct Action<'a> {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Shortfall<'a> {
+struct ShortfallRow<'a> {
     /// The mount point.
     #[serde(flatten)]
     path: PathText,
@@ -75,12 +75,12 @@ struct Shortfall<'a> {
     wanted_inodes: u64,
     free_inodes: u64,
     /// Who holds the scratch that stays, biggest first.
-    holders: &'a [Holder],
+    holders: &'a [SpaceHolder],
 }
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Totals {
+pub struct CleanTotals {
     /// Bytes freed, or in a plan to be freed.
     pub bytes: u64,
     files: u64,
@@ -94,14 +94,14 @@ pub struct Totals {
 }
 
 impl<'a> Clean<'a> {
-    pub(super) fn new(cleaning: &'a Cleaning, options: &CleanOptions) -> Self {
-        let Cleaning {
+    pub(super) fn new(cleaning: &'a CleanOutcome, options: &CleanOptions) -> Self {
+        let CleanOutcome {
             study,
             actions,
             shortfalls,
             ..
         } = cleaning;
-        let mut totals = Totals::default();
+        let mut totals = CleanTotals::default();
         let mut is_kept = vec![true; study.judgements.len()];
         for action in actions
             .iter()
@@ -129,7 +129,7 @@ impl<'a> Clean<'a> {
                 Outcome::Failed => &mut totals.failed,
             } += 1;
             let entry = &study.inventory.entries[action.entry];
-            Action {
+            ActionRow {
                 path: entry.path.as_path().into(),
                 action: action.operation,
                 kind: entry.kind,
@@ -142,12 +142,12 @@ impl<'a> Clean<'a> {
                     .owners
                     .of_tree(study.inventory.subtree(action.entry))
                     .into(),
-                maker: Maker::of(study, entry),
+                maker: StampedMaker::of(study, entry),
                 reasons: &action.reasons,
                 message: action.message.as_deref(),
             }
         });
-        let shortfalls = shortfalls.iter().map(|short| Shortfall {
+        let shortfalls = shortfalls.iter().map(|short| ShortfallRow {
             path: short.mount_point.as_path().into(),
             wanted_bytes: short.wanted.bytes,
             free_bytes: short.free.bytes,
@@ -275,7 +275,7 @@ impl<'a> Clean<'a> {
     }
 }
 
-impl Shortfall<'_> {
+impl ShortfallRow<'_> {
     fn write(&self, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         let path = printable(&self.path.path);
         let (free, wanted) = if self.free_bytes < self.wanted_bytes {

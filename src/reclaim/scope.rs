@@ -20,7 +20,7 @@ pub struct CleanScope {
 
 /// The flag that a `clean` would need, beyond those that it has, to take something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Extra {
+pub enum ExtraFlag {
     #[default]
     Nothing,
     Trim,
@@ -31,33 +31,33 @@ pub enum Extra {
 impl CleanScope {
     /// Whether a dead directory of this kind is deleted with no further flag.
     pub fn takes(&self, kind: Kind) -> bool {
-        self.extra_for(kind) == Some(Extra::Nothing)
+        self.extra_for(kind) == Some(ExtraFlag::Nothing)
     }
 
     /// Whether a directory of this kind that stays is trimmed with no further flag.
     pub fn trims(&self, kind: Kind) -> bool {
-        self.extra_for_trimming(kind) == Some(Extra::Nothing)
+        self.extra_for_trimming(kind) == Some(ExtraFlag::Nothing)
     }
 
     /// The further flag that it takes to trim this kind. `None` if no flag would do.
-    pub fn extra_for_trimming(&self, kind: Kind) -> Option<Extra> {
+    pub fn extra_for_trimming(&self, kind: Kind) -> Option<ExtraFlag> {
         if kind.is_leftover() {
             self.extra_for(kind)
         } else if self.trim {
-            Some(Extra::Nothing)
+            Some(ExtraFlag::Nothing)
         } else {
-            Some(Extra::Trim)
+            Some(ExtraFlag::Trim)
         }
     }
 
     /// The further flag that it takes to delete this kind. `None` if it is never deleted.
-    pub fn extra_for(&self, kind: Kind) -> Option<Extra> {
+    pub fn extra_for(&self, kind: Kind) -> Option<ExtraFlag> {
         match kind.deletion_gate() {
             DeletionGate::Never => None,
-            DeletionGate::Always => Some(Extra::Nothing),
-            _ if self.also.contains(&kind) => Some(Extra::Nothing),
-            DeletionGate::WithAlso => Some(Extra::Also),
-            DeletionGate::IfNamed => Some(Extra::AlsoNamed(kind)),
+            DeletionGate::Always => Some(ExtraFlag::Nothing),
+            _ if self.also.contains(&kind) => Some(ExtraFlag::Nothing),
+            DeletionGate::WithAlso => Some(ExtraFlag::Also),
+            DeletionGate::IfNamed => Some(ExtraFlag::AlsoNamed(kind)),
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::fs::Space;
 use crate::model::Verdict;
 use crate::records::journal::line::{Operation, Outcome};
 use crate::study::Judged;
-use crate::study::goal::{Goal, Room};
+use crate::study::goal::{Goal, SpaceAmount};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
@@ -13,16 +13,16 @@ use std::path::PathBuf;
 #[derive(Debug)]
 pub struct Shortfall {
     pub mount_point: PathBuf,
-    pub wanted: Room,
-    pub free: Room,
+    pub wanted: SpaceAmount,
+    pub free: SpaceAmount,
     /// Who holds the scratch that stays, biggest first.
-    pub holders: Vec<Holder>,
+    pub holders: Vec<SpaceHolder>,
 }
 
 /// The bytes that one application or process keeps on a filesystem, under one verdict.
 #[derive(Debug, serde::Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Holder {
+pub struct SpaceHolder {
     pub app_id: Option<String>,
     pub app_name: Option<String>,
     pub submitter: Option<String>,
@@ -58,13 +58,18 @@ pub fn find(goal: Goal, study: &mut Judged, actions: &[Action]) -> Vec<Shortfall
             .filter(|action| inventory.entries[action.entry].id.dev == *device);
         let planned = here
             .filter(|action| action.outcome == Outcome::Planned)
-            .fold(Room::default(), |sum, action| sum.plus(action.room()));
+            .fold(SpaceAmount::default(), |sum, action| {
+                sum.plus(action.freed_space())
+            });
         let asked = study
             .round
             .supervisor
             .call_on(&filesystem.probe, |probe| Ok(Space::of(probe)?));
         let Ok(space) = asked else { continue };
-        let (wanted, free) = (goal.wanted_of(space), Room::free_in(space).plus(planned));
+        let (wanted, free) = (
+            goal.wanted_of(space),
+            SpaceAmount::free_in(space).plus(planned),
+        );
         if !free.covers(wanted) {
             let mount_point = filesystem.mount_point.clone();
             short.insert(
@@ -101,7 +106,7 @@ pub fn find(goal: Goal, study: &mut Judged, actions: &[Action]) -> Vec<Shortfall
     for ((device, owner, pid, verdict), bytes) in held.into_iter().filter(|(_, bytes)| *bytes > 0) {
         let owner = &study.owners.all[owner];
         short.entry(device).and_modify(|short| {
-            short.holders.push(Holder {
+            short.holders.push(SpaceHolder {
                 app_id: owner.app_id.as_deref().map(Into::into),
                 app_name: owner.label.name.as_deref().map(Into::into),
                 submitter: owner.label.submitter.as_deref().map(Into::into),
@@ -127,7 +132,8 @@ pub fn enough_of(mut actions: Vec<Action>, study: &Judged, goal: Option<Goal>) -
         .map(|(device, fs)| {
             (
                 *device,
-                goal.wanted_of(fs.space).minus(Room::free_in(fs.space)),
+                goal.wanted_of(fs.space)
+                    .minus(SpaceAmount::free_in(fs.space)),
             )
         })
         .collect();
@@ -135,7 +141,7 @@ pub fn enough_of(mut actions: Vec<Action>, study: &Judged, goal: Option<Goal>) -
         let missing = missing
             .entry(study.inventory.entries[action.entry].id.dev)
             .or_default();
-        std::mem::replace(missing, missing.minus(action.room())) != Room::default()
+        std::mem::replace(missing, missing.minus(action.freed_space())) != SpaceAmount::default()
     });
     actions
 }

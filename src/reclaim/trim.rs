@@ -1,7 +1,7 @@
 //! Removes some files of a directory that stays: a dead executor's spills and uncommitted output, or the jars
 //! in a sandbox whose logs are kept.
 
-use super::pace::Pace;
+use super::rate_limiter::RateLimiter;
 use crate::fs::failures::Failures;
 use crate::fs::remove::cannot_remove;
 use crate::fs::walk::{At, Item, Trail, Visitor, walk};
@@ -20,7 +20,7 @@ pub fn trim(
     path: &Path,
     proof: &Proof,
     now: Time,
-    pace: &Pace,
+    rate_limiter: &RateLimiter,
     pulse: &Pulse,
 ) -> (Tally, Failures) {
     let mut refused = Failures::default();
@@ -31,7 +31,7 @@ pub fn trim(
                 &Trimmer {
                     proof,
                     now,
-                    pace,
+                    rate_limiter,
                     pulse,
                 },
                 dir,
@@ -48,7 +48,7 @@ pub fn trim(
 struct Trimmer<'a> {
     proof: &'a Proof,
     now: Time,
-    pace: &'a Pace,
+    rate_limiter: &'a RateLimiter,
     pulse: &'a Pulse,
 }
 
@@ -73,7 +73,7 @@ impl Visitor for Trimmer<'_> {
             (self.proof).covers_file(stat.is_file(), stat.links, stat.changed(self.now))
         };
         if let Some(stat) = candidate.flatten().filter(is_covered) {
-            self.pace.wait(self.pulse);
+            self.rate_limiter.wait(self.pulse);
             match rustix::fs::unlinkat(at.dir, item.name, AtFlags::empty()) {
                 Ok(()) => {
                     *freed += Tally {

@@ -23,15 +23,16 @@ pub fn parse(bytes: &[u8]) -> Result<Record<'_>, String> {
     if !text.trim_start().starts_with('{') {
         return Err(NOT_OURS.into());
     }
-    let object: StoredScan = serde_json::from_str(text).map_err(|error| damage(text, error))?;
+    let object: StoredScan =
+        serde_json::from_str(text).map_err(|error| describe_parse_error(text, error))?;
     check_version(object.schema_version)?;
     let time = object.time.as_deref().map(parse_time).transpose()?;
     let needed_time = || time.ok_or("it has no time");
     if object.action.is_some() {
-        let line = StoredLine::parse(text).map_err(|error| damage(text, error))?;
+        let line = StoredLine::parse(text).map_err(|error| describe_parse_error(text, error))?;
         Ok(Record::Journal(needed_time()?, line))
     } else if object.event.is_some() {
-        let event = StoredEvent::parse(text).map_err(|error| damage(text, error))?;
+        let event = StoredEvent::parse(text).map_err(|error| describe_parse_error(text, error))?;
         Ok(Record::Event(needed_time()?, event))
     } else if object
         .totals
@@ -56,12 +57,12 @@ fn check_version(version: Option<u32>) -> Result<(), String> {
 
 /// Puts a parse error into words. If the object has another schema version, that is named as the cause, since
 /// its fields may have any shape.
-fn damage(text: &str, error: serde_json::Error) -> String {
+fn describe_parse_error(text: &str, error: serde_json::Error) -> String {
     #[derive(Deserialize)]
-    struct Header {
+    struct VersionHeader {
         schema_version: Option<u32>,
     }
-    let header = serde_json::from_str::<Header>(text);
+    let header = serde_json::from_str::<VersionHeader>(text);
     if let Ok(Err(cause)) = header.map(|header| check_version(header.schema_version)) {
         return cause;
     }

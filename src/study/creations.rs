@@ -37,12 +37,15 @@ impl Creation {
         if !self.is_latest || !study.judge.may_run_a_context(jvm) {
             return None;
         }
-        let (host, root) = (
+        let (host, jvm_view) = (
             study.round.host(),
             PathBuf::from(format!("/proc/{jvm}/root")),
         );
-        let looked_up = host.stat(&root.join(self.path.strip_prefix("/").ok()?), Links::Refuse);
-        if looked_up.is_err_and(|error| is_gone(&error)) && host.exists(&root) {
+        let looked_up = host.stat(
+            &jvm_view.join(self.path.strip_prefix("/").ok()?),
+            Links::Refuse,
+        );
+        if looked_up.is_err_and(|error| is_gone(&error)) && host.exists(&jvm_view) {
             Some(jvm)
         } else {
             None
@@ -50,14 +53,14 @@ impl Creation {
     }
 }
 
-struct Collector<'a> {
+struct CreationCollector<'a> {
     lines: Vec<(String, u64)>,
     latest_start: usize,
     splitter: StartSplitter,
     pulse: &'a Pulse,
 }
 
-impl Listener for Collector<'_> {
+impl Listener for CreationCollector<'_> {
     fn line(&mut self, line: Line) {
         match line.message {
             Message::Created(path) => {
@@ -97,7 +100,7 @@ pub fn creations(study: &Study, chosen: impl Fn(Found) -> bool) -> Vec<Creation>
             else {
                 continue;
             };
-            let mut collector = Collector {
+            let mut collector = CreationCollector {
                 lines: Vec::new(),
                 latest_start: 0,
                 splitter: StartSplitter::default(),

@@ -29,12 +29,12 @@ pub enum Goal {
 
 /// An amount of bytes and of inodes, the two things that a filesystem can run out of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Room {
+pub struct SpaceAmount {
     pub bytes: u64,
     pub inodes: u64,
 }
 
-impl Room {
+impl SpaceAmount {
     pub fn free_in(space: Space) -> Self {
         Self {
             bytes: space.free,
@@ -98,15 +98,15 @@ impl Goal {
 
     /// The bytes and inodes that must be free on this filesystem. One with no limit on inodes reports 0, and
     /// so none are wanted.
-    pub fn wanted_of(self, space: Space) -> Room {
+    pub fn wanted_of(self, space: Space) -> SpaceAmount {
         let usable = space.used.saturating_add(space.free) as f64;
         match self {
             Self::Bytes(bytes) | Self::BareNumber(bytes) => {
                 let share = (bytes as f64 / usable.max(1.0)).min(MOST_INODES_FOR_A_SIZE);
                 let inodes = (space.inodes as f64 * share).ceil() as u64;
-                Room { bytes, inodes }
+                SpaceAmount { bytes, inodes }
             }
-            Self::Percent(percent) => Room {
+            Self::Percent(percent) => SpaceAmount {
                 bytes: (usable * percent / 100.0).ceil() as u64,
                 inodes: (space.inodes as f64 * percent / 100.0).ceil() as u64,
             },
@@ -114,33 +114,33 @@ impl Goal {
     }
 
     pub fn is_met_in(self, space: Space) -> bool {
-        Room::free_in(space).covers(self.wanted_of(space))
+        SpaceAmount::free_in(space).covers(self.wanted_of(space))
     }
 }
 
 /// Follows one filesystem's free space while its orphans go.
-pub struct Gauge<'a> {
+pub struct GoalTracker<'a> {
     goal: Goal,
     filesystem: &'a Filesystem,
-    last_free: Option<Room>,
+    last_free: Option<SpaceAmount>,
     /// What was removed, and has not shown as free yet. A job's writes look the same.
-    pending: Room,
-    patience: Duration,
+    pending: SpaceAmount,
+    wait_left: Duration,
 }
 
-impl<'a> Gauge<'a> {
+impl<'a> GoalTracker<'a> {
     pub fn new(goal: Goal, filesystem: &'a Filesystem) -> Self {
         Self {
             goal,
             filesystem,
             last_free: None,
-            pending: Room::default(),
-            patience: SETTLING,
+            pending: SpaceAmount::default(),
+            wait_left: SETTLING,
         }
     }
 
     /// Notes a removal, whose space may take a moment to show as free.
-    pub fn removed(&mut self, freed: Room) {
+    pub fn removed(&mut self, freed: SpaceAmount) {
         if !self.filesystem.frees_at_once {
             self.pending = self.pending.plus(freed);
         }
@@ -152,16 +152,16 @@ impl<'a> Gauge<'a> {
         let start = Instant::now();
         let probe = &self.filesystem.probe;
         while let Ok(space) = watched(probe, Links::Follow, || Ok(Space::of(probe)?)) {
-            let (free, wanted) = (Room::free_in(space), self.goal.wanted_of(space));
+            let (free, wanted) = (SpaceAmount::free_in(space), self.goal.wanted_of(space));
             let gained = free.minus(self.last_free.replace(free).unwrap_or(free));
             self.pending = self.pending.minus(gained);
             let is_worth_waiting = !free.covers(wanted)
                 && free.plus(self.pending).covers(wanted)
-                && start.elapsed() < self.patience;
+                && start.elapsed() < self.wait_left;
             if !is_worth_waiting || !pause(POLL) {
                 // The wait is charged to one budget. Once that is spent, one more orphan costs less than one
                 // more wait.
-                self.patience = self.patience.saturating_sub(start.elapsed());
+                self.wait_left = self.wait_left.saturating_sub(start.elapsed());
                 return free.covers(wanted);
             }
         }
@@ -171,7 +171,7 @@ impl<'a> Gauge<'a> {
     /// Waits once more, when no orphan is left, so that the filesystem can catch up before a shortfall is
     /// declared.
     pub fn settle(mut self, pause: impl Fn(Duration) -> bool) {
-        self.patience = SETTLING;
+        self.wait_left = SETTLING;
         self.is_met(pause);
     }
 }

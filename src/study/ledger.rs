@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 /// For each file with several names, how many are left.
 #[derive(Default)]
-pub struct Ledger(HashMap<FileId, u64>);
+pub struct LinkCounts(HashMap<FileId, u64>);
 
-impl Ledger {
+impl LinkCounts {
     /// Records the removal of `before`, of which `after` remains. Returns what that freed, and the bytes that
     /// stay under other names.
     pub fn remove<'a>(

@@ -1,7 +1,7 @@
 //! Which tables and write-ahead logs make up the database now. Other files are stale.
 
 use super::bytes::Bytes;
-use super::records::{End, each_object};
+use super::records::{End, each_record};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub struct Manifest {
 impl Manifest {
     pub fn parse(file: &[u8]) -> Result<Self> {
         let (mut manifest, mut edits) = (Self::default(), 0);
-        let end = each_object(file, |edit| {
+        let end = each_record(file, |edit| {
             edits += 1;
             manifest.apply(edit)
         })?;

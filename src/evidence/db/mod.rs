@@ -36,21 +36,21 @@ const LONGEST_NAME: usize = 255;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Key {
+struct ExecutorKey {
     app_id: String,
     exec_id: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Value {
+struct ExecutorInfo {
     local_dirs: Vec<String>,
     sub_dirs_per_local_dir: u32,
 }
 
 /// What was read from all the databases.
 #[derive(Default)]
-pub struct Stored {
+pub struct DatabaseContents {
     /// The registrations that name a wanted directory.
     pub registrations: Vec<Registration>,
     /// Each database that was read, with how many executors it lists.
@@ -110,7 +110,7 @@ pub fn read_all(
     named: &[PathBuf],
     wanted: &HashSet<DirName>,
     pulse: &Pulse,
-) -> Stored {
+) -> DatabaseContents {
     let named = named
         .iter()
         .flat_map(|given| find_named(host, given))
@@ -119,14 +119,14 @@ pub fn read_all(
         .map(|path| (path, Unread::Database))
         .chain(named)
         .collect();
-    let mut stored = Stored::default();
+    let mut contents = DatabaseContents::default();
     for (path, unread) in databases {
         pulse.beat(0);
-        let (executors, author) = match read_patiently(host, &path) {
+        let (executors, author) = match read_with_retries(host, &path) {
             Ok((executors, _)) if unread == Unread::Named => (executors, Author::Operator),
             Ok(read) => read,
             Err(error) => {
-                stored.gaps.push(gap(
+                contents.gaps.push(gap(
                     host,
                     &path,
                     unread,
@@ -140,7 +140,7 @@ pub fn read_all(
             line: None,
             author,
         };
-        stored.read.push((path, executors.len()));
+        contents.read.push((path, executors.len()));
         for (key, value) in executors {
             let block_dirs: Arc<[DirName]> = value
                 .local_dirs
@@ -148,7 +148,7 @@ pub fn read_all(
                 .map(|dir| last_name(dir).into())
                 .collect();
             if block_dirs.iter().any(|name| wanted.contains(name)) {
-                stored.registrations.push(Registration {
+                contents.registrations.push(Registration {
                     source: source.clone(),
                     app_id: key.app_id.as_str().into(),
                     executor_id: key.exec_id,
@@ -158,10 +158,13 @@ pub fn read_all(
             }
         }
     }
-    stored
+    contents
 }
 
-fn read_patiently(host: &dyn Host, dir: &Path) -> Result<(Vec<(Key, Value)>, Author)> {
+fn read_with_retries(
+    host: &dyn Host,
+    dir: &Path,
+) -> Result<(Vec<(ExecutorKey, ExecutorInfo)>, Author)> {
     let real = host.real_path(dir).map_err(|error| anyhow!(cause(error)))?;
     let is_secret = |path: &Path| {
         path.file_name()
@@ -221,7 +224,7 @@ fn read_manifest(host: &dyn Host, dir: &Path) -> Result<Manifest> {
     Manifest::parse(&read_file(host, dir, name)?).with_context(|| name.to_owned())
 }
 
-fn read(host: &dyn Host, dir: &Path) -> Result<Vec<(Key, Value)>> {
+fn read(host: &dyn Host, dir: &Path) -> Result<Vec<(ExecutorKey, ExecutorInfo)>> {
     let manifest = read_manifest(host, dir)?;
     let mut store = Store::default();
     for (number, size) in &manifest.tables {
@@ -263,7 +266,7 @@ fn read(host: &dyn Host, dir: &Path) -> Result<Vec<(Key, Value)>> {
     executors(store)
 }
 
-fn executors(store: Store) -> Result<Vec<(Key, Value)>> {
+fn executors(store: Store) -> Result<Vec<(ExecutorKey, ExecutorInfo)>> {
     ensure!(
         !store.newest.is_empty(),
         "it is empty, without even a version"

@@ -17,7 +17,7 @@ pub enum End {
 }
 
 /// Calls `record` with each whole record of a log, and returns how the log ends.
-pub fn each_object(file: &[u8], mut record: impl FnMut(Bytes) -> Result<()>) -> Result<End> {
+pub fn each_record(file: &[u8], mut record: impl FnMut(Bytes) -> Result<()>) -> Result<End> {
     let mut partial: Option<Vec<u8>> = None;
     // A live LevelDB pads its files with zeros.
     let written = file
@@ -85,7 +85,7 @@ fn is_torn(rest: &[u8], left_in_block: usize) -> bool {
 /// told that it was stored.
 pub fn read_batches(file: &[u8], store: &mut Store) -> Result<()> {
     let mut batches = 0;
-    each_object(file, |mut batch| {
+    each_record(file, |mut batch| {
         batches += 1;
         let (first, count) = (batch.fixed(8)?, batch.fixed(4)?);
         for index in 0..count {

@@ -13,7 +13,7 @@ const XXH3: u64 = 4;
 const TRAILER: u64 = 5;
 const LARGEST_BLOCK: u64 = 16 << 20;
 
-struct Table<'a> {
+struct SortedTable<'a> {
     file: &'a [u8],
     checksum: u64,
     /// RocksDB's format version, or 0 for LevelDB.
@@ -21,12 +21,12 @@ struct Table<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Handle {
+struct BlockHandle {
     offset: u64,
     size: u64,
 }
 
-impl Handle {
+impl BlockHandle {
     fn read(bytes: &mut Bytes) -> Result<Self> {
         Ok(Self {
             offset: bytes.varint()?,
@@ -51,12 +51,15 @@ pub fn read(file: &[u8], store: &mut Store) -> Result<()> {
         matches!(format, 0 | 2..=5),
         "table format {format} is not understood"
     );
-    let table = Table {
+    let table = SortedTable {
         file,
         checksum,
         format,
     };
-    let (meta, index) = (Handle::read(&mut footer)?, Handle::read(&mut footer)?);
+    let (meta, index) = (
+        BlockHandle::read(&mut footer)?,
+        BlockHandle::read(&mut footer)?,
+    );
     each_entry(&table.block(meta)?, |name, _| {
         ensure!(
             name != b"rocksdb.range_del",
@@ -79,8 +82,8 @@ pub fn read(file: &[u8], store: &mut Store) -> Result<()> {
     Ok(())
 }
 
-impl Table<'_> {
-    fn block(&self, handle: Handle) -> Result<Vec<u8>> {
+impl SortedTable<'_> {
+    fn block(&self, handle: BlockHandle) -> Result<Vec<u8>> {
         let mut file = Bytes(self.file);
         file.take(handle.offset)?;
         let typed = file.take(handle.size.saturating_add(1))?;
@@ -119,11 +122,11 @@ impl Table<'_> {
         Ok(block)
     }
 
-    fn data_blocks(&self, index: &[u8]) -> Result<Vec<Handle>> {
-        let mut handles: Vec<Handle> = Vec::new();
+    fn data_blocks(&self, index: &[u8]) -> Result<Vec<BlockHandle>> {
+        let mut handles: Vec<BlockHandle> = Vec::new();
         if self.format < 4 {
             each_entry(index, |_, value| {
-                Handle::read(&mut Bytes(value)).map(|handle| handles.push(handle))
+                BlockHandle::read(&mut Bytes(value)).map(|handle| handles.push(handle))
             })?;
             return Ok(handles);
         }
@@ -134,13 +137,13 @@ impl Table<'_> {
             entries.prefixed()?;
             let last = handles.last().copied().unwrap_or_default();
             handles.push(if shared == 0 {
-                Handle::read(&mut entries)?
+                BlockHandle::read(&mut entries)?
             } else {
                 let zigzag = entries.varint()?;
                 let size = last
                     .size
                     .wrapping_add((zigzag >> 1) ^ (zigzag & 1).wrapping_neg());
-                Handle {
+                BlockHandle {
                     offset: last
                         .offset
                         .saturating_add(last.size)

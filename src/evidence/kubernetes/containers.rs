@@ -15,11 +15,11 @@ pub fn container_in(theirs: &Mounts, ours: &Mounts) -> Option<Container> {
     let (mount, (pod_uid, name)) = theirs
         .iter()
         .find_map(|mount| Some((mount, container_of_mount(&mount.root)?)))?;
-    let last_words = ours.translate(&mount.point, theirs).next();
+    let termination_log = ours.translate(&mount.point, theirs).next();
     Some(Container {
         pod_uid: pod_uid.into(),
         name: name.into(),
-        pod_dir: last_words.and_then(|file| Some(file.ancestors().nth(3)?.into())),
+        pod_dir: termination_log.and_then(|file| Some(file.ancestors().nth(3)?.into())),
         writable_layer: theirs.at(Path::new("/")).and_then(Mount::writable_layer),
     })
 }

@@ -17,7 +17,7 @@ type Signals = HashMap<String, String>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Config {
+struct KubeletConfig {
     pod_logs_dir: Option<PathBuf>,
     eviction_hard: Option<Signals>,
     eviction_soft: Signals,
@@ -47,15 +47,15 @@ pub fn running(host: &dyn Host, live: &[Process]) -> Vec<Kubelet> {
 }
 
 /// Merges kubelet's config file with those of its drop-in folder, in order. `None` if one cannot be read.
-fn config_of(host: &dyn Host, kubelet: &Process) -> Option<Config> {
+fn config_of(host: &dyn Host, kubelet: &Process) -> Option<KubeletConfig> {
     let mut files = Vec::from_iter(kubelet.option("--config").map(|file| kubelet.reach(file)));
     if let Some(folder) = kubelet.option("--config-dir") {
         let drop_ins = host.children(&kubelet.reach(folder), |name, _| name.ends_with(b".conf"));
         files.extend(drop_ins.ok()?);
     }
-    let mut merged = Config::default();
+    let mut merged = KubeletConfig::default();
     for file in files {
-        let read: Config = serde_yaml_ng::from_str(&host.read_text(&file).ok()?).ok()?;
+        let read: KubeletConfig = serde_yaml_ng::from_str(&host.read_text(&file).ok()?).ok()?;
         merged.pod_logs_dir = read.pod_logs_dir.or(merged.pod_logs_dir);
         merged.merge_default_eviction_settings |= read.merge_default_eviction_settings;
         merged.eviction_soft.extend(read.eviction_soft);
@@ -68,7 +68,7 @@ fn config_of(host: &dyn Host, kubelet: &Process) -> Option<Config> {
 
 /// The free space below which kubelet evicts pods: its hard and its soft threshold, where it has them. A flag
 /// replaces the files' whole list, and a list that leaves the disk out turns its default off.
-fn reserves(kubelet: &Process, config: Config) -> Vec<Reserve> {
+fn reserves(kubelet: &Process, config: KubeletConfig) -> Vec<Reserve> {
     let in_flag = |flag| {
         let pairs = kubelet.option(flag)?.split(',');
         let pairs = pairs.filter_map(|pair| pair.split_once('<'));

@@ -1,6 +1,6 @@
 //! `--active-apps-command`: the operator's own way to list every live application.
 
-use super::inquiry::{Heard, Inquiry};
+use super::inquiry::{Inquiry, Responses};
 use super::transport::Printed;
 use crate::model::{ALL_USERS, Asked, CommandOutput, NO_APPLICATIONS, Problem};
 use crate::spark::ids::AppId;
@@ -12,14 +12,14 @@ use std::collections::HashSet;
 const LONGEST_ID: usize = 255;
 
 /// Runs the command, if there is one, and notes which of `apps` it lists.
-pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<CommandOutput> {
-    let mut heard = Heard {
+pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Responses<CommandOutput> {
+    let mut responses = Responses {
         answers: Vec::new(),
         problems: Vec::new(),
     };
     // The command's text may hold a password, so it is never repeated.
     let mut report = |why: String| {
-        heard
+        responses
             .problems
             .push(Problem::new(Asked::Command.flag(), why))
     };
@@ -35,12 +35,12 @@ pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Heard<Co
                      when it knows that nothing runs, and never after a failure, make it print the line {NO_APPLICATIONS}"
                 ));
             }
-            heard.answers.push(output);
+            responses.answers.push(output);
         }
         Some(Err(error)) => report(error.to_string()),
         None => {}
     }
-    heard
+    responses
 }
 
 fn read(Printed { output, errors }: &Printed, apps: &[AppId]) -> Result<CommandOutput> {

@@ -16,7 +16,7 @@ pub struct Inquiry<'a> {
 }
 
 /// The answers from one kind of manager, and the failures to get one.
-pub struct Heard<T> {
+pub struct Responses<T> {
     pub answers: Vec<T>,
     pub problems: Vec<Problem>,
 }
@@ -24,7 +24,7 @@ pub struct Heard<T> {
 impl Inquiry<'_> {
     /// The time allowed for one request or command. It leaves most of `--timeout` for the work that needs no
     /// answer.
-    pub fn patience(&self) -> Duration {
+    pub fn time_limit(&self) -> Duration {
         self.timeout.min(self.supervisor.time_left() / 4)
     }
 
@@ -40,7 +40,7 @@ impl Inquiry<'_> {
         among: &[Address],
     ) -> Result<Reply> {
         ensure!(!self.supervisor.is_over(), self.supervisor.gave_up());
-        let time = self.patience();
+        let time = self.time_limit();
         self.transport.get(
             address,
             path,
@@ -52,7 +52,7 @@ impl Inquiry<'_> {
 
     pub fn run(&self, command: &str) -> Result<Printed> {
         self.transport
-            .run(command, self.patience(), self.supervisor)
+            .run(command, self.time_limit(), self.supervisor)
     }
 }
 
@@ -61,7 +61,7 @@ impl Inquiry<'_> {
 pub fn each_active<T>(
     addresses: &[Address],
     mut ask: impl FnMut(&Address) -> Result<T>,
-) -> Heard<T> {
+) -> Responses<T> {
     let (mut answers, mut problems) = (Vec::new(), Vec::new());
     for address in addresses {
         match ask(address) {
@@ -72,5 +72,5 @@ pub fn each_active<T>(
     if !answers.is_empty() {
         problems.clear();
     }
-    Heard { answers, problems }
+    Responses { answers, problems }
 }

@@ -13,9 +13,9 @@ const LONGEST_LIST: usize = 200_000;
 
 /// A value whose type differs between releases. It is kept as text, and never built into a tree.
 #[derive(Default, Deserialize)]
-pub struct Loose(Option<Box<RawValue>>);
+pub struct RawField(Option<Box<RawValue>>);
 
-impl Loose {
+impl RawField {
     pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.0.as_ref()?.get()).ok()
     }
@@ -23,8 +23,8 @@ impl Loose {
 
 /// Makes a label from an application's `name` and `user`. One that is not text is left out, so that the rest
 /// of the reply still counts.
-pub fn label(name: &Loose, user: &Loose) -> Label {
-    let [name, user] = [name, user].map(Loose::get::<String>);
+pub fn label(name: &RawField, user: &RawField) -> Label {
+    let [name, user] = [name, user].map(RawField::get::<String>);
     Label::new(name.as_deref(), user.as_deref())
 }
 

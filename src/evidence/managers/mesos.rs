@@ -1,22 +1,22 @@
 //! The Mesos master's `/master/state`. A Spark application's id is its framework's.
 
 use super::http::Address;
-use super::inquiry::{Heard, Inquiry, each_active};
-use super::json::{List, Loose, label};
+use super::inquiry::{Inquiry, Responses, each_active};
+use super::json::{List, RawField, label};
 use crate::model::{MesosFlags, MesosRoster, Time};
 use crate::spark::ids::AppId;
 use anyhow::ensure;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-struct State {
+struct MesosState {
     #[serde(default)]
     id: String,
     pid: String,
     leader: Option<String>,
     elected_time: Option<f64>,
     /// The master's flags, which it leaves out for a caller who may not see everything.
-    flags: Option<Flags>,
+    flags: Option<RawFlags>,
     frameworks: List<Framework>,
     #[serde(default)]
     completed_frameworks: List<Framework>,
@@ -28,18 +28,18 @@ struct State {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Flags {
-    acls: Loose,
-    authorizers: Loose,
+struct RawFlags {
+    acls: RawField,
+    authorizers: RawField,
 }
 
 #[derive(Deserialize)]
 struct Framework {
     id: String,
     #[serde(default)]
-    name: Loose,
+    name: RawField,
     #[serde(default)]
-    user: Loose,
+    user: RawField,
 }
 
 #[derive(Deserialize)]
@@ -49,10 +49,10 @@ struct Agent {
     hostname: String,
 }
 
-pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MesosRoster> {
+pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Responses<MesosRoster> {
     each_active(given, |address| {
         let reply = inquiry.get(address, "/master/state", given)?;
-        let state: State = reply.json()?;
+        let state: MesosState = reply.json()?;
         // An agent calls a framework completed as soon as it has no executor there.
         ensure!(
             state.pid.starts_with("master@"),
@@ -80,7 +80,8 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MesosRoster> {
                 .elected_time
                 .map(|seconds| Time::new(seconds as i64, 0)),
             flags: state.flags.as_ref().map(|flags| {
-                let text = |flag: &Loose| flag.get::<String>().unwrap_or_default().to_lowercase();
+                let text =
+                    |flag: &RawField| flag.get::<String>().unwrap_or_default().to_lowercase();
                 MesosFlags {
                     acls: text(&flags.acls),
                     authorizers: text(&flags.authorizers),

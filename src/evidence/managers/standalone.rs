@@ -1,8 +1,8 @@
 //! The standalone Master's `/json/`.
 
 use super::http::Address;
-use super::inquiry::{Heard, Inquiry, each_active};
-use super::json::{List, Loose, label};
+use super::inquiry::{Inquiry, Responses, each_active};
+use super::json::{List, RawField, label};
 use crate::model::{MasterRoster, Member, RunningApp, Time};
 use crate::spark::ids::AppId;
 use anyhow::ensure;
@@ -10,17 +10,17 @@ use serde::Deserialize;
 use std::time::Duration;
 
 #[derive(Deserialize)]
-struct State {
+struct MasterState {
     status: String,
     #[serde(default)]
     url: String,
     workers: List<Worker>,
-    activeapps: List<App>,
+    activeapps: List<ListedApp>,
     #[serde(default)]
-    completedapps: List<App>,
-    activedrivers: Option<List<App>>,
+    completedapps: List<ListedApp>,
+    activedrivers: Option<List<ListedApp>>,
     #[serde(default)]
-    completeddrivers: List<App>,
+    completeddrivers: List<ListedApp>,
 }
 
 #[derive(Deserialize)]
@@ -31,21 +31,21 @@ struct Worker {
 }
 
 #[derive(Deserialize)]
-struct App {
+struct ListedApp {
     id: String,
     /// Its start: in milliseconds for an application, and as text for a driver.
     #[serde(default)]
-    starttime: Loose,
+    starttime: RawField,
     /// Milliseconds since then.
     #[serde(default)]
-    duration: Loose,
+    duration: RawField,
     #[serde(default, alias = "mainclass")]
-    name: Loose,
+    name: RawField,
     #[serde(default)]
-    user: Loose,
+    user: RawField,
 }
 
-impl App {
+impl ListedApp {
     fn id(&self) -> AppId {
         self.id.as_str().into()
     }
@@ -59,10 +59,10 @@ impl App {
     }
 }
 
-pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MasterRoster> {
-    let mut heard = each_active(given, |address| {
+pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Responses<MasterRoster> {
+    let mut responses = each_active(given, |address| {
         let reply = inquiry.get(address, "/json/", given)?;
-        let state: State = reply.json()?;
+        let state: MasterState = reply.json()?;
         ensure!(
             state.status == "ALIVE",
             "the Master is {:.40}, not ALIVE",
@@ -101,21 +101,21 @@ pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Heard<MasterRoster> {
                 .collect(),
             running_drivers: state
                 .activedrivers
-                .map(|drivers| drivers.iter().map(App::id).collect()),
+                .map(|drivers| drivers.iter().map(ListedApp::id).collect()),
             completed: state
                 .completedapps
                 .iter()
                 .chain(state.completeddrivers.iter())
-                .map(App::id)
+                .map(ListedApp::id)
                 .collect(),
         })
     });
     // A standby may have redirected to a Master that also answered for itself.
-    heard
+    responses
         .answers
         .sort_by(|a, b| a.manager_address.url.cmp(&b.manager_address.url));
-    heard
+    responses
         .answers
         .dedup_by(|a, b| a.manager_address == b.manager_address);
-    heard
+    responses
 }

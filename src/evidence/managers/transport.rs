@@ -31,7 +31,7 @@ pub trait Transport: Send + Sync {
     ) -> Result<Reply>;
 
     /// Runs `command` in a shell. It is an error if that fails or takes too long.
-    fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Printed>;
+    fn run(&self, command: &str, time_limit: Duration, supervisor: &Supervisor) -> Result<Printed>;
 }
 
 pub struct Network(pub Client);
@@ -56,7 +56,7 @@ impl Transport for Network {
         reply.unwrap_or_else(|| Err(anyhow!(supervisor.gave_up())))
     }
 
-    fn run(&self, command: &str, patience: Duration, supervisor: &Supervisor) -> Result<Printed> {
+    fn run(&self, command: &str, time_limit: Duration, supervisor: &Supervisor) -> Result<Printed> {
         // Use `pipefail`, or a pipeline whose first command failed would succeed and list nothing. Not every
         // `sh` has it.
         let has_bash = std::path::Path::new("/bin/bash").exists();
@@ -71,7 +71,7 @@ impl Transport for Network {
         let mut child = shell
             .spawn()
             .map_err(|error| anyhow!("cannot run a shell: {}", cause(error)))?;
-        let deadline = Instant::now().checked_add(patience);
+        let deadline = Instant::now().checked_add(time_limit);
         let is_late = || {
             beat();
             supervisor.is_over() || deadline.is_some_and(|deadline| Instant::now() > deadline)

@@ -2,8 +2,8 @@
 //! silently leave out other users'.
 
 use super::http::{Address, Reply};
-use super::inquiry::{Heard, Inquiry, each_active};
-use super::json::{List, Loose, label};
+use super::inquiry::{Inquiry, Responses, each_active};
+use super::json::{List, RawField, label};
 use crate::model::{Label, Member, Problem, YarnAnswer, YarnRoster};
 use crate::spark::ids::{AppId, Issuer};
 use anyhow::{Context, Result, ensure};
@@ -17,13 +17,13 @@ const AT_ONCE: usize = 16;
 /// The most bytes in a reply about one application. It is small, because many are held at once.
 const LARGEST_ANSWER: u64 = 1 << 20;
 /// After this many requests in a row have had no reply at all, the ResourceManager is taken to be down.
-const MOST_SILENCES: usize = AT_ONCE + 1;
+const MOST_FAILURES_IN_A_ROW: usize = AT_ONCE + 1;
 
 type Get<'a> = dyn Fn(&str) -> Result<Reply> + 'a;
 type Ask<'a> = dyn Fn(&AppId) -> Result<Reply> + Sync + 'a;
 
 /// Asks each ResourceManager about each of `apps` that is YARN's. They are in the order in which they matter.
-pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRoster> {
+pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Responses<YarnRoster> {
     let wanted: Vec<_> = apps
         .iter()
         .filter(|app| app.issuer() == Some(Issuer::ResourceManager))
@@ -31,7 +31,7 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
     // The other half of the time is for acting on the answers.
     let deadline = Instant::now().checked_add(inquiry.supervisor.time_left() / 2);
     let mut unanswered = Vec::new();
-    let mut heard = each_active(given, |address| {
+    let mut responses = each_active(given, |address| {
         let whole = |path: &str| format!("/ws/v1/cluster/{path}");
         let get = |path: &str| inquiry.get(address, &whole(path), given);
         let get_about = |app: &AppId, part: &str| {
@@ -39,13 +39,13 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
             inquiry.get_at_most(LARGEST_ANSWER, address, &path, given)
         };
         let cluster_timestamp = timestamp_if_active(&get("info")?)?;
-        let results = Round::run(
+        let results = RequestBatch::run(
             &wanted,
             deadline,
             &|app| get_about(app, "/state"),
             &|reply| answer(reply, address),
         );
-        let (answers, missing) = sort_out(results, wanted.len());
+        let (answers, missing) = split_results(results, wanted.len());
         unanswered.extend(missing.map(|message| Problem::new(address.to_string(), message)));
         // The nodes only ever matter for an application that it does not know.
         let needs_nodes = answers
@@ -64,15 +64,15 @@ pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Heard<YarnRo
             answers,
         })
     });
-    heard.problems.append(&mut unanswered);
-    heard
+    responses.problems.append(&mut unanswered);
+    responses
 }
 
 /// Fails unless the reply is an active ResourceManager's. Returns its cluster timestamp, if it gives one.
 fn timestamp_if_active(reply: &Reply) -> Result<Option<u64>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Body {
+    struct InfoReply {
         #[serde(default)]
         cluster_info: Info,
     }
@@ -81,9 +81,9 @@ fn timestamp_if_active(reply: &Reply) -> Result<Option<u64>> {
     struct Info {
         ha_state: Option<String>,
         state: String,
-        id: Loose,
+        id: RawField,
     }
-    let info = reply.json::<Body>()?.cluster_info;
+    let info = reply.json::<InfoReply>()?.cluster_info;
     let role = info
         .ha_state
         .context("its reply is not a ResourceManager's")?;
@@ -96,40 +96,40 @@ fn timestamp_if_active(reply: &Reply) -> Result<Option<u64>> {
 
 /// Asks one ResourceManager one question about each application. A request that fails costs that
 /// application its answer, and no other.
-struct Round<'a, T> {
+struct RequestBatch<'a, T> {
     wanted: &'a [&'a AppId],
     deadline: Option<Instant>,
     ask: &'a Ask<'a>,
     read: &'a (dyn Fn(&Reply) -> Result<T> + Sync),
     next: AtomicUsize,
-    silences: AtomicUsize,
+    failures_in_a_row: AtomicUsize,
 }
 
-impl<'a, T: Send> Round<'a, T> {
+impl<'a, T: Send> RequestBatch<'a, T> {
     fn run(
         wanted: &'a [&'a AppId],
         deadline: Option<Instant>,
         ask: &'a Ask<'a>,
         read: &'a (dyn Fn(&Reply) -> Result<T> + Sync),
     ) -> Vec<(AppId, Result<T>)> {
-        let round = Self {
+        let batch = Self {
             wanted,
             deadline,
             ask,
             read,
             next: 0.into(),
-            silences: 0.into(),
+            failures_in_a_row: 0.into(),
         };
         std::thread::scope(|scope| {
             let spawn = |_| {
                 std::thread::Builder::new()
-                    .spawn_scoped(scope, || round.take_turns())
+                    .spawn_scoped(scope, || batch.ask_until_done())
                     .ok()
             };
             // A few applications are not worth a thread each.
             let helpers = (wanted.len() / 8).min(AT_ONCE - 1);
             let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
-            let mut results = round.take_turns();
+            let mut results = batch.ask_until_done();
             results.extend(
                 helpers
                     .into_iter()
@@ -139,9 +139,9 @@ impl<'a, T: Send> Round<'a, T> {
         })
     }
 
-    fn take_turns(&self) -> Vec<(AppId, Result<T>)> {
+    fn ask_until_done(&self) -> Vec<(AppId, Result<T>)> {
         let mut results = Vec::new();
-        while self.silences.load(Relaxed) < MOST_SILENCES
+        while self.failures_in_a_row.load(Relaxed) < MOST_FAILURES_IN_A_ROW
             && self
                 .deadline
                 .is_none_or(|deadline| Instant::now() < deadline)
@@ -149,9 +149,9 @@ impl<'a, T: Send> Round<'a, T> {
         {
             let reply = (self.ask)(app);
             if reply.is_ok() {
-                self.silences.store(0, Relaxed);
+                self.failures_in_a_row.store(0, Relaxed);
             } else {
-                self.silences.fetch_add(1, Relaxed);
+                self.failures_in_a_row.fetch_add(1, Relaxed);
             }
             results.push(((*app).clone(), reply.and_then(|reply| (self.read)(&reply))));
         }
@@ -160,7 +160,7 @@ impl<'a, T: Send> Round<'a, T> {
 }
 
 /// Returns the answers, and a message if they are fewer than `all`.
-fn sort_out(
+fn split_results(
     results: Vec<(AppId, Result<YarnAnswer>)>,
     all: usize,
 ) -> (HashMap<AppId, YarnAnswer>, Option<String>) {
@@ -193,20 +193,20 @@ fn labels(
     ask: &Ask,
 ) -> HashMap<AppId, Label> {
     #[derive(Deserialize)]
-    struct Body {
-        app: App,
+    struct AppReply {
+        app: AppLabels,
     }
     #[derive(Default, Deserialize)]
     #[serde(default)]
-    struct App {
-        name: Loose,
-        user: Loose,
+    struct AppLabels {
+        name: RawField,
+        user: RawField,
     }
     let mut known = wanted.to_vec();
     known.retain(|app| matches!(answers.get(*app), Some(YarnAnswer::State(_))));
-    let deadline = Instant::now().checked_add(inquiry.patience());
-    let results = Round::run(&known, deadline, ask, &|reply| {
-        let Body { app } = reply.json()?;
+    let deadline = Instant::now().checked_add(inquiry.time_limit());
+    let results = RequestBatch::run(&known, deadline, ask, &|reply| {
+        let AppReply { app } = reply.json()?;
         Ok(label(&app.name, &app.user))
     });
     results
@@ -226,25 +226,25 @@ fn answer(reply: &Reply, asked: &Address) -> Result<YarnAnswer> {
         exception: String,
     }
     #[derive(Deserialize)]
-    struct Body {
+    struct StateReply {
         state: Option<String>,
-        app: Option<App>,
+        app: Option<AppState>,
     }
     #[derive(Deserialize)]
-    struct App {
+    struct AppState {
         state: Option<String>,
     }
     if reply.status == 404 {
         // A proxy's 404 says nothing, nor does that of a ResourceManager whose nodes we have not seen.
-        let is_own_word = serde_json::from_slice(&reply.body)
+        let is_its_own_refusal = serde_json::from_slice(&reply.body)
             .is_ok_and(|body: Refusal| body.remote_exception.exception == "NotFoundException");
         ensure!(
-            is_own_word && reply.from == *asked,
+            is_its_own_refusal && reply.from == *asked,
             "HTTP 404 from something other than this ResourceManager"
         );
         return Ok(YarnAnswer::NotFound);
     }
-    let Body { state, app } = reply.json()?;
+    let StateReply { state, app } = reply.json()?;
     let state = state
         .or(app.and_then(|app| app.state))
         .context("its reply has no state")?;
@@ -254,20 +254,20 @@ fn answer(reply: &Reply, asked: &Address) -> Result<YarnAnswer> {
 
 fn nodes(get: &Get) -> Result<Vec<Member>> {
     #[derive(Deserialize)]
-    struct Body {
+    struct NodesReply {
         nodes: Nodes,
     }
     #[derive(Deserialize)]
     struct Nodes {
-        node: List<Node>,
+        node: List<YarnNode>,
     }
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Node {
+    struct YarnNode {
         node_host_name: Option<String>,
         state: Option<String>,
     }
-    let nodes = get("nodes")?.json::<Body>()?.nodes.node.0;
+    let nodes = get("nodes")?.json::<NodesReply>()?.nodes.node.0;
     let members = nodes.into_iter().filter_map(|node| {
         Some(Member {
             host: node.node_host_name?,

@@ -26,7 +26,7 @@ impl Amount {
 }
 
 /// A map with a zero amount for every verdict.
-pub fn nothing_by_verdict() -> BTreeMap<Verdict, Amount> {
+pub fn zero_by_verdict() -> BTreeMap<Verdict, Amount> {
     Verdict::ALL
         .iter()
         .map(|verdict| (*verdict, Amount::default()))

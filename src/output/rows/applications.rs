@@ -1,6 +1,6 @@
 //! One row for each application: who is filling the disk.
 
-use super::amount::{Amount, nothing_by_verdict};
+use super::amount::{Amount, zero_by_verdict};
 use super::whose::Whose;
 use crate::model::{Pod, Verdict, printable};
 use crate::study::Study;
@@ -52,7 +52,7 @@ pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<Application<
                 pods: owner.pods.iter().map(|pod| &**pod).collect(),
                 amount: Amount::default(),
                 measured: true,
-                by_verdict: nothing_by_verdict(),
+                by_verdict: zero_by_verdict(),
                 owner,
                 position: study.owners.positions[index],
             });

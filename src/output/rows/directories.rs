@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Directory<'a> {
+pub struct DirectoryRow<'a> {
     #[serde(flatten)]
     pub path: PathText,
     /// The scratch directory that holds it.
@@ -43,7 +43,7 @@ pub struct Directory<'a> {
     /// The live process that it belongs to.
     pid: Option<u32>,
     /// The process that made it, if `watch` stamped it.
-    pub maker: Option<Maker<'a>>,
+    pub maker: Option<StampedMaker<'a>>,
     pub born: Option<String>,
     /// The newest change of anything in it.
     pub modified: Option<String>,
@@ -54,7 +54,7 @@ pub struct Directory<'a> {
 /// What a directory's stamp says.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Maker<'a> {
+pub struct StampedMaker<'a> {
     pub pid: u32,
     /// Whether it still runs. Null if that cannot be told from here, as in another PID namespace.
     pub alive: Option<bool>,
@@ -64,7 +64,7 @@ pub struct Maker<'a> {
     pub command: Option<&'a str>,
 }
 
-impl<'a> Maker<'a> {
+impl<'a> StampedMaker<'a> {
     /// `None` if the entry has no stamp.
     pub fn of(study: &Study, entry: &'a Entry) -> Option<Self> {
         let stamp = entry.stamp.as_deref()?;
@@ -78,7 +78,7 @@ impl<'a> Maker<'a> {
     }
 }
 
-impl<'a> Directory<'a> {
+impl<'a> DirectoryRow<'a> {
     pub fn of(study: &'a Study, index: usize) -> Self {
         let (entries, judgement) = (&study.inventory.entries, &study.judgements[index]);
         let entry = &entries[index];
@@ -118,7 +118,7 @@ impl<'a> Directory<'a> {
             container_id: sandbox.map(|sandbox| &*sandbox.key),
             pod: study.owners.pod_of(index),
             pid: judgement.pid,
-            maker: Maker::of(study, entry),
+            maker: StampedMaker::of(study, entry),
             born: entry.birth.map(Time::rfc3339),
             modified: study.inventory.newest_under(index).map(Time::rfc3339),
             contents,

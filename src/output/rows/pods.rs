@@ -34,13 +34,13 @@ pub struct PodStorage<'a> {
     /// What all pods together may still write before kubelet evicts one. Null if kubelet's settings were not read.
     pub node_room_bytes: Option<u64>,
     /// What would evict it if it grew by a quarter.
-    pub nearing_eviction: Option<Cause>,
+    pub nearing_eviction: Option<EvictionCause>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-pub enum Cause {
+pub enum EvictionCause {
     /// Its own limit.
     Limit,
     /// The node's disk, for which it is the first of these pods to go.
@@ -49,7 +49,7 @@ pub enum Cause {
 
 /// Where one pod's ephemeral storage lies.
 #[derive(Default)]
-struct Places<'a> {
+struct PodPaths<'a> {
     /// Kubelet's `pods/UID`.
     dir: Option<&'a Path>,
     layers: Vec<&'a Path>,
@@ -65,19 +65,19 @@ pub fn pods<'a>(study: &'a Study, indices: &[usize]) -> Vec<PodStorage<'a>> {
     }
     let entries = study.inventory.entries.iter();
     let listed = Arc::new(HashSet::from_iter(entries.map(|entry| entry.path.clone())));
-    for (uid, places) in running {
-        let Some(root_dir) = places.dir.and_then(|dir| dir.ancestors().nth(2)) else {
+    for (uid, paths) in running {
+        let Some(kubelet_dir) = paths.dir.and_then(|dir| dir.ancestors().nth(2)) else {
             continue;
         };
         let (granted, node_room_bytes) = kubelets
-            .entry(root_dir)
-            .or_insert_with(|| (grants(&*host, root_dir), node_room(study, root_dir)));
+            .entry(kubelet_dir)
+            .or_insert_with(|| (grants(&*host, kubelet_dir), node_room(study, kubelet_dir)));
         let grant = granted.as_ref().and_then(|granted| granted.get(uid));
         let Grant { request, limit } = grant.copied().unwrap_or_default();
-        let empty_dirs = places.dir.unwrap_or(root_dir).join(EMPTY_DIRS);
+        let empty_dirs = paths.dir.unwrap_or(kubelet_dir).join(EMPTY_DIRS);
         let (scratch_bytes, is_scratch_measured) = scratch_in(study, &empty_dirs);
         let logs = facts.pods.log_folders.get(uid).cloned();
-        let layers = places.layers.iter().map(PathBuf::from);
+        let layers = paths.layers.iter().map(PathBuf::from);
         let trees = layers.chain(logs).chain([empty_dirs]).collect();
         let (other_bytes, is_rest_measured) = size_without(study, trees, listed.clone());
         rows.push(PodStorage {
@@ -92,7 +92,7 @@ pub fn pods<'a>(study: &'a Study, indices: &[usize]) -> Vec<PodStorage<'a>> {
             nearing_eviction: None,
         });
     }
-    mark_the_endangered(&mut rows);
+    mark_nearing_eviction(&mut rows);
     rows.sort_by_key(|row| {
         (
             row.nearing_eviction.is_none(),
@@ -105,9 +105,9 @@ pub fn pods<'a>(study: &'a Study, indices: &[usize]) -> Vec<PodStorage<'a>> {
 
 /// Finds the running pods, by uid: those that have scratch in a volume of theirs, or a live JVM and a
 /// directory anywhere.
-fn running_pods<'a>(study: &'a Study, indices: &[usize]) -> BTreeMap<&'a str, Places<'a>> {
+fn running_pods<'a>(study: &'a Study, indices: &[usize]) -> BTreeMap<&'a str, PodPaths<'a>> {
     let facts = &study.evidence.facts;
-    let mut running: BTreeMap<_, Places> = BTreeMap::new();
+    let mut running: BTreeMap<_, PodPaths> = BTreeMap::new();
     if facts.pods.names.is_empty() {
         return running;
     }
@@ -126,12 +126,12 @@ fn running_pods<'a>(study: &'a Study, indices: &[usize]) -> BTreeMap<&'a str, Pl
     };
     let jvms = facts.processes.iter().flat_map(|processes| &processes.jvms);
     for container in jvms.flat_map(|jvm| &jvm.container).filter(has_a_directory) {
-        let places = running.entry(&container.pod_uid).or_default();
-        places.dir = places.dir.or(container.pod_dir.as_deref());
+        let paths = running.entry(&container.pod_uid).or_default();
+        paths.dir = paths.dir.or(container.pod_dir.as_deref());
         let layer = container.writable_layer.as_deref();
-        places
+        paths
             .layers
-            .extend(layer.filter(|layer| !places.layers.contains(layer)));
+            .extend(layer.filter(|layer| !paths.layers.contains(layer)));
     }
     running.retain(|uid, _| facts.pods.names.contains_key(*uid));
     running
@@ -177,14 +177,14 @@ fn size_without(
 }
 
 /// The bytes that may still be written to kubelet's disk before it evicts a pod.
-fn node_room(study: &Study, root_dir: &Path) -> Option<u64> {
+fn node_room(study: &Study, kubelet_dir: &Path) -> Option<u64> {
     let host = study.round.host();
     let id_of = |dir| host.stat(dir, Links::Follow).ok().map(|stat| stat.id);
     let mut kubelets = study.evidence.facts.pods.kubelets.iter();
-    let kubelet = kubelets.find(|kubelet| id_of(&kubelet.root_dir) == id_of(root_dir))?;
+    let kubelet = kubelets.find(|kubelet| id_of(&kubelet.root_dir) == id_of(kubelet_dir))?;
     let supervisor = &study.round.supervisor;
     let space = supervisor
-        .call_on(root_dir, |dir| Ok(Space::of(dir)?))
+        .call_on(kubelet_dir, |dir| Ok(Space::of(dir)?))
         .ok()?;
     let reserves = kubelet.reserves.as_ref()?.iter();
     let reserve = reserves.map(|reserve| reserve.of_disk(space.size)).max()?;
@@ -196,18 +196,18 @@ fn node_room(study: &Study, root_dir: &Path) -> Option<u64> {
 ///
 /// When its disk is short, kubelet begins with the pod that is furthest over its request. Priorities come
 /// before that, and are known only to the API server.
-fn mark_the_endangered(rows: &mut [PodStorage]) {
+fn mark_nearing_eviction(rows: &mut [PodStorage]) {
     let first_to_go = rows.iter_mut().max_by_key(|row| {
         i128::from(row.ephemeral_bytes) - i128::from(row.request_bytes.unwrap_or(0))
     });
     if let Some(row) = first_to_go.filter(|row| row.would_soon_fill(row.node_room_bytes)) {
-        row.nearing_eviction = Some(Cause::DiskPressure);
+        row.nearing_eviction = Some(EvictionCause::DiskPressure);
     }
     for row in rows {
         let is_the_limit_nearer =
             row.nearing_eviction.is_none() || row.room() == row.room_in_limit();
         if row.would_soon_fill(row.room_in_limit()) && is_the_limit_nearer {
-            row.nearing_eviction = Some(Cause::Limit);
+            row.nearing_eviction = Some(EvictionCause::Limit);
         }
     }
 }
@@ -233,11 +233,11 @@ impl PodStorage<'_> {
     pub fn warning(&self) -> Option<String> {
         let (pod, room) = (printable(self.pod.to_string()), size_text(self.room()?));
         Some(match self.nearing_eviction? {
-            Cause::Limit => format!(
+            EvictionCause::Limit => format!(
                 "Pod {pod} is heading for eviction: {room} of its ephemeral-storage limit is left. \
                  Raise that limit, or give Spark a hostPath or a claim as its local directory."
             ),
-            Cause::DiskPressure => format!(
+            EvictionCause::DiskPressure => format!(
                 "Pod {pod} is heading for eviction: kubelet's disk has {room} to spare, and of these pods \
                  it is furthest over its request. Free that disk, or give Spark another."
             ),

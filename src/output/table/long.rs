@@ -7,16 +7,16 @@ use rayon::prelude::*;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
-const ROWS_PER_PAGE: usize = 512;
+const ROWS_PER_BATCH: usize = 512;
 /// Separates the stored cells. No cell contains it, since all are printable.
 const END_OF_CELL: char = '\n';
 
 /// A table whose cells are stored end to end as plain text.
 pub struct LongTable<const N: usize> {
-    pages: Vec<Page<N>>,
+    batches: Vec<RowBatch<N>>,
 }
 
-struct Page<const N: usize> {
+struct RowBatch<const N: usize> {
     text: String,
     widths: [usize; N],
 }
@@ -32,7 +32,7 @@ fn width(cell: &str) -> usize {
 
 impl<const N: usize> LongTable<N> {
     pub fn new<T: Sync>(rows: &[T], cells: impl Fn(&T) -> [String; N] + Sync) -> Self {
-        let page = |rows: &[T]| {
+        let batch = |rows: &[T]| {
             let (mut text, mut widths) = (String::new(), [0; N]);
             for row in rows {
                 for (cell, widest) in cells(row).iter().zip(&mut widths) {
@@ -42,28 +42,28 @@ impl<const N: usize> LongTable<N> {
                 }
             }
             text.shrink_to_fit();
-            Page { text, widths }
+            RowBatch { text, widths }
         };
-        let pages = if rows.len() < WORTH_THREADS {
-            vec![page(rows)]
+        let batches = if rows.len() < WORTH_THREADS {
+            vec![batch(rows)]
         } else {
-            rows.par_chunks(ROWS_PER_PAGE).map(page).collect()
+            rows.par_chunks(ROWS_PER_BATCH).map(batch).collect()
         };
-        Self { pages }
+        Self { batches }
     }
 
     /// The width of each column: that of its widest cell, or of its heading.
     pub fn widths(&self, header: &[Column; N]) -> [usize; N] {
         std::array::from_fn(|column| {
-            let of_pages = self.pages.iter().map(|page| page.widths[column]);
-            of_pages.fold(header[column].heading.len(), usize::max)
+            let of_batches = self.batches.iter().map(|batch| batch.widths[column]);
+            of_batches.fold(header[column].heading.len(), usize::max)
         })
     }
 
     pub fn rows(&self) -> impl Iterator<Item = [&str; N]> {
-        let pages = self.pages.iter();
+        let batches = self.batches.iter();
         // The pattern is an array because, for cells this short, that is faster to search for than a `char`.
-        let cells = pages.flat_map(|page| page.text.split_terminator([END_OF_CELL]));
+        let cells = batches.flat_map(|batch| batch.text.split_terminator([END_OF_CELL]));
         let mut cells = cells.peekable();
         std::iter::from_fn(move || {
             cells.peek()?;

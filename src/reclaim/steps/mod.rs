@@ -6,12 +6,12 @@ mod managers;
 pub mod needs;
 pub mod wording;
 
-use super::scope::{CleanScope, Extra};
+use super::scope::{CleanScope, ExtraFlag};
 use crate::model::{Contents, Judgement, Verdict};
 use crate::output::next_steps::Steps;
 use crate::study::Study;
-use crate::study::ledger::Ledger;
-use needs::{Gain, Needs};
+use crate::study::ledger::LinkCounts;
+use needs::{Needs, StepGain};
 use std::collections::BTreeMap;
 
 /// Whether an entry with this prospect may count for a step, and so is worth walking.
@@ -24,7 +24,7 @@ pub fn may_count(study: &Study, index: usize, prospect: &Judgement) -> bool {
 
 /// Returns the next steps. `is_settled` says which entries this run has already acted on.
 pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> bool) -> Steps {
-    let mut gains = BTreeMap::from([(Needs::default(), Gain::default())]);
+    let mut gains = BTreeMap::from([(Needs::default(), StepGain::default())]);
     let is_allowed = scope.filter.allowed(study);
     let (mut needs_of, mut closed_bytes) = (Vec::<Option<Needs>>::new(), 0);
     for (index, (entry, judgement)) in study.rows().enumerate() {
@@ -46,7 +46,7 @@ pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> boo
             None => {}
         }
     }
-    let mut ledger = Ledger::default();
+    let mut ledger = LinkCounts::default();
     for gain in gains.values_mut() {
         for entry in gain
             .entries
@@ -109,9 +109,9 @@ fn needs_to_delete(study: &Study, scope: &CleanScope, index: usize) -> Option<Ne
 /// counted the whole directory, these files included.
 fn add_trimmable(
     contents: &Contents,
-    extra: Extra,
+    extra: ExtraFlag,
     to_delete: Option<Needs>,
-    gains: &mut BTreeMap<Needs, Gain>,
+    gains: &mut BTreeMap<Needs, StepGain>,
 ) {
     for (bytes, any_age) in [
         (contents.trimmable.bytes, false),
@@ -124,7 +124,7 @@ fn add_trimmable(
         };
         gains.entry(needs).or_default().bytes += bytes;
         // A manager's step takes the spills without `--trim`, so they stay in its figure unless they go anyway.
-        let to_delete = to_delete.filter(|_| extra != Extra::Trim);
+        let to_delete = to_delete.filter(|_| extra != ExtraFlag::Trim);
         if let Some(whole) = to_delete.and_then(|needs| gains.get_mut(&needs)) {
             whole.bytes = whole.bytes.saturating_sub(bytes);
         }

@@ -1,6 +1,6 @@
 //! What one step needs, and what it gains.
 
-use crate::reclaim::scope::Extra;
+use crate::reclaim::scope::ExtraFlag;
 use crate::spark::ids::Issuer;
 
 /// The further flags that a `clean` needs in order to take something. The simplest sorts first.
@@ -8,13 +8,13 @@ use crate::spark::ids::Issuer;
 pub struct Needs {
     pub manager: Option<Issuer>,
     pub without_logs: bool,
-    pub extra: Extra,
+    pub extra: ExtraFlag,
     pub any_age: bool,
 }
 
 /// The bytes that one step would free, and the entries that it would delete.
 #[derive(Default)]
-pub struct Gain {
+pub struct StepGain {
     pub bytes: u64,
     pub entries: Vec<usize>,
 }

@@ -1,12 +1,12 @@
 //! The next steps, as flags and in words.
 
 use super::managers;
-use super::needs::{Gain, Needs};
+use super::needs::{Needs, StepGain};
 use crate::model::Asked;
 use crate::named::Named;
-use crate::output::next_steps::{Step, Steps};
+use crate::output::next_steps::{NextStep, Steps};
 use crate::output::words::counted;
-use crate::reclaim::scope::{CleanScope, Extra};
+use crate::reclaim::scope::{CleanScope, ExtraFlag};
 use crate::spark::ids::Issuer;
 use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Study;
@@ -16,10 +16,10 @@ use std::collections::BTreeMap;
 pub fn describe(
     study: &Study,
     scope: &CleanScope,
-    gains: BTreeMap<Needs, Gain>,
+    gains: BTreeMap<Needs, StepGain>,
     closed_bytes: u64,
 ) -> Steps {
-    let is_worth_listing = |(needs, gain): &(Needs, Gain)| {
+    let is_worth_listing = |(needs, gain): &(Needs, StepGain)| {
         *needs == Needs::default() || gain.bytes > 0 || !gain.entries.is_empty()
     };
     let listed = gains.into_iter().filter(is_worth_listing);
@@ -33,7 +33,7 @@ pub fn describe(
     }
 }
 
-pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &Gain) -> Step {
+pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &StepGain) -> NextStep {
     let (mut flags, mut condition) = (Vec::new(), None);
     if let Some(manager) = needs.manager {
         let (urls, words) = ask(study, manager, gain);
@@ -43,10 +43,10 @@ pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &Gain) -> Ste
         condition = Some(words);
     }
     match needs.extra {
-        Extra::Nothing => {}
-        Extra::Trim => flags.push("--trim".into()),
-        Extra::Also => flags.push(also_flag(scope, None)),
-        Extra::AlsoNamed(kind) => flags.push(also_flag(scope, Some(kind))),
+        ExtraFlag::Nothing => {}
+        ExtraFlag::Trim => flags.push("--trim".into()),
+        ExtraFlag::Also => flags.push(also_flag(scope, None)),
+        ExtraFlag::AlsoNamed(kind) => flags.push(also_flag(scope, Some(kind))),
     }
     if needs.without_logs {
         flags.extend(["--keep-logs".into(), "0".into()]);
@@ -54,7 +54,7 @@ pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &Gain) -> Ste
     if needs.any_age {
         flags.extend(["--min-age".into(), "0".into()]);
     }
-    Step {
+    NextStep {
         flags,
         bytes: gain.bytes,
         certain: condition.is_none(),
@@ -63,12 +63,12 @@ pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &Gain) -> Ste
 }
 
 /// The words that follow a step's size. They are empty for a step that takes nothing.
-fn in_words(study: &Study, needs: Needs, gain: &Gain, condition: Option<String>) -> String {
+fn in_words(study: &Study, needs: Needs, gain: &StepGain, condition: Option<String>) -> String {
     let subject = match needs.extra {
-        Extra::Nothing => String::new(),
-        Extra::Trim => "of spills ".into(),
-        Extra::Also => "of leftovers (jars, logs, libraries) ".into(),
-        Extra::AlsoNamed(kind) => format!("of {kind} leftovers "),
+        ExtraFlag::Nothing => String::new(),
+        ExtraFlag::Trim => "of spills ".into(),
+        ExtraFlag::Also => "of leftovers (jars, logs, libraries) ".into(),
+        ExtraFlag::AlsoNamed(kind) => format!("of {kind} leftovers "),
     };
     let min_age = humantime::format_duration(study.round.settings.policy.min_age);
     match (condition, gain.entries.len()) {
@@ -78,7 +78,7 @@ fn in_words(study: &Study, needs: Needs, gain: &Gain, condition: Option<String>)
             format!("{subject}is dead, but has logs or heap dumps from the last {keep_logs}")
         }
         _ if needs.any_age => format!("{subject}is dead, but changed in the last {min_age}"),
-        _ if needs.extra != Extra::Nothing => format!("{subject}is dead"),
+        _ if needs.extra != ExtraFlag::Nothing => format!("{subject}is dead"),
         (_, 0) if gain.bytes == 0 => String::new(),
         (_, 0) => "is reclaimable now".into(),
         (_, orphans) => format!("is reclaimable now, in {}", counted(orphans, "orphan")),
@@ -87,7 +87,7 @@ fn in_words(study: &Study, needs: Needs, gain: &Gain, condition: Option<String>)
 
 /// Returns the manager's addresses to suggest, and a clause that gives the condition and where they come
 /// from.
-fn ask(study: &Study, manager: Issuer, gain: &Gain) -> (Vec<String>, String) {
+fn ask(study: &Study, manager: Issuer, gain: &StepGain) -> (Vec<String>, String) {
     let title = match manager {
         Issuer::Master => "Master",
         Issuer::ResourceManager => "ResourceManager",

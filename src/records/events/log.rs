@@ -17,7 +17,7 @@ pub struct EventLog {
     pub was_read: bool,
 }
 
-struct Search<'a> {
+struct EventSearch<'a> {
     start: &'a str,
     finder: Finder<'a>,
     events: Vec<Event>,
@@ -29,7 +29,7 @@ impl EventLog {
         let Some(file) = file.and_then(|file| std::path::absolute(file).ok()) else {
             return Self::default();
         };
-        let mut search = Search {
+        let mut search = EventSearch {
             start,
             finder: Finder::new(start),
             events: Vec::new(),
@@ -62,7 +62,7 @@ impl EventLog {
     }
 }
 
-impl LineSearch for Search<'_> {
+impl LineSearch for EventSearch<'_> {
     const FORMAT: &'static str = "events";
     const WRITER: &'static str = "`watch`";
 

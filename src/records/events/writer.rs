@@ -39,10 +39,10 @@ pub fn write_all(path: &Path, queue: &mpsc::Receiver<Vec<u8>>) {
     for first in queue {
         let mut batch = vec![first];
         batch.extend(queue.try_iter().take(MOST_WAITING_LINES));
-        let apology = (unwritten > 0).then(|| dropped_line(None, unwritten));
+        let dropped = (unwritten > 0).then(|| dropped_line(None, unwritten));
         match append(
             path,
-            &[apology.unwrap_or_default(), batch.concat()].concat(),
+            &[dropped.unwrap_or_default(), batch.concat()].concat(),
         ) {
             Ok(()) => unwritten = 0,
             Err(error) => {

@@ -47,14 +47,14 @@ pub struct Line<'a> {
     pub files: u64,
     pub proof: &'a [Reason],
     /// The scratch directories and leftovers in it that went, at any depth.
-    pub nested: Vec<Nested<'a>>,
+    pub nested: Vec<NestedDirectory<'a>>,
     /// Why it was skipped or failed.
     pub message: Option<&'a str>,
 }
 
 #[derive(serde::Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Nested<'a> {
+pub struct NestedDirectory<'a> {
     #[serde(flatten)]
     pub path: PathText,
     pub kind: Kind,

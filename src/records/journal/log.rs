@@ -35,7 +35,7 @@ impl JournalLog {
             return Self::default();
         };
         let journal = std::path::absolute(journal).unwrap_or(journal.into());
-        let mut search = Search {
+        let mut search = JournalSearch {
             words,
             log: Self::default(),
         };
@@ -50,7 +50,7 @@ impl JournalLog {
     }
 
     /// Says what can be concluded about something that is missing, when the journal has no record of it.
-    pub fn silence(&self) -> String {
+    pub fn conclusion_without_a_record(&self) -> String {
         let Some(journal) = self.journal.as_ref().map(|path| path.display()) else {
             return "with --journal, this says whether sparkdirs removed it".into();
         };
@@ -91,12 +91,12 @@ impl JournalLog {
     }
 }
 
-struct Search {
+struct JournalSearch {
     words: AhoCorasick,
     log: JournalLog,
 }
 
-impl LineSearch for Search {
+impl LineSearch for JournalSearch {
     const FORMAT: &'static str = "journal";
     const WRITER: &'static str = "sparkdirs";
 

@@ -2,9 +2,9 @@
 
 use crate::model::{Entry, Judgement, PathText, Verdict};
 use crate::output::next_steps::Steps;
-use crate::output::rows::amount::{Amount, nothing_by_verdict};
+use crate::output::rows::amount::{Amount, zero_by_verdict};
 use crate::output::rows::applications::{Application, applications};
-use crate::output::rows::directories::Directory;
+use crate::output::rows::directories::DirectoryRow;
 use crate::output::rows::filesystems::{Filesystem, filesystems};
 use crate::output::rows::pods::{PodStorage, pods};
 use crate::output::rows::selection::{Order, RowSelection};
@@ -19,15 +19,15 @@ pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     roots: Vec<PathText>,
     /// The applications, biggest first, with their leftovers included. Each byte counts once.
     pub applications: Vec<App>,
-    #[cfg_attr(test, schemars(with = "Vec<Directory>"))]
-    pub directories: Rows<'a>,
+    #[cfg_attr(test, schemars(with = "Vec<DirectoryRow>"))]
+    pub directories: DirectoryRows<'a>,
     /// What is not Spark's own scratch. Only `clean --also` deletes any of it.
-    #[cfg_attr(test, schemars(with = "Vec<Directory>"))]
-    pub leftovers: Rows<'a>,
+    #[cfg_attr(test, schemars(with = "Vec<DirectoryRow>"))]
+    pub leftovers: DirectoryRows<'a>,
     pub filesystems: Vec<Disk>,
     /// The running pods that those rows belong to, the nearest to an eviction first.
     pub pods: Vec<PodStorage<'a>>,
-    pub totals: Totals,
+    pub totals: ScanTotals,
     /// What `clean --delete` would free, as it is and with more flags.
     pub next_steps: Steps,
     /// The entry indices of the directories and the leftovers together, in the order shown.
@@ -37,8 +37,8 @@ pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     pub order: Order,
 }
 
-/// Entries, each turned into a [`Directory`] only as it is written.
-pub struct Rows<'a> {
+/// Entries, each turned into a [`DirectoryRow`] only as it is written.
+pub struct DirectoryRows<'a> {
     pub study: &'a Study,
     pub indices: Vec<usize>,
 }
@@ -56,11 +56,11 @@ pub struct Breakdown {
 /// The sums of the rows that pass the filters.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Totals {
+pub struct ScanTotals {
     #[serde(flatten)]
     pub scratch: Breakdown,
     /// What a shuffle service holds, biggest first.
-    pub served_by_app: Vec<Served>,
+    pub served_by_app: Vec<ServedAmount>,
     /// The leftovers, without the scratch inside them.
     pub leftovers: Breakdown,
 }
@@ -68,13 +68,13 @@ pub struct Totals {
 /// What a shuffle service holds for one application.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Served {
+pub struct ServedAmount {
     pub app_id: Option<String>,
     #[serde(flatten)]
     pub amount: Amount,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> DirectoryRows<'a> {
     pub fn iter(&self) -> impl Iterator<Item = (&'a Entry, &'a Judgement)> {
         self.indices.iter().map(|index| {
             (
@@ -85,7 +85,7 @@ impl<'a> Rows<'a> {
     }
 
     fn breakdown(&self) -> Breakdown {
-        let mut by_verdict = nothing_by_verdict();
+        let mut by_verdict = zero_by_verdict();
         let mut total = Amount::default();
         for (entry, judgement) in self.iter() {
             total.add(entry);
@@ -99,12 +99,12 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl Serialize for Rows<'_> {
+impl Serialize for DirectoryRows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(
             self.indices
                 .iter()
-                .map(|index| Directory::of(self.study, *index)),
+                .map(|index| DirectoryRow::of(self.study, *index)),
         )
     }
 }
@@ -137,11 +137,11 @@ impl<'a> Scan<'a> {
             .copied()
             .partition(|index| study.inventory.entries[*index].kind.is_leftover());
         let (directories, leftovers) = (
-            Rows {
+            DirectoryRows {
                 study,
                 indices: directories,
             },
-            Rows {
+            DirectoryRows {
                 study,
                 indices: leftovers,
             },
@@ -158,7 +158,7 @@ impl<'a> Scan<'a> {
         }
         let mut served_by_app: Vec<_> = served
             .into_iter()
-            .map(|(app_id, amount)| Served { app_id, amount })
+            .map(|(app_id, amount)| ServedAmount { app_id, amount })
             .collect();
         served_by_app.sort_by_key(|served| std::cmp::Reverse(served.amount.bytes));
         Self {
@@ -168,7 +168,7 @@ impl<'a> Scan<'a> {
                 .iter()
                 .map(|root| root.path.as_path().into())
                 .collect(),
-            totals: Totals {
+            totals: ScanTotals {
                 scratch: directories.breakdown(),
                 served_by_app,
                 leftovers: leftovers.breakdown(),

@@ -13,7 +13,7 @@ use crate::model::{
 use crate::spark::ids::AppId;
 use crate::spark::jvm::Role;
 use crate::spark::kubernetes::SparkPod;
-use pods::Family;
+use pods::PodGroup;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
@@ -55,14 +55,14 @@ pub struct Owners {
 
 /// What entries are grouped into owners by: the most telling thing that is known about a directory.
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum OwnerKey {
     Application(AppId),
     LiveDriver(u32),
     /// A stamp names the JVM, and nothing names its application.
     Maker(ProcessId),
     /// A driver in local mode logs its name, and no id.
     Named(Arc<str>, u32),
-    Pods(Family),
+    Pods(PodGroup),
     Account(String),
 }
 
@@ -175,7 +175,7 @@ impl Owners {
         for ((entry, judgement), pod) in entries.iter().zip(judgements).zip(&pods) {
             let driver = hints.driver_using(entry, judgement);
             let key = hints.key(entry, judgement, driver, pod.as_deref());
-            let is_anonymous = matches!(key, Key::Account(_));
+            let is_anonymous = matches!(key, OwnerKey::Account(_));
             let position = *by_key.entry(key).or_insert_with_key(|key| {
                 owners.all.push(hints.owner(key, entry));
                 owners.all.len() - 1
@@ -259,7 +259,7 @@ struct Hints<'a> {
     application_of_driver: HashMap<u32, &'a AppId>,
     /// The application of each stamped JVM. What names one of a JVM's directories names them all.
     application_of_maker: HashMap<ProcessId, &'a AppId>,
-    application_of_pods: HashMap<Family, &'a AppId>,
+    application_of_pods: HashMap<PodGroup, &'a AppId>,
 }
 
 impl<'a> Hints<'a> {
@@ -336,8 +336,8 @@ impl<'a> Hints<'a> {
         judgement: &Judgement,
         driver: Option<&Jvm>,
         pod: Option<&Pod>,
-    ) -> Key {
-        let family = pod.map(Family::of);
+    ) -> OwnerKey {
+        let pod_group = pod.map(PodGroup::of);
         let maker = jobs_stamp(entry).map(|stamp| stamp.maker);
         let of_maker = || self.application_of_maker.get(&maker?).copied();
         let of_driver = || self.application_of_driver.get(&driver?.id.pid).copied();
@@ -347,33 +347,35 @@ impl<'a> Hints<'a> {
             .or_else(|| self.announced_id(entry))
             .or_else(of_maker)
             .or_else(of_driver)
-            .or_else(|| self.application_of_pods.get(family.as_ref()?).copied())
+            .or_else(|| self.application_of_pods.get(pod_group.as_ref()?).copied())
         {
-            return Key::Application(app_id.clone());
+            return OwnerKey::Application(app_id.clone());
         }
         if let Some(driver) = driver {
-            return Key::LiveDriver(driver.id.pid);
+            return OwnerKey::LiveDriver(driver.id.pid);
         }
         if let Some(maker) = maker {
-            return Key::Maker(maker);
+            return OwnerKey::Maker(maker);
         }
         match self
             .starts_of(entry)
             .find_map(|start| start.label.name.clone())
         {
-            Some(name) => Key::Named(name, entry.uid),
-            None => family.map_or_else(|| Key::Account(entry.user(user_name)), Key::Pods),
+            Some(name) => OwnerKey::Named(name, entry.uid),
+            None => {
+                pod_group.map_or_else(|| OwnerKey::Account(entry.user(user_name)), OwnerKey::Pods)
+            }
         }
     }
 
     /// Makes the owner for `key`, with the labels that are on record under its id. The managers' labels come
     /// first.
-    fn owner(&self, key: &Key, first: &Entry) -> Owner {
+    fn owner(&self, key: &OwnerKey, first: &Entry) -> Owner {
         let mut owner = Owner {
             account: first.user(user_name),
             ..Owner::default()
         };
-        if let Key::Application(app_id) = key {
+        if let OwnerKey::Application(app_id) = key {
             let labels = self.facts.rosters.labels_of(app_id);
             for label in labels.chain(self.facts.records.labels.get(app_id)) {
                 owner.label.fill_from(label);

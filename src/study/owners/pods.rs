@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 /// The pods that are taken for one application's.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Family {
+pub struct PodGroup {
     namespace: Option<String>,
     /// What the executors of one run share, or else one pod's whole name.
     name: String,
 }
 
-impl Family {
+impl PodGroup {
     pub fn of(pod: &Pod) -> Self {
         let run = SparkPod::named(&pod.name).and_then(|pod| pod.run);
         Self {
@@ -54,12 +54,12 @@ pub fn applications<'a>(
     jvms: &'a [Jvm],
     rows: impl Iterator<Item = (&'a Option<Arc<Pod>>, &'a Judgement)>,
     facts: &'a Facts,
-) -> impl Iterator<Item = (Family, &'a AppId)> {
+) -> impl Iterator<Item = (PodGroup, &'a AppId)> {
     let of_rows = rows.map(|(pod, judgement)| (pod.as_ref(), &judgement.app_id));
     let of_jvms = jvms.iter().map(|jvm| (of_jvm(jvm, facts), &jvm.app_id));
     of_rows.chain(of_jvms).filter_map(|(pod, app_id)| {
         // A pod that Spark did not start, such as a Worker's, may run many applications.
         let pod = pod.filter(|pod| SparkPod::named(&pod.name).is_some())?;
-        Some((Family::of(pod), app_id.as_ref()?))
+        Some((PodGroup::of(pod), app_id.as_ref()?))
     })
 }

@@ -1,6 +1,6 @@
 //! A pattern for an application's id or name.
 
-use super::resemblance::Words;
+use super::resemblance::NameWords;
 use crate::inventory::ELLIPSIS;
 use crate::spark::ids::AppId;
 use crate::study::owners::Owner;
@@ -79,12 +79,12 @@ impl AppPattern {
 
     /// The id or the name of `owner` that this pattern may be a typo for.
     pub fn near_label<'a>(&self, owner: &'a Owner) -> Option<&'a str> {
-        let typed = Words::of(&self.text);
+        let typed = NameWords::of(&self.text);
         let labels = [owner.app_id.as_deref(), owner.label.name.as_deref()];
         labels
             .into_iter()
             .flatten()
-            .find(|label| typed.may_mean_the_application(&Words::of(label)))
+            .find(|label| typed.may_mean_the_application(&NameWords::of(label)))
     }
 
     /// Whether what is not known of `owner` could be what this pattern names.

@@ -4,7 +4,7 @@
 //! can tell: whose a directory is, which directories belong together, and that a pattern protects nothing.
 
 mod applications;
-mod lapses;
+mod faults;
 pub mod near_misses;
 pub mod patterns;
 mod resemblance;
@@ -19,7 +19,7 @@ use crate::spark::kinds::Kind;
 use near_misses::NearMisses;
 use std::sync::Arc;
 
-pub use lapses::lapse;
+pub use faults::lapse;
 pub use siblings::protect_siblings_of_excluded;
 
 impl Protection {
@@ -34,22 +34,22 @@ impl Protection {
         if self.exclusions.is_empty() && self.kept_apps.is_empty() {
             return Vec::new();
         }
-        let (mut patterns, mut idle) = (Vec::new(), NearMisses::default());
+        let (mut patterns, mut unmatched) = (Vec::new(), NearMisses::default());
         for exclusion in &self.exclusions {
             if exclusion.matches_an_application(inventory, owners) {
                 patterns.push(("--exclude", &exclusion.as_an_app));
             } else if !exclusion.names_a_path_or_a_kind(exclude) {
-                idle.add_exclusion(&exclusion.as_an_app);
+                unmatched.add_exclusion(&exclusion.as_an_app);
             }
         }
         for app in &self.kept_apps {
             patterns.push(("--keep-app", app));
             if !owners.all.iter().any(|owner| app.matches(owner)) {
-                idle.add_kept_app(app);
+                unmatched.add_kept_app(app);
             }
         }
         let by_owner = Vec::from_iter(owners.all.iter().map(|owner| {
-            let why = why_owner_is_kept(&patterns, owner).or_else(|| idle.of_owner(owner));
+            let why = why_owner_is_kept(&patterns, owner).or_else(|| unmatched.of_owner(owner));
             why.map(Arc::<str>::from)
         }));
         let entries = inventory.entries.iter().zip(&owners.positions).enumerate();
@@ -60,7 +60,7 @@ impl Protection {
                     .or(by_owner[*owner].clone());
                 Some((
                     index,
-                    why.or_else(|| Some(idle.of_path(entry, inventory)?.into()))?,
+                    why.or_else(|| Some(unmatched.of_path(entry, inventory)?.into()))?,
                 ))
             })
             .collect()

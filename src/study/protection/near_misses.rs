@@ -1,7 +1,7 @@
 //! Finds the names that a pattern which matches nothing may have been meant for.
 
 use super::AppPattern;
-use super::resemblance::Words;
+use super::resemblance::NameWords;
 use crate::inventory::Inventory;
 use crate::model::{Entry, shell_word};
 use crate::study::owners::Owner;
@@ -12,13 +12,13 @@ pub struct NearMisses<'a> {
     /// The patterns that may be an application's id or name, each with its flag.
     applications: Vec<(&'static str, &'a AppPattern)>,
     /// The patterns that may be a path, each with its last names.
-    paths: Vec<(&'a str, Vec<Words>)>,
+    paths: Vec<(&'a str, Vec<NameWords>)>,
 }
 
 impl<'a> NearMisses<'a> {
     pub fn add_exclusion(&mut self, pattern: &'a AppPattern) {
         let text = pattern.text();
-        self.paths.push((text, Words::of_last_names(text)));
+        self.paths.push((text, NameWords::of_last_names(text)));
         // A path's folders would resemble too many names.
         if !text.contains('/') {
             self.applications.push(("--exclude", pattern));
@@ -53,7 +53,7 @@ fn may_be_meant(flag: &str, typed: &str, name: &str) -> String {
 
 /// The name on the way from its root to `entry` that one of `last_names` may have been meant for.
 pub fn near_name<'a>(
-    last_names: &[Words],
+    last_names: &[NameWords],
     entry: &'a Entry,
     inventory: &Inventory,
 ) -> Option<&'a str> {
@@ -63,7 +63,7 @@ pub fn near_name<'a>(
         .ok()?;
     let mut names = below_the_root.iter().filter_map(|name| name.to_str());
     names.find(|name| {
-        let name = Words::of(name);
+        let name = NameWords::of(name);
         last_names
             .iter()
             .any(|typed| typed.may_mean_the_folder(&name))

@@ -9,9 +9,9 @@ const LONGEST: usize = 255;
 
 /// Text without its case, its punctuation, its wildcards and the zeros that pad its numbers.
 #[derive(Clone, Debug)]
-pub struct Words(Vec<String>);
+pub struct NameWords(Vec<String>);
 
-impl Words {
+impl NameWords {
     pub fn of(text: &str) -> Self {
         let words = text.split(|letter: char| !letter.is_alphanumeric());
         let words = words.filter(|word| !word.is_empty()).take(LONGEST);
@@ -67,8 +67,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_slip_resembles_its_application_and_a_neighbours_number_does_not() {
-        let resembles = |typed, name| Words::of(typed).may_mean_the_application(&Words::of(name));
+    fn a_typo_resembles_its_application_and_a_neighbours_number_does_not() {
+        let resembles =
+            |typed, name| NameWords::of(typed).may_mean_the_application(&NameWords::of(name));
         for typed in [
             "nightly_etl",
             "NightlyETL",

@@ -36,7 +36,7 @@ pub fn rules(host: &dyn Host, unresolved: &mut Vec<Line>) -> Vec<AgeRule> {
     for file in jobs.chain(TABLES.map(PathBuf::from)) {
         let script = Script::read(host, &file, Starter::Cron).unwrap_or_default();
         for invocation in &script.invocations {
-            let Some(command) = Cleaning::of(invocation, &script) else {
+            let Some(command) = CleanerCommand::of(invocation, &script) else {
                 continue;
             };
             if command.is_partly_unknown {
@@ -53,14 +53,14 @@ pub fn rules(host: &dyn Host, unresolved: &mut Vec<Line>) -> Vec<AgeRule> {
     rules
 }
 
-struct Cleaning<'a> {
+struct CleanerCommand<'a> {
     cleaner: Cleaner,
     dirs: Vec<&'a str>,
     spared: Vec<String>,
     is_partly_unknown: bool,
 }
 
-impl<'a> Cleaning<'a> {
+impl<'a> CleanerCommand<'a> {
     /// Reads a call of tmpwatch or tmpreaper. `None` if it runs neither program, or only to test.
     fn of(invocation: &'a Invocation, script: &Script) -> Option<Self> {
         let mut words = invocation.words.iter().map(Result::as_deref);

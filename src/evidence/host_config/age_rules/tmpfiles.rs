@@ -29,7 +29,7 @@ const TAKES_A_GLOB: &str = "wexXrRzZtThHaA";
 /// The types of line that only adjust a path. Any number of these may share a path with another line.
 const ONLY_ADJUSTS: &str = "zZtThHaA";
 
-struct Item {
+struct TmpfilesLine {
     file: PathBuf,
     kind: char,
     path: String,
@@ -51,7 +51,7 @@ fn is_malformed(line: &str, fields: &[String]) -> bool {
     ends_in_a_comment || !fields.get(2).is_none_or(is_a_mode)
 }
 
-impl Item {
+impl TmpfilesLine {
     fn parse(file: &Path, line: &str) -> Option<Self> {
         // The argument, which comes after the age, need not have matching quotes.
         let fields: Vec<_> = shlex::Shlex::new(line).take(6).collect();
@@ -94,7 +94,7 @@ impl Item {
 
     /// Whether this line deletes old files. An `X` line keeps only the directory itself, and with no age it
     /// takes that of the nearest directory above.
-    fn cleans(&self, all: &[Item]) -> bool {
+    fn cleans(&self, all: &[TmpfilesLine]) -> bool {
         let inherited = || {
             let above = all.iter().filter(|item| {
                 MAKES_A_DIRECTORY.contains(item.kind)
@@ -112,7 +112,7 @@ impl Item {
     }
 }
 
-fn items(host: &dyn Host) -> Vec<Item> {
+fn items(host: &dyn Host) -> Vec<TmpfilesLine> {
     let mut files = BTreeMap::new();
     for dir in DIRS {
         let is_conf = |name: &[u8], _| name.ends_with(b".conf") && !name.starts_with(b".");
@@ -126,7 +126,7 @@ fn items(host: &dyn Host) -> Vec<Item> {
         let text = host.read_text(&file).unwrap_or_default();
         for item in text
             .split(['\n', '\r'])
-            .filter_map(|line| Item::parse(&file, line))
+            .filter_map(|line| TmpfilesLine::parse(&file, line))
         {
             // A later line for a path counts only if it agrees with the first. Globs and plain paths are kept apart.
             let key = (TAKES_A_GLOB.contains(item.kind), item.path.clone());
@@ -150,7 +150,7 @@ pub fn rules(host: &dyn Host) -> Vec<AgeRule> {
             item.exact_pattern()
         }
     }));
-    let rule = |item: &Item| {
+    let rule = |item: &TmpfilesLine| {
         let pattern = if matches!(item.kind, 'e' | 'X') {
             item.path.clone()
         } else {

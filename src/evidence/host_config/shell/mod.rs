@@ -10,7 +10,7 @@ mod split;
 use crate::fs::Links;
 use crate::host::{Host, is_gone};
 use expand::{Expander, Variable, is_name};
-use split::{Command, Joint};
+use split::{Joint, SimpleCommand};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -34,7 +34,7 @@ pub struct Line {
 
 /// One value that a variable may have, and the line that sets it.
 #[derive(Debug)]
-pub struct Value {
+pub struct AssignedValue {
     /// The value. `None` if only a real shell could work it out.
     pub text: Option<String>,
     pub line: Line,
@@ -51,7 +51,7 @@ pub struct Invocation {
 /// What a script may do: the values of its variables, and the commands that it runs.
 #[derive(Default)]
 pub struct Script {
-    variables: HashMap<String, Vec<Value>>,
+    variables: HashMap<String, Vec<AssignedValue>>,
     /// The commands that may run. They are kept only for a cron job.
     pub invocations: Vec<Invocation>,
     /// The lines that read in a file which we could not read.
@@ -84,20 +84,20 @@ impl Truth {
 }
 
 /// An `if`, a loop, a `case` or a pair of braces that has been opened.
-struct Block {
+struct OpenBlock {
     /// Whether the part that we are in runs.
     runs: Truth,
     /// Whether an `else` would.
     otherwise: Truth,
 }
 
-struct Reader<'a> {
+struct ScriptReader<'a> {
     host: &'a dyn Host,
     starter: Starter,
     /// Our own values of the variables that say where Spark and Hadoop are.
     inherited: HashMap<&'static str, String>,
     script: Script,
-    blocks: Vec<Block>,
+    blocks: Vec<OpenBlock>,
     /// Whether the last command succeeded.
     status: Truth,
     files: usize,
@@ -110,7 +110,7 @@ impl Script {
     pub fn read(host: &dyn Host, file: &Path, starter: Starter) -> std::io::Result<Self> {
         let names = ["SPARK_HOME", "SPARK_CONF_DIR", "HADOOP_HOME"].into_iter();
         let inherited = names.filter_map(|name| Some((name, host.variable(name)?)));
-        let mut reader = Reader {
+        let mut reader = ScriptReader {
             host,
             starter,
             inherited: inherited.collect(),
@@ -126,12 +126,12 @@ impl Script {
     }
 
     /// The values that a variable may have at the end.
-    pub fn values(&self, name: &str) -> &[Value] {
+    pub fn values(&self, name: &str) -> &[AssignedValue] {
         self.variables.get(name).map_or(&[], Vec::as_slice)
     }
 }
 
-impl Reader<'_> {
+impl ScriptReader<'_> {
     fn file(&mut self, file: &Path) -> std::io::Result<()> {
         self.files += 1;
         let text = self
@@ -152,7 +152,7 @@ impl Reader<'_> {
         self.blocks.last().map_or(Truth::Yes, |block| block.runs)
     }
 
-    fn command(&mut self, command: &Command, file: &Path) {
+    fn command(&mut self, command: &SimpleCommand, file: &Path) {
         let line = Line {
             file: file.into(),
             number: command.line,
@@ -195,7 +195,7 @@ impl Reader<'_> {
     fn keyword(&mut self, word: &str, rest: &[&str], is_reached: Truth, line: &Line) -> bool {
         let runs = self.block_runs().min(is_reached);
         let mut open = |runs| {
-            self.blocks.push(Block {
+            self.blocks.push(OpenBlock {
                 runs,
                 otherwise: runs,
             })
@@ -250,7 +250,7 @@ impl Reader<'_> {
         if runs == Truth::Yes || values.len() == MOST_VALUES {
             values.clear();
         }
-        values.push(Value {
+        values.push(AssignedValue {
             text,
             line: line.clone(),
         });
@@ -348,7 +348,7 @@ impl Reader<'_> {
     fn source(&mut self, word: &str, runs: Truth, line: Line) {
         let file = self.with_expander(|expander| expander.text(word));
         let file = file.filter(|file| file.starts_with('/') && self.files < MOST_FILES);
-        self.blocks.push(Block {
+        self.blocks.push(OpenBlock {
             runs,
             otherwise: runs,
         });

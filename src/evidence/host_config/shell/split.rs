@@ -10,7 +10,7 @@ pub enum Joint {
 }
 
 #[derive(Debug)]
-pub struct Command<'a> {
+pub struct SimpleCommand<'a> {
     /// The number of its first line, counted from 1.
     pub line: usize,
     /// How it is joined to the command before it.
@@ -59,17 +59,17 @@ fn word_length(text: &str) -> usize {
 struct Splitter<'a> {
     rest: &'a str,
     line: usize,
-    current: Command<'a>,
-    commands: Vec<Command<'a>>,
+    current: SimpleCommand<'a>,
+    commands: Vec<SimpleCommand<'a>>,
     /// The word that ends a here-document, which starts on the next line.
     document_end: Option<&'a str>,
 }
 
-pub fn commands(script: &str) -> Vec<Command<'_>> {
+pub fn commands(script: &str) -> Vec<SimpleCommand<'_>> {
     let mut splitter = Splitter {
         rest: script,
         line: 1,
-        current: Command::joined_by(Joint::None),
+        current: SimpleCommand::joined_by(Joint::None),
         commands: Vec::new(),
         document_end: None,
     };
@@ -80,7 +80,7 @@ pub fn commands(script: &str) -> Vec<Command<'_>> {
     splitter.commands
 }
 
-impl Command<'_> {
+impl SimpleCommand<'_> {
     fn joined_by(joint: Joint) -> Self {
         Self {
             line: 0,
@@ -105,7 +105,7 @@ impl<'a> Splitter<'a> {
 
     fn end_command(&mut self, next: Joint) {
         if !self.current.words.is_empty() {
-            let ended = std::mem::replace(&mut self.current, Command::joined_by(next));
+            let ended = std::mem::replace(&mut self.current, SimpleCommand::joined_by(next));
             self.commands.push(ended);
         }
     }

@@ -12,7 +12,7 @@ fn read(text: &str, starter: Starter) -> (Script, tempfile::NamedTempFile) {
 /// Each value that `X` may have, or the line that sets it to something unresolved.
 fn values_of_x(text: &str) -> Vec<Result<String, usize>> {
     let (script, _) = read(text, Starter::Spark);
-    let value = |value: &Value| value.text.clone().ok_or(value.line.number);
+    let value = |value: &AssignedValue| value.text.clone().ok_or(value.line.number);
     script.values("X").iter().map(value).collect()
 }
 

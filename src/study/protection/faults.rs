@@ -4,7 +4,7 @@
 use super::applications::WILDCARDS;
 use super::near_misses::near_name;
 use super::patterns::Protection;
-use super::resemblance::Words;
+use super::resemblance::NameWords;
 use crate::inventory::{Exclude, Inventory};
 use crate::model::shell_word;
 use crate::study::owners::Owners;
@@ -47,7 +47,7 @@ fn remedy(text: &str, inventory: &Inventory) -> Option<String> {
     if text.contains(WILDCARDS) {
         return None;
     }
-    let last_names = Words::of_last_names(text);
+    let last_names = NameWords::of_last_names(text);
     let near = inventory
         .entries
         .iter()

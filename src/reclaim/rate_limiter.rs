@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// The longest single sleep, and so how soon a waiting thread notices a signal.
-const NAP: Duration = Duration::from_millis(50);
+const LONGEST_SLEEP: Duration = Duration::from_millis(50);
 
-pub struct Pace {
+pub struct RateLimiter {
     start: Instant,
     /// Nanoseconds between removals, or 0.
     gap: u64,
@@ -16,7 +16,7 @@ pub struct Pace {
     next: AtomicU64,
 }
 
-impl Pace {
+impl RateLimiter {
     pub fn new(per_second: Option<NonZeroU32>) -> Self {
         let gap = per_second.map_or(0, |rate| 1_000_000_000u64.div_ceil(rate.get().into()));
         Self {
@@ -39,7 +39,7 @@ impl Pace {
             .checked_duration_since(Instant::now())
             .filter(|_| !pulse.stopped())
         {
-            std::thread::sleep(left.min(NAP));
+            std::thread::sleep(left.min(LONGEST_SLEEP));
             pulse.beat(0);
         }
     }
