@@ -1,6 +1,6 @@
 //! The checks that follow from Spark's own rules, and so are always made.
 
-use super::executors::BlockDirListing;
+use super::listing::BlockDirListing;
 use super::outcome::{Checked, Rule, Violation};
 use super::selection::Selection;
 use crate::host::Host;

@@ -6,19 +6,21 @@
 //! write out.
 
 pub mod assertions;
-pub mod blocks;
-pub mod checksum;
-pub mod executor;
-pub mod executors;
+mod blocks;
+mod checksum;
+mod executor;
 pub mod files;
+mod grouping;
 pub mod integrity;
-pub mod junit;
-pub mod map_outputs;
+mod junit;
+mod listing;
+mod map_outputs;
 pub mod options;
 pub mod outcome;
+mod placement;
 pub mod report;
 pub mod rules;
 pub mod selection;
-pub mod shape;
-pub mod shuffle_index;
+mod shape;
+mod shuffle_index;
 pub mod summary;

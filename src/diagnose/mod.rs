@@ -5,14 +5,15 @@
 //! which adds `advice`. A path goes to `path`, where `gather` fills in an `explanation` from a study, from a
 //! `lookup` in the logs, and from the records of removals.
 
-pub mod advice;
+mod advice;
 pub mod answer;
 pub mod application;
 pub mod explanation;
+mod explanation_text;
 pub mod fate;
-pub mod gather;
-pub mod lookup;
-pub mod path;
+mod gather;
+mod lookup;
+mod path;
 pub mod question;
-pub mod subject;
+mod subject;
 pub mod troubles;

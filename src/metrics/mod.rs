@@ -3,8 +3,8 @@
 //! `gauges` names them, and `figures` computes them from a study or from what `watch` has counted.
 //! `publisher` sends them to a Prometheus textfile, to Spark's `sinks` and to the HTTP `endpoint`.
 
-pub mod endpoint;
+mod endpoint;
 pub mod figures;
-pub mod gauges;
+mod gauges;
 pub mod publisher;
-pub mod sinks;
+mod sinks;

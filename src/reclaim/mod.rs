@@ -5,21 +5,21 @@
 //! `shortfall` and `steps` say what is left. The ways in are `turn` for `clean` and `watch`, `chosen` for
 //! `top`, and `lent` for `run`.
 
-pub mod action;
+mod action;
 pub mod chosen;
 pub mod cleaning;
-pub mod execute;
-pub mod journal_line;
+mod execute;
+mod journal_line;
 pub mod lent;
 pub mod options;
-pub mod passed_over;
-pub mod plan;
-pub mod rate_limiter;
-pub mod recheck;
-pub mod removal;
+mod passed_over;
+mod plan;
+mod rate_limiter;
+mod recheck;
+mod removal;
 pub mod report;
 pub mod scope;
-pub mod shortfall;
+mod shortfall;
 pub mod steps;
-pub mod trim;
+mod trim;
 pub mod turn;

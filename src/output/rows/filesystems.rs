@@ -46,7 +46,7 @@ pub struct Holder {
 }
 
 pub fn filesystems(study: &Study) -> Vec<Filesystem> {
-    let describe = |(device, found): (&u64, &crate::inventory::Filesystem)| {
+    let rows = study.inventory.filesystems.iter().map(|(device, found)| {
         let bytes = |counts: fn(&Entry, &Judgement) -> bool| {
             let here = study
                 .rows()
@@ -83,8 +83,8 @@ pub fn filesystems(study: &Study) -> Vec<Filesystem> {
                 .used
                 .saturating_sub(scratch_bytes + leftover_bytes + deleted_open_bytes),
         }
-    };
-    study.inventory.filesystems.iter().map(describe).collect()
+    });
+    rows.collect()
 }
 
 fn holders(study: &Study, device: u64) -> Vec<Holder> {

@@ -6,7 +6,7 @@ use crate::model::printable;
 use std::ffi::OsStr;
 
 /// Rows after this many are only counted, because GitHub shows no page of more than 1 MiB.
-pub const MOST_ROWS: usize = 50;
+const MOST_ROWS: usize = 50;
 
 /// A code span, in which nothing becomes markup, a link or a mention. It may stand in a table's cell.
 pub fn code(text: impl AsRef<OsStr>) -> String {

@@ -6,7 +6,7 @@ mod cell;
 mod column;
 mod html;
 pub mod long;
-pub mod markdown;
+mod markdown;
 mod rows;
 mod text;
 

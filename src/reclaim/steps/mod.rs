@@ -3,7 +3,7 @@
 //! A directory counts for one step: the one with the fewest flags that would take it.
 
 mod managers;
-pub mod needs;
+mod needs;
 pub mod wording;
 
 use super::scope::{CleanScope, ExtraFlag};

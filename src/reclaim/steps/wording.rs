@@ -33,7 +33,7 @@ pub fn describe(
     }
 }
 
-pub fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &StepGain) -> NextStep {
+fn step(study: &Study, scope: &CleanScope, needs: Needs, gain: &StepGain) -> NextStep {
     let (mut flags, mut condition) = (Vec::new(), None);
     if let Some(manager) = needs.manager {
         let (urls, words) = ask(study, manager, gain);

@@ -6,5 +6,5 @@
 pub mod event;
 pub mod log;
 pub mod reader;
-pub mod words;
+mod words;
 pub mod writer;

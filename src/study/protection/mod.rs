@@ -5,22 +5,21 @@
 
 mod applications;
 mod faults;
-pub mod near_misses;
-pub mod patterns;
+mod near_misses;
+mod patterns;
 mod resemblance;
 mod siblings;
 
 pub use applications::AppPattern;
+pub use faults::lapse;
 pub use patterns::{Exclusion, Protection};
+pub use siblings::protect_siblings_of_excluded;
 
 use super::owners::{Owner, Owners};
 use crate::inventory::{Exclude, Inventory};
 use crate::spark::kinds::Kind;
 use near_misses::NearMisses;
 use std::sync::Arc;
-
-pub use faults::lapse;
-pub use siblings::protect_siblings_of_excluded;
 
 impl Protection {
     /// Returns the entries that a pattern keeps by their application, their kind or a near miss, each with

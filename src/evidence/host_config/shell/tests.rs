@@ -1,4 +1,4 @@
-use super::*;
+use super::script::{AssignedValue, Script, Starter};
 use crate::host::Linux;
 use crate::testing::seeded;
 use proptest::prelude::*;

@@ -1,0 +1,7 @@
+//! Spark's and YARN's own configuration files. Nothing in them is ever executed.
+
+mod spark;
+mod yarn;
+
+pub use spark::{SparkSettings, properties, work_dir_of};
+pub use yarn::YarnSettings;
