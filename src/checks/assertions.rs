@@ -1,6 +1,6 @@
 //! The assertions that are made on request. One that cannot be decided fails.
 
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use super::rules::{Expectation, Limits, Rules};
 use super::selection::Selection;
 use crate::evidence::logs::Found;
@@ -22,7 +22,7 @@ struct Asserter<'a> {
     top: PathBuf,
     /// Why a count may be too low.
     incomplete: Option<String>,
-    checked: &'a mut Checked,
+    checked: &'a mut CheckOutcome,
 }
 
 pub fn exact_size(bytes: u64) -> String {
@@ -32,7 +32,7 @@ pub fn exact_size(bytes: u64) -> String {
 /// The violation for a block directory that no log announces.
 pub fn unlogged(dir: &Path) -> Violation {
     let message = "no log that was found or given with --log announces it";
-    Violation::new(Rule::Logged, dir, message, CREATION_LINE, "none")
+    Violation::new(CheckRule::Logged, dir, message, CREATION_LINE, "none")
 }
 
 /// The violation for a directory that a live JVM has logged and still needs, if it is gone.
@@ -40,7 +40,7 @@ pub fn missing(made: &Creation, study: &Study) -> Option<Violation> {
     let (jvm, source) = (made.missed_by(study)?, &made.source);
     let message = format!("live JVM {jvm} logged it ({source}), and it is gone");
     Some(Violation::new(
-        Rule::Logged,
+        CheckRule::Logged,
         &made.path,
         message,
         "present",
@@ -49,12 +49,12 @@ pub fn missing(made: &Creation, study: &Study) -> Option<Violation> {
 }
 
 /// The directories of `--under`.
-pub struct Allowed {
+pub struct AllowedDirs {
     spellings: Vec<PathBuf>,
     pub expected: String,
 }
 
-impl Allowed {
+impl AllowedDirs {
     pub fn new(dirs: &[PathBuf], host: &dyn Host) -> Self {
         let spellings = |dir: &PathBuf| [std::path::absolute(dir), host.real_path(dir)];
         let words = dirs.iter().map(|dir| format!("under {}", dir.display()));
@@ -79,12 +79,12 @@ impl Allowed {
     /// The violation for a directory that lies outside the allowed ones.
     pub fn stray(&self, dir: &Path, message: impl ToString) -> Violation {
         let actual = format!("in {}", dir.parent().unwrap_or(dir).display());
-        Violation::new(Rule::Under, dir, message, &self.expected, actual)
+        Violation::new(CheckRule::Under, dir, message, &self.expected, actual)
     }
 }
 
 /// Makes each assertion that `rules` asks for, except `max_peak`, and adds the outcome to `checked`.
-pub fn assert_all(selection: &Selection, rules: &Rules, checked: &mut Checked) {
+pub fn assert_all(selection: &Selection, rules: &Rules, checked: &mut CheckOutcome) {
     let study = selection.study;
     let unread = study.inventory.problems().next();
     let top = study
@@ -149,7 +149,7 @@ impl<'a> Asserter<'a> {
 
     /// Records that `rule` was checked, and its violations. If there are none but part of the tree could not
     /// be read, the rule is reported as undecided.
-    fn conclude(&mut self, rule: Rule, expected: impl ToString, violations: Vec<Violation>) {
+    fn conclude(&mut self, rule: CheckRule, expected: impl ToString, violations: Vec<Violation>) {
         let doubt = self.incomplete.as_ref().filter(|_| violations.is_empty());
         self.checked
             .violations
@@ -159,7 +159,7 @@ impl<'a> Asserter<'a> {
     }
 
     fn no_orphans(&mut self) {
-        let (rule, expected) = (Rule::NoOrphans, "in-use or served");
+        let (rule, expected) = (CheckRule::NoOrphans, "in-use or served");
         let violations = self.scratch().filter_map(|(entry, judgement)| {
             let why = &judgement.reasons[0].message;
             match judgement.verdict {
@@ -182,12 +182,24 @@ impl<'a> Asserter<'a> {
     fn within(&mut self, limits: Limits, whose: &str, used: Tally, unclaimed: Tally) {
         let bytes: fn(u64) -> String = exact_size;
         let files: fn(u64) -> String = |files| format!("{files} files");
-        let sizes = limits
-            .max_size
-            .map(|limit| (Rule::MaxSize, limit.0, used.bytes, unclaimed.bytes, bytes));
-        let counts = limits
-            .max_files
-            .map(|limit| (Rule::MaxFiles, limit, used.files, unclaimed.files, files));
+        let sizes = limits.max_size.map(|limit| {
+            (
+                CheckRule::MaxSize,
+                limit.0,
+                used.bytes,
+                unclaimed.bytes,
+                bytes,
+            )
+        });
+        let counts = limits.max_files.map(|limit| {
+            (
+                CheckRule::MaxFiles,
+                limit,
+                used.files,
+                unclaimed.files,
+                files,
+            )
+        });
         for (rule, limit, used, unclaimed, text) in sizes.into_iter().chain(counts) {
             let expected = format!("at most {}", text(limit));
             let violation = if used > limit {
@@ -258,7 +270,7 @@ impl<'a> Asserter<'a> {
 
     fn expect(&mut self, expectation: &Expectation) {
         let wrong = expectation.violation(expectation.count_in(self.selection), &self.top);
-        self.conclude(Rule::Expect, expectation, wrong.into_iter().collect());
+        self.conclude(CheckRule::Expect, expectation, wrong.into_iter().collect());
     }
 
     fn forbid(&mut self, kind: FileKind) {
@@ -269,14 +281,14 @@ impl<'a> Asserter<'a> {
             .filter(|(_, files)| *files > 0);
         let violations = found.map(|(entry, files)| {
             Violation::new(
-                Rule::Forbid,
+                CheckRule::Forbid,
                 &entry.path,
                 "it holds a forbidden kind of file",
                 &expected,
                 files,
             )
         });
-        self.conclude(Rule::Forbid, &expected, violations.collect());
+        self.conclude(CheckRule::Forbid, &expected, violations.collect());
     }
 
     fn layout(&mut self, expected: Layout) {
@@ -287,14 +299,14 @@ impl<'a> Asserter<'a> {
         let violations = layouts.filter(|(_, layout)| *layout != expected);
         let violations = violations.map(|(entry, layout)| {
             Violation::new(
-                Rule::Layout,
+                CheckRule::Layout,
                 &entry.path,
                 "it is in another layout",
                 expected,
                 layout,
             )
         });
-        self.conclude(Rule::Layout, expected, violations.collect());
+        self.conclude(CheckRule::Layout, expected, violations.collect());
     }
 
     fn is_in_tree(&self, path: &Path) -> bool {
@@ -342,14 +354,14 @@ impl<'a> Asserter<'a> {
             .iter()
             .filter_map(|made| missing(made, self.study));
         self.conclude(
-            Rule::Logged,
+            CheckRule::Logged,
             CREATION_LINE,
             unannounced.chain(gone).collect(),
         );
     }
 
     fn under(&mut self, dirs: &[PathBuf], creations: &[Creation]) {
-        let allowed = Allowed::new(dirs, &*self.study.round.host());
+        let allowed = AllowedDirs::new(dirs, &*self.study.round.host());
         let expected = &allowed.expected;
         // A container sees its sandbox under another path.
         let in_sandboxes = self
@@ -374,8 +386,9 @@ impl<'a> Asserter<'a> {
         let doubt = unread
             .or(creations.is_empty().then_some(none_announced))
             .filter(|_| violations.is_empty());
-        violations
-            .extend(doubt.map(|why| Violation::undecided(Rule::Under, &self.top, why, expected)));
-        self.conclude(Rule::Under, expected, violations);
+        violations.extend(
+            doubt.map(|why| Violation::undecided(CheckRule::Under, &self.top, why, expected)),
+        );
+        self.conclude(CheckRule::Under, expected, violations);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::executor::ExecutorDirs;
 use super::map_outputs::MapOutput;
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use super::shuffle_index::{Damage, read_index, read_longs};
 use crate::fs::{Links, Pulse, open_regular};
 use crate::model::Problem;
@@ -55,23 +55,23 @@ impl Checksum {
 }
 
 /// Compares each map output that has a checksum file with that file.
-pub fn verify(executor: &ExecutorDirs, outputs: &[MapOutput], pulse: &Pulse) -> Checked {
+pub fn verify(executor: &ExecutorDirs, outputs: &[MapOutput], pulse: &Pulse) -> CheckOutcome {
     let verified = outputs.par_iter().with_max_len(1).map(|output| {
         let prefix = format!("{}.checksum", output.stem);
         let (dir, sums) = executor
             .starting_with(&prefix)
             .find(|(_, file)| file.kind == FileKind::ShuffleChecksum)?;
-        let mut checked = Checked::default();
+        let mut checked = CheckOutcome::default();
         let (path, algorithm) = (
             dir.path_of(sums),
             sums.name[prefix.len()..].trim_start_matches('.'),
         );
         if let Err((damage, path)) = verify_one(output, &path, algorithm, &mut checked, pulse) {
-            damage.report(Rule::Checksum, path, &mut checked);
+            damage.report(CheckRule::Checksum, path, &mut checked);
         }
         Some(checked)
     });
-    let (mut checked, mut without) = (Checked::default(), 0);
+    let (mut checked, mut without) = (CheckOutcome::default(), 0);
     for one in verified.collect::<Vec<_>>() {
         one.map_or_else(|| without += 1, |one| checked.absorb(one));
     }
@@ -90,7 +90,7 @@ fn verify_one<'a>(
     output: &'a MapOutput,
     sums_path: &'a Path,
     algorithm: &str,
-    checked: &mut Checked,
+    checked: &mut CheckOutcome,
     pulse: &Pulse,
 ) -> Result<(), (Damage, &'a Path)> {
     let malformed = |what, expected: String, actual: String| {
@@ -139,7 +139,7 @@ fn verify_one<'a>(
             "shuffle {shuffle}, map {map}, partition {partition} does not match its {algorithm} checksum"
         );
         checked.violations.push(Violation::new(
-            Rule::Checksum,
+            CheckRule::Checksum,
             &output.data,
             message,
             format!("{expected:08x}"),

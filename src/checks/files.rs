@@ -1,25 +1,25 @@
 //! The files that a check leaves for a CI system.
 
 use super::junit::junit;
-use super::outcome::Checked;
+use super::outcome::CheckOutcome;
 use crate::fs::Supervisor;
 use crate::fs::output::{Appender, Readers, replace, write_failure};
 use std::io::Write;
 use std::path::PathBuf;
 
-pub struct Files {
+pub struct ReportFiles {
     pub junit: Option<PathBuf>,
     pub summary: Option<PathBuf>,
 }
 
-impl Files {
+impl ReportFiles {
     /// Writes the JUnit report and the summary, if asked for. A file that cannot be written becomes one of
     /// the check's problems.
     pub fn write(
         &self,
         command: &str,
-        checked: &mut Checked,
-        summary: impl FnOnce(&Checked) -> String,
+        checked: &mut CheckOutcome,
+        summary: impl FnOnce(&CheckOutcome) -> String,
         supervisor: &Supervisor,
     ) {
         if let Some(file) = &self.junit {

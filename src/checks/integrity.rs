@@ -1,7 +1,7 @@
 //! The checks that follow from Spark's own rules, and so are always made.
 
 use super::listing::BlockDirListing;
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use super::selection::Selection;
 use crate::host::Host;
 use crate::spark::block::{Block, FileKind};
@@ -14,14 +14,22 @@ use std::time::Duration;
 const SECOND_LOOK: Duration = Duration::from_millis(300);
 
 /// The rules that [`examine`] checks.
-pub fn rules(deep: bool) -> Vec<Rule> {
-    let always = [Rule::Placement, Rule::ShuffleIndex, Rule::CacheLock];
-    Vec::from_iter(always.into_iter().chain(deep.then_some(Rule::Checksum)))
+pub fn rules(deep: bool) -> Vec<CheckRule> {
+    let always = [
+        CheckRule::Placement,
+        CheckRule::ShuffleIndex,
+        CheckRule::CacheLock,
+    ];
+    Vec::from_iter(
+        always
+            .into_iter()
+            .chain(deep.then_some(CheckRule::Checksum)),
+    )
 }
 
 /// Checks the selected directories' blocks, shuffle indexes and fetch caches, and with `deep` their
 /// checksums.
-pub fn examine(selection: &Selection, deep: bool) -> Checked {
+pub fn examine(selection: &Selection, deep: bool) -> CheckOutcome {
     let (round, roots) = (&selection.study.round, &selection.study.inventory.roots);
     let supervisor = &round.supervisor;
     let listing = BlockDirListing::of(selection);
@@ -31,14 +39,14 @@ pub fn examine(selection: &Selection, deep: bool) -> Checked {
         .unwrap_or_else(|| {
             let root = roots.first().map_or(Path::new(""), |root| &root.path);
             let why = supervisor.gave_up();
-            Checked {
+            CheckOutcome {
                 violations: vec![Violation::undecided(
-                    Rule::Placement,
+                    CheckRule::Placement,
                     root,
                     why,
                     "an answer",
                 )],
-                ..Checked::default()
+                ..CheckOutcome::default()
             }
         });
     for (_, entry) in selection.entries() {
@@ -51,7 +59,7 @@ pub fn examine(selection: &Selection, deep: bool) -> Checked {
 }
 
 /// Drops the violations that a second look, a moment later, does not find. Returns how many blocks that look saw.
-pub fn examine_again(selection: &Selection, deep: bool, checked: &mut Checked) -> u64 {
+pub fn examine_again(selection: &Selection, deep: bool, checked: &mut CheckOutcome) -> u64 {
     std::thread::sleep(SECOND_LOOK);
     let mut again = examine(selection, deep);
     again.violations.sort();
@@ -73,7 +81,7 @@ fn caches_without_lock(host: &dyn Host, dir: &Path) -> Vec<Violation> {
             return None;
         }
         Some(Violation::new(
-            Rule::CacheLock,
+            CheckRule::CacheLock,
             cache,
             "a fetch cache has no lock file",
             lock,

@@ -1,6 +1,6 @@
 //! Violations as a JUnit report.
 
-use super::outcome::Checked;
+use super::outcome::CheckOutcome;
 use super::report::details;
 use crate::model::printable;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -8,7 +8,7 @@ use std::io;
 
 /// Returns the XML, with one test case for each violation, each rule that holds, and each thing that could
 /// not be read. A job that failed has one too, so that its report is not all green.
-pub fn junit(command: &str, checked: &Checked) -> io::Result<String> {
+pub fn junit(command: &str, checked: &CheckOutcome) -> io::Result<String> {
     let name = format!("sparkdirs {command}");
     let mut suite = TestSuite::new(&name);
     if let Some(how) = &checked.failure_of_the_job {

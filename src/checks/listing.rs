@@ -4,7 +4,7 @@ use super::blocks::BlockDir;
 use super::checksum;
 use super::executor::{ExecutorDirs, RecordedDirs};
 use super::grouping::infer_groups;
-use super::outcome::Checked;
+use super::outcome::CheckOutcome;
 use super::selection::Selection;
 use crate::fs::Pulse;
 use crate::inventory::{Inventory, Walker};
@@ -54,7 +54,7 @@ impl BlockDirListing {
         }
     }
 
-    pub fn examine(&self, deep: bool, pulse: &Pulse) -> Checked {
+    pub fn examine(&self, deep: bool, pulse: &Pulse) -> CheckOutcome {
         let read = |(index, _): &(usize, _)| {
             BlockDir::read(&self.inventory.entries[*index], &self.walker.held, pulse)
         };
@@ -79,7 +79,7 @@ impl BlockDirListing {
             .map(|(record, dirs)| ExecutorDirs::recorded(dirs, record))
             .collect();
         executors.extend(infer_groups(&loose, pulse));
-        let mut checked = Checked::default();
+        let mut checked = CheckOutcome::default();
         checked
             .problems
             .extend(dirs.iter().flat_map(|dir| dir.problems.iter().cloned()));
@@ -88,7 +88,7 @@ impl BlockDirListing {
             checked.absorb(if deep {
                 checksum::verify(executor, &outputs, pulse)
             } else {
-                Checked::default()
+                CheckOutcome::default()
             });
             checked
         });

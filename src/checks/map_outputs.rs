@@ -1,7 +1,7 @@
 //! Pairs each shuffle index with its data file, and checks that the two agree.
 
 use super::executor::ExecutorDirs;
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use super::shuffle_index::read_index;
 use crate::model::Problem;
 use crate::spark::block::FileKind;
@@ -16,7 +16,7 @@ pub struct MapOutput {
 }
 
 /// Returns the executor's sound map outputs, and adds what is wrong with the others to `checked`.
-pub fn pair_up(executor: &ExecutorDirs, checked: &mut Checked) -> Vec<MapOutput> {
+pub fn pair_up(executor: &ExecutorDirs, checked: &mut CheckOutcome) -> Vec<MapOutput> {
     let (mut outputs, mut out_of_view) = (Vec::new(), 0);
     for (dir, file) in executor
         .starting_with("shuffle_")
@@ -25,7 +25,7 @@ pub fn pair_up(executor: &ExecutorDirs, checked: &mut Checked) -> Vec<MapOutput>
         let path = || dir.path_of(file);
         let mut violation = |message, expected: String, actual: String| {
             checked.violations.push(Violation::new(
-                Rule::ShuffleIndex,
+                CheckRule::ShuffleIndex,
                 &path(),
                 message,
                 expected,
@@ -65,7 +65,7 @@ pub fn pair_up(executor: &ExecutorDirs, checked: &mut Checked) -> Vec<MapOutput>
             } else if lacks_data {
                 out_of_view += 1;
             } else if let Some(Err(damage)) = file.end.is_none().then(|| read_index(&path())) {
-                damage.report(Rule::ShuffleIndex, &path(), checked);
+                damage.report(CheckRule::ShuffleIndex, &path(), checked);
             }
         }
     }

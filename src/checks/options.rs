@@ -1,11 +1,11 @@
 //! What a check is asked to look at and to assert.
 
-use super::files::Files;
+use super::files::ReportFiles;
 use super::rules::Rules;
 use std::path::PathBuf;
 
-pub struct Options {
+pub struct CheckOptions {
     pub paths: Vec<PathBuf>,
     pub rules: Rules,
-    pub files: Files,
+    pub files: ReportFiles,
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 named_enum! {
     /// What was asserted.
-    Rule {
+    CheckRule {
         Placement = "placement",
         ShuffleIndex = "shuffle-index",
         CacheLock = "cache-lock",
@@ -26,7 +26,7 @@ named_enum! {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Violation {
-    pub rule: Rule,
+    pub rule: CheckRule,
     pub path: PathBuf,
     pub message: String,
     pub expected: String,
@@ -35,7 +35,7 @@ pub struct Violation {
 
 impl Violation {
     pub fn new(
-        rule: Rule,
+        rule: CheckRule,
         path: &Path,
         message: impl ToString,
         expected: impl ToString,
@@ -57,7 +57,7 @@ impl Violation {
 
     /// The violation for a rule that could not be checked, which counts as a failure.
     pub fn undecided(
-        rule: Rule,
+        rule: CheckRule,
         path: &Path,
         why: impl std::fmt::Display,
         expected: impl ToString,
@@ -74,8 +74,8 @@ impl Violation {
 
 /// The outcome of a check: the rules that were applied, and what they found.
 #[derive(Debug, Default)]
-pub struct Checked {
-    pub rules: Vec<Rule>,
+pub struct CheckOutcome {
+    pub rules: Vec<CheckRule>,
     pub violations: Vec<Violation>,
     /// What could not be checked, and why that is no failure.
     pub notes: Vec<Problem>,
@@ -88,7 +88,7 @@ pub struct Checked {
     pub verified_bytes: u64,
 }
 
-impl Checked {
+impl CheckOutcome {
     pub fn status(&self) -> Status {
         if self.violations.is_empty() {
             Status::after(&self.problems)

@@ -3,13 +3,13 @@
 use super::blocks::BlockFile;
 use super::executor::ExecutorDirs;
 use super::map_outputs;
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use super::shape::Shape;
 
 impl ExecutorDirs<'_> {
     /// Checks where the blocks lie, and pairs up the map outputs. Also returns the sound ones of those.
-    pub fn examine(&self) -> (Checked, Vec<map_outputs::MapOutput>) {
-        let mut checked = Checked::default();
+    pub fn examine(&self) -> (CheckOutcome, Vec<map_outputs::MapOutput>) {
+        let mut checked = CheckOutcome::default();
         for (position, dir) in self.dirs.iter().enumerate() {
             checked.blocks += dir.files.len() as u64;
             let fits = |file: &BlockFile| {
@@ -65,7 +65,7 @@ impl ExecutorDirs<'_> {
             format!("{}{found_in}", dir.entry.name()),
         );
         Violation::new(
-            Rule::Placement,
+            CheckRule::Placement,
             &dir.path_of(file),
             message,
             expected,

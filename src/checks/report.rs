@@ -1,8 +1,8 @@
 //! Violations as text and JSON.
 
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use crate::model::{PathText, printable, size_text};
-use crate::output::json::Message;
+use crate::output::json::PathMessage;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use serde::Serialize;
@@ -13,17 +13,17 @@ use std::io::{self, Write};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Check<'a> {
     /// The rules that were checked.
-    rules: &'a [Rule],
+    rules: &'a [CheckRule],
     violations: Vec<ViolationRow<'a>>,
     /// What could not be checked, and is no failure.
-    notes: Vec<Message>,
+    notes: Vec<PathMessage>,
     totals: CheckTotals,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct ViolationRow<'a> {
-    rule: Rule,
+    rule: CheckRule,
     #[serde(flatten)]
     path: PathText,
     message: &'a str,
@@ -42,8 +42,8 @@ struct CheckTotals {
     verified_bytes: u64,
 }
 
-impl<'a> From<&'a Checked> for Check<'a> {
-    fn from(checked: &'a Checked) -> Self {
+impl<'a> From<&'a CheckOutcome> for Check<'a> {
+    fn from(checked: &'a CheckOutcome) -> Self {
         let violations = checked.violations.iter().map(|violation| ViolationRow {
             rule: violation.rule,
             path: violation.path.as_path().into(),
@@ -73,7 +73,7 @@ pub fn details(violation: &Violation) -> String {
     ))
 }
 
-pub fn write_text(out: &mut dyn Write, checked: &Checked, style: TextStyle) -> io::Result<()> {
+pub fn write_text(out: &mut dyn Write, checked: &CheckOutcome, style: TextStyle) -> io::Result<()> {
     for violation in &checked.violations {
         writeln!(
             out,
@@ -97,13 +97,13 @@ pub fn write_text(out: &mut dyn Write, checked: &Checked, style: TextStyle) -> i
     writeln!(out, "{}", outcome_in_words(checked))
 }
 
-pub fn outcome_in_words(checked: &Checked) -> String {
+pub fn outcome_in_words(checked: &CheckOutcome) -> String {
     if checked.directories == 0 && checked.violations.is_empty() {
         return "Nothing to check: no scratch directory was found.".into();
     }
     let verified = checked
         .rules
-        .contains(&Rule::Checksum)
+        .contains(&CheckRule::Checksum)
         .then(|| format!(", {} verified", size_text(checked.verified_bytes)));
     let (violations, rules) = (
         counted(checked.violations.len(), "violation"),

@@ -1,6 +1,6 @@
 //! What `check` asserts on request, from flags or from a rules file.
 
-use super::outcome::{Rule, Violation};
+use super::outcome::{CheckRule, Violation};
 use super::selection::Selection;
 use crate::model::{Size, parsed};
 use crate::named::Named;
@@ -84,7 +84,7 @@ impl Expectation {
             Counted::Files(kind) => format!("the number of {kind} files is wrong"),
         };
         (!self.range.contains(&count))
-            .then(|| Violation::new(Rule::Expect, top, message, self, count))
+            .then(|| Violation::new(CheckRule::Expect, top, message, self, count))
     }
 }
 

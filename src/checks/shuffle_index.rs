@@ -1,6 +1,6 @@
 //! Reads a shuffle's index and checksum files.
 
-use super::outcome::{Checked, Rule, Violation};
+use super::outcome::{CheckOutcome, CheckRule, Violation};
 use crate::fs::{Links, cause, open_regular};
 use crate::model::Problem;
 use std::io::{self, Read};
@@ -75,7 +75,7 @@ pub fn read_index(path: &Path) -> Result<Vec<u64>, Damage> {
 
 impl Damage {
     /// Adds it to `checked` as a violation or a problem. A file that has gone is neither.
-    pub fn report(self, rule: Rule, path: &Path, checked: &mut Checked) {
+    pub fn report(self, rule: CheckRule, path: &Path, checked: &mut CheckOutcome) {
         match self {
             Self::Unreadable(error) if error.kind() == io::ErrorKind::NotFound => {}
             Self::Unreadable(error) => checked.problems.push(Problem::new(path, cause(error))),

@@ -1,11 +1,11 @@
 //! Violations as Markdown, for a CI job's page.
 
-use super::outcome::Checked;
+use super::outcome::CheckOutcome;
 use super::report::outcome_in_words;
 use crate::model::Problem;
 use crate::output::table::{Table, code, left};
 
-pub fn heading(command: &str, checked: &Checked) -> String {
+pub fn heading(command: &str, checked: &CheckOutcome) -> String {
     let result = if checked.failure_of_the_job.is_some() {
         "the job failed"
     } else if !checked.violations.is_empty() {
@@ -21,7 +21,7 @@ pub fn heading(command: &str, checked: &Checked) -> String {
 }
 
 /// The outcome in a sentence, and then tables of the violations, errors and notes.
-pub fn findings(checked: &Checked) -> String {
+pub fn findings(checked: &CheckOutcome) -> String {
     let violations = checked.violations.iter().map(|violation| {
         [
             violation.rule.to_string(),

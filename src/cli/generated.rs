@@ -129,8 +129,8 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
         ("report", schema::<Document<report::answers::FleetReport>>),
         ("metrics", schema::<Document<metrics::figures::Metrics>>),
         ("doctor", schema::<Document<doctor::report::Diagnosis>>),
-        ("journal", schema::<records::journal::line::Line>),
-        ("events", schema::<event::Event>),
+        ("journal", schema::<records::journal::line::JournalLine>),
+        ("events", schema::<event::WatchEvent>),
     ];
     files.extend(
         schemas.map(|(name, schema)| (format!("docs/schemas/{name}.json").into(), schema(name))),

@@ -7,7 +7,7 @@ use super::flags::shared::SharedKeys;
 use super::pipes;
 use crate::evidence::Sources;
 use crate::evidence::logs::{PipedLog, is_pipe};
-use crate::evidence::managers::{Address, Client, Managers, Network, Transport};
+use crate::evidence::managers::{HttpClient, ManagerUrl, Managers, Network, Transport};
 use crate::fs::{Supervisor, cause};
 use crate::host::Linux;
 use crate::inventory::{Exclude, Spellings};
@@ -175,12 +175,12 @@ fn protection(
 
 /// The HTTP client for the managers. If its certificates or credentials hang, no manager is asked, and the run
 /// goes on.
-fn client(merged: &SharedKeys, supervisor: &Supervisor) -> Result<Client> {
-    type Setter = fn(&mut Client, &str) -> Result<()>;
-    let mut client = Client::default();
+fn client(merged: &SharedKeys, supervisor: &Supervisor) -> Result<HttpClient> {
+    type Setter = fn(&mut HttpClient, &str) -> Result<()>;
+    let mut client = HttpClient::default();
     let files: [(_, Setter); 2] = [
-        (&merged.ca_file, Client::trust),
-        (&merged.credentials_file, Client::authenticate),
+        (&merged.ca_file, HttpClient::trust),
+        (&merged.credentials_file, HttpClient::authenticate),
     ];
     for (file, set) in files {
         let Some(file) = file else { continue };
@@ -235,10 +235,10 @@ fn says_none_on_failure(command: &str) -> bool {
 
 /// Parses the addresses and drops repeats, since one Master that is counted twice would seem to list twice its
 /// Workers.
-fn addresses(flag: &str, lists: &[String]) -> Result<Vec<Address>> {
-    let mut addresses = Vec::<Address>::new();
+fn addresses(flag: &str, lists: &[String]) -> Result<Vec<ManagerUrl>> {
+    let mut addresses = Vec::<ManagerUrl>::new();
     for text in lists.iter().flat_map(|list| list.split(',')) {
-        let address: Address = text.parse().context(format!("--{flag}"))?;
+        let address: ManagerUrl = text.parse().context(format!("--{flag}"))?;
         if !addresses
             .iter()
             .any(|known| known.to_string() == address.to_string())

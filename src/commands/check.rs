@@ -1,8 +1,8 @@
 //! `sparkdirs check`: tests the scratch on disk against rules, and reports violations. It only reads. `run`
 //! applies the same rules to a job.
 
-use crate::checks::options::Options;
-use crate::checks::outcome::{Checked, Violation};
+use crate::checks::options::CheckOptions;
+use crate::checks::outcome::{CheckOutcome, Violation};
 use crate::checks::report::{Check, write_text};
 use crate::checks::rules::Rules;
 use crate::checks::selection::Selection;
@@ -17,7 +17,7 @@ use std::collections::HashSet;
 const NOTHING_TO_CHECK: &str = "there is no Spark scratch here, so nothing was checked. A job that ends \
     well removes its own: to check it meanwhile, use `sparkdirs run PATH -- COMMAND`";
 
-pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
+pub fn run(options: &CheckOptions, round: &Round, console: &mut Console) -> Result<Status> {
     // Ignore `--min-age`: a dead directory is a leak however new it is.
     let round = round.at_any_age();
     let mut checked = console.with_progress(&round.supervisor, || {
@@ -26,7 +26,8 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
             .judge_all()
             .map(|study| check(&study, &options.rules))
     })?;
-    let page = |checked: &Checked| summary::heading("check", checked) + &summary::findings(checked);
+    let page =
+        |checked: &CheckOutcome| summary::heading("check", checked) + &summary::findings(checked);
     options
         .files
         .write("check", &mut checked, page, &round.supervisor);
@@ -39,7 +40,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
 }
 
 /// Applies the integrity checks and `rules`. If a violation is in a directory that may be live, looks again.
-fn check(study: &Study, rules: &Rules) -> Checked {
+fn check(study: &Study, rules: &Rules) -> CheckOutcome {
     let all = Selection::all(study);
     let mut checked = integrity::examine(&all, rules.deep);
     let live = study

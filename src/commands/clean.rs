@@ -4,7 +4,7 @@ use crate::metrics::publisher::Publisher;
 use crate::output::console::{Console, warn};
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
-use crate::reclaim::cleaning::refuse_slips;
+use crate::reclaim::cleaning::refuse_unsafe_options;
 use crate::reclaim::options::CleanOptions;
 use crate::reclaim::turn::{run_once, run_turn};
 use crate::study::Round;
@@ -22,7 +22,7 @@ pub fn run(
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    refuse_slips(options, round)?;
+    refuse_unsafe_options(options, round)?;
     if options.delete || options.every.is_some() {
         watchdog
             .catch_signals()

@@ -1,9 +1,9 @@
 //! Explains whatever was asked about: a path or an application.
 
 use super::application;
-use super::fate::Locator;
 use super::path::{directory_of, of_path};
 use super::question::Question;
+use super::removal_finding::Locator;
 use super::subject::{self, Subject};
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, cause};

@@ -6,8 +6,8 @@ use crate::fs::host_name;
 use crate::model::{Verdict, printable, size_text};
 use crate::named::Named;
 use crate::output::console::Console;
-use crate::output::rows::amount::Amount;
-use crate::output::rows::applications::{Application, applications};
+use crate::output::rows::amount::DirTally;
+use crate::output::rows::applications::{ApplicationRow, applications};
 use crate::output::rows::directories::DirectoryRow;
 use crate::output::status::Status;
 use crate::output::style::TextStyle;
@@ -37,7 +37,7 @@ const DIRECTORIES_SHOWN: usize = 10;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ApplicationReport<'a> {
     /// The application. Null if nothing of it is left on this host.
-    application: Option<Application<'a>>,
+    application: Option<ApplicationRow<'a>>,
     /// A paragraph to send to its owner.
     paragraph: String,
     /// The settings that would help, the most helpful first.
@@ -46,7 +46,7 @@ pub struct ApplicationReport<'a> {
     directories: Vec<DirectoryRow<'a>>,
     /// What the journal says that sparkdirs has removed of it, oldest first.
     removals: Vec<Removal>,
-    totals: Amount,
+    totals: DirTally,
 }
 
 pub fn explain(
@@ -202,7 +202,7 @@ fn find(word: &str, owners: &[Owner]) -> Result<Option<usize>> {
 
 fn describe(
     study: &Study,
-    application: &Application,
+    application: &ApplicationRow,
     indices: &[usize],
     asked_for: &str,
 ) -> Vec<String> {

@@ -1,10 +1,10 @@
 //! Everything that is known about one path.
 
-use super::fate::Fate;
-use super::troubles::Trouble;
+use super::removal_finding::RemovalFinding;
+use super::spark_errors::SparkError;
 use crate::model::{PathText, Tally, Verdict};
 use crate::output::rows::directories::DirectoryRow;
-use crate::records::events::event::Event;
+use crate::records::events::event::WatchEvent;
 use crate::spark::block::FileKind;
 use serde::Serialize;
 
@@ -18,9 +18,9 @@ pub struct Explanation<'a> {
     /// The directory that the other fields describe: the one that the path is or lies in.
     pub subject: PathText,
     /// What became of that directory, if the path is gone or an error is about it.
-    pub fate: Option<Fate>,
+    pub fate: Option<RemovalFinding>,
     /// What `watch` saw happen to that directory, oldest first.
-    pub story: Vec<Event>,
+    pub story: Vec<WatchEvent>,
     /// Spark's errors about that directory.
     pub failures: Vec<QuotedError>,
     /// Its application's driver, if that is alive on this host.
@@ -49,7 +49,7 @@ pub struct Explanation<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct QuotedError {
     #[serde(flatten)]
-    pub trouble: Trouble,
+    pub trouble: SparkError,
     /// The first line, up to 1,000 bytes of it.
     pub text: Option<String>,
 }

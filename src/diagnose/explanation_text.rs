@@ -3,10 +3,10 @@
 use super::explanation::{CacheRow, Explanation, FileRow, QuotedError};
 use crate::model::{Tally, printable, size_text};
 use crate::output::rows::directories::StampedMaker;
-use crate::output::rows::whose::Whose;
+use crate::output::rows::whose::AppIdentity;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
-use crate::records::events::event::Event;
+use crate::records::events::event::WatchEvent;
 use std::io::{self, Write};
 
 /// The most RDDs, and the most shuffles, that the text lists without `-v`.
@@ -61,16 +61,16 @@ impl Explanation<'_> {
     /// The lines on whose directory it is. For one that is gone, that comes from the journal or the events.
     fn application(&self) -> Vec<String> {
         let removal = self.fate.as_ref().and_then(|fate| fate.removal.as_ref());
-        let recorded = removal.map(|removal| Whose {
+        let recorded = removal.map(|removal| AppIdentity {
             app_id: removal.app_id.as_deref(),
             app_name: removal.app_name.as_deref(),
             submitter: removal.submitter.as_deref(),
             command: None,
         });
-        let from_events = self.story.first().map(|event| Whose {
+        let from_events = self.story.first().map(|event| AppIdentity {
             app_id: event.app_id.as_deref(),
             app_name: event.app_name.as_deref(),
-            ..Whose::default()
+            ..AppIdentity::default()
         });
         let whose = self
             .directory
@@ -114,7 +114,7 @@ impl Explanation<'_> {
             self.failures.iter().flat_map(QuotedError::describe),
         )?;
         fields.write("Fate", self.fate.iter().map(|fate| fate.message.clone()))?;
-        let told = |event: &Event| format!("{}: it {}", event.time, event.in_words());
+        let told = |event: &WatchEvent| format!("{}: it {}", event.time, event.in_words());
         fields.write("Story", self.story.iter().map(told))?;
         fields.write("Application", self.application())?;
         if let Some(directory) = &self.directory {

@@ -1,8 +1,8 @@
 //! Collects all that a study knows about one path.
 
 use super::explanation::{self, Explanation};
-use super::fate::{Witnesses, is_same_dir};
 use super::lookup::{find_caches, find_spark_errors, quote};
+use super::removal_finding::{RemovalSources, is_same_dir};
 use crate::host::Host;
 use crate::model::{Contents, Dataset, Judgement, Tally, Verdict};
 use crate::output::rows::directories::DirectoryRow;
@@ -101,10 +101,10 @@ pub fn explain<'a>(
     let is_subject = |dir: &Path| {
         is_same_dir(subject, dir) || dir.file_name() == subject.file_name() && real(dir) == subject
     };
-    let troubles = find_spark_errors(host, logs, |dir| {
+    let spark_errors = find_spark_errors(host, logs, |dir| {
         is_subject(dir) || subject.starts_with(dir)
     });
-    let failures = troubles
+    let failures = spark_errors
         .all
         .iter()
         .filter(|trouble| is_subject(Path::new(&trouble.directory)));
@@ -113,14 +113,14 @@ pub fn explain<'a>(
         trouble: trouble.clone(),
     }));
     let exists = host.type_of(path).is_some();
-    let sources = Witnesses::new(journal_log, &troubles, event_log, &study.round);
+    let sources = RemovalSources::new(journal_log, &spark_errors, event_log, &study.round);
     let needs_a_finding =
         !exists || !failures.is_empty() || index.is_none() && host.is_dir(subject);
     Explanation {
         path: path.into(),
         exists,
         subject: subject.into(),
-        fate: needs_a_finding.then(|| sources.fate_of(subject, path)),
+        fate: needs_a_finding.then(|| sources.finding_for(subject, path)),
         story: event_log.events.clone(),
         failures,
         driver_pid: index.and_then(|index| Some(study.owners.of(index).driver.as_ref()?.pid)),

@@ -1,6 +1,6 @@
 //! Looks up, for `explain`, what only a second pass over the logs can tell.
 
-use super::troubles::Troubles;
+use super::spark_errors::SparkErrors;
 use crate::evidence::logs::LogFile;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, unpacked};
 use crate::host::{FileReader, Host};
@@ -93,8 +93,8 @@ pub fn find_spark_errors(
     host: &dyn Host,
     logs: &[LogFile],
     wanted: impl Fn(&Path) -> bool,
-) -> Troubles {
-    let mut troubles = Troubles::default();
+) -> SparkErrors {
+    let mut spark_errors = SparkErrors::default();
     each_line(host, logs, &mut |log, line| {
         let directory = match &line.message {
             Message::Failed(failure) => &failure.directory,
@@ -102,10 +102,10 @@ pub fn find_spark_errors(
             _ => return,
         };
         if wanted(Path::new(directory)) {
-            troubles.note(&log.to_string_lossy(), &line);
+            spark_errors.note(&log.to_string_lossy(), &line);
         }
     });
-    troubles
+    spark_errors
 }
 
 /// Returns the start of line `number` of the log at `path`, which must be one of `logs`.

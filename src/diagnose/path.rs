@@ -1,10 +1,10 @@
 //! Explains one path: finds its directory, studies that, and prints what is known.
 
 use super::explanation::Explanation;
-use super::fate::{is_same_dir, names_to_look_for};
 use super::gather::explain;
 use super::lookup::find_spark_errors;
 use super::question::Question;
+use super::removal_finding::{is_same_dir, names_to_look_for};
 use super::subject::logs_in_view;
 use crate::evidence::Interest;
 use crate::host::Host;
@@ -12,7 +12,7 @@ use crate::inventory::kind_on_disk;
 use crate::model::{Entry, Problem};
 use crate::output::console::Console;
 use crate::output::status::Status;
-use crate::records::events::event::Event;
+use crate::records::events::event::WatchEvent;
 use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::spark::kinds::{enclosing_scratch, kind_of_file};
@@ -100,7 +100,7 @@ fn events_of(subject: &Path, question: &Question, host: &dyn Host) -> EventLog {
         return EventLog::default();
     };
     let mut event_log = EventLog::read(question.events.as_deref(), name, host);
-    let is_its = |event: &Event| event.dir().is_some_and(|dir| is_same_dir(subject, dir));
+    let is_its = |event: &WatchEvent| event.dir().is_some_and(|dir| is_same_dir(subject, dir));
     event_log.events.retain(is_its);
     event_log
 }

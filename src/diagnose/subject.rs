@@ -5,7 +5,7 @@ use super::question::Question;
 use crate::evidence::logs::{Found, LogFile};
 use crate::host::Host;
 use crate::named::Named;
-use crate::records::events::event::Event;
+use crate::records::events::event::WatchEvent;
 use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::spark::kinds::{Kind, enclosing_scratch, kind_of_dir, kind_of_file};
@@ -204,7 +204,7 @@ fn recorded_dirs(
         note(&removal.path, &mut by_name);
     }
     let events = EventLog::read(question.events.as_deref(), start, host).events;
-    for dir in events.iter().filter_map(Event::dir) {
+    for dir in events.iter().filter_map(WatchEvent::dir) {
         note(dir, &mut by_name);
     }
     if by_name.is_empty() {

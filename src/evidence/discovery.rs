@@ -2,7 +2,7 @@
 
 use super::host_config::facts;
 use super::host_config::settings::{SparkSettings, YarnSettings, work_dir_of};
-use super::host_config::shell::{Line, Script, Starter};
+use super::host_config::shell::{Script, ScriptLine, Starter};
 use super::kubernetes::containers::{container_in, our_path_to};
 use super::kubernetes::kubelet;
 use crate::fs::{Links, Mounts, cause};
@@ -360,7 +360,7 @@ impl Discoverer<'_> {
         }
     }
 
-    fn unresolved(&mut self, line: &Line, why: &str) {
+    fn unresolved(&mut self, line: &ScriptLine, why: &str) {
         let from = format!("line {}: {why}", line.number);
         // Two variables may name the same folder of settings.
         if !self

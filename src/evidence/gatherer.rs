@@ -2,7 +2,7 @@
 
 use super::discovery::{discover_with_config, local_dirs};
 use super::host_config::facts::exports;
-use super::kubernetes::Listing;
+use super::kubernetes::PodListing;
 use super::logs::{self, Library, LogFile, PipedLog, Reader};
 use super::managers::{Answers, Managers};
 use super::places::{search_near_daemons, search_trees, work_dirs, workers_dirs};
@@ -80,7 +80,7 @@ struct FirstLook {
     named_by_processes: Vec<(PathBuf, u32)>,
     neighbours: Arc<Neighbours>,
     launches: Arc<Launches>,
-    pods: Listing,
+    pods: PodListing,
     library: Library,
     host_config: Arc<HostConfig>,
     /// What was not read then is still missing in every later gathering.
@@ -337,7 +337,7 @@ impl Gatherer {
         let hung = Vec::from_iter(hung.map(|failure| gaps::hung(&failure.path, &failure.message)));
         // One that is missed here is only not known as a local directory, which keeps more.
         host_config.local_dirs = local_dirs(&*self.sources.host, mounts, &places);
-        let pods = Listing::read(search.host, live, &self.subjects.folders);
+        let pods = PodListing::read(search.host, live, &self.subjects.folders);
         let mut near_daemons = search_near_daemons(search, &places);
         near_daemons.gaps.extend(hung);
         // Only root may read pods' logs, which must not keep a user of that machine from cleaning `/tmp`.

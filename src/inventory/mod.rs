@@ -53,7 +53,11 @@ impl Inventory {
                         error.kind() != ErrorKind::PermissionDenied && !is_stuck(&error)
                     }
                 };
-            guesses.iter().cloned().filter(may_be_a_folder).collect()
+            guesses
+                .iter()
+                .filter(|root| may_be_a_folder(root))
+                .cloned()
+                .collect()
         });
 
         Self::search(

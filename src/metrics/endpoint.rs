@@ -62,7 +62,7 @@ impl Endpoint {
     }
 
     /// Notes that the run is alive. `/healthz` fails if this is not called again within `span`.
-    pub fn expect_a_sign_within(&self, span: Duration) {
+    pub fn expect_heartbeat_within(&self, span: Duration) {
         lock(&self.0).next_sign_of_life = Instant::now().checked_add(span);
     }
 
@@ -205,10 +205,10 @@ mod tests {
     #[test]
     fn a_run_that_has_fallen_silent_is_unhealthy_until_its_next_sign() {
         let endpoint = Endpoint::default();
-        endpoint.expect_a_sign_within(Duration::ZERO);
+        endpoint.expect_heartbeat_within(Duration::ZERO);
         std::thread::sleep(Duration::from_millis(1));
         assert_eq!(endpoint.page("/healthz").0, "503 Service Unavailable");
-        endpoint.expect_a_sign_within(Duration::MAX);
+        endpoint.expect_heartbeat_within(Duration::MAX);
         assert_eq!(endpoint.page("/healthz").0, "200 OK");
     }
 }

@@ -4,7 +4,7 @@ use super::gauges::{Gauge, OF_WATCH};
 use crate::inventory::Inventory;
 use crate::model::{Time, Verdict, printable};
 use crate::named::Named;
-use crate::output::rows::amount::Amount;
+use crate::output::rows::amount::DirTally;
 use crate::output::rows::filesystems::filesystems;
 use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Study;
@@ -25,7 +25,7 @@ type Labels<'a> = &'a [(&'static str, String)];
 pub struct Metrics {
     /// The samples. Every one is of a gauge.
     pub metrics: Vec<GaugeSample>,
-    totals: Amount,
+    totals: DirTally,
     #[serde(skip)]
     is_of_watch: bool,
 }
@@ -182,7 +182,7 @@ impl Metrics {
         // A series that drops to zero must not vanish.
         for root in 0..study.inventory.roots.len() {
             for verdict in Verdict::ALL {
-                amounts.insert((label(root), *verdict, Kind::Blockmgr), Amount::default());
+                amounts.insert((label(root), *verdict, Kind::Blockmgr), DirTally::default());
             }
         }
         for (entry, judgement) in study.rows() {

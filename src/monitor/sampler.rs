@@ -5,7 +5,7 @@
 
 use super::division::Division;
 use super::growth::{Growth, Rates, WalkTime};
-use super::trend::{Reading, Trend};
+use super::trend::{SpaceReading, Trend};
 use crate::inventory::{Filesystem, Inventory, Memory, Walker};
 use crate::model::Time;
 use crate::study::{Detail, Listed, Round, Snapshot};
@@ -108,7 +108,7 @@ impl<Part: Division> Sampler<Part> {
     pub fn read_spaces(&mut self, round: &Round) {
         for (&device, (disk, trend)) in &mut self.disks {
             let memory = self.memory.clone();
-            let take = move |probe: &_| Reading::take(device, probe, &memory);
+            let take = move |probe: &_| SpaceReading::take(device, probe, &memory);
             match round.supervisor.call_on(&disk.probe, take) {
                 Ok(reading) => trend.record(reading),
                 Err(_) => *trend = Trend::new(self.window),
@@ -126,7 +126,7 @@ impl<Part: Division> Sampler<Part> {
         &self.disks
     }
 
-    /// What the walks remember, for a caller that takes [`Reading`]s on threads of its own.
+    /// What the walks remember, for a caller that takes [`SpaceReading`]s on threads of its own.
     pub fn memory(&self) -> Arc<Memory> {
         self.memory.clone()
     }

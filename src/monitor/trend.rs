@@ -12,14 +12,14 @@ const RATES_KEPT: usize = 120;
 
 /// One look at a filesystem.
 #[derive(Clone, Copy, Debug)]
-pub struct Reading {
+pub struct SpaceReading {
     pub at: Instant,
     pub space: Space,
     /// Bytes that count as used only because Spark's files have blocks allocated beyond their ends.
     pub reserved: u64,
 }
 
-impl Reading {
+impl SpaceReading {
     /// Reads the space of the filesystem that holds `probe`. It hangs if the disk does.
     pub fn take(device: u64, probe: &Path, memory: &Memory) -> io::Result<Self> {
         Ok(Self {
@@ -39,7 +39,7 @@ impl Reading {
 pub struct Trend {
     window: Duration,
     /// Oldest first. Only the first is older than the window.
-    readings: VecDeque<Reading>,
+    readings: VecDeque<SpaceReading>,
     /// Bytes a second from each reading to the next, oldest first.
     pub history: VecDeque<f64>,
     starts_over: bool,
@@ -47,7 +47,7 @@ pub struct Trend {
 
 /// When jobs will be able to write no more.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Full {
+pub struct TimeToFull {
     pub seconds: u64,
     /// True if the inodes run out before the bytes do.
     pub of_inodes: bool,
@@ -67,7 +67,7 @@ impl Trend {
         }
     }
 
-    pub fn record(&mut self, reading: Reading) {
+    pub fn record(&mut self, reading: SpaceReading) {
         if let Some(last) = self.readings.back() {
             let rate = per_second((last.at, last.written()), (reading.at, reading.written()));
             self.history.push_back(rate);
@@ -90,13 +90,13 @@ impl Trend {
         self.starts_over = true;
     }
 
-    pub fn latest(&self) -> Option<Reading> {
+    pub fn latest(&self) -> Option<SpaceReading> {
         self.readings.back().copied()
     }
 
     /// The bytes in use at a moment near the latest reading, going by its rate.
     pub fn used_at(&self, at: Instant) -> Option<u64> {
-        let Reading {
+        let SpaceReading {
             at: read_at, space, ..
         } = self.latest()?;
         let [later, earlier] =
@@ -105,7 +105,7 @@ impl Trend {
         Some((space.used as f64 + seconds * self.bytes_per_second().unwrap_or(0.0)) as u64)
     }
 
-    fn rate_of(&self, figure: impl Fn(&Reading) -> u64) -> Option<f64> {
+    fn rate_of(&self, figure: impl Fn(&SpaceReading) -> u64) -> Option<f64> {
         let (first, last) = (self.readings.front()?, self.readings.back()?);
         let [earlier, later] = [first, last].map(|reading| (reading.at, figure(reading)));
         (self.readings.len() > 1).then(|| per_second(earlier, later))
@@ -113,12 +113,12 @@ impl Trend {
 
     /// How fast it fills, which is negative if it empties. `None` until there are two readings.
     pub fn bytes_per_second(&self) -> Option<f64> {
-        self.rate_of(Reading::written)
+        self.rate_of(SpaceReading::written)
     }
 
     /// When it will be full at the present rate. `None` if it is not filling.
-    pub fn full(&self) -> Option<Full> {
-        let Reading {
+    pub fn full(&self) -> Option<TimeToFull> {
+        let SpaceReading {
             space, reserved, ..
         } = self.latest()?;
         let lasts = |free: u64, rate: Option<f64>, of_inodes| {
@@ -127,13 +127,13 @@ impl Trend {
                 Some(rate) if rate > 0.0 => (free as f64 / rate).ceil(),
                 _ => return None,
             };
-            Some(Full {
+            Some(TimeToFull {
                 seconds: seconds as u64,
                 of_inodes,
             })
         };
-        let inode_rate =
-            self.rate_of(|Reading { space, .. }| space.inodes.saturating_sub(space.free_inodes));
+        let inode_rate = self
+            .rate_of(|SpaceReading { space, .. }| space.inodes.saturating_sub(space.free_inodes));
         // A total of 0 means that there is no such limit.
         let by_bytes =
             lasts(space.free + reserved, self.bytes_per_second(), false).filter(|_| space.size > 0);
@@ -160,7 +160,7 @@ mod tests {
                 inodes: 100,
                 free_inodes: 100 - used_inodes,
             };
-            trend.record(Reading {
+            trend.record(SpaceReading {
                 at: start + Duration::from_secs(second),
                 space,
                 reserved: 0,
@@ -179,7 +179,7 @@ mod tests {
 
     #[test]
     fn a_disk_is_full_when_its_bytes_or_its_inodes_run_out() {
-        let full = |seconds, of_inodes| Some(Full { seconds, of_inodes });
+        let full = |seconds, of_inodes| Some(TimeToFull { seconds, of_inodes });
         assert_eq!(trend(&[(0, 0), (1, 20)]).full(), full(4, true));
         assert_eq!(trend(&[(1000, 1)]).full(), full(0, false));
         assert_eq!(trend(&[(999, 1)]).full(), None);

@@ -15,7 +15,7 @@ pub struct Document<T> {
     provenance: Provenance,
     #[serde(flatten)]
     body: T,
-    errors: Vec<Message>,
+    errors: Vec<PathMessage>,
 }
 
 /// Where and when a report was made.
@@ -38,13 +38,13 @@ impl Provenance {
 /// An error or a note about one path.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Message {
+pub struct PathMessage {
     #[serde(flatten)]
     path: PathText,
     message: String,
 }
 
-impl From<&Problem> for Message {
+impl From<&Problem> for PathMessage {
     fn from(problem: &Problem) -> Self {
         Self {
             path: problem.path.as_path().into(),

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 /// How many of `all` rows to show: the first few on a terminal, and every row in a pipe or with `-v`. A
 /// single extra row is shown too, since a line about it would take as much space.
-pub fn shown_of(all: usize, on_a_terminal: usize, style: TextStyle) -> usize {
+pub fn rows_to_show(all: usize, on_a_terminal: usize, style: TextStyle) -> usize {
     if style.is_terminal && !style.verbose && all > on_a_terminal + 1 {
         on_a_terminal
     } else {
@@ -17,7 +17,7 @@ pub fn shown_of(all: usize, on_a_terminal: usize, style: TextStyle) -> usize {
 
 /// Ends a list: a line that sums up the rows left out, if any were, and then a blank line. `rest` has the
 /// bytes of each such row.
-pub fn write_rest(
+pub fn write_omitted_rows(
     out: &mut dyn Write,
     rest: &[u64],
     noun: &str,

@@ -13,7 +13,7 @@ const SMALL: u64 = 1 << 20;
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
-pub struct Steps {
+pub struct NextSteps {
     /// The steps. The first has no flags, and is what `clean --delete` frees as it is.
     pub list: Vec<NextStep>,
     #[serde(skip)]
@@ -39,7 +39,7 @@ pub struct NextStep {
     pub what: String,
 }
 
-impl Steps {
+impl NextSteps {
     pub fn is_empty(&self) -> bool {
         self.list.iter().all(|step| step.what.is_empty()) && self.closed_bytes == 0
     }

@@ -12,11 +12,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 #[derive(Default)]
-pub struct Report {
+pub struct ChosenOutcome {
     pub deleted: usize,
     pub bytes: u64,
     /// A message for each directory that is still there, and for each error.
-    pub troubles: Vec<String>,
+    pub messages: Vec<String>,
     /// Whether `clean` would have exited with status 3.
     pub has_errors: bool,
 }
@@ -25,7 +25,7 @@ pub fn delete_chosen(
     chosen: HashMap<FileId, PathBuf>,
     options: &CleanOptions,
     round: &Round,
-) -> Result<Report> {
+) -> Result<ChosenOutcome> {
     let (mut options, round) = options.refreshed(round)?;
     options.scope.filter.chosen = Some(chosen.clone());
     // Turn off trimming and the goal. The config may ask a `clean` for these, but nobody was asked about them
@@ -37,7 +37,7 @@ pub fn delete_chosen(
         problems,
         ..
     } = clean(&options, &round, true)?;
-    let (mut report, mut unplanned) = (Report::default(), chosen);
+    let (mut report, mut unplanned) = (ChosenOutcome::default(), chosen);
     report.has_errors = !problems.is_empty() && round.supervisor.signal().is_none();
     for action in &actions {
         let entry = &study.inventory.entries[action.entry];
@@ -48,14 +48,14 @@ pub fn delete_chosen(
         } else {
             let (path, why) = (entry.path.display(), action.message.as_deref());
             let message = format!("{path} was not deleted: {}", why.unwrap_or_default());
-            report.troubles.push(message);
+            report.messages.push(message);
         }
     }
     for (index, entry) in study.inventory.entries.iter().enumerate() {
         if unplanned.get(&entry.id) == Some(&entry.path) {
             unplanned.remove(&entry.id);
             let (path, why) = (entry.path.display(), why_kept(&study, index));
-            report.troubles.push(format!("{path} was kept: {why}"));
+            report.messages.push(format!("{path} was kept: {why}"));
         }
     }
     let unlisted = unplanned.values().map(|path| {
@@ -68,7 +68,7 @@ pub fn delete_chosen(
         format!("{} was not deleted: {why}", path.display())
     });
     report
-        .troubles
+        .messages
         .extend(unlisted.chain(problems.iter().map(in_words)));
     Ok(report)
 }

@@ -9,7 +9,7 @@ use super::{execute, steps};
 use crate::inventory::Inventory;
 use crate::model::Problem;
 use crate::output::console::warn;
-use crate::output::next_steps::Steps;
+use crate::output::next_steps::NextSteps;
 use crate::records::journal::line::Operation;
 use crate::spark::kinds::enclosing_scratch;
 use crate::study::{Detail, Judged, Round};
@@ -22,12 +22,12 @@ pub struct CleanOutcome {
     pub shortfalls: Vec<Shortfall>,
     pub passed_over: PassedOver,
     /// The next steps. `None` if nobody would read them, or there was no time.
-    pub next_steps: Option<Steps>,
+    pub next_steps: Option<NextSteps>,
     pub problems: Vec<Problem>,
 }
 
 /// Fails on options that are most likely a mistake, such as `--delete` with no path or an empty `--app`.
-pub fn refuse_slips(options: &CleanOptions, round: &Round) -> Result<()> {
+pub fn refuse_unsafe_options(options: &CleanOptions, round: &Round) -> Result<()> {
     ensure!(
         !options.delete || options.discover || !round.uses_discovery(options.paths()),
         "--delete needs a PATH, `roots` in the config, or --discover to use the roots that `doctor` shows"
@@ -112,7 +112,11 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
 
 /// Finds the next steps for what is left. That walks what a further flag might free, so it comes last, where
 /// it delays no removal and fails no run.
-fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -> Option<Steps> {
+fn steps_after(
+    study: &mut Judged,
+    actions: &[Action],
+    options: &CleanOptions,
+) -> Option<NextSteps> {
     let mut is_settled = vec![false; study.judgements.len()];
     for action in actions.iter().filter(|_| options.delete) {
         match action.operation {
@@ -140,7 +144,7 @@ fn steps_after(study: &mut Judged, actions: &[Action], options: &CleanOptions) -
 /// Fails `--delete` if an `--exclude` cannot be relied on. A dry run only warns, so that the operator can see
 /// what the pattern was meant for.
 fn refuse_faulty_exclusions(study: &mut Judged, options: &CleanOptions) -> Result<()> {
-    match study.lapsed_exclusion() {
+    match study.faulty_exclusion() {
         // A run that is over removes nothing, and has not looked everywhere.
         Some(_) if study.round.supervisor.is_over() => {}
         Some(lapse) if options.delete => bail!("nothing was deleted, because {lapse}"),

@@ -17,7 +17,7 @@ use crate::records::journal::line::{Operation, Outcome};
 use crate::records::journal::writer::Journal;
 use crate::study::Judged;
 use crate::study::goal::{Goal, GoalTracker};
-use crate::study::ledger::LinkCounts;
+use crate::study::link_counts::LinkCounts;
 use crate::study::owners::Owners;
 use crate::verdict::Scope;
 use rustix::fs::CWD;
@@ -42,7 +42,7 @@ struct Results {
     /// The actions by position in the plan. One is `None` if the goal was met without it.
     actions: Vec<Option<Action>>,
     problems: Vec<Problem>,
-    ledger: LinkCounts,
+    link_counts: LinkCounts,
 
     journal: Option<Journal>,
 }
@@ -330,11 +330,14 @@ impl Execution {
         };
         (action.freed, action.retained_bytes) = match removed {
             Removed::Trimmed(freed) => (freed, 0),
-            Removed::Whole => self.results().ledger.remove(entry.id.dev, &contents, []),
+            Removed::Whole => self
+                .results()
+                .link_counts
+                .remove(entry.id.dev, &contents, []),
             Removed::InPart => {
                 let what_is_left = self.what_is_left(action.entry, pulse);
                 self.results()
-                    .ledger
+                    .link_counts
                     .remove(entry.id.dev, &contents, &what_is_left)
             }
         };

@@ -3,11 +3,15 @@
 use super::action::Action;
 use crate::fs::{host_name, now, user_name};
 use crate::inventory::Inventory;
-use crate::records::journal::line::{Line, NestedDirectory};
+use crate::records::journal::line::{JournalLine, NestedDirectory};
 use crate::study::owners::Owners;
 
 /// The line that records what an action did.
-pub fn line_of<'a>(action: &'a Action, inventory: &'a Inventory, owners: &'a Owners) -> Line<'a> {
+pub fn line_of<'a>(
+    action: &'a Action,
+    inventory: &'a Inventory,
+    owners: &'a Owners,
+) -> JournalLine<'a> {
     let entry = &inventory.entries[action.entry];
     let nested = action.nested.iter().map(|(index, proof)| {
         let entry = &inventory.entries[*index];
@@ -20,7 +24,7 @@ pub fn line_of<'a>(action: &'a Action, inventory: &'a Inventory, owners: &'a Own
             proof,
         }
     });
-    Line {
+    JournalLine {
         schema_version: 1,
         time: now().rfc3339(),
         host: host_name(),

@@ -5,7 +5,7 @@ use super::action::Action;
 use super::options::CleanOptions;
 use crate::model::{Entry, Judgement, Verdict};
 use crate::records::journal::line::{Operation, Outcome};
-use crate::study::ledger::LinkCounts;
+use crate::study::link_counts::LinkCounts;
 use crate::study::{Judged, Triaged};
 
 pub struct Plan {
@@ -73,11 +73,11 @@ pub fn make(study: &Judged, options: &CleanOptions) -> Plan {
             inventory.newest_under(*index),
         )
     });
-    let mut ledger = LinkCounts::default();
+    let mut link_counts = LinkCounts::default();
     let actions = chosen.into_iter().map(|(index, operation)| {
         let mut contents = inventory.contents_under(index);
         let (freed, retained_bytes) = match operation {
-            Operation::Delete => ledger.remove(inventory.entries[index].id.dev, contents, []),
+            Operation::Delete => link_counts.remove(inventory.entries[index].id.dev, contents, []),
             Operation::Trim => (
                 contents.next().map(|own| own.trimmable).unwrap_or_default(),
                 0,

@@ -6,9 +6,9 @@ use super::passed_over::PassedOver;
 use super::shortfall::SpaceHolder;
 use crate::model::{PathText, Reason, Verdict, printable, size_text};
 use crate::output::blockage::{Blockage, blockages_within_our_rights};
-use crate::output::next_steps::Steps;
+use crate::output::next_steps::NextSteps;
 use crate::output::rows::directories::StampedMaker;
-use crate::output::rows::whose::Whose;
+use crate::output::rows::whose::AppIdentity;
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::records::journal::line::{Operation, Outcome};
@@ -35,7 +35,7 @@ pub struct Clean<'a> {
     pub blockages: Vec<Blockage>,
     passed_over: PassedOver,
     /// The next steps for what is left, as in `scan`. Null if the run was cut short, and in `watch`.
-    next_steps: Option<&'a Steps>,
+    next_steps: Option<&'a NextSteps>,
     pub totals: CleanTotals,
     #[serde(skip)]
     has_goal: bool,
@@ -56,7 +56,7 @@ struct ActionRow<'a> {
     result: Outcome,
     uid: u32,
     #[serde(flatten)]
-    whose: Whose<'a>,
+    whose: AppIdentity<'a>,
     /// The process that made it, if `watch` stamped it.
     maker: Option<StampedMaker<'a>>,
     reasons: &'a [Reason],

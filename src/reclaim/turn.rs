@@ -1,6 +1,6 @@
 //! Runs one `clean`, prints its report and publishes its figures. `clean --every` and `watch` do so in turns.
 
-use super::cleaning::{clean, refuse_slips};
+use super::cleaning::{clean, refuse_unsafe_options};
 use super::options::CleanOptions;
 use super::report::Clean;
 use crate::metrics::figures::{CleaningHistory, LastClean, Metrics, seconds};
@@ -23,7 +23,7 @@ pub fn run_turn(
     console: &mut Console,
 ) -> Result<Status> {
     let status = fresh.and_then(|(options, round)| {
-        refuse_slips(&options, &round)?;
+        refuse_unsafe_options(&options, &round)?;
         watchdog.follow(&round.supervisor);
         run_once(&options, publisher, &round, console)
     });

@@ -7,7 +7,7 @@ use crate::model::Time;
 use serde::Deserialize;
 
 /// One stored object of any of the three formats, with its time.
-pub enum Record<'a> {
+pub enum StoredRecord<'a> {
     /// A scan of the first release has no time.
     Scan(Option<Time>, StoredScan<'a>),
     Journal(Time, StoredLine),
@@ -17,7 +17,7 @@ pub enum Record<'a> {
 pub const NOT_OURS: &str = "it is no scan, journal line or event of sparkdirs";
 
 /// Parses one JSON object. The error says what is wrong with it.
-pub fn parse(bytes: &[u8]) -> Result<Record<'_>, String> {
+pub fn parse(bytes: &[u8]) -> Result<StoredRecord<'_>, String> {
     // Checking the whole text at once is quicker than checking each string.
     let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text")?;
     if !text.trim_start().starts_with('{') {
@@ -30,16 +30,16 @@ pub fn parse(bytes: &[u8]) -> Result<Record<'_>, String> {
     let needed_time = || time.ok_or("it has no time");
     if object.action.is_some() {
         let line = StoredLine::parse(text).map_err(|error| describe_parse_error(text, error))?;
-        Ok(Record::Journal(needed_time()?, line))
+        Ok(StoredRecord::Journal(needed_time()?, line))
     } else if object.event.is_some() {
         let event = StoredEvent::parse(text).map_err(|error| describe_parse_error(text, error))?;
-        Ok(Record::Event(needed_time()?, event))
+        Ok(StoredRecord::Event(needed_time()?, event))
     } else if object
         .totals
         .as_ref()
         .is_some_and(|totals| totals.served_by_app.is_some())
     {
-        Ok(Record::Scan(time, object))
+        Ok(StoredRecord::Scan(time, object))
     } else {
         Err(NOT_OURS.into())
     }

@@ -2,7 +2,9 @@
 
 use super::clusters::{YARN_TIMESTAMP, mesos_leader, web_port, worker_port};
 use super::world::{AnswerMode, HOST, HOUR, Manager, SimulatedApp, World};
-use crate::evidence::managers::{Address, Limits, Managers, Printed, Reply, Transport};
+use crate::evidence::managers::{
+    CommandStreams, ManagerUrl, Managers, Reply, RequestLimits, Transport,
+};
 use crate::fs::Supervisor;
 use crate::model::NO_APPLICATIONS;
 use anyhow::{Context, Result};
@@ -21,10 +23,10 @@ struct Replies {
 impl Transport for Replies {
     fn get(
         &self,
-        address: &Address,
+        address: &ManagerUrl,
         path: &str,
-        _: &[Address],
-        _: Limits,
+        _: &[ManagerUrl],
+        _: RequestLimits,
         _: &Supervisor,
     ) -> Result<Reply> {
         let (status, body) = self.pages.get(path).context("connection refused")?;
@@ -35,8 +37,8 @@ impl Transport for Replies {
         })
     }
 
-    fn run(&self, _: &str, _: Duration, _: &Supervisor) -> Result<Printed> {
-        Ok(Printed {
+    fn run(&self, _: &str, _: Duration, _: &Supervisor) -> Result<CommandStreams> {
+        Ok(CommandStreams {
             output: self.command_output.clone().context("it failed")?.into(),
             errors: Vec::new(),
         })

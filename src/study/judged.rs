@@ -31,19 +31,19 @@ impl Judged {
     }
 
     /// What is wrong with an `--exclude`, if one cannot be relied on.
-    pub fn lapsed_exclusion(&mut self) -> Option<String> {
-        let lapse = |study: &Study| {
+    pub fn faulty_exclusion(&mut self) -> Option<String> {
+        let exclusion_fault = |study: &Study| {
             let settings = &study.round.settings;
-            protection::lapse(
+            protection::exclusion_fault(
                 &settings.protection,
                 &settings.exclude,
                 &study.inventory,
                 &study.owners,
             )
         };
-        lapse(self)?;
+        exclusion_fault(self)?;
         // It may match a file in a directory that nobody had cause to walk.
         self.walk_more(|_| true);
-        lapse(self)
+        exclusion_fault(self)
     }
 }

@@ -8,7 +8,7 @@ pub mod creations;
 pub mod filter;
 pub mod goal;
 mod judged;
-pub mod ledger;
+pub mod link_counts;
 mod listed;
 mod marks;
 pub mod owners;

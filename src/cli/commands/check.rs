@@ -1,7 +1,7 @@
 //! `sparkdirs check`
 
-use crate::checks::files::Files;
-use crate::checks::options::Options;
+use crate::checks::files::ReportFiles;
+use crate::checks::options::CheckOptions;
 use crate::checks::rules::{Expectation, Rules};
 use crate::cli::choices;
 use crate::cli::files::{read_versioned, resolve_against};
@@ -75,17 +75,17 @@ pub struct Assertions {
 }
 
 impl Args {
-    pub fn options(self, supervisor: &Supervisor) -> Result<Options> {
+    pub fn options(self, supervisor: &Supervisor) -> Result<CheckOptions> {
         self.assertions.options(self.paths, supervisor)
     }
 }
 
 impl Assertions {
-    pub fn options(self, paths: Vec<PathBuf>, supervisor: &Supervisor) -> Result<Options> {
-        Ok(Options {
+    pub fn options(self, paths: Vec<PathBuf>, supervisor: &Supervisor) -> Result<CheckOptions> {
+        Ok(CheckOptions {
             rules: self.rules(supervisor)?,
             paths,
-            files: Files {
+            files: ReportFiles {
                 junit: self.junit,
                 summary: self.summary,
             },

@@ -9,7 +9,7 @@ use crate::evidence::discovery::{Discovery, Purpose};
 use crate::evidence::host_config::age_rules;
 use crate::model::{Code, Verdict};
 use crate::output::console::Console;
-use crate::output::rows::amount::Amount;
+use crate::output::rows::amount::DirTally;
 use crate::output::status::Status;
 use crate::reclaim::scope::CleanScope;
 use crate::reclaim::steps;
@@ -88,17 +88,22 @@ fn unknowns(study: &Study) -> Vec<UnknownGroup> {
         .filter(|(_, judgement)| judgement.verdict == Verdict::Unknown)
         .collect();
     rows.sort_by_cached_key(|(entry, _)| Reverse(entry.own().bytes));
-    let mut by_code: BTreeMap<Code, (Amount, Option<String>)> = BTreeMap::new();
+    let mut by_code: BTreeMap<Code, (DirTally, Option<String>)> = BTreeMap::new();
     for (entry, judgement) in rows {
         let reason = &judgement.reasons[0];
-        let first = || (Amount::default(), reason.remedy.as_deref().map(Into::into));
+        let first = || {
+            (
+                DirTally::default(),
+                reason.remedy.as_deref().map(Into::into),
+            )
+        };
         by_code
             .entry(reason.code)
             .or_insert_with(first)
             .0
             .add(entry);
     }
-    let row = |(code, (amount, remedy)): (Code, (Amount, _))| UnknownGroup {
+    let row = |(code, (amount, remedy)): (Code, (DirTally, _))| UnknownGroup {
         code,
         directories: amount.directories,
         bytes: amount.bytes,

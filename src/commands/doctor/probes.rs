@@ -1,7 +1,7 @@
 //! Which evidence could be read.
 
 use super::report::Probe;
-use crate::evidence::host_config::shell::Line;
+use crate::evidence::host_config::shell::ScriptLine;
 use crate::fs::user_name;
 use crate::model::{Problem, Processes, Rosters, YarnAnswer};
 use crate::output::blockage::{Blockage, blockages};
@@ -18,7 +18,7 @@ fn probe(source: &'static str, ok: bool, message: impl Into<String>) -> Probe {
 }
 
 /// One probe for each source of evidence. `unresolved` are the cron jobs that could not be read whole.
-pub fn all(study: &Study, unresolved: &[Line]) -> Vec<Probe> {
+pub fn all(study: &Study, unresolved: &[ScriptLine]) -> Vec<Probe> {
     let (evidence, facts) = (&study.evidence, &study.evidence.facts);
     let mut probes = match &facts.processes {
         Ok(processes) => of_processes(study, processes),
@@ -86,7 +86,7 @@ pub fn all(study: &Study, unresolved: &[Line]) -> Vec<Probe> {
             format!("keeps {}: {cause}", counted(directories, "directory")),
         ));
     }
-    for Line { file, number } in unresolved {
+    for ScriptLine { file, number } in unresolved {
         let message = format!(
             "{}, line {number}: only a shell can tell what it cleans",
             file.display()

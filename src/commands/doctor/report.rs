@@ -3,7 +3,7 @@
 use crate::evidence::discovery::Purpose;
 use crate::model::{Code, PathText, printable, size_text};
 use crate::named::named_enum;
-use crate::output::next_steps::Steps;
+use crate::output::next_steps::NextSteps;
 use crate::output::style::TextStyle;
 use crate::output::table::{Table, left};
 use crate::output::words::counted;
@@ -32,7 +32,7 @@ pub struct Diagnosis {
     pub unknowns: Vec<UnknownGroup>,
     pub warnings: Vec<Warning>,
     /// The commands to run next, as in `scan`.
-    pub next_steps: Steps,
+    pub next_steps: NextSteps,
     pub totals: DiagnosisTotals,
 }
 

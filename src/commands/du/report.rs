@@ -1,7 +1,7 @@
 //! The JSON output of `du`.
 
 use crate::model::PathText;
-use crate::output::rows::whose::Whose;
+use crate::output::rows::whose::AppIdentity;
 use serde::Serialize;
 
 /// The output of `du`.
@@ -43,7 +43,7 @@ pub struct Group<'a> {
     pub files: u64,
     /// Null unless the group lies within one application.
     #[serde(flatten)]
-    pub whose: Whose<'a>,
+    pub whose: AppIdentity<'a>,
     /// The newest change of anything in it. Null if some of it could not be read.
     pub modified: Option<String>,
 }

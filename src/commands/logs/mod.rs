@@ -4,8 +4,8 @@ mod presence;
 mod reader;
 pub mod report;
 
-use crate::diagnose::fate::{Locator, Witnesses, names_to_look_for};
-use crate::diagnose::troubles::{Trouble, Troubles};
+use crate::diagnose::removal_finding::{Locator, RemovalSources, names_to_look_for};
+use crate::diagnose::spark_errors::{SparkError, SparkErrors};
 use crate::evidence::logs::Found;
 use crate::evidence::logs_in;
 use crate::fs::{cause, stuck};
@@ -111,7 +111,7 @@ pub fn run(
         Some(study) => problems = study.problems_with(&problems),
         None => round.supervisor.report_hangs(&mut problems, &[]),
     }
-    let failures = failures(&reader.troubles, &trees, journal, &round, &mut problems);
+    let failures = failures(&reader.spark_errors, &trees, journal, &round, &mut problems);
     problems.sort();
     problems.dedup();
     reader.written?;
@@ -132,35 +132,35 @@ pub fn run(
 
 /// For each directory that an error is about, what became of it.
 fn failures(
-    troubles: &Troubles,
+    spark_errors: &SparkErrors,
     trees: &[PathBuf],
     journal: Option<&Path>,
     round: &Round,
     problems: &mut Vec<Problem>,
 ) -> Vec<FailedDirectory> {
-    if troubles.all.is_empty() {
+    if spark_errors.all.is_empty() {
         return Vec::new();
     }
-    let names = troubles
+    let names = spark_errors
         .all
         .iter()
         .flat_map(|trouble| names_to_look_for(Path::new(&trouble.directory)));
     let journal_log = JournalLog::read(journal, names, &*round.host());
     problems.extend(journal_log.problems.iter().cloned());
-    let witnesses = Witnesses {
+    let witnesses = RemovalSources {
         journal_log: &journal_log,
-        troubles,
-        story: &EventLog::default(),
+        spark_errors,
+        event_log: &EventLog::default(),
         round,
     };
     let locator = Locator::new(trees, round);
-    let failure = |trouble: &Trouble| {
+    let failure = |trouble: &SparkError| {
         let [directory, path] =
             [&trouble.directory, &trouble.path].map(|logged| locator.locate(Path::new(logged)));
         FailedDirectory {
-            fate: witnesses.fate_of(&directory, &path),
+            fate: witnesses.finding_for(&directory, &path),
             trouble: trouble.clone(),
         }
     };
-    troubles.all.iter().map(failure).collect()
+    spark_errors.all.iter().map(failure).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::presence::PresenceChecker;
 use super::report::{EventWriter, LogEvent, Presence};
-use crate::diagnose::troubles::Troubles;
+use crate::diagnose::spark_errors::SparkErrors;
 use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, scan_stream};
 use crate::evidence::logs::{Found, LogFile, is_pipe, open_pipe};
 use crate::inventory::Inventory;
@@ -29,7 +29,7 @@ pub struct LogReader<'a, 'w> {
     is_foreign: bool,
     /// The first error in writing the output, which ends the reading.
     pub written: io::Result<()>,
-    pub troubles: Troubles,
+    pub spark_errors: SparkErrors,
 }
 
 /// The files that were read. `None` stands for a stream.
@@ -52,7 +52,7 @@ impl<'a, 'w> LogReader<'a, 'w> {
             log_text: String::new(),
             is_foreign: false,
             written: Ok(()),
-            troubles: Troubles::default(),
+            spark_errors: SparkErrors::default(),
         }
     }
 
@@ -138,7 +138,7 @@ impl Listener for LogReader<'_, '_> {
                 .iter()
                 .filter_map(|dir| Some(*self.on_disk.get_key_value(last_name(dir))?.0)),
         );
-        self.troubles.note(&self.log_text, &line);
+        self.spark_errors.note(&self.log_text, &line);
         let status = path.map(|path| self.presence(path));
         let event = LogEvent {
             event,

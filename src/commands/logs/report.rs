@@ -1,10 +1,10 @@
 //! The output of `logs`. Events are written as they are found, so a log of any length fits in memory.
 
-use crate::diagnose::fate::Fate;
-use crate::diagnose::troubles::Trouble;
+use crate::diagnose::removal_finding::RemovalFinding;
+use crate::diagnose::spark_errors::SparkError;
 use crate::model::{PathText, Problem, printable, to_json};
 use crate::named::named_enum;
-use crate::output::json::{Message, Provenance};
+use crate::output::json::{PathMessage, Provenance};
 use crate::output::style::TextStyle;
 use crate::output::words::counted;
 use crate::spark::log_line::EventKind;
@@ -60,8 +60,8 @@ struct LogsSummary {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FailedDirectory {
     #[serde(flatten)]
-    pub trouble: Trouble,
-    pub fate: Fate,
+    pub trouble: SparkError,
+    pub fate: RemovalFinding,
 }
 
 #[derive(Default, Serialize)]
@@ -143,7 +143,7 @@ impl<'a> EventWriter<'a> {
                 ending: LogsSummary,
                 #[serde(flatten)]
                 provenance: Provenance,
-                errors: Vec<Message>,
+                errors: Vec<PathMessage>,
             }
             let unlogged = unlogged
                 .iter()

@@ -2,7 +2,7 @@
 
 use crate::model::Verdict;
 use crate::records::events::event::Actor;
-use crate::records::journal::reader::Ground;
+use crate::records::journal::reader::ProofReason;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -133,7 +133,7 @@ pub struct Deletion {
     /// The bytes freed, including what was nested in it.
     pub bytes: u64,
     /// The proof for whichever directory in it had the most bytes.
-    pub proof: Vec<Ground>,
+    pub proof: Vec<ProofReason>,
 }
 
 /// The applications and the users that leak most. Each list has at most 1,000, biggest first.

@@ -9,7 +9,7 @@ use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, Time};
 use crate::output::words::counted;
 use crate::records::objects::each_object;
-use crate::records::record::{NOT_OURS, Record, parse};
+use crate::records::record::{NOT_OURS, StoredRecord, parse};
 use crate::study::Round;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -143,25 +143,25 @@ fn with_bytes(
 /// Adds one record to `collection`. `file_name` and `written` stand in for the host and the time that the first
 /// release did not write.
 pub fn add(
-    record: Record,
+    record: StoredRecord,
     file_name: &str,
     file: Option<PathBuf>,
     written: Time,
     collection: &Mutex<Collection>,
 ) {
     match record {
-        Record::Scan(time, scan) => {
+        StoredRecord::Scan(time, scan) => {
             let scan_summary = ScanSummary::new(&scan, time.unwrap_or(written), file);
             let mut collection = lock(collection);
             let node = collection.node_for(scan.host.as_deref(), file_name);
             collection.add_scan(node, scan_summary);
         }
-        Record::Journal(time, line) => {
+        StoredRecord::Journal(time, line) => {
             let mut collection = lock(collection);
             let node = collection.node_for(line.host.as_deref(), file_name);
             collection.add_journal_line(node, time, line);
         }
-        Record::Event(time, event) => {
+        StoredRecord::Event(time, event) => {
             let mut collection = lock(collection);
             let node = collection.node_for(event.host(), file_name);
             collection.add_event(node, time, event);

@@ -3,9 +3,9 @@
 use super::attributions::Ownership;
 use super::inspector::Inspector;
 use super::job_scratch::JobScratch;
-use crate::checks::assertions::{Allowed, assert_all, exact_size, unlogged};
+use crate::checks::assertions::{AllowedDirs, assert_all, exact_size, unlogged};
 use crate::checks::integrity;
-use crate::checks::outcome::{Checked, Rule, Violation};
+use crate::checks::outcome::{CheckOutcome, CheckRule, Violation};
 use crate::checks::rules::Rules;
 use crate::evidence::logs::Found;
 use crate::model::{Entry, Problem, Tally, size_text};
@@ -25,7 +25,7 @@ pub struct FinalChecks<'a> {
     /// The PATHs, or the directories that the job was lent.
     pub roots: &'a [PathBuf],
     pub lent: &'a [PathBuf],
-    pub checked: Checked,
+    pub checked: CheckOutcome,
 }
 
 /// Collects what was found while the job ran, and keeps the violations in what turned out to be the job's.
@@ -33,14 +33,14 @@ pub fn found_while_running(
     scratch: &mut JobScratch,
     mut inspector: Inspector,
     rules: &Rules,
-) -> Checked {
+) -> CheckOutcome {
     let (attributions, sample_checks) = (&scratch.attributions, &mut scratch.sample_checks);
     let is_the_jobs = |violation: &Violation| {
         let ownership = violation
             .path
             .ancestors()
             .find_map(|dir| attributions.ownership(dir));
-        ownership.map_or(violation.rule != Rule::Logged, |ownership| {
+        ownership.map_or(violation.rule != CheckRule::Logged, |ownership| {
             ownership == Ownership::TheJobs
         })
     };
@@ -62,7 +62,7 @@ pub fn found_while_running(
         .filter(|dir| attributions.is_the_jobs(dir))
         .count() as u64;
     if rules.logged {
-        checked.rules.push(Rule::Logged);
+        checked.rules.push(CheckRule::Logged);
         let is_announced = |dir: &Path| {
             inspector
                 .announced
@@ -83,7 +83,7 @@ fn block_dirs(scratch: &JobScratch) -> impl Iterator<Item = &Path> {
 }
 
 impl FinalChecks<'_> {
-    pub fn conclude(mut self) -> Checked {
+    pub fn conclude(mut self) -> CheckOutcome {
         self.budgets();
         self.expectations();
         self.places();
@@ -111,18 +111,18 @@ impl FinalChecks<'_> {
                     &of_what_is_left,
                     &mut self.checked,
                 );
-                Some((Rule::MaxPeak, peak))
+                Some((CheckRule::MaxPeak, peak))
             }
             // Alone, `--max-size` limits the peak. As a limit on what is left, it would pass every job that
             // cleans up after itself.
-            (None, max_size) => max_size.map(|size| (Rule::MaxSize, size)),
+            (None, max_size) => max_size.map(|size| (CheckRule::MaxSize, size)),
         };
         if let Some((rule, limit)) = peak {
             self.peak_within(rule, limit.0, |tally| tally.bytes, exact_size);
         }
         if let Some(limit) = self.rules.max_files {
             self.peak_within(
-                Rule::MaxFiles,
+                CheckRule::MaxFiles,
                 limit,
                 |tally| tally.files,
                 |files| counted(files, "file"),
@@ -146,7 +146,7 @@ impl FinalChecks<'_> {
 
     fn peak_within(
         &mut self,
-        rule: Rule,
+        rule: CheckRule,
         limit: u64,
         figure: fn(Tally) -> u64,
         text: fn(u64) -> String,
@@ -187,7 +187,7 @@ impl FinalChecks<'_> {
 
     fn expectations(&mut self) {
         for (expectation, highest) in &self.scratch.sample_checks.highest_counts {
-            self.checked.rules.push(Rule::Expect);
+            self.checked.rules.push(CheckRule::Expect);
             let violation = expectation.violation(*highest, &self.top());
             self.checked.violations.extend(violation);
         }
@@ -206,7 +206,7 @@ impl FinalChecks<'_> {
         } else {
             self.roots
         };
-        let allowed = Allowed::new(dirs, &*self.study.round.host());
+        let allowed = AllowedDirs::new(dirs, &*self.study.round.host());
         let seen = block_dirs(self.scratch).filter(|dir| !allowed.covers(dir));
         let mut violations =
             Vec::from_iter(seen.map(|dir| allowed.stray(dir, "the job made it elsewhere")));
@@ -215,7 +215,7 @@ impl FinalChecks<'_> {
                 "JVM {jvm} of the job ran a block manager whose directories were never found"
             );
             violations.push(Violation::new(
-                Rule::Under,
+                CheckRule::Under,
                 &self.top(),
                 message,
                 &allowed.expected,
@@ -230,7 +230,7 @@ impl FinalChecks<'_> {
             {
                 let why = "no block directory was seen, and no log announces one";
                 violations.push(Violation::undecided(
-                    Rule::Under,
+                    CheckRule::Under,
                     &self.top(),
                     why,
                     &allowed.expected,
@@ -245,7 +245,7 @@ impl FinalChecks<'_> {
             }
         }
         self.checked.violations.append(&mut violations);
-        self.checked.rules.push(Rule::Under);
+        self.checked.rules.push(CheckRule::Under);
     }
 
     fn leaks(&mut self) {
@@ -256,7 +256,7 @@ impl FinalChecks<'_> {
                 self.checked.violations.push(leak(entry, totals[index]));
             }
         }
-        self.checked.rules.push(Rule::NoOrphans);
+        self.checked.rules.push(CheckRule::NoOrphans);
     }
 
     fn add_notes(&mut self) {
@@ -312,7 +312,7 @@ fn leak(entry: &Entry, total: Tally) -> Violation {
         counted(total.files, "file")
     );
     Violation::new(
-        Rule::NoOrphans,
+        CheckRule::NoOrphans,
         &entry.path,
         "the job left it behind",
         "nothing",

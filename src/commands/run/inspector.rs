@@ -3,7 +3,7 @@
 use super::sample_checks::{MOST_KEPT, Violations};
 use crate::checks::assertions::missing;
 use crate::checks::integrity;
-use crate::checks::outcome::{Checked, Violation};
+use crate::checks::outcome::{CheckOutcome, Violation};
 use crate::checks::rules::Rules;
 use crate::checks::selection::Selection;
 use crate::evidence::logs::Found;
@@ -26,7 +26,7 @@ pub struct Inspector {
     pub violations: Violations,
     pub problems: BTreeSet<Problem>,
     /// The result of the inspection that saw the most blocks, without its violations.
-    pub fullest: Checked,
+    pub fullest: CheckOutcome,
     /// The names of the block directories that a log announces.
     pub announced: HashSet<String>,
     missing_since: HashMap<PathBuf, Instant>,

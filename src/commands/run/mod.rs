@@ -18,8 +18,8 @@ mod search_folders;
 mod timeline;
 mod words;
 
-use crate::checks;
-use crate::checks::outcome::Checked;
+use crate::checks::options::CheckOptions;
+use crate::checks::outcome::CheckOutcome;
 use crate::checks::selection::Selection;
 use crate::fs::{Supervisor, cause};
 use crate::model::Problem;
@@ -57,7 +57,7 @@ const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 pub struct Options {
-    pub check: checks::options::Options,
+    pub check: CheckOptions,
     pub command: Vec<OsString>,
     pub interval: Duration,
     /// How the fresh directories are cleaned.
@@ -322,7 +322,7 @@ fn note_what_stays(
     lent: &[Lent],
     cleaned: CleanupResult,
     seen: &mut JobSummary,
-    checked: &mut Checked,
+    checked: &mut CheckOutcome,
 ) {
     let local_dir = |lent: &Lent| LocalDir {
         path: lent.path.as_path().into(),
@@ -351,7 +351,7 @@ fn note_what_stays(
 /// line of its own.
 fn show(
     seen: &JobSummary,
-    checked: &Checked,
+    checked: &CheckOutcome,
     style: TextStyle,
     console: &mut Console,
 ) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! The rules that each sample can decide by itself, and the worst that any sample has shown.
 
 use crate::checks::assertions::assert_all;
-use crate::checks::outcome::{Checked, Rule, Violation};
+use crate::checks::outcome::{CheckOutcome, CheckRule, Violation};
 use crate::checks::rules::{Expectation, Rules};
 use crate::checks::selection::Selection;
 use crate::model::{Problem, Tally};
@@ -14,7 +14,7 @@ pub const MOST_KEPT: usize = 1000;
 
 /// A set of violations, which holds each once however often it is seen.
 #[derive(Default)]
-pub struct Violations(BTreeMap<(Rule, PathBuf, String), Violation>);
+pub struct Violations(BTreeMap<(CheckRule, PathBuf, String), Violation>);
 
 impl Violations {
     /// Adds the new ones while there is room. With `is_worse`, one that is known already is replaced.
@@ -40,7 +40,7 @@ impl Violations {
 pub struct PerSampleChecks {
     rules: Rules,
     most_bytes: u64,
-    pub applied: BTreeSet<Rule>,
+    pub applied: BTreeSet<CheckRule>,
     pub violations: Violations,
     /// The notes of the largest sample.
     pub notes: Vec<Problem>,
@@ -69,7 +69,7 @@ impl PerSampleChecks {
     }
 
     pub fn check(&mut self, selection: &Selection) {
-        let mut checked = Checked::default();
+        let mut checked = CheckOutcome::default();
         assert_all(selection, &self.rules, &mut checked);
         let total: Tally = selection.scratch().map(|(entry, _)| entry.own()).sum();
         let is_the_largest = total.bytes >= self.most_bytes;

@@ -1,7 +1,7 @@
 //! What `run` saw, as text and as Markdown.
 
 use super::report::JobSummary;
-use crate::checks::outcome::Checked;
+use crate::checks::outcome::CheckOutcome;
 use crate::checks::report::write_text;
 use crate::checks::summary;
 use crate::model::{Tally, printable, size_text};
@@ -128,7 +128,7 @@ impl JobSummary {
     pub fn write(
         &self,
         out: &mut dyn Write,
-        checked: &Checked,
+        checked: &CheckOutcome,
         style: TextStyle,
     ) -> io::Result<()> {
         if !style.quiet {
@@ -165,7 +165,7 @@ impl JobSummary {
         write_text(out, checked, style)
     }
 
-    pub fn markdown(&self, checked: &Checked) -> String {
+    pub fn markdown(&self, checked: &CheckOutcome) -> String {
         let heading = summary::heading("run", checked);
         let program = code(&self.job.program);
         let mut page = format!(

@@ -1,8 +1,8 @@
 //! The table of applications.
 
 use crate::model::{printable, size_text};
-use crate::output::long_lists::{shown_of, write_rest};
-use crate::output::rows::applications::Application;
+use crate::output::long_lists::{rows_to_show, write_omitted_rows};
+use crate::output::rows::applications::ApplicationRow;
 use crate::output::style::{LEAST_COLUMNS, TextStyle};
 use crate::output::table::{Table, left, right};
 use crate::output::words::{head, known_size, tail};
@@ -13,7 +13,7 @@ const ON_A_TERMINAL: usize = 10;
 const USER_WIDTH: usize = 12;
 
 /// What its row has no column for.
-fn notes(row: &Application, name_width: usize) -> String {
+fn notes(row: &ApplicationRow, name_width: usize) -> String {
     let name = row
         .whose
         .app_name
@@ -34,8 +34,8 @@ fn notes(row: &Application, name_width: usize) -> String {
     Vec::from_iter([name, driver, pods, others].into_iter().flatten()).join("; ")
 }
 
-pub fn write(out: &mut dyn Write, all: &[Application], style: TextStyle) -> io::Result<()> {
-    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, style));
+pub fn write(out: &mut dyn Write, all: &[ApplicationRow], style: TextStyle) -> io::Result<()> {
+    let (rows, rest) = all.split_at(rows_to_show(all.len(), ON_A_TERMINAL, style));
     let user_width = USER_WIDTH + (style.columns - LEAST_COLUMNS) / 4;
     let cells: Vec<_> = rows
         .iter()
@@ -85,5 +85,5 @@ pub fn write(out: &mut dyn Write, all: &[Application], style: TextStyle) -> io::
         }
     }
     let rest = Vec::from_iter(rest.iter().map(|row| row.amount.bytes));
-    write_rest(out, &rest, "application", style)
+    write_omitted_rows(out, &rest, "application", style)
 }

@@ -1,7 +1,7 @@
 //! The table of directories, as a tree. Each row shows only the bytes that are in no row below it.
 
 use crate::model::{printable, short_duration};
-use crate::output::long_lists::{shown_of, write_rest};
+use crate::output::long_lists::{rows_to_show, write_omitted_rows};
 use crate::output::rows::selection::Order;
 use crate::output::style::TextStyle;
 use crate::output::table::long::{LineWriter, LongTable};
@@ -51,7 +51,7 @@ fn choose(scan: &Scan, style: TextStyle) -> Vec<bool> {
     }
     let (mut passes, mut is_chosen) = (vec![false; entries.len()], vec![false; entries.len()]);
     first.iter().for_each(|index| passes[*index] = true);
-    let mut room = shown_of(first.len(), ON_A_TERMINAL, style);
+    let mut room = rows_to_show(first.len(), ON_A_TERMINAL, style);
     for index in first {
         if room == 0 {
             break;
@@ -203,5 +203,5 @@ pub fn write(out: &mut dyn Write, scan: &Scan, style: TextStyle) -> io::Result<(
     }
     let rest = scan.shown.iter().filter(|index| !is_chosen[**index]);
     let rest = Vec::from_iter(rest.map(|index| entries[*index].own().bytes));
-    write_rest(out, &rest, "directory", style)
+    write_omitted_rows(out, &rest, "directory", style)
 }

@@ -1,7 +1,7 @@
 //! The table of filesystems.
 
 use crate::model::{printable, size_text};
-use crate::output::rows::filesystems::{Filesystem, Holder};
+use crate::output::rows::filesystems::{DeletedFileHolder, FilesystemRow};
 use crate::output::style::TextStyle;
 use crate::output::table::{Table, left, right};
 use crate::output::words::{short_count, tail};
@@ -12,8 +12,12 @@ const HOLDERS_SHOWN: usize = 3;
 /// What the columns of figures take at most.
 const FIGURES_WIDTH: usize = 58;
 
-pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], style: TextStyle) -> io::Result<()> {
-    let name = |fs: &Filesystem| tail(&fs.path.path, style.columns - FIGURES_WIDTH);
+pub fn write(
+    out: &mut dyn Write,
+    filesystems: &[FilesystemRow],
+    style: TextStyle,
+) -> io::Result<()> {
+    let name = |fs: &FilesystemRow| tail(&fs.path.path, style.columns - FIGURES_WIDTH);
     let rows = filesystems.iter().map(|fs| {
         let sizes = [
             fs.free_bytes,
@@ -51,7 +55,7 @@ pub fn write(out: &mut dyn Write, filesystems: &[Filesystem], style: TextStyle) 
         } else {
             HOLDERS_SHOWN
         };
-        for Holder {
+        for DeletedFileHolder {
             pid,
             process,
             bytes,

@@ -1,7 +1,7 @@
 //! The table of pods.
 
 use crate::model::size_text;
-use crate::output::long_lists::{shown_of, write_rest};
+use crate::output::long_lists::{rows_to_show, write_omitted_rows};
 use crate::output::rows::pods::PodStorage;
 use crate::output::style::TextStyle;
 use crate::output::table::{Table, left, right};
@@ -14,7 +14,7 @@ const ON_A_TERMINAL: usize = 5;
 const FIGURES_WIDTH: usize = 33;
 
 pub fn write(out: &mut dyn Write, all: &[PodStorage], style: TextStyle) -> io::Result<()> {
-    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, style));
+    let (rows, rest) = all.split_at(rows_to_show(all.len(), ON_A_TERMINAL, style));
     let size = |bytes: Option<u64>| bytes.map_or("-".into(), size_text);
     let cells = rows.iter().map(|row| {
         [
@@ -38,5 +38,5 @@ pub fn write(out: &mut dyn Write, all: &[PodStorage], style: TextStyle) -> io::R
         style.write_wrapped(out, 0, &style.alarm(warning))?;
     }
     let rest = Vec::from_iter(rest.iter().map(|row| row.ephemeral_bytes));
-    write_rest(out, &rest, "pod", style)
+    write_omitted_rows(out, &rest, "pod", style)
 }

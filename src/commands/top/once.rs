@@ -4,11 +4,11 @@ use super::options::{Options, WINDOW};
 use super::words::{full_text, rate_text};
 use crate::model::size_text;
 use crate::monitor::sampler::Sampler;
-use crate::monitor::trend::{Full, Trend};
+use crate::monitor::trend::{TimeToFull, Trend};
 use crate::output::console::Console;
-use crate::output::long_lists::{shown_of, write_rest};
-use crate::output::rows::applications::Application;
-use crate::output::rows::filesystems::Filesystem;
+use crate::output::long_lists::{rows_to_show, write_omitted_rows};
+use crate::output::rows::applications::ApplicationRow;
+use crate::output::rows::filesystems::FilesystemRow;
 use crate::output::rows::selection::RowSelection;
 use crate::output::status::Status;
 use crate::output::style::TextStyle;
@@ -33,7 +33,7 @@ pub type Top<'a> = Scan<'a, GrowingApplication<'a>, FillingFilesystem>;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GrowingApplication<'a> {
     #[serde(flatten)]
-    application: Application<'a>,
+    application: ApplicationRow<'a>,
     /// Its growth over the interval. Negative if it shrinks.
     bytes_per_second: i64,
 }
@@ -42,13 +42,13 @@ pub struct GrowingApplication<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FillingFilesystem {
     #[serde(flatten)]
-    filesystem: Filesystem,
+    filesystem: FilesystemRow,
     /// The growth of all that is on it, over the interval. Null if it could not be read twice.
     bytes_per_second: Option<i64>,
     /// The time until its bytes or its inodes run out, at that rate. Null if it is not filling.
     seconds_to_full: Option<u64>,
     #[serde(skip)]
-    full: Option<Full>,
+    full: Option<TimeToFull>,
 }
 
 pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
@@ -136,7 +136,7 @@ fn write(top: &Top, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
     }
     let mut all: Vec<_> = top.applications.iter().collect();
     all.sort_by_key(|row| Reverse(row.bytes_per_second));
-    let (rows, rest) = all.split_at(shown_of(all.len(), ON_A_TERMINAL, style));
+    let (rows, rest) = all.split_at(rows_to_show(all.len(), ON_A_TERMINAL, style));
     let cells = rows.iter().map(|row| {
         let (application, amount) = (&row.application, row.application.amount);
         [
@@ -164,5 +164,5 @@ fn write(top: &Top, out: &mut dyn Write, style: TextStyle) -> io::Result<()> {
         return Ok(());
     }
     let rest = Vec::from_iter(rest.iter().map(|row| row.application.amount.bytes));
-    write_rest(out, &rest, "application", style)
+    write_omitted_rows(out, &rest, "application", style)
 }

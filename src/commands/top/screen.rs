@@ -6,7 +6,7 @@ use super::measurement::{MeasuredDir, Measurement};
 use super::options::WINDOW;
 use super::order::{SortColumn, SortOrder};
 use super::rows::{Row, RowBuilder, RowKey, of_listing};
-use crate::monitor::trend::{Reading, Trend};
+use crate::monitor::trend::{SpaceReading, Trend};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub enum Update {
     Space {
         device: u64,
         mount_point: String,
-        reading: Reading,
+        reading: SpaceReading,
     },
     DiskGone(u64),
     Listing(PathBuf, FolderListing),
@@ -29,7 +29,7 @@ pub enum Update {
     Deleted {
         summary: String,
         /// One line for each thing that did not go as planned.
-        troubles: Vec<String>,
+        messages: Vec<String>,
         has_errors: bool,
     },
 }
@@ -180,15 +180,15 @@ impl Screen {
                 }
             }
             Update::Deleted {
-                summary, troubles, ..
+                summary, messages, ..
             } => {
                 self.is_deleting = false;
                 // Restart the trends, or what was freed would hide a job that goes on writing.
                 self.disks
                     .values_mut()
                     .for_each(|disk| disk.trend.start_over());
-                if !troubles.is_empty() {
-                    self.show(&summary, troubles.join("\n\n"));
+                if !messages.is_empty() {
+                    self.show(&summary, messages.join("\n\n"));
                 }
                 self.message = Some(summary);
             }

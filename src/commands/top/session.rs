@@ -33,7 +33,7 @@ struct Session<'a> {
     asked: Option<Instant>,
     /// What each deletion came to. It is printed at the end, since the screen leaves no trace.
     summaries: Vec<String>,
-    troubles: Vec<String>,
+    messages: Vec<String>,
     status: Status,
 }
 
@@ -60,7 +60,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> io::Resul
         asked: None,
         status: Status::Success,
         summaries: Vec::new(),
-        troubles: Vec::new(),
+        messages: Vec::new(),
     };
     let shown = session.show(&mut terminal);
     drop(terminal);
@@ -73,7 +73,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> io::Resul
     if shown.is_err() {
         return Ok(Status::Signal(signal.unwrap_or(SIGHUP)));
     }
-    session.troubles.iter().for_each(warn);
+    session.messages.iter().for_each(warn);
     for summary in &session.summaries {
         writeln!(console.out, "{summary}")?;
     }
@@ -147,7 +147,7 @@ impl Session<'_> {
             Incoming::Update(update) => {
                 if let Update::Deleted {
                     summary,
-                    troubles,
+                    messages,
                     has_errors,
                 } = &update
                 {
@@ -155,7 +155,7 @@ impl Session<'_> {
                         self.status = Status::Partial;
                     }
                     self.summaries.push(summary.clone());
-                    self.troubles.extend_from_slice(troubles);
+                    self.messages.extend_from_slice(messages);
                 }
                 self.screen.apply(update);
             }

@@ -5,7 +5,7 @@ use super::channel::UpdateSender;
 use super::screen::Update;
 use crate::inventory::{Filesystem, Inventory, Memory};
 use crate::model::printable;
-use crate::monitor::trend::Reading;
+use crate::monitor::trend::SpaceReading;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -56,7 +56,7 @@ impl SpaceReaders {
         let (memory, updates) = (self.memory.clone(), self.updates.clone());
         let thread = std::thread::spawn(move || {
             while goes_on.load(Relaxed)
-                && let Ok(reading) = Reading::take(device, &disk.probe, &memory)
+                && let Ok(reading) = SpaceReading::take(device, &disk.probe, &memory)
             {
                 updates.send(Update::Space {
                     device,

@@ -12,7 +12,7 @@ use crate::model::{printable, size_text};
 use crate::output::console::Console;
 use crate::output::style::{LEAST_COLUMNS, TextStyle};
 use crate::output::words::counted;
-use crate::reclaim::chosen::{Report, delete_chosen};
+use crate::reclaim::chosen::{ChosenOutcome, delete_chosen};
 use crate::study::Round;
 use signal_hook::consts::SIGINT;
 use std::path::PathBuf;
@@ -154,16 +154,16 @@ impl Tasks {
     }
 }
 
-fn in_words(report: anyhow::Result<Report>) -> Update {
-    let report = report.unwrap_or_else(|refusal| Report {
-        troubles: vec![format!("{refusal:#}")],
+fn in_words(report: anyhow::Result<ChosenOutcome>) -> Update {
+    let report = report.unwrap_or_else(|refusal| ChosenOutcome {
+        messages: vec![format!("{refusal:#}")],
         has_errors: true,
-        ..Report::default()
+        ..ChosenOutcome::default()
     });
     let (count, size) = (counted(report.deleted, "orphan"), size_text(report.bytes));
     Update::Deleted {
         summary: format!("Deleted {count}, which freed {size}."),
         has_errors: report.has_errors,
-        troubles: report.troubles.iter().map(printable).collect(),
+        messages: report.messages.iter().map(printable).collect(),
     }
 }

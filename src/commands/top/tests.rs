@@ -7,7 +7,7 @@ use super::measurement::{MeasuredApp, MeasuredDir, Measurement, Obstacle, PartSh
 use super::screen::{Request, Screen, Update};
 use crate::fs::Space;
 use crate::model::{Code, Dataset, FileId, Reason, Tally, Verdict};
-use crate::monitor::trend::Reading;
+use crate::monitor::trend::SpaceReading;
 use crate::spark::kinds::Kind;
 use crate::study::parts::Part;
 use crate::testing::seeded;
@@ -158,7 +158,7 @@ impl Scene {
         self.screen.apply(Update::Space {
             device,
             mount_point: format!("/data/{device}"),
-            reading: Reading {
+            reading: SpaceReading {
                 at: self.now,
                 space: Space {
                     size: 100 * GIB,

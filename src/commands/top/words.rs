@@ -1,7 +1,7 @@
 //! Rates and times in words, for the screen and for `--once`.
 
 use crate::model::size_text;
-use crate::monitor::trend::Full;
+use crate::monitor::trend::TimeToFull;
 
 /// A disk that will be full later than this many seconds from now is shown as not filling.
 const HORIZON: u64 = 30 * 86400;
@@ -19,8 +19,8 @@ pub fn rate_text(bytes_per_second: Option<f64>) -> String {
 }
 
 /// How soon a disk is full, such as `full in 5 min`. `None` if it is not filling, or not soon.
-pub fn full_text(full: Option<Full>) -> Option<String> {
-    let Full { seconds, of_inodes } = full.filter(|full| full.seconds < HORIZON)?;
+pub fn full_text(full: Option<TimeToFull>) -> Option<String> {
+    let TimeToFull { seconds, of_inodes } = full.filter(|full| full.seconds < HORIZON)?;
     let state = if of_inodes { "no inodes" } else { "full" };
     let in_units = |unit: u64| (seconds + unit / 2) / unit;
     Some(match seconds {

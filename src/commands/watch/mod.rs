@@ -25,9 +25,9 @@ use crate::output::console::{Console, warn, warn_of};
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
 use crate::output::words::counted;
-use crate::reclaim::cleaning::refuse_slips;
+use crate::reclaim::cleaning::refuse_unsafe_options;
 use crate::reclaim::options::CleanOptions;
-use crate::records::events::event::{Event, EventKind};
+use crate::records::events::event::{EventKind, WatchEvent};
 use crate::study::Round;
 use anyhow::{Context, Result, anyhow, bail};
 use observer::Observer;
@@ -80,7 +80,7 @@ pub fn run(
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<Status> {
-    refuse_slips(&options.clean, round)?;
+    refuse_unsafe_options(&options.clean, round)?;
     // Listening has no time limit: `--timeout` is for each turn of `--delete`.
     let endless = &round.with_supervisor(round.supervisor.with_timeout(None));
     watchdog.follow(&endless.supervisor);
@@ -243,7 +243,7 @@ impl NoticeLoop<'_> {
         let mut next_maintenance = Instant::now() + BETWEEN_MAINTENANCE;
         while self.round.supervisor.signal().is_none() {
             if let Some(endpoint) = &self.publisher.endpoint {
-                endpoint.expect_a_sign_within(LONGEST_SILENCE);
+                endpoint.expect_heartbeat_within(LONGEST_SILENCE);
             }
             let woken = waiter.wait(&self.notices, &self.observer.tracker, next_maintenance)?;
             let is_maintenance_due = Instant::now() >= next_maintenance;
@@ -297,7 +297,7 @@ impl NoticeLoop<'_> {
         self.has_lost_notices = true;
         self.count(|counts| counts.overflows += 1);
         let recorder = &mut self.observer.recorder;
-        recorder.record(&Event::now(EventKind::Overflow));
+        recorder.record(&WatchEvent::now(EventKind::Overflow));
         let message = "the kernel's queue overflowed; what was made meanwhile has no stamp, and is judged as usual";
         recorder.warn(None, message.into());
     }

@@ -8,7 +8,7 @@ use super::tracker::{Added, Tracked, Tracker};
 use crate::fs::{cause, now};
 use crate::host::{Glance, Notice};
 use crate::model::{ProcessId, StampedJob};
-use crate::records::events::event::{Actor, Event, EventKind};
+use crate::records::events::event::{Actor, EventKind, WatchEvent};
 use crate::spark::kinds::{Kind, kind_of_dir};
 use std::time::{Duration, Instant};
 
@@ -39,14 +39,14 @@ fn has_a_scratch_name(notice: &Notice) -> bool {
     Kind::of_name(notice.name.as_encoded_bytes()).is_some()
 }
 
-fn event_about(event: EventKind, dir: &Tracked, job: Option<&StampedJob>) -> Event {
-    Event {
+fn event_about(event: EventKind, dir: &Tracked, job: Option<&StampedJob>) -> WatchEvent {
+    WatchEvent {
         path: Some(dir.path.as_path().into()),
         uid: dir.uid,
         maker: dir.maker.map(|maker| Actor::with_pid(maker.pid)),
         app_id: job.and_then(|job| job.app_id.clone()),
         app_name: job.and_then(|job| job.app_name.clone()),
-        ..Event::now(event)
+        ..WatchEvent::now(event)
     }
 }
 
@@ -83,7 +83,7 @@ impl Observer {
             path,
         };
         let job = stamp.as_ref().map(|stamp| &stamp.job);
-        self.recorder.record(&Event {
+        self.recorder.record(&WatchEvent {
             maker: maker.map(Actor::from).or(notice.pid.map(Actor::with_pid)),
             stamped: Some(stamp.is_some() && failure.is_none()),
             ..event_about(EventKind::Made, &dir, job)
@@ -117,7 +117,7 @@ impl Observer {
             removal.live,
             dir.maker.and_then(|maker| self.tracker.job_of(maker)),
         );
-        self.recorder.record(&Event {
+        self.recorder.record(&WatchEvent {
             removal: Some(removal),
             ..event_about(EventKind::Removed, &dir, job)
         });

@@ -4,7 +4,7 @@
 use crate::fs::{Errand, Supervisor};
 use crate::output::console::warn;
 use crate::output::words::counted;
-use crate::records::events::event::Event;
+use crate::records::events::event::WatchEvent;
 use crate::records::events::writer::{MOST_WAITING_LINES, dropped_line, line_of, write_all};
 use std::collections::HashMap;
 use std::io;
@@ -113,7 +113,7 @@ impl Recorder {
     }
 
     /// Writes an event within its user's allowance, and warns if it is a live JVM's loss.
-    pub fn record(&mut self, event: &Event) {
+    pub fn record(&mut self, event: &WatchEvent) {
         let removal = event.removal.as_ref();
         let uid = event.uid.or_else(|| removal?.remover.as_ref()?.uid);
         let is_a_loss = removal.is_some_and(|removal| removal.live);

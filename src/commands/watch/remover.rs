@@ -6,7 +6,7 @@
 use super::tracker::Tracked;
 use crate::host::{Glance, Host, Linux, Thread};
 use crate::model::Time;
-use crate::records::events::event::{Actor, RemovedBy, Removing};
+use crate::records::events::event::{Actor, ObservedRemoval, RemovedBy};
 use crate::spark::jvm::{ThreadKind, is_a_shutdown_hook};
 use crate::spark::kinds::{Kind, kind_of_dir};
 use std::time::Duration;
@@ -17,7 +17,7 @@ const MARKER_DELAY: Duration = Duration::from_secs(1);
 
 /// Says who removed `dir`, and whether a live JVM lost it. `pid` is the remover's, and `remover` is what could
 /// be read of it.
-pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Removing {
+pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> ObservedRemoval {
     let parent = remover.and_then(|remover| {
         // A parent that has ended may have left its pid to a younger process.
         Glance::at(remover.parent).filter(|parent| parent.id.started <= remover.id.started)
@@ -35,7 +35,7 @@ pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Remo
         RemovedBy::Other if is_by_no_jvm => dir.inferred_user.and_then(Glance::at_live),
         _ => None,
     };
-    Removing {
+    ObservedRemoval {
         by,
         live: losing_jvm.is_some(),
         taken_from: losing_jvm.map(|jvm| jvm.id.pid),

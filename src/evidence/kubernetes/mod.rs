@@ -7,4 +7,4 @@ pub mod containers;
 pub mod kubelet;
 mod pods;
 
-pub use pods::{Listing, name_of_pod};
+pub use pods::{PodListing, name_of_pod};

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 /// The pods on this node, with their names and their folders of logs.
 #[derive(Default)]
-pub struct Listing {
+pub struct PodListing {
     pub pods: Arc<Pods>,
     /// The folders of pods' logs that could not be listed.
     unlisted: Vec<Gap>,
@@ -30,7 +30,7 @@ fn is_a_folder(_: &[u8], file_type: FileType) -> bool {
     file_type == FileType::Directory
 }
 
-impl Listing {
+impl PodListing {
     /// Lists the pods that have a folder of logs. `volumes` are paths whose pods need a name, even if they
     /// have no logs.
     pub fn read<'a>(
@@ -169,7 +169,7 @@ fn name_in_pod_dir(host: &dyn Host, dir: &Path) -> Option<Pod> {
 pub fn name_of_pod(host: &dyn Host, process: &Process) -> Option<Pod> {
     let container = container_in(&host.mounts(Some(process)), &Mounts::default())?;
     let named_beside = |live: &[Process]| {
-        let pods = Listing::read(host, live, []).pods;
+        let pods = PodListing::read(host, live, []).pods;
         Some(Pod::clone(pods.names.get(&container.pod_uid)?))
     };
     // Try the usual place of the logs first. They are nearly always there, and finding kubelet takes a look

@@ -1,7 +1,7 @@
 //! `--active-apps-command`: the operator's own way to list every live application.
 
 use super::inquiry::{Inquiry, Responses};
-use super::transport::Printed;
+use super::transport::CommandStreams;
 use crate::model::{ALL_USERS, Asked, CommandOutput, NO_APPLICATIONS, Problem};
 use crate::spark::ids::AppId;
 use aho_corasick::AhoCorasick;
@@ -43,7 +43,10 @@ pub fn ask(inquiry: &Inquiry, command: Option<&str>, apps: &[AppId]) -> Response
     responses
 }
 
-fn read(Printed { output, errors }: &Printed, apps: &[AppId]) -> Result<CommandOutput> {
+fn read(
+    CommandStreams { output, errors }: &CommandStreams,
+    apps: &[AppId],
+) -> Result<CommandOutput> {
     let mut is_listed = vec![false; apps.len()];
     let ids = AhoCorasick::new(apps.iter().map(|app| app.as_bytes()))?;
     // Standard error is searched too, since an id that is found there can only keep a directory.

@@ -18,14 +18,14 @@ const IDLE_CONNECTIONS: usize = 16;
 
 /// What one request may cost.
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct RequestLimits {
     pub time: Duration,
     pub bytes: u64,
 }
 
 /// A manager's web address, without a slash at the end.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Address {
+pub struct ManagerUrl {
     secure: bool,
     host: String,
     port: u16,
@@ -35,7 +35,7 @@ pub struct Address {
     query: Option<String>,
 }
 
-impl FromStr for Address {
+impl FromStr for ManagerUrl {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -85,13 +85,13 @@ impl FromStr for Address {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for ManagerUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.origin(), self.prefix)
     }
 }
 
-impl Address {
+impl ManagerUrl {
     fn origin(&self) -> String {
         format!(
             "http{}://{}:{}",
@@ -122,7 +122,7 @@ impl Address {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Client {
+pub struct HttpClient {
     authorities: Option<RootCerts>,
     /// The `Authorization` header. It is marked sensitive, so that even `Debug` hides it.
     authorization: Option<HeaderValue>,
@@ -136,10 +136,10 @@ pub struct Reply {
     pub status: u16,
     pub body: Vec<u8>,
     /// Who answered, after any redirect.
-    pub from: Address,
+    pub from: ManagerUrl,
 }
 
-impl Client {
+impl HttpClient {
     /// Trusts these PEM certificates, and no others.
     pub fn trust(&mut self, pem: &str) -> Result<()> {
         let mut certificates = Vec::new();
@@ -230,10 +230,10 @@ impl Client {
 
     pub fn get(
         &self,
-        address: &Address,
+        address: &ManagerUrl,
         path: &str,
-        among: &[Address],
-        limits: Limits,
+        among: &[ManagerUrl],
+        limits: RequestLimits,
     ) -> Result<Reply> {
         if let Some(why) = &self.disabled {
             bail!("{why}");
@@ -266,7 +266,7 @@ impl Client {
                 [b'/', ..] => format!("{}{location}", from.origin()),
                 _ => location.into(),
             };
-            let target: Address = location.parse().context("it redirects")?;
+            let target: ManagerUrl = location.parse().context("it redirects")?;
             from = among
                 .iter()
                 .find(|given| given.origin() == target.origin())

@@ -1,7 +1,7 @@
 //! What the questions to all managers share: how long each may take, and what to make of a set of addresses.
 
-use super::http::{Address, Limits, Reply};
-use super::transport::{Printed, Transport};
+use super::http::{ManagerUrl, Reply, RequestLimits};
+use super::transport::{CommandStreams, Transport};
 use crate::fs::Supervisor;
 use crate::model::Problem;
 use anyhow::{Result, ensure};
@@ -28,16 +28,16 @@ impl Inquiry<'_> {
         self.timeout.min(self.supervisor.time_left() / 4)
     }
 
-    pub fn get(&self, address: &Address, path: &str, among: &[Address]) -> Result<Reply> {
+    pub fn get(&self, address: &ManagerUrl, path: &str, among: &[ManagerUrl]) -> Result<Reply> {
         self.get_at_most(LARGEST_REPLY, address, path, among)
     }
 
     pub fn get_at_most(
         &self,
         bytes: u64,
-        address: &Address,
+        address: &ManagerUrl,
         path: &str,
-        among: &[Address],
+        among: &[ManagerUrl],
     ) -> Result<Reply> {
         ensure!(!self.supervisor.is_over(), self.supervisor.gave_up());
         let time = self.time_limit();
@@ -45,12 +45,12 @@ impl Inquiry<'_> {
             address,
             path,
             among,
-            Limits { time, bytes },
+            RequestLimits { time, bytes },
             self.supervisor,
         )
     }
 
-    pub fn run(&self, command: &str) -> Result<Printed> {
+    pub fn run(&self, command: &str) -> Result<CommandStreams> {
         self.transport
             .run(command, self.time_limit(), self.supervisor)
     }
@@ -59,8 +59,8 @@ impl Inquiry<'_> {
 /// Asks each address, and returns the answers of those that are active. In an HA set, one answer is enough
 /// for the other failures to be no error.
 pub fn each_active<T>(
-    addresses: &[Address],
-    mut ask: impl FnMut(&Address) -> Result<T>,
+    addresses: &[ManagerUrl],
+    mut ask: impl FnMut(&ManagerUrl) -> Result<T>,
 ) -> Responses<T> {
     let (mut answers, mut problems) = (Vec::new(), Vec::new());
     for address in addresses {

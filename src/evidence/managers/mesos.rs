@@ -1,6 +1,6 @@
 //! The Mesos master's `/master/state`. A Spark application's id is its framework's.
 
-use super::http::Address;
+use super::http::ManagerUrl;
 use super::inquiry::{Inquiry, Responses, each_active};
 use super::json::{List, RawField, label};
 use crate::model::{MesosFlags, MesosRoster, Time};
@@ -49,7 +49,7 @@ struct Agent {
     hostname: String,
 }
 
-pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Responses<MesosRoster> {
+pub fn ask(inquiry: &Inquiry, given: &[ManagerUrl]) -> Responses<MesosRoster> {
     each_active(given, |address| {
         let reply = inquiry.get(address, "/master/state", given)?;
         let state: MesosState = reply.json()?;

@@ -13,11 +13,11 @@ mod standalone;
 mod transport;
 mod yarn;
 
-pub use http::{Address, Client};
+pub use http::{HttpClient, ManagerUrl};
 #[cfg(test)]
-pub use http::{Limits, Reply};
+pub use http::{Reply, RequestLimits};
 #[cfg(test)]
-pub use transport::Printed;
+pub use transport::CommandStreams;
 pub use transport::{Network, Transport};
 
 use crate::fs::Supervisor;
@@ -31,9 +31,9 @@ use std::time::Duration;
 /// Whom the operator says to ask.
 #[derive(Clone)]
 pub struct Managers {
-    pub spark_masters: Vec<Address>,
-    pub yarn_rms: Vec<Address>,
-    pub mesos_masters: Vec<Address>,
+    pub spark_masters: Vec<ManagerUrl>,
+    pub yarn_rms: Vec<ManagerUrl>,
+    pub mesos_masters: Vec<ManagerUrl>,
     pub command: Option<String>,
     /// More names by which the managers know this host.
     pub hostnames: Vec<String>,
@@ -56,7 +56,7 @@ impl Managers {
             command: None,
             hostnames: Vec::new(),
             timeout: Duration::ZERO,
-            transport: Arc::new(Network(Client::default())),
+            transport: Arc::new(Network(HttpClient::default())),
         }
     }
 
@@ -121,7 +121,7 @@ impl Managers {
             this_host,
             failed: failed.map(|(source, _)| source).collect(),
             asked,
-            master_ports: self.spark_masters.iter().map(Address::port).collect(),
+            master_ports: self.spark_masters.iter().map(ManagerUrl::port).collect(),
             masters: masters.answers,
             resource_managers: yarn.answers,
             mesos_masters: mesos.answers,

@@ -1,6 +1,6 @@
 //! The standalone Master's `/json/`.
 
-use super::http::Address;
+use super::http::ManagerUrl;
 use super::inquiry::{Inquiry, Responses, each_active};
 use super::json::{List, RawField, label};
 use crate::model::{MasterRoster, Member, RunningApp, Time};
@@ -59,7 +59,7 @@ impl ListedApp {
     }
 }
 
-pub fn ask(inquiry: &Inquiry, given: &[Address]) -> Responses<MasterRoster> {
+pub fn ask(inquiry: &Inquiry, given: &[ManagerUrl]) -> Responses<MasterRoster> {
     let mut responses = each_active(given, |address| {
         let reply = inquiry.get(address, "/json/", given)?;
         let state: MasterState = reply.json()?;

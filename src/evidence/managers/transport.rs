@@ -1,6 +1,6 @@
 //! The only ways out of the process: a request to a given address, and the operator's command.
 
-use super::http::{Address, Client, Limits, Reply};
+use super::http::{HttpClient, ManagerUrl, Reply, RequestLimits};
 use crate::fs::{Supervisor, beat, cause};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -14,7 +14,7 @@ const LARGEST_OUTPUT: u64 = 64 << 20;
 const POLL: Duration = Duration::from_millis(5);
 
 /// What a shell command that succeeded has printed.
-pub struct Printed {
+pub struct CommandStreams {
     pub output: Vec<u8>,
     pub errors: Vec<u8>,
 }
@@ -23,26 +23,31 @@ pub trait Transport: Send + Sync {
     /// Requests `path` from `address`. It follows redirects only to the addresses in `among`.
     fn get(
         &self,
-        address: &Address,
+        address: &ManagerUrl,
         path: &str,
-        among: &[Address],
-        limits: Limits,
+        among: &[ManagerUrl],
+        limits: RequestLimits,
         supervisor: &Supervisor,
     ) -> Result<Reply>;
 
     /// Runs `command` in a shell. It is an error if that fails or takes too long.
-    fn run(&self, command: &str, time_limit: Duration, supervisor: &Supervisor) -> Result<Printed>;
+    fn run(
+        &self,
+        command: &str,
+        time_limit: Duration,
+        supervisor: &Supervisor,
+    ) -> Result<CommandStreams>;
 }
 
-pub struct Network(pub Client);
+pub struct Network(pub HttpClient);
 
 impl Transport for Network {
     fn get(
         &self,
-        address: &Address,
+        address: &ManagerUrl,
         path: &str,
-        among: &[Address],
-        limits: Limits,
+        among: &[ManagerUrl],
+        limits: RequestLimits,
         supervisor: &Supervisor,
     ) -> Result<Reply> {
         let (client, among, address, path) = (
@@ -56,7 +61,12 @@ impl Transport for Network {
         reply.unwrap_or_else(|| Err(anyhow!(supervisor.gave_up())))
     }
 
-    fn run(&self, command: &str, time_limit: Duration, supervisor: &Supervisor) -> Result<Printed> {
+    fn run(
+        &self,
+        command: &str,
+        time_limit: Duration,
+        supervisor: &Supervisor,
+    ) -> Result<CommandStreams> {
         // Use `pipefail`, or a pipeline whose first command failed would succeed and list nothing. Not every
         // `sh` has it.
         let has_bash = std::path::Path::new("/bin/bash").exists();
@@ -99,7 +109,7 @@ impl Transport for Network {
 
 /// Reads the child's output and errors until it exits. It does so on this thread, since another would leak if
 /// something that the command left running keeps the pipe.
-fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Printed, ExitStatus)> {
+fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(CommandStreams, ExitStatus)> {
     let mut stdout = child.stdout.take().context("its output was lost")?;
     let mut stderr = child.stderr.take().context("its errors were lost")?;
     rustix::io::ioctl_fionbio(&stdout, true)?;
@@ -112,7 +122,7 @@ fn collect(child: &mut Child, is_late: impl Fn() -> bool) -> Result<(Printed, Ex
         // on.
         read_what_is_there(&mut stderr, &mut errors)?;
         match status {
-            Some(status) => return Ok((Printed { output, errors }, status)),
+            Some(status) => return Ok((CommandStreams { output, errors }, status)),
             None if has_ended => std::thread::sleep(POLL),
             None => drop(poll(
                 &mut [PollFd::new(&stdout, PollFlags::IN)],

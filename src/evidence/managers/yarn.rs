@@ -1,7 +1,7 @@
 //! The YARN ResourceManager's REST API. Applications are asked for one by one, because its list may
 //! silently leave out other users'.
 
-use super::http::{Address, Reply};
+use super::http::{ManagerUrl, Reply};
 use super::inquiry::{Inquiry, Responses, each_active};
 use super::json::{List, RawField, label};
 use crate::model::{Label, Member, Problem, YarnAnswer, YarnRoster};
@@ -23,7 +23,7 @@ type Get<'a> = dyn Fn(&str) -> Result<Reply> + 'a;
 type Ask<'a> = dyn Fn(&AppId) -> Result<Reply> + Sync + 'a;
 
 /// Asks each ResourceManager about each of `apps` that is YARN's. They are in the order in which they matter.
-pub fn ask(inquiry: &Inquiry, given: &[Address], apps: &[AppId]) -> Responses<YarnRoster> {
+pub fn ask(inquiry: &Inquiry, given: &[ManagerUrl], apps: &[AppId]) -> Responses<YarnRoster> {
     let wanted: Vec<_> = apps
         .iter()
         .filter(|app| app.issuer() == Some(Issuer::ResourceManager))
@@ -215,7 +215,7 @@ fn labels(
         .collect()
 }
 
-fn answer(reply: &Reply, asked: &Address) -> Result<YarnAnswer> {
+fn answer(reply: &Reply, asked: &ManagerUrl) -> Result<YarnAnswer> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Refusal {

@@ -22,7 +22,7 @@ pub struct ProcDir {
 
 /// From a process's or a thread's `stat`.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Status {
+pub struct ProcStatus {
     pub name: String,
     pub parent: u32,
     pub threads: u64,
@@ -127,7 +127,7 @@ impl ProcDir {
         Ok(numbers)
     }
 
-    pub fn status(&self, name: &str) -> io::Result<Status> {
+    pub fn status(&self, name: &str) -> io::Result<ProcStatus> {
         parse_status(&String::from_utf8_lossy(&self.read(name)?)).ok_or_else(|| malformed(name))
     }
 
@@ -181,13 +181,13 @@ impl ProcDir {
     }
 }
 
-fn parse_status(text: &str) -> Option<Status> {
+fn parse_status(text: &str) -> Option<ProcStatus> {
     // A name may hold blanks and parentheses of its own.
     let (name, rest) = text.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<_> = rest.split_whitespace().collect();
     let number = |position: usize| fields.get(position - 3)?.parse::<u64>().ok();
     let flags = number(9)?;
-    Some(Status {
+    Some(ProcStatus {
         name: name.into(),
         parent: number(4)?.try_into().ok()?,
         threads: number(20)?,

@@ -1,6 +1,6 @@
 //! Reads every process out of `/proc`.
 
-use super::proc_dir::{OUR_PROC_DIR, ProcDir, Status, vanished};
+use super::proc_dir::{OUR_PROC_DIR, ProcDir, ProcStatus, vanished};
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Mounts, Observed, Pulse, Stat, cause, proves_absence};
 use crate::host::interface::ProcessTable;
@@ -292,7 +292,7 @@ fn is_frozen(cgroups: &str) -> bool {
 }
 
 /// A process whose first thread has ended shows nothing under its own pid, though others run on.
-fn live_thread(leader: &ProcDir, path: &Path, status: &Status) -> io::Result<Option<PathBuf>> {
+fn live_thread(leader: &ProcDir, path: &Path, status: &ProcStatus) -> io::Result<Option<PathBuf>> {
     if status.is_kernel_thread || status.is_exiting && status.threads <= 1 {
         return Ok(None);
     }

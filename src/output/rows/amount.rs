@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 /// A count of directories, with their files and bytes. Each byte counts once.
 #[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Amount {
+pub struct DirTally {
     pub directories: u64,
     pub files: u64,
     pub bytes: u64,
 }
 
-impl Amount {
+impl DirTally {
     pub fn add(&mut self, entry: &Entry) {
         let own = entry.own();
         *self = Self {
@@ -26,9 +26,9 @@ impl Amount {
 }
 
 /// A map with a zero amount for every verdict.
-pub fn zero_by_verdict() -> BTreeMap<Verdict, Amount> {
+pub fn zero_by_verdict() -> BTreeMap<Verdict, DirTally> {
     Verdict::ALL
         .iter()
-        .map(|verdict| (*verdict, Amount::default()))
+        .map(|verdict| (*verdict, DirTally::default()))
         .collect()
 }

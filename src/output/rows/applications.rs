@@ -1,7 +1,7 @@
 //! One row for each application: who is filling the disk.
 
-use super::amount::{Amount, zero_by_verdict};
-use super::whose::Whose;
+use super::amount::{DirTally, zero_by_verdict};
+use super::whose::AppIdentity;
 use crate::model::{Pod, Verdict, printable};
 use crate::study::Study;
 use crate::study::owners::Owner;
@@ -13,9 +13,9 @@ use std::collections::BTreeMap;
 /// to an application.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Application<'a> {
+pub struct ApplicationRow<'a> {
     #[serde(flatten)]
-    pub whose: Whose<'a>,
+    pub whose: AppIdentity<'a>,
     /// The submitter, or else the account that owns its files.
     pub user: &'a str,
     /// The pid of its driver if that is alive on this host, or else of a live process that uses one of its
@@ -26,10 +26,10 @@ pub struct Application<'a> {
     /// The pods that its directories belong to, whether or not they still run.
     pub pods: Vec<&'a Pod>,
     #[serde(flatten)]
-    pub amount: Amount,
+    pub amount: DirTally,
     /// False if some of it could not be read, so that the counts are too low.
     pub measured: bool,
-    pub by_verdict: BTreeMap<Verdict, Amount>,
+    pub by_verdict: BTreeMap<Verdict, DirTally>,
     #[serde(skip)]
     pub owner: &'a Owner,
     /// The index of `owner` among all the study's owners.
@@ -38,19 +38,19 @@ pub struct Application<'a> {
 }
 
 /// Groups the entries at `indices` by application, biggest first.
-pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<Application<'a>> {
+pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<ApplicationRow<'a>> {
     let mut by_position = BTreeMap::new();
     for &index in indices {
         let (entry, owner) = (&study.inventory.entries[index], study.owners.of(index));
         let row = by_position
             .entry(study.owners.positions[index])
-            .or_insert_with(|| Application {
+            .or_insert_with(|| ApplicationRow {
                 whose: owner.into(),
                 user: owner.user(),
                 pid: owner.pid,
                 former_pid: owner.former_driver.as_ref().map(|driver| driver.pid),
                 pods: owner.pods.iter().map(|pod| &**pod).collect(),
-                amount: Amount::default(),
+                amount: DirTally::default(),
                 measured: true,
                 by_verdict: zero_by_verdict(),
                 owner,
@@ -68,7 +68,7 @@ pub fn applications<'a>(study: &'a Study, indices: &[usize]) -> Vec<Application<
     rows
 }
 
-impl Application<'_> {
+impl ApplicationRow<'_> {
     /// The text that identifies it in a table: its id, or else its driver's pid, or else a placeholder.
     pub fn id(&self) -> String {
         match (self.whose.app_id, self.owner.any_driver()) {

@@ -1,6 +1,6 @@
 //! One row for each directory.
 
-use super::whose::Whose;
+use super::whose::AppIdentity;
 use crate::model::{Entry, PathText, Pod, Reason, Tally, Time, Verdict};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::Kind;
@@ -34,7 +34,7 @@ pub struct DirectoryRow<'a> {
     /// The user that a YARN path names, or else the owner's name.
     pub user: String,
     #[serde(flatten)]
-    pub whose: Whose<'a>,
+    pub whose: AppIdentity<'a>,
     pub executor_id: Option<&'a str>,
     /// The Mesos run, YARN container or standalone executor that made it.
     pub container_id: Option<&'a str>,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Filesystem {
+pub struct FilesystemRow {
     /// Its mount point.
     #[serde(flatten)]
     pub path: PathText,
@@ -24,7 +24,7 @@ pub struct Filesystem {
     /// Bytes in deleted files that processes still have open: `df` counts them, and `du` cannot.
     pub deleted_open_bytes: u64,
     /// The processes that have those files open, biggest first.
-    pub deleted_open: Vec<Holder>,
+    pub deleted_open: Vec<DeletedFileHolder>,
     /// What is used, and is neither scratch nor a leftover under the roots, nor deleted and open.
     pub other_bytes: u64,
     /// False if some of Spark's files could not be read, and so are counted in `other_bytes`.
@@ -38,14 +38,14 @@ pub struct Filesystem {
 /// A process that has deleted files open.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Holder {
+pub struct DeletedFileHolder {
     pub pid: u32,
     /// The name of its program.
     pub process: String,
     pub bytes: u64,
 }
 
-pub fn filesystems(study: &Study) -> Vec<Filesystem> {
+pub fn filesystems(study: &Study) -> Vec<FilesystemRow> {
     let rows = study.inventory.filesystems.iter().map(|(device, found)| {
         let bytes = |counts: fn(&Entry, &Judgement) -> bool| {
             let here = study
@@ -57,7 +57,7 @@ pub fn filesystems(study: &Study) -> Vec<Filesystem> {
         let deleted_open_bytes = deleted_open.iter().map(|holder| holder.bytes).sum();
         let scratch_bytes = bytes(|entry, _| !entry.kind.is_leftover());
         let leftover_bytes = bytes(|entry, _| entry.kind.is_leftover());
-        Filesystem {
+        FilesystemRow {
             path: found.mount_point.as_path().into(),
             device: *device,
             size_bytes: found.space.size,
@@ -87,13 +87,13 @@ pub fn filesystems(study: &Study) -> Vec<Filesystem> {
     rows.collect()
 }
 
-fn holders(study: &Study, device: u64) -> Vec<Holder> {
+fn holders(study: &Study, device: u64) -> Vec<DeletedFileHolder> {
     let mut by_pid = BTreeMap::new();
     for (_, file) in study
         .deleted_open()
         .filter(|(id, file)| id.dev == device && file.bytes > 0)
     {
-        let first = || Holder {
+        let first = || DeletedFileHolder {
             pid: file.pid,
             process: file.program.to_string(),
             bytes: 0,
@@ -105,7 +105,7 @@ fn holders(study: &Study, device: u64) -> Vec<Holder> {
     holders
 }
 
-impl Filesystem {
+impl FilesystemRow {
     /// The share in use as `df` prints it: of the space that jobs can use, rounded up.
     pub fn use_percent(&self) -> String {
         match u128::from(self.used_bytes) + u128::from(self.free_bytes) {

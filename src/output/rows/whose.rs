@@ -6,7 +6,7 @@ use serde::Serialize;
 /// The application that something belongs to.
 #[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Whose<'a> {
+pub struct AppIdentity<'a> {
     pub app_id: Option<&'a str>,
     pub app_name: Option<&'a str>,
     /// Who submitted the application.
@@ -15,7 +15,7 @@ pub struct Whose<'a> {
     pub command: Option<&'a str>,
 }
 
-impl<'a> From<&'a Owner> for Whose<'a> {
+impl<'a> From<&'a Owner> for AppIdentity<'a> {
     fn from(owner: &'a Owner) -> Self {
         Self {
             app_id: owner.app_id.as_deref(),

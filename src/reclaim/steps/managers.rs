@@ -1,6 +1,6 @@
 //! Which directories a cluster manager's word could free, and where that manager may be.
 
-use crate::evidence::managers::Address;
+use crate::evidence::managers::ManagerUrl;
 use crate::model::{Asked, CodeClass, Entry, Judgement, Reason, Verdict};
 use crate::spark::ids::{AppId, Issuer};
 use crate::spark::jvm::Role;
@@ -72,6 +72,6 @@ pub fn suggest(study: &Study, manager: Issuer, entries: &[usize]) -> Option<Sugg
     let mut urls: Vec<_> = daemons.flat_map(|jvm| jvm.manager_urls.clone()).collect();
     urls.sort();
     urls.dedup();
-    let is_sound = urls.iter().all(|url| url.parse::<Address>().is_ok());
+    let is_sound = urls.iter().all(|url| url.parse::<ManagerUrl>().is_ok());
     is_sound.then_some(Suggestion { urls, daemon })
 }

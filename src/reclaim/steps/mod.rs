@@ -8,9 +8,9 @@ pub mod wording;
 
 use super::scope::{CleanScope, ExtraFlag};
 use crate::model::{Contents, Judgement, Verdict};
-use crate::output::next_steps::Steps;
+use crate::output::next_steps::NextSteps;
 use crate::study::Study;
-use crate::study::ledger::LinkCounts;
+use crate::study::link_counts::LinkCounts;
 use needs::{Needs, StepGain};
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ pub fn may_count(study: &Study, index: usize, prospect: &Judgement) -> bool {
 }
 
 /// Returns the next steps. `is_settled` says which entries this run has already acted on.
-pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> bool) -> Steps {
+pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> bool) -> NextSteps {
     let mut gains = BTreeMap::from([(Needs::default(), StepGain::default())]);
     let is_allowed = scope.filter.allowed(study);
     let (mut needs_of, mut closed_bytes) = (Vec::<Option<Needs>>::new(), 0);
@@ -46,14 +46,14 @@ pub fn find(study: &Study, scope: &CleanScope, is_settled: impl Fn(usize) -> boo
             None => {}
         }
     }
-    let mut ledger = LinkCounts::default();
+    let mut link_counts = LinkCounts::default();
     for gain in gains.values_mut() {
         for entry in gain
             .entries
             .iter()
             .map(|index| &study.inventory.entries[*index])
         {
-            gain.bytes += ledger
+            gain.bytes += link_counts
                 .remove(entry.id.dev, entry.contents.as_deref(), [])
                 .0
                 .bytes;
@@ -132,6 +132,6 @@ fn add_trimmable(
 }
 
 /// The steps for a run that has removed nothing.
-pub fn all(study: &Study, scope: &CleanScope) -> Steps {
+pub fn all(study: &Study, scope: &CleanScope) -> NextSteps {
     find(study, scope, |_| false)
 }

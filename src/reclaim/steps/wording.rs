@@ -4,7 +4,7 @@ use super::managers;
 use super::needs::{Needs, StepGain};
 use crate::model::Asked;
 use crate::named::Named;
-use crate::output::next_steps::{NextStep, Steps};
+use crate::output::next_steps::{NextStep, NextSteps};
 use crate::output::words::counted;
 use crate::reclaim::scope::{CleanScope, ExtraFlag};
 use crate::spark::ids::Issuer;
@@ -18,12 +18,12 @@ pub fn describe(
     scope: &CleanScope,
     gains: BTreeMap<Needs, StepGain>,
     closed_bytes: u64,
-) -> Steps {
+) -> NextSteps {
     let is_worth_listing = |(needs, gain): &(Needs, StepGain)| {
         *needs == Needs::default() || gain.bytes > 0 || !gain.entries.is_empty()
     };
     let listed = gains.into_iter().filter(is_worth_listing);
-    Steps {
+    NextSteps {
         list: listed
             .map(|(needs, gain)| step(study, scope, needs, &gain))
             .collect(),

@@ -32,7 +32,7 @@ named_enum! {
 /// One line of the events file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Event {
+pub struct WatchEvent {
     /// Always 1.
     pub schema_version: u32,
     pub time: String,
@@ -49,7 +49,7 @@ pub struct Event {
     pub app_id: Option<String>,
     pub app_name: Option<String>,
     /// For `removed`: who removed it.
-    pub removal: Option<Removing>,
+    pub removal: Option<ObservedRemoval>,
     /// For `dropped`: how many lines were not written.
     pub lines: Option<u64>,
 }
@@ -67,7 +67,7 @@ pub struct Actor {
 /// What `watch` saw of a directory's removal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Removing {
+pub struct ObservedRemoval {
     #[serde(deserialize_with = "known_or_unknown")]
     pub by: RemovedBy,
     /// True if it is known to have been taken from a Spark JVM that was still running.
@@ -85,7 +85,7 @@ fn known_or_unknown<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Remove
     Ok(RemovedBy::from_name(&String::deserialize(input)?).unwrap_or(RemovedBy::Unknown))
 }
 
-impl Event {
+impl WatchEvent {
     /// An event of this kind at this time and host, with every other field empty.
     pub fn now(event: EventKind) -> Self {
         Self {

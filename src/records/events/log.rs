@@ -1,6 +1,6 @@
 //! Reads `--events` for what happened to some directories.
 
-use super::event::{Event, EventKind};
+use super::event::{EventKind, WatchEvent};
 use super::reader::StoredEvent;
 use crate::host::Host;
 use crate::model::Problem;
@@ -11,7 +11,7 @@ use std::path::Path;
 #[derive(Default)]
 pub struct EventLog {
     /// Oldest first.
-    pub events: Vec<Event>,
+    pub events: Vec<WatchEvent>,
     pub problems: Vec<Problem>,
     /// Whether an events file was named at all.
     pub was_read: bool,
@@ -20,7 +20,7 @@ pub struct EventLog {
 struct EventSearch<'a> {
     start: &'a str,
     finder: Finder<'a>,
-    events: Vec<Event>,
+    events: Vec<WatchEvent>,
 }
 
 impl EventLog {
@@ -55,7 +55,7 @@ impl EventLog {
     }
 
     /// The last event, if that is a removal.
-    pub fn removal(&self) -> Option<&Event> {
+    pub fn removal(&self) -> Option<&WatchEvent> {
         self.events
             .last()
             .filter(|last| last.event == EventKind::Removed)

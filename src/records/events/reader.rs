@@ -1,11 +1,11 @@
 //! Reads an event of any release.
 
-use super::event::{Event, EventKind, VERSION};
+use super::event::{EventKind, VERSION, WatchEvent};
 use crate::named::Named;
 use serde::Deserialize;
 
 pub enum StoredEvent {
-    Known(Box<Event>),
+    Known(Box<WatchEvent>),
     /// Of a kind or a version that a later release has added.
     Later {
         host: Option<String>,

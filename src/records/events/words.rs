@@ -1,11 +1,11 @@
 //! Tells an event in a sentence.
 
-use super::event::{Actor, Event, EventKind, RemovedBy, Removing};
+use super::event::{Actor, EventKind, ObservedRemoval, RemovedBy, WatchEvent};
 use crate::fs::user_name;
 
 const UNSEEN: &str = "a process that could not be seen";
 
-impl Removing {
+impl ObservedRemoval {
     fn in_words(&self) -> String {
         let Some(remover) = &self.remover else {
             return UNSEEN.into();
@@ -25,7 +25,7 @@ impl Removing {
     }
 }
 
-impl Event {
+impl WatchEvent {
     /// What happened to the directory, as the end of a sentence that begins with it.
     pub fn in_words(&self) -> String {
         let maker = self.maker.as_ref().map_or(UNSEEN.into(), Actor::in_words);

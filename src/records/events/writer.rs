@@ -1,6 +1,6 @@
 //! Appends events to their file, which is kept to a size.
 
-use super::event::{Event, EventKind};
+use super::event::{EventKind, WatchEvent};
 use crate::fs::cause;
 use crate::fs::output::{Appender, RECORDS_MODE, rotate};
 use crate::model::to_json;
@@ -15,7 +15,7 @@ const LARGEST_FILE: u64 = 32 << 20;
 /// The most lines that may be queued while the disk is slow.
 pub const MOST_WAITING_LINES: usize = 1024;
 
-pub fn line_of(event: &Event) -> Vec<u8> {
+pub fn line_of(event: &WatchEvent) -> Vec<u8> {
     let mut line = Vec::new();
     // Writing plain data to memory cannot fail.
     to_json(&mut line, event).ok();
@@ -25,10 +25,10 @@ pub fn line_of(event: &Event) -> Vec<u8> {
 
 /// The line of a `dropped` event, which says that `lines` events were not written.
 pub fn dropped_line(uid: Option<u32>, lines: u64) -> Vec<u8> {
-    line_of(&Event {
+    line_of(&WatchEvent {
         uid,
         lines: Some(lines),
-        ..Event::now(EventKind::Dropped)
+        ..WatchEvent::now(EventKind::Dropped)
     })
 }
 

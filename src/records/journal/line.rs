@@ -2,7 +2,7 @@
 
 use crate::model::{PathText, Pod, Reason};
 use crate::named::named_enum;
-use crate::output::rows::whose::Whose;
+use crate::output::rows::whose::AppIdentity;
 use crate::spark::kinds::Kind;
 
 named_enum! {
@@ -26,7 +26,7 @@ named_enum! {
 /// One line of the journal.
 #[derive(serde::Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Line<'a> {
+pub struct JournalLine<'a> {
     /// Always 1.
     pub schema_version: u32,
     pub time: String,
@@ -40,7 +40,7 @@ pub struct Line<'a> {
     pub owner: String,
     /// Its own application, or else the only one among the nested directories.
     #[serde(flatten)]
-    pub whose: Whose<'a>,
+    pub whose: AppIdentity<'a>,
     pub pod: Option<&'a Pod>,
     /// Bytes freed.
     pub bytes: u64,
@@ -59,7 +59,7 @@ pub struct NestedDirectory<'a> {
     pub path: PathText,
     pub kind: Kind,
     #[serde(flatten)]
-    pub whose: Whose<'a>,
+    pub whose: AppIdentity<'a>,
     /// Its bytes when it was judged, without the directories that are nested in it in turn.
     pub own_bytes: u64,
     pub own_files: u64,

@@ -21,7 +21,7 @@ pub struct StoredLine {
     pub bytes: u64,
     files: u64,
     own_bytes: u64,
-    proof: Vec<Ground>,
+    proof: Vec<ProofReason>,
     /// `None` in the lines of the first release.
     pub nested: Option<Vec<StoredLine>>,
 }
@@ -29,7 +29,7 @@ pub struct StoredLine {
 /// One reason in the proof that a directory was dead.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Ground {
+pub struct ProofReason {
     pub code: String,
     pub message: String,
 }
@@ -46,7 +46,7 @@ pub struct Removal {
     pub submitter: Option<String>,
     /// Bytes removed, without the nested directories that have records of their own.
     pub bytes: u64,
-    pub proof: Vec<Ground>,
+    pub proof: Vec<ProofReason>,
     /// Whether the nested directories that went with it have records of their own.
     #[serde(skip)]
     pub lists_nested: bool,

@@ -1,6 +1,6 @@
 //! Appends lines to the journal. On a full disk, they wait until a removal makes room.
 
-use super::line::Line;
+use super::line::JournalLine;
 use crate::fs::output::{Appender, RECORDS_MODE};
 use crate::fs::{Errand, Supervisor, cause};
 use crate::model::{Problem, to_json};
@@ -44,7 +44,7 @@ impl Journal {
         }
     }
 
-    pub fn append(&self, line: &Line) {
+    pub fn append(&self, line: &JournalLine) {
         let mut text = Vec::new();
         if to_json(&mut text, line).is_ok() {
             text.push(b'\n');

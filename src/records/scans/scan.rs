@@ -1,11 +1,11 @@
 //! What `scan` found, as data.
 
 use crate::model::{Entry, Judgement, PathText, Verdict};
-use crate::output::next_steps::Steps;
-use crate::output::rows::amount::{Amount, zero_by_verdict};
-use crate::output::rows::applications::{Application, applications};
+use crate::output::next_steps::NextSteps;
+use crate::output::rows::amount::{DirTally, zero_by_verdict};
+use crate::output::rows::applications::{ApplicationRow, applications};
 use crate::output::rows::directories::DirectoryRow;
-use crate::output::rows::filesystems::{Filesystem, filesystems};
+use crate::output::rows::filesystems::{FilesystemRow, filesystems};
 use crate::output::rows::pods::{PodStorage, pods};
 use crate::output::rows::selection::{Order, RowSelection};
 use crate::study::Study;
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 /// The output of `scan` and `demo`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
+pub struct Scan<'a, App = ApplicationRow<'a>, Disk = FilesystemRow> {
     roots: Vec<PathText>,
     /// The applications, biggest first, with their leftovers included. Each byte counts once.
     pub applications: Vec<App>,
@@ -29,7 +29,7 @@ pub struct Scan<'a, App = Application<'a>, Disk = Filesystem> {
     pub pods: Vec<PodStorage<'a>>,
     pub totals: ScanTotals,
     /// What `clean --delete` would free, as it is and with more flags.
-    pub next_steps: Steps,
+    pub next_steps: NextSteps,
     /// The entry indices of the directories and the leftovers together, in the order shown.
     #[serde(skip)]
     pub shown: Vec<usize>,
@@ -48,9 +48,9 @@ pub struct DirectoryRows<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Breakdown {
     #[serde(flatten)]
-    pub all: Amount,
+    pub all: DirTally,
     pub reclaimable_bytes: u64,
-    pub by_verdict: BTreeMap<Verdict, Amount>,
+    pub by_verdict: BTreeMap<Verdict, DirTally>,
 }
 
 /// The sums of the rows that pass the filters.
@@ -71,7 +71,7 @@ pub struct ScanTotals {
 pub struct ServedAmount {
     pub app_id: Option<String>,
     #[serde(flatten)]
-    pub amount: Amount,
+    pub amount: DirTally,
 }
 
 impl<'a> DirectoryRows<'a> {
@@ -86,7 +86,7 @@ impl<'a> DirectoryRows<'a> {
 
     fn breakdown(&self) -> Breakdown {
         let mut by_verdict = zero_by_verdict();
-        let mut total = Amount::default();
+        let mut total = DirTally::default();
         for (entry, judgement) in self.iter() {
             total.add(entry);
             by_verdict.entry(judgement.verdict).or_default().add(entry);
@@ -113,8 +113,8 @@ impl<'a> Scan<'a> {
     /// Converts each application and each filesystem, for a caller that has more to say about them.
     pub fn with<App, Disk>(
         self,
-        application: impl Fn(Application<'a>) -> App,
-        filesystem: impl Fn(Filesystem) -> Disk,
+        application: impl Fn(ApplicationRow<'a>) -> App,
+        filesystem: impl Fn(FilesystemRow) -> Disk,
     ) -> Scan<'a, App, Disk> {
         Scan {
             applications: self.applications.into_iter().map(application).collect(),
@@ -130,7 +130,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub fn new(study: &'a Study, selection: &RowSelection, next_steps: Steps) -> Self {
+    pub fn new(study: &'a Study, selection: &RowSelection, next_steps: NextSteps) -> Self {
         let shown = selection.rows(study);
         let (leftovers, directories) = shown
             .iter()
@@ -146,7 +146,7 @@ impl<'a> Scan<'a> {
                 indices: leftovers,
             },
         );
-        let mut served: BTreeMap<_, Amount> = BTreeMap::new();
+        let mut served: BTreeMap<_, DirTally> = BTreeMap::new();
         for (entry, judgement) in directories
             .iter()
             .filter(|(_, judgement)| judgement.is_served_itself())

@@ -10,7 +10,7 @@ use crate::model::shell_word;
 use crate::study::owners::Owners;
 
 /// What is wrong with the first pattern that cannot be relied on, and what to write instead.
-pub fn lapse(
+pub fn exclusion_fault(
     protection: &Protection,
     exclude: &Exclude,
     inventory: &Inventory,

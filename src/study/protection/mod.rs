@@ -11,7 +11,7 @@ mod resemblance;
 mod siblings;
 
 pub use applications::AppPattern;
-pub use faults::lapse;
+pub use faults::exclusion_fault;
 pub use patterns::{Exclusion, Protection};
 pub use siblings::protect_siblings_of_excluded;
 

@@ -4,7 +4,7 @@ use super::frame::FrameContext;
 use crate::commands::top::screen::{DiskState, Screen};
 use crate::commands::top::words::{full_text, rate_text};
 use crate::model::size_text;
-use crate::monitor::trend::Reading;
+use crate::monitor::trend::SpaceReading;
 use crate::output::words::{counted, tail};
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -59,7 +59,7 @@ fn draw_figures(
     interval: Duration,
     context: FrameContext,
 ) {
-    let Some(Reading { at, space, .. }) = disk.trend.latest() else {
+    let Some(SpaceReading { at, space, .. }) = disk.trend.latest() else {
         return;
     };
     let silence = context.now.saturating_duration_since(at);

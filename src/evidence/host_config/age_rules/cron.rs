@@ -1,7 +1,7 @@
 //! The cron jobs that run tmpwatch or tmpreaper.
 
 use super::rule::{AgeRule, Cleaner, globs, literally, without_alternatives};
-use crate::evidence::host_config::shell::{Invocation, Line, Script, Starter};
+use crate::evidence::host_config::shell::{Invocation, Script, ScriptLine, Starter};
 use crate::host::Host;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ fn is_backup(name: &[u8]) -> bool {
 }
 
 /// Returns the rules of all cron jobs. Adds to `unresolved` each command whose folders are not all known.
-pub fn rules(host: &dyn Host, unresolved: &mut Vec<Line>) -> Vec<AgeRule> {
+pub fn rules(host: &dyn Host, unresolved: &mut Vec<ScriptLine>) -> Vec<AgeRule> {
     let jobs = DIRS.iter().flat_map(|dir| {
         host.children(dir.as_ref(), |name, _| !is_backup(name))
             .unwrap_or_default()

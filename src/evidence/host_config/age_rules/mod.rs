@@ -9,14 +9,14 @@ mod tmpfiles;
 
 pub use rule::AgeRule;
 
-use super::shell::Line;
+use super::shell::ScriptLine;
 use crate::host::Host;
 
 #[derive(Default)]
 pub struct AgeRules {
     pub rules: Vec<AgeRule>,
     /// The commands whose directories only a shell could tell.
-    pub unresolved: Vec<Line>,
+    pub unresolved: Vec<ScriptLine>,
 }
 
 pub fn read(host: &dyn Host) -> AgeRules {

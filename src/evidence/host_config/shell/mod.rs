@@ -9,7 +9,7 @@ mod reader;
 mod script;
 mod split;
 
-pub use script::{Invocation, Line, Script, Starter};
+pub use script::{Invocation, Script, ScriptLine, Starter};
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,7 @@
 //! Follows a script's commands in order, and keeps track of which of them may run.
 
 use super::expand::{Expander, Variable, is_name};
-use super::script::{AssignedValue, Invocation, Line, Script, Starter};
+use super::script::{AssignedValue, Invocation, Script, ScriptLine, Starter};
 use super::split::{self, Joint, SimpleCommand};
 use crate::fs::Links;
 use crate::host::{Host, is_gone};
@@ -104,7 +104,7 @@ impl ScriptReader<'_> {
     }
 
     fn command(&mut self, command: &SimpleCommand, file: &Path) {
-        let line = Line {
+        let line = ScriptLine {
             file: file.into(),
             number: command.line,
         };
@@ -143,7 +143,7 @@ impl ScriptReader<'_> {
     }
 
     /// Opens or closes a block if `word` is one of the shell's keywords. Returns whether it is.
-    fn keyword(&mut self, word: &str, rest: &[&str], is_reached: Truth, line: &Line) -> bool {
+    fn keyword(&mut self, word: &str, rest: &[&str], is_reached: Truth, line: &ScriptLine) -> bool {
         let runs = self.block_runs().min(is_reached);
         let mut open = |runs| {
             self.blocks.push(OpenBlock {
@@ -196,7 +196,7 @@ impl ScriptReader<'_> {
         })
     }
 
-    fn assign(&mut self, name: &str, text: Option<String>, runs: Truth, line: &Line) {
+    fn assign(&mut self, name: &str, text: Option<String>, runs: Truth, line: &ScriptLine) {
         let values = self.script.variables.entry(name.into()).or_default();
         if runs == Truth::Yes || values.len() == MOST_VALUES {
             values.clear();
@@ -212,7 +212,7 @@ impl ScriptReader<'_> {
         &mut self,
         names: impl IntoIterator<Item = &'w str>,
         runs: Truth,
-        line: &Line,
+        line: &ScriptLine,
     ) {
         for name in names.into_iter().filter(|name| is_name(name)) {
             self.assign(name, None, runs, line);
@@ -220,7 +220,7 @@ impl ScriptReader<'_> {
     }
 
     /// Carries out `word` if it is `NAME=value` or `NAME+=value`. Returns whether it is.
-    fn assignment(&mut self, word: &str, runs: Truth, line: &Line) -> bool {
+    fn assignment(&mut self, word: &str, runs: Truth, line: &ScriptLine) -> bool {
         let Some((name, value)) = word.split_once('=') else {
             return false;
         };
@@ -236,7 +236,7 @@ impl ScriptReader<'_> {
     }
 
     /// Follows one command that is not a keyword. Returns whether it succeeds.
-    fn simple_command(&mut self, mut words: &[&str], runs: Truth, line: Line) -> Truth {
+    fn simple_command(&mut self, mut words: &[&str], runs: Truth, line: ScriptLine) -> Truth {
         while let [first, rest @ ..] = words
             && self.assignment(first, runs, &line)
         {
@@ -296,7 +296,7 @@ impl ScriptReader<'_> {
         Truth::Maybe
     }
 
-    fn source(&mut self, word: &str, runs: Truth, line: Line) {
+    fn source(&mut self, word: &str, runs: Truth, line: ScriptLine) {
         let file = self.with_expander(|expander| expander.text(word));
         let file = file.filter(|file| file.starts_with('/') && self.files < MOST_FILES);
         self.blocks.push(OpenBlock {

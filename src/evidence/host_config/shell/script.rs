@@ -11,7 +11,7 @@ pub enum Starter {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
+pub struct ScriptLine {
     pub file: PathBuf,
     pub number: usize,
 }
@@ -21,7 +21,7 @@ pub struct Line {
 pub struct AssignedValue {
     /// The value. `None` if only a real shell could work it out.
     pub text: Option<String>,
-    pub line: Line,
+    pub line: ScriptLine,
 }
 
 /// A command that may run.
@@ -29,7 +29,7 @@ pub struct AssignedValue {
 pub struct Invocation {
     /// Its expanded words. An error holds, as it was written, a word that only a real shell could expand.
     pub words: Vec<Result<String, String>>,
-    pub line: Line,
+    pub line: ScriptLine,
 }
 
 /// What a script may do: the values of its variables, and the commands that it runs.
@@ -39,7 +39,7 @@ pub struct Script {
     /// The commands that may run. They are kept only for a cron job.
     pub invocations: Vec<Invocation>,
     /// The lines that read in a file which we could not read.
-    pub unread: Vec<Line>,
+    pub unread: Vec<ScriptLine>,
 }
 
 impl Script {

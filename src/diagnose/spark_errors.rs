@@ -13,7 +13,7 @@ const MOST_DELETIONS: usize = 10_000;
 /// The errors about one directory.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Trouble {
+pub struct SparkError {
     /// As logged: the scratch directory, or the local directory in which Spark could make none.
     pub directory: String,
     /// How many lines report an error about it. The fields below describe the first.
@@ -27,15 +27,15 @@ pub struct Trouble {
 
 /// The errors and the deletions that Spark's logs report, by directory.
 #[derive(Default)]
-pub struct Troubles {
+pub struct SparkErrors {
     /// In the order in which they were met.
-    pub all: Vec<Trouble>,
+    pub all: Vec<SparkError>,
     positions: HashMap<String, usize>,
     /// By name, the log and the line in which Spark says that it deleted a directory.
     deletions: HashMap<String, (String, u64)>,
 }
 
-impl Troubles {
+impl SparkErrors {
     /// Takes in one log line, if it reports an error or a deletion.
     pub fn note(&mut self, log: &str, line: &Line) {
         match &line.message {
@@ -45,7 +45,7 @@ impl Troubles {
                 None => {
                     self.positions
                         .insert(failure.directory.clone(), self.all.len());
-                    self.all.push(Trouble {
+                    self.all.push(SparkError {
                         directory: failure.directory.clone(),
                         count: 1,
                         path: failure.path.clone(),

@@ -1,11 +1,11 @@
 //! What became of a directory: whether it is there, and if not, who removed it.
 
-use super::troubles::Troubles;
+use super::spark_errors::SparkErrors;
 use crate::fs::{Links, Space, Stat, cause, user_name};
 use crate::host::is_gone;
 use crate::inventory::half_removed;
 use crate::model::size_text;
-use crate::records::events::event::{Event, RemovedBy};
+use crate::records::events::event::{RemovedBy, WatchEvent};
 use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::{Extent, Removal};
@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 /// What became of a directory, and who removed it if it is gone.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Fate {
+pub struct RemovalFinding {
     /// The finding, in words.
     pub message: String,
     /// The journal's record, if sparkdirs removed it.
@@ -99,31 +99,31 @@ impl<'a> Locator<'a> {
 }
 
 /// The records that can say who removed a directory.
-pub struct Witnesses<'a> {
+pub struct RemovalSources<'a> {
     pub journal_log: &'a JournalLog,
-    pub troubles: &'a Troubles,
+    pub spark_errors: &'a SparkErrors,
     /// The events about the directory that is asked about.
-    pub story: &'a EventLog,
+    pub event_log: &'a EventLog,
     pub round: &'a Round,
 }
 
-impl<'a> Witnesses<'a> {
+impl<'a> RemovalSources<'a> {
     pub fn new(
         journal_log: &'a JournalLog,
-        troubles: &'a Troubles,
-        story: &'a EventLog,
+        spark_errors: &'a SparkErrors,
+        event_log: &'a EventLog,
         round: &'a Round,
     ) -> Self {
         Self {
             journal_log,
-            troubles,
-            story,
+            spark_errors,
+            event_log,
             round,
         }
     }
 
     /// Says what became of `directory`, and of `path`, which is that directory or lies in it.
-    pub fn fate_of(&self, directory: &Path, path: &Path) -> Fate {
+    pub fn finding_for(&self, directory: &Path, path: &Path) -> RemovalFinding {
         let host = self.round.host();
         let (message, removal) = match host.stat(directory, Links::Follow) {
             Ok(stat) if !stat.is_dir() => ("it is no directory".into(), None),
@@ -133,7 +133,7 @@ impl<'a> Witnesses<'a> {
             }
             Err(_) => self.gone(directory),
         };
-        Fate {
+        RemovalFinding {
             message,
             removal: removal.cloned(),
         }
@@ -154,12 +154,12 @@ impl<'a> Witnesses<'a> {
         }
         // Spark's own word is better than a remover that could not be read.
         let deletion =
-            names_to_look_for(directory).find_map(|name| self.troubles.deletion_of(name));
-        let says_more = |event: &&Event| {
+            names_to_look_for(directory).find_map(|name| self.spark_errors.deletion_of(name));
+        let says_more = |event: &&WatchEvent| {
             let by = event.removal.as_ref().map(|removal| removal.by);
             deletion.is_none() || by != Some(RemovedBy::Unknown)
         };
-        if let Some(event) = self.story.removal().filter(says_more) {
+        if let Some(event) = self.event_log.removal().filter(says_more) {
             return (format!("at {}, it {}", event.time, event.in_words()), None);
         }
         if let Some((log, line)) = deletion {
@@ -175,7 +175,7 @@ impl<'a> Witnesses<'a> {
                 None,
             );
         }
-        let hint = if self.story.was_read {
+        let hint = if self.event_log.was_read {
             ""
         } else {
             "; if `watch` recorded its removal, `explain --events` says who did"
