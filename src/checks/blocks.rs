@@ -2,7 +2,8 @@
 
 use super::shuffle_index;
 use crate::fs::stuck::watched;
-use crate::fs::walk::{At, Item, Trail, Visitor, walk};
+use crate::fs::visitor::{At, Item, Trail, Visitor};
+use crate::fs::walk::walk;
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
 use crate::model::{Entry, FileId, Problem, Time};
 use crate::spark::block::{Block, FileKind, committed_name};

@@ -25,8 +25,7 @@ pub fn run(
     console: &mut Console,
 ) -> Result<Status> {
     let quiet = console.style.quiet;
-    let study =
-        console.with_progress(&round.supervisor, || round.list(&options.paths).judge_all())?;
+    let study = console.with_progress(&round.supervisor, || round.scan(&options.paths))?;
     let history = CleaningHistory {
         last_clean: None,
         until_free: options.until_free,

@@ -7,17 +7,20 @@ use super::logs::{self, Library, LogFile, PipedLog, Reader};
 use super::managers::{Answers, Managers};
 use super::places::{search_near_daemons, search_trees, work_dirs, workers_dirs};
 use super::processes::{self, Classpaths, Seen};
+use super::reading::ProcessReading;
 use super::search::{Findings, Search};
 use super::{db, gaps, launches, neighbours};
-use crate::fs::{Mounts, Pulse, Supervisor};
+use crate::fs::{Mounts, Pulse, Supervisor, lock};
 use crate::host::{Audited, Failure, FailureKind, Host, Process};
 use crate::inventory::Inventory;
-use crate::model::{Classpath, Facts, Given, HostConfig, Launches, Neighbours, Problem, Unread};
+use crate::model::{
+    Classpath, Facts, Given, HostConfig, Launches, NeighbourDir, Neighbours, Problem, Unread,
+};
 use crate::spark::ids::{AppId, DirName};
 use crate::spark::kinds::{Kind, enclosing_scratch, scratch_names_in};
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 /// Where to look, beyond what is found.
@@ -60,6 +63,9 @@ pub struct Gatherer {
     subjects: Subjects,
     in_trees: Findings,
     classpaths: Classpaths,
+    earlier: Option<Arc<ProcessReading>>,
+    /// The neighbours that the listing saw after `earlier`, and that so need no second look.
+    listed_neighbours: Mutex<Vec<NeighbourDir>>,
     first_look: OnceLock<FirstLook>,
     /// An application that has ended stays ended, so the managers are asked once.
     answers: OnceLock<Answers>,
@@ -140,12 +146,13 @@ impl Subjects {
 }
 
 impl Gatherer {
-    /// The inventory must have been listed first. Whoever made one of its directories is then either
-    /// visible to what follows, or gone.
+    /// Each gathering reads the processes anew, so whoever made a listed directory is either seen or gone.
+    /// `earlier` replaces those readings. It must have come before the listing, and [still stand](ProcessReading::still_stands).
     pub fn new(
         inventory: &Inventory,
         sources: Sources,
         interest: &Interest,
+        earlier: Option<Arc<ProcessReading>>,
         supervisor: &Supervisor,
     ) -> Arc<Self> {
         let roots = inventory.roots.iter().map(|root| &root.path);
@@ -162,6 +169,14 @@ impl Gatherer {
             in_trees,
             subjects: Subjects::of(inventory, interest.path.as_deref()),
             whole_logs: interest.whole_logs,
+            listed_neighbours: match earlier.as_ref().and_then(|reading| reading.processes()) {
+                Some(processes) if !processes.jvms.is_empty() => {
+                    neighbours::of_entries(&inventory.entries)
+                }
+                _ => Vec::new(),
+            }
+            .into(),
+            earlier,
             sources,
             classpaths: Classpaths::default(),
             first_look: OnceLock::new(),
@@ -205,22 +220,20 @@ impl Gatherer {
     fn on_this_host(&self, allowance: Duration, pulse: &Pulse) -> Option<Evidence> {
         let audited = Audited::new(&*self.sources.host);
         let host: &dyn Host = &audited;
-        let mounts = host.mounts(None);
-        let table = host.processes(&mounts, pulse);
-        let live = table.as_ref().map_or(&[][..], |table| &table.processes);
-        let seen = table
-            .as_ref()
-            .map(|table| processes::read(host, table, &mounts, &self.classpaths));
+        let reading = self.earlier.clone().unwrap_or_else(|| {
+            ProcessReading::take(&*self.sources.host, &self.classpaths, pulse).into()
+        });
+        let (mounts, live, seen) = (&reading.mounts, reading.live(), &reading.seen);
 
         let search = Search {
             host,
-            mounts: &mounts,
+            mounts,
             pulse,
         };
         let named = logs::find_named(&search, &self.sources.logs);
         // Not `get_or_init`: a try that hangs in here must neither block the next, nor leave it half a look.
         if self.first_look.get().is_none() {
-            let look = self.take_first_look(&mounts, live, seen.as_ref().ok(), &named, pulse);
+            let look = self.take_first_look(mounts, live, seen.as_ref().ok(), &named, pulse);
             if pulse.stopped() {
                 return None;
             }
@@ -276,7 +289,12 @@ impl Gatherer {
             &first.near_daemons.gaps,
         ]
         .concat();
-        let failures = [audited.take_failures(), first.failures.clone()].concat();
+        let failures = [
+            &reading.failures[..],
+            &audited.take_failures(),
+            &first.failures,
+        ]
+        .concat();
         gaps::add_new(
             &mut gaps,
             gaps::of_failures(&*self.sources.host, &failures, live),
@@ -286,7 +304,10 @@ impl Gatherer {
             .filter(|failure| failure.kind == FailureKind::ProcessTable);
         let processes = match blinding.next() {
             Some(failure) => Err(format!("{}: {}", failure.path.display(), failure.message)),
-            None => seen.map(|seen| seen.processes).map_err(String::clone),
+            None => seen
+                .as_ref()
+                .map(|seen| seen.processes.clone())
+                .map_err(String::clone),
         };
         let named_gaps = gaps.iter().filter(|gap| gap.unread == Unread::Named);
         Some(Evidence {
@@ -353,6 +374,7 @@ impl Gatherer {
             Some(seen) => neighbours::read(
                 search.host,
                 self.subjects.folders.iter().chain(&seen.local_dirs),
+                std::mem::take(&mut lock(&self.listed_neighbours)),
                 search.pulse,
             ),
             None => Neighbours::default(),

@@ -14,9 +14,11 @@ pub mod managers;
 mod neighbours;
 mod places;
 mod processes;
+mod reading;
 mod search;
 
 pub use gatherer::{Evidence, Gatherer, Interest, Sources};
 pub use host_config::settings::properties;
 pub use processes::{deleted_open, describe_maker, user_of_folder};
+pub use reading::ProcessReading;
 pub use search::logs_in;

@@ -2,21 +2,55 @@
 
 use crate::fs::{Links, Pulse};
 use crate::host::Host;
-use crate::model::{NeighbourDir, Neighbours, SparkDirSummary, is_dated_before_birth};
+use crate::model::{
+    Contents, Entry, NeighbourDir, Neighbours, SparkDirSummary, is_dated_before_birth,
+};
 use crate::spark::block::{Block, FileKind};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::Place;
 use rayon::prelude::*;
 use rustix::fs::FileType;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+/// The neighbours that `entries` describe in full, which leaves out a `spark-*` with anything in it.
+pub fn of_entries(entries: &[Entry]) -> Vec<NeighbourDir> {
+    let describe = |(index, entry): (usize, &Entry)| {
+        let kind = Kind::of_name(entry.name().as_bytes())?;
+        let has_children = entries
+            .get(index + 1)
+            .is_some_and(|next| next.parent == Some(index));
+        let is_empty =
+            |contents: &Contents| contents.directories == 1 && contents.total().files == 0;
+        if kind == Kind::Spark && (has_children || !entry.contents.as_deref().is_some_and(is_empty))
+        {
+            return None;
+        }
+        Some(NeighbourDir {
+            name: entry.name.clone(),
+            kind,
+            id: entry.id,
+            within: entry.within,
+            enclosure: entry.place.enclosure().map(Into::into),
+            uid: entry.uid,
+            birth: entry.birth,
+            ctime: entry.ctime,
+            is_restored: is_dated_before_birth(entry.birth, entry.mtime),
+            is_private: entry.is_private,
+            top: (kind == Kind::Spark).then(SparkDirSummary::default),
+        })
+    };
+    entries.iter().enumerate().filter_map(describe).collect()
+}
+
+/// Looks at the scratch directories in `folders`, except those that are `known` already.
 /// What cannot be read is left out, and the caller's audit of `host` says so.
 pub fn read<'a>(
     host: &dyn Host,
     folders: impl Iterator<Item = &'a PathBuf>,
+    mut known: Vec<NeighbourDir>,
     pulse: &Pulse,
 ) -> Neighbours {
     let mut distinct = BTreeMap::new();
@@ -26,9 +60,14 @@ pub fn read<'a>(
             distinct.entry(stat.id).or_insert(folder);
         }
     }
+    known.retain(|dir| distinct.contains_key(&dir.within));
+    let is_known =
+        HashSet::<_>::from_iter(known.iter().map(|dir| (dir.within, dir.name.as_bytes())));
     let seen = distinct.into_par_iter().flat_map(|(within, folder)| {
         let paths = host
-            .children(folder, |name, _| Kind::of_name(name).is_some())
+            .children(folder, |name, _| {
+                !is_known.contains(&(within, name)) && Kind::of_name(name).is_some()
+            })
             .unwrap_or_default();
         paths.into_par_iter().filter_map(move |path| {
             pulse.beat(0);
@@ -57,8 +96,12 @@ pub fn read<'a>(
             Some((stat.file_type(), neighbour))
         })
     });
-    let mut neighbours = Neighbours::default();
-    for (file_type, neighbour) in seen.collect::<Vec<_>>() {
+    let seen: Vec<_> = seen.collect();
+    let mut neighbours = Neighbours {
+        dirs: known,
+        ..Neighbours::default()
+    };
+    for (file_type, neighbour) in seen {
         match file_type {
             FileType::Directory => neighbours.dirs.push(neighbour),
             FileType::Symlink => drop(neighbours.links.insert(neighbour.name)),

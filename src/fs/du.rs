@@ -1,7 +1,8 @@
 //! Disk usage as GNU du counts it. The walk is parallel; hard links are settled afterwards, in the
 //! order in which GNU du would have met them.
 
-use super::walk::{At, Item, Trail, Visitor, walk};
+use super::visitor::{At, Item, Trail, Visitor};
+use super::walk::walk;
 use super::{Dir, Pulse, Stat, cause};
 use crate::model::{FileId, Problem};
 use rustix::fs::{CWD, FileType};

@@ -13,9 +13,10 @@ mod resolve;
 pub mod rights;
 mod stat;
 pub mod supervise;
+pub mod visitor;
 pub mod walk;
 
-pub use budget::with_inherited_limit;
+pub use budget::{Permit, with_inherited_limit};
 pub use dir::{Dir, Links, open_regular};
 pub use mounts::{Mount, Mounts, Space, unescape};
 pub use names::read_names;

@@ -1,7 +1,8 @@
 //! Removes a tree by descriptor, one name at a time, never through a link or across a mount.
 
 use super::failures::Failures;
-use super::walk::{At, Item, Trail, Visitor, walk};
+use super::visitor::{At, Item, Trail, Visitor};
+use super::walk::walk;
 use super::{Dir, Pulse, cause};
 use crate::model::Problem;
 use rustix::fs::AtFlags;

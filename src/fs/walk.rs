@@ -2,14 +2,15 @@
 //! at any depth. What is done with each name is up to a [`Visitor`].
 
 use super::budget::Permit;
+use super::visitor::{At, Item, Trail, Visitor};
 use super::{Dir, Pulse, Stat, read_names};
 use rayon::prelude::*;
 use rustix::fs::FileType;
 use rustix::io::Errno;
-use std::ffi::{CStr, CString, OsStr};
+use std::ffi::{CString, OsStr};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Levels below the top of a walk. It bounds the recursion too.
 pub const NESTING_LIMIT: usize = 2048;
@@ -19,103 +20,6 @@ const PARALLEL_LEVELS: usize = 24;
 
 const FEW_CHILDREN: usize = 16;
 
-pub trait Visitor: Sync {
-    /// What a directory passes down to its entries.
-    type Context: Sync;
-    /// What a directory passes up.
-    type Sum: Default + Send;
-
-    /// Called for every name. Returns whether to go into it.
-    fn entry(&self, at: &At<Self::Context>, item: Item, sum: &mut Self::Sum) -> bool;
-
-    /// Called before a child is opened. Returns whether it has been added to `sum` from an earlier walk.
-    fn recall(&self, _at: &At<Self::Context>, _item: Item, _sum: &mut Self::Sum) -> bool {
-        false
-    }
-
-    /// Called before a directory is listed. If the visitor adds it up by itself, the walk does not.
-    fn read_alone(&self, _at: &At<Self::Context>, _pulse: &Pulse) -> Option<Self::Sum> {
-        None
-    }
-
-    fn open(&self, parent: &Dir, name: &CStr) -> Result<Dir, Errno> {
-        parent.child(name)
-    }
-
-    /// Called with an opened child. `None` skips it.
-    fn enter(
-        &self,
-        at: &At<Self::Context>,
-        item: Item,
-        child: &Dir,
-        sum: &mut Self::Sum,
-    ) -> Option<Self::Context>;
-
-    /// Called once a child is finished, with what it added up to.
-    fn leave(&self, _at: &At<Self::Context>, _item: Item, inner: Self::Sum, sum: &mut Self::Sum) {
-        self.merge(sum, inner);
-    }
-
-    /// A child could not be opened.
-    fn refused(&self, at: &At<Self::Context>, item: Item, error: io::Error, sum: &mut Self::Sum);
-
-    /// A directory could not be read to its end.
-    fn unreadable(&self, trail: &Trail, error: io::Error, sum: &mut Self::Sum);
-
-    fn merge(&self, sum: &mut Self::Sum, other: Self::Sum);
-}
-
-/// The directory being read.
-pub struct At<'a, Context> {
-    pub dir: &'a Dir,
-    pub trail: &'a Trail<'a>,
-    pub context: &'a Context,
-}
-
-#[derive(Clone, Copy)]
-pub struct Item<'a> {
-    pub name: &'a CStr,
-    pub is_dir: bool,
-    pub ino: u64,
-    /// Its position in the listing.
-    pub index: usize,
-}
-
-/// The way to a directory. Paths are for display, so one is built only when asked for.
-pub struct Trail<'a> {
-    above: Option<&'a Trail<'a>>,
-    name: &'a OsStr,
-    pub depth: usize,
-}
-
-impl Trail<'_> {
-    pub fn path(&self) -> PathBuf {
-        let names: Vec<_> = std::iter::successors(Some(self), |trail| trail.above)
-            .map(|trail| trail.name)
-            .collect();
-        names.into_iter().rev().collect()
-    }
-
-    /// Its own last name, and that of the folder above. The top of the walk has none above it.
-    #[inline]
-    pub fn last_names(&self) -> [&[u8]; 2] {
-        [Some(self), self.above].map(|trail| match trail {
-            Some(trail) if trail.depth > 0 => trail.name.as_bytes(),
-            Some(top) => top
-                .name
-                .as_bytes()
-                .rsplit(|byte| *byte == b'/')
-                .next()
-                .unwrap_or_default(),
-            None => &[],
-        })
-    }
-
-    pub fn join(&self, name: &CStr) -> PathBuf {
-        self.path().join(OsStr::from_bytes(name.to_bytes()))
-    }
-}
-
 /// Visits everything below `top`, on the current rayon pool.
 pub fn walk<V: Visitor>(
     visitor: &V,
@@ -124,12 +28,58 @@ pub fn walk<V: Visitor>(
     context: &V::Context,
     pulse: &Pulse,
 ) -> V::Sum {
-    let trail = Trail {
-        above: None,
-        name: path.as_os_str(),
-        depth: 0,
-    };
-    Walk { visitor, pulse }.directory(&mut Some(top), &trail, context, || {})
+    let mut sum = V::Sum::default();
+    Walk { visitor, pulse }.directory(&mut Some(top), &Trail::top(path), context, &mut sum, || {});
+    sum
+}
+
+/// A walk in two halves, for a caller that decides by the names at the top whether to go on.
+pub struct SplitWalk<'a, V: Visitor> {
+    walk: Walk<'a, V>,
+    trail: Trail<'a>,
+    context: &'a V::Context,
+    children: Vec<Pending>,
+}
+
+impl<'a, V: Visitor> SplitWalk<'a, V> {
+    pub fn new(visitor: &'a V, path: &'a Path, context: &'a V::Context, pulse: &'a Pulse) -> Self {
+        Self {
+            walk: Walk { visitor, pulse },
+            trail: Trail::top(path),
+            context,
+            children: Vec::new(),
+        }
+    }
+
+    /// Visits the names directly in `top`. Returns false if it fails, or stops at a name that `accepts` refuses.
+    pub fn list(&mut self, top: &Dir, sum: &mut V::Sum, accepts: impl Fn(Item) -> bool) -> bool {
+        let at = At {
+            dir: top,
+            trail: &self.trail,
+            context: self.context,
+        };
+        self.walk
+            .list(&at, &mut self.children, sum, accepts)
+            .is_ok()
+    }
+
+    /// The folders that [`Self::list`] found.
+    pub fn folders(&self) -> impl Iterator<Item = &OsStr> {
+        self.children
+            .iter()
+            .map(|child| OsStr::from_bytes(child.name.to_bytes()))
+    }
+
+    /// Visits everything in those folders.
+    pub fn finish(self, top: Dir, sum: &mut V::Sum) {
+        self.walk.descend(
+            &mut Some(top),
+            &self.trail,
+            self.context,
+            &self.children,
+            sum,
+        );
+    }
 }
 
 struct Walk<'a, V> {
@@ -161,49 +111,71 @@ impl<V: Visitor> Walk<'_, V> {
         slot: &mut Option<Dir>,
         trail: &Trail,
         context: &V::Context,
+        sum: &mut V::Sum,
         going_deeper: impl FnOnce(),
-    ) -> V::Sum {
-        let mut sum = V::Sum::default();
-        let Some(dir) = slot else { return sum };
+    ) {
+        let Some(dir) = slot else { return };
         let mut children = Vec::new();
         let at = At {
             dir,
             trail,
             context,
         };
-        if let Some(sum) = self.visitor.read_alone(&at, self.pulse) {
-            return sum;
+        if let Some(own) = self.visitor.read_alone(&at, self.pulse) {
+            return self.visitor.merge(sum, own);
         }
-        if let Err(error) = self.list(&at, &mut children, &mut sum) {
-            self.visitor.unreadable(trail, error.into(), &mut sum);
+        if let Err(error) = self.list(&at, &mut children, sum, |_| true) {
+            self.visitor.unreadable(trail, error.into(), sum);
         }
-        children.retain(|child| !self.visitor.recall(&at, child.item(), &mut sum));
+        children.retain(|child| !self.visitor.recall(&at, child.item(), sum));
         if children.is_empty() {
-            return sum;
+            return;
         }
         if trail.depth == NESTING_LIMIT {
             let error = io::Error::other(format!(
                 "nested deeper than the limit of {NESTING_LIMIT} levels"
             ));
-            self.visitor.unreadable(trail, error, &mut sum);
-            return sum;
+            return self.visitor.unreadable(trail, error, sum);
         }
         // Climbing back needs search permission, which this proves.
         if trail.depth > 0 && Stat::quick(&*dir, c".").is_ok() {
             going_deeper();
         }
-        match (trail.depth < PARALLEL_LEVELS).then(Permit::take).flatten() {
-            Some(_permit) => self.side_by_side(&at, &children, &mut sum),
-            None => self.in_turn(slot, trail, context, &children, &mut sum),
-        }
-        sum
+        self.descend(slot, trail, context, &children, sum);
     }
 
+    fn descend(
+        &self,
+        slot: &mut Option<Dir>,
+        trail: &Trail,
+        context: &V::Context,
+        children: &[Pending],
+        sum: &mut V::Sum,
+    ) {
+        let Some(dir) = slot.as_ref().filter(|_| !children.is_empty()) else {
+            return;
+        };
+        match (trail.depth < PARALLEL_LEVELS).then(Permit::take).flatten() {
+            Some(_permit) => self.side_by_side(
+                &At {
+                    dir,
+                    trail,
+                    context,
+                },
+                children,
+                sum,
+            ),
+            None => self.in_turn(slot, trail, context, children, sum),
+        }
+    }
+
+    /// Hands each name to the visitor, and collects the folders to go into. A name that `accepts` refuses ends it.
     fn list(
         &self,
         at: &At<V::Context>,
         children: &mut Vec<Pending>,
         sum: &mut V::Sum,
+        accepts: impl Fn(Item) -> bool,
     ) -> Result<(), Errno> {
         let mut index = 0;
         let listed = read_names(at.dir, |entry| {
@@ -221,6 +193,9 @@ impl<V: Visitor> Walk<'_, V> {
                 ino,
                 index,
             };
+            if !accepts(item) {
+                return Err(Errno::CANCELED);
+            }
             if self.visitor.entry(at, item, sum) {
                 let name = name.into();
                 children.push(Pending { name, ino, index });
@@ -260,9 +235,16 @@ impl<V: Visitor> Walk<'_, V> {
 
     fn side_by_side(&self, at: &At<V::Context>, children: &[Pending], sum: &mut V::Sum) {
         let visit = |child: &Pending, sum: &mut V::Sum| {
-            if let Some((dir, context)) = self.open(at, child, sum) {
-                let inner =
-                    self.directory(&mut Some(dir), &below(at.trail, child), &context, || {});
+            let Some((dir, context)) = self.open(at, child, sum) else {
+                return;
+            };
+            let (slot, trail) = (&mut Some(dir), &below(at.trail, child));
+            if V::ADDS_IN_PLACE {
+                self.directory(slot, trail, &context, sum, || {});
+            } else {
+                let mut inner = V::Sum::default();
+                self.directory(slot, trail, &context, &mut inner, || {});
+                *slot = None;
                 self.visitor.leave(at, child.item(), inner, sum);
             }
         };
@@ -308,9 +290,14 @@ impl<V: Visitor> Walk<'_, V> {
                 continue;
             };
             let mut opened = Some(opened);
-            let inner = self.directory(&mut opened, &below(trail, child), &inner_context, || {
-                *slot = None
-            });
+            let mut inner = V::Sum::default();
+            self.directory(
+                &mut opened,
+                &below(trail, child),
+                &inner_context,
+                &mut inner,
+                || *slot = None,
+            );
             if slot.is_none() {
                 *slot = opened.take().and_then(|opened| opened.climb(id).ok());
             }

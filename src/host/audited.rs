@@ -7,7 +7,7 @@ use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Listener, Process, ThreadList};
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, lock, proves_absence};
-use crate::model::{HostNames, Time};
+use crate::model::{HostNames, ProcessId, Time};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
 use std::io;
@@ -136,6 +136,10 @@ impl Host for Audited<'_> {
 
     fn processes(&self, mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> {
         self.host.processes(mounts, pulse)
+    }
+
+    fn is_alive(&self, process: ProcessId) -> bool {
+        self.host.is_alive(process)
     }
 
     fn threads(&self, process: &Process) -> ThreadList {

@@ -4,7 +4,7 @@
 use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, Supervisor};
-use crate::model::{HostNames, Time, Volume};
+use crate::model::{HostNames, ProcessId, Time, Volume};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
 use std::io;
@@ -71,6 +71,10 @@ impl Host for Guarded {
             .supervisor
             .run_one_in_pool(move |pulse| host.processes(&mounts, pulse));
         table.unwrap_or_else(|| Err(self.supervisor.gave_up()))
+    }
+
+    fn is_alive(&self, process: ProcessId) -> bool {
+        self.host.is_alive(process)
     }
 
     fn threads(&self, process: &Process) -> ThreadList {

@@ -2,7 +2,7 @@
 
 use super::process::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat, read_text};
-use crate::model::{HostNames, PidContext, Time};
+use crate::model::{HostNames, PidContext, ProcessId, Time};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
 use std::io::{self, Read};
@@ -31,6 +31,9 @@ pub trait Host: Send + Sync {
 
     /// Every live process. It fails if there may be one that it neither lists nor knows to be hidden.
     fn processes(&self, mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String>;
+
+    /// Whether this very process still runs. In doubt it does not.
+    fn is_alive(&self, process: ProcessId) -> bool;
 
     fn threads(&self, process: &Process) -> ThreadList;
 

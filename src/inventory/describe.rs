@@ -45,13 +45,17 @@ pub fn kind_on_disk(host: &dyn Host, path: &Path) -> Option<Kind> {
 }
 
 /// A stamp that cannot be read may name a live maker, so that fails the directory's listing.
-fn stamp_on(host: &dyn Host, path: &Path, stat: &Stat) -> io::Result<Option<Box<Stamp>>> {
+fn stamp_on(
+    attribute: impl Fn(&'static str) -> Observed<Vec<u8>>,
+    path: &Path,
+    stat: &Stat,
+) -> io::Result<Option<Box<Stamp>>> {
     let seal = Seal::of(last_name(path), stat.id.ino, stat.birth);
-    let bytes = host.attribute(path, STAMP_ATTRIBUTE).unless_failed()?;
+    let bytes = attribute(STAMP_ATTRIBUTE).unless_failed()?;
     let Some(mut stamp) = bytes.and_then(|bytes| Stamp::from_bytes(&bytes, seal)) else {
         return Ok(None);
     };
-    let job = host.attribute(path, JOB_ATTRIBUTE).unless_failed()?;
+    let job = attribute(JOB_ATTRIBUTE).unless_failed()?;
     stamp.job = job
         .and_then(|bytes| StampedJob::from_bytes(&bytes, seal))
         .unwrap_or_default();
@@ -103,9 +107,10 @@ pub fn parent_folder(
     }))
 }
 
-/// Returns `None` if what is there now is of the wrong type, such as a link. `stat_of` follows no link.
+/// Returns `None` if what is there now is of the wrong type, such as a link. `attribute` reads an extended
+/// attribute of `path`, and `stat_of` follows no link.
 pub fn describe(
-    host: &dyn Host,
+    attribute: impl Fn(&'static str) -> Observed<Vec<u8>>,
     stat_of: impl Fn(&Path) -> io::Result<Stat>,
     path: &Path,
     kind: Kind,
@@ -151,7 +156,7 @@ pub fn describe(
         ctime: stat.ctime,
         volume,
         stamp: if may_have_our_stamp {
-            stamp_on(host, path, &stat)?
+            stamp_on(attribute, path, &stat)?
         } else {
             None
         },
@@ -159,6 +164,7 @@ pub fn describe(
         is_beyond_our_rights: false,
         half_removed: half_removed(&stat),
         was_empty: false,
+        is_private: stat.mode & 0o077 == 0,
         contents: None,
     }))
 }

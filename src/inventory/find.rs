@@ -4,9 +4,11 @@ use super::describe::{describe, kind_on_disk};
 use super::exclude::{Alias, Exclude};
 use super::folder::{Folder, Names};
 use super::listing::{Filesystem, Inventory, Root};
+use super::small::{self, Visit};
+use super::walker::Walker;
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
-use crate::host::{Linux, is_gone};
+use crate::fs::{Dir, Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
+use crate::host::{Host, Linux, is_gone};
 use crate::model::{Entry, Time, Volume};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::{Contains, Kind, kind_of_dir, kind_of_file};
@@ -19,9 +21,20 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-pub fn search(given: &Path, exclude: &Exclude, mounts: &Mounts, pulse: &Pulse) -> Inventory {
+/// With more children than this, holding a folder open costs less than looking up each one's whole path.
+const MANY_FOLDERS: usize = 8;
+
+/// With a `walker`, small directories are walked as they are found.
+pub fn search(
+    given: &Path,
+    exclude: &Exclude,
+    walker: Option<&Walker>,
+    mounts: &Mounts,
+    pulse: &Pulse,
+) -> Inventory {
     let mut search = Search {
         exclude: exclude.clone(),
+        walker: walker.cloned(),
         mounts,
         pulse,
         began: now(),
@@ -41,6 +54,7 @@ pub fn search(given: &Path, exclude: &Exclude, mounts: &Mounts, pulse: &Pulse) -
 
 struct Search<'a> {
     exclude: Exclude,
+    walker: Option<Walker>,
     mounts: &'a Mounts,
     pulse: &'a Pulse,
     began: Time,
@@ -79,6 +93,9 @@ impl<'a> Search<'a> {
             spelled,
         }));
         self.exclude = std::mem::take(&mut self.exclude).with_aliases(aliases.clone());
+        if let Some(walker) = &mut self.walker {
+            walker.exclude = self.exclude.clone();
+        }
         lock(&self.found).roots.push(Root {
             path: path.clone(),
             anchor,
@@ -101,14 +118,15 @@ impl<'a> Search<'a> {
         self.directory(&Folder::root(&root), level);
     }
 
-    fn directory(&self, dir: &Folder, mut level: Level<'a>) {
+    /// Returns whether `dir` is an entry that could be opened. Only a search with a walker finds that out.
+    fn directory(&self, dir: &Folder, mut level: Level<'a>) -> bool {
         self.pulse.beat(1);
         if self.pulse.stopped() {
-            return;
+            return false;
         }
         if self.exclude.matches(dir.path) {
             lock(&self.found).excluded.push(dir.path.into());
-            return;
+            return false;
         }
         let name = last_name(dir.path);
         let may_be_a_mount = self.mounts.has_point_named(OsStr::from_bytes(name));
@@ -116,7 +134,7 @@ impl<'a> Search<'a> {
         if let Some(mount) = mount.filter(|_| dir.depth > 0) {
             let hangs = || watched(dir.path, Links::Follow, || Ok(())).is_err();
             if level.in_scratch || !mount.is_searchable() || hangs() {
-                return;
+                return false;
             }
             level = Level {
                 mount: Some(mount),
@@ -127,29 +145,52 @@ impl<'a> Search<'a> {
         if is_database(name)
             || level.in_scratch && FileKind::of_folder(name) == Some(FileKind::StateStore)
         {
-            return;
+            return false;
         }
         let is_listed = |kind: &Kind| !(level.in_entry && kind.is_unlisted_when_nested());
         // A mount point such as Kubernetes' `/var/data/spark-<uuid>` only looks like scratch.
         let kind = kind_on_disk(&Linux, dir.path).filter(|_| mount.is_none());
         match kind.filter(is_listed) {
             Some(kind) => self.entry(dir, kind, level),
-            None => self.below(dir, self.list(dir, level), level),
+            None => {
+                self.below(dir, self.list(dir, level), level);
+                false
+            }
         }
     }
 
-    fn entry(&self, dir: &Folder, kind: Kind, level: Level<'a>) {
-        let entry = self.describe(dir, kind, level);
-        let level = Level {
+    /// Adds `dir`, and the entries in it. Returns whether a walker has opened it.
+    fn entry(&self, dir: &Folder, kind: Kind, level: Level<'a>) -> bool {
+        let inside = Level {
             in_entry: true,
             in_scratch: level.in_scratch || !kind.is_leftover(),
             ..level
         };
         // A cache holds what jobs have shipped, whatever that looks like.
-        let may_hold_entries =
-            kind.contains() != Contains::HashedBlocks && kind != Kind::YarnFilecache;
-        let names = if may_hold_entries {
-            self.list(dir, level)
+        let is_searched = kind.contains() != Contains::HashedBlocks && kind != Kind::YarnFilecache;
+        let opened = self.open_and_visit(dir, kind, level, is_searched);
+        let was_opened = opened.is_some();
+        let entry = match opened {
+            Some((mut entry, Some(visit))) => {
+                let names = Names {
+                    dirs: visit.folders,
+                    ..Names::default()
+                };
+                let are_all_entries = self.below(dir, names, inside);
+                entry.contents = visit.contents.filter(|_| are_all_entries);
+                self.add(entry);
+                return true;
+            }
+            Some((entry, None)) => Some(entry),
+            None => self
+                .describe(dir, None, kind, level)
+                .unwrap_or_else(|error| {
+                    self.report(dir.path.into(), error);
+                    None
+                }),
+        };
+        let names = if is_searched {
+            self.list(dir, inside)
         } else {
             Names::default()
         };
@@ -159,7 +200,38 @@ impl<'a> Search<'a> {
                 && entry.ctime.is_a_tick_before(self.began);
             self.add(entry);
         }
-        self.below(dir, names, level);
+        self.below(dir, names, inside);
+        was_opened
+    }
+
+    /// Describes `dir` through one descriptor, and walks it too if it is small. Returns `None` if there is no
+    /// walker, or if anything fails. Describing it by its path then reports the cause.
+    fn open_and_visit(
+        &self,
+        dir: &Folder,
+        kind: Kind,
+        level: Level,
+        is_searched: bool,
+    ) -> Option<(Entry, Option<Visit>)> {
+        let is_on_a_disk = level
+            .mount
+            .is_some_and(|mount| mount.volume() == Volume::Disk);
+        let walker = self
+            .walker
+            .as_ref()
+            .filter(|_| is_on_a_disk && dir.depth < SEARCH_DEPTH)?;
+        let visit = || {
+            let opened = dir.open()?;
+            let Some(entry) = self.describe(dir, Some(&opened), kind, level)? else {
+                return Ok(None);
+            };
+            // A cache's size does not show at its top.
+            let may_be_small = kind != Kind::YarnFilecache;
+            let visit =
+                may_be_small.then(|| small::visit(walker, &entry, opened, is_searched, self.pulse));
+            Ok(Some((entry, visit.flatten())))
+        };
+        watched(dir.path, Links::Refuse, visit).ok()?
     }
 
     fn list(&self, dir: &Folder, level: Level) -> Names {
@@ -175,7 +247,8 @@ impl<'a> Search<'a> {
         names
     }
 
-    fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) {
+    /// Searches what `names` lists. Returns whether [`Self::directory`] said yes of every folder.
+    fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) -> bool {
         // The entries then lie in memory in the order in which every later step goes through them.
         // What they all start with is skipped, since musl compares one byte at a time.
         let shared = dir.path.as_os_str().len();
@@ -188,12 +261,16 @@ impl<'a> Search<'a> {
         for file in &names.files {
             self.file(&dir.child(file), level);
         }
+        if self.walker.is_some() && names.dirs.len() > MANY_FOLDERS {
+            dir.hold_open();
+        }
         // Handing a lone child to the pool would cost more than it could gain.
         match &names.dirs[..] {
-            [] => {}
+            [] => true,
             [only] => self.directory(&dir.child(only), level),
             _ => (names.dirs.into_par_iter())
-                .for_each(|path| self.directory(&dir.child(&path), level)),
+                .map(|path| self.directory(&dir.child(&path), level))
+                .reduce(|| true, |left, right| left && right),
         }
     }
 
@@ -202,35 +279,36 @@ impl<'a> Search<'a> {
             file.depth == 1 || file.path.parent().is_some_and(|dir| dir.ends_with("tmp"));
         let kind = kind_of_file(last_name(file.path))
             .filter(|kind| *kind != Kind::NativeLib || is_in_a_tmpdir);
-        if let Some(kind) = kind
-            && !self.exclude.matches(file.path)
-            && let Some(entry) = self.describe(file, kind, level)
-        {
-            self.add(entry);
+        let Some(kind) = kind.filter(|_| !self.exclude.matches(file.path)) else {
+            return;
+        };
+        match self.describe(file, None, kind, level) {
+            Ok(Some(entry)) => self.add(entry),
+            Ok(None) => {}
+            Err(error) => self.report(file.path.into(), error),
         }
     }
 
-    fn describe(&self, found: &Folder, kind: Kind, level: Level) -> Option<Entry> {
-        let described = self.try_to_describe(found, kind, level);
-        let mut entry = described
-            .map_err(|error| self.report(found.path.into(), error))
-            .ok()??;
-        entry.is_beyond_our_rights = !rights::may_remove(found.path);
-        Some(entry)
-    }
-
-    fn try_to_describe(
+    /// `opened` is `found` itself, if that is open.
+    fn describe(
         &self,
         found: &Folder,
+        opened: Option<&Dir>,
         kind: Kind,
         level: Level,
     ) -> io::Result<Option<Entry>> {
         let volume = level.mount.map_or(Volume::Unrecognised, Mount::volume);
         let folder = found.parent(level.mount.map_or("", |mount| &mount.fs_type))?;
         let stat_of = |path: &Path| found.stat_of(path);
-        let Some(mut entry) = describe(&Linux, stat_of, found.path, kind, volume, folder)? else {
+        let attribute = |name| match opened {
+            Some(dir) => Linux.attribute_of(dir, name),
+            None => Linux.attribute(found.path, name),
+        };
+        let Some(mut entry) = describe(attribute, stat_of, found.path, kind, volume, folder)?
+        else {
             return Ok(None);
         };
+        entry.is_beyond_our_rights = !rights::may_remove(found.path);
         if level.beyond_mount {
             entry.beyond_mount = level.mount.map(|mount| mount.point.clone());
         } else if entry.id.dev != self.device {
@@ -331,6 +409,7 @@ mod tests {
         let found = Inventory::list(
             std::slice::from_ref(&root),
             &Exclude::default(),
+            None,
             &Supervisor::new(crate::fs::Executor::Inline),
         );
         assert_eq!(found.folders_with_links, [root.join("drained")].into());

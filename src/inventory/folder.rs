@@ -2,16 +2,18 @@
 
 use super::describe::parent_folder;
 use crate::fs::stuck::watched;
-use crate::fs::{Links, Pulse, Stat};
+use crate::fs::{Dir, Links, Permit, Pulse, Stat};
 use crate::host::{Host, Linux};
 use crate::model::ParentFolder;
+use crate::spark::names::last_name;
 use rustix::fs::OFlags;
+use rustix::io::Errno;
 use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use walkdir::OpenOptions;
-use walkdir::cursor::{Dir, ReadDirBuffer};
+use walkdir::cursor::{self, ReadDirBuffer};
 use walkdir::os::unix::OpenOptionsExt;
 
 pub struct Folder<'a> {
@@ -22,6 +24,8 @@ pub struct Folder<'a> {
     /// Every entry below it may ask for this.
     stat: OnceLock<Stat>,
     as_a_parent: OnceLock<Arc<ParentFolder>>,
+    /// It is held open while many of its children are opened, so that their paths need not be looked up.
+    held_open: OnceLock<(Dir, Permit)>,
 }
 
 /// What the search wants to know of the names in one folder.
@@ -42,6 +46,7 @@ impl<'a> Folder<'a> {
             above: None,
             stat: OnceLock::new(),
             as_a_parent: OnceLock::new(),
+            held_open: OnceLock::new(),
         }
     }
 
@@ -68,6 +73,29 @@ impl<'a> Folder<'a> {
         }
         let stat = Linux.stat(path, Links::Refuse)?;
         Ok(*folder.stat.get_or_init(|| stat))
+    }
+
+    /// Opens it, and never a link. From then on [`Self::stat_of`] describes the open directory.
+    pub fn open(&self) -> Result<Dir, Errno> {
+        let dir = match self.above.and_then(|above| above.held_open.get()) {
+            Some((above, _)) => above.child_anywhere(last_name(self.path))?,
+            None => Dir::open(self.path)?,
+        };
+        // A folder that was described before must still be the same one.
+        if self.stat.get_or_init(|| dir.stat).id == dir.stat.id {
+            Ok(dir)
+        } else {
+            Err(Errno::STALE)
+        }
+    }
+
+    /// Holds it open for [`Self::open`] of its children, if a descriptor can be spared.
+    pub fn hold_open(&self) {
+        if let Some(permit) = Permit::take()
+            && let Ok(dir) = watched(self.path, Links::Refuse, || Ok(self.open()?))
+        {
+            self.held_open.set((dir, permit)).ok();
+        }
     }
 
     /// The folder that it is in. The disk is asked once for all the entries there.
@@ -110,7 +138,7 @@ impl<'a> Folder<'a> {
             let mut options = OpenOptions::new();
             options.read(true);
             options.custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
-            let mut listing = Dir::open_with(self.path, &options)?.read_dir(buffer)?;
+            let mut listing = cursor::Dir::open_with(self.path, &options)?.read_dir(buffer)?;
             let mut count = 0;
             while let Some(entry) = listing.next() {
                 let entry = entry?;

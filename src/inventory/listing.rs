@@ -112,10 +112,25 @@ impl Inventory {
 
     /// Puts the entries in order, once each, and finds their parents.
     pub fn settle(&mut self) {
+        let found = self.entries.len();
         self.sort();
         self.drop_repeats();
         self.link_parents();
+        // A walk during the search knew only its own root, and no mark of a removal above it.
+        let is_half_removed = |entry: &Entry| entry.half_removed.is_some();
+        if self.entries.len() < found
+            || self.do_roots_nest()
+            || self.entries.iter().any(is_half_removed)
+        {
+            self.forget_contents();
+        }
         self.note_what_is_in_a_root();
+    }
+
+    fn do_roots_nest(&self) -> bool {
+        let roots = HashSet::<_>::from_iter(self.roots.iter().map(|root| root.path.as_path()));
+        let mut above = roots.iter().flat_map(|root| root.ancestors().skip(1));
+        above.any(|dir| roots.contains(dir))
     }
 
     /// Roots may overlap, so any of them counts, and not only the one that an entry was found under.

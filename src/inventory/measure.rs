@@ -3,7 +3,7 @@
 use super::reserves::{Reserve, reserved_bytes};
 use super::sum::Sum;
 use super::walker::Walker;
-use crate::fs::walk::At;
+use crate::fs::visitor::At;
 use crate::fs::{Dir, Stat, cause, rights};
 use crate::model::{Dataset, Dated, Entry, FileId, Flaw, HardLink, Tally};
 use crate::spark::block::{Block, FileKind};
@@ -27,7 +27,27 @@ pub(super) struct Measurer<'a> {
     pub top_name: &'a [u8],
 }
 
-impl Measurer<'_> {
+impl<'a> Measurer<'a> {
+    pub fn new(walker: &'a Walker, target: &'a Entry) -> Self {
+        let start_of = |dev| walker.held.partition_point(|id| id.dev < dev);
+        Self {
+            walker,
+            target,
+            held: &walker.held[start_of(target.id.dev)..start_of(target.id.dev.saturating_add(1))],
+            contains: target.kind.contains(),
+            top_name: target.name.as_bytes(),
+        }
+    }
+
+    /// The kind that the target's own kind gives to every file in it, if it gives one.
+    pub fn kind_of_all_files(&self) -> Option<FileKind> {
+        match self.target.kind {
+            Kind::Artifacts => Some(FileKind::Artifact),
+            Kind::Gluten => Some(FileKind::Engine),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn is_held(&self, stat: &Stat) -> bool {
         let found = self.held.binary_search_by_key(&stat.id.ino, |id| id.ino);

@@ -9,6 +9,7 @@ mod measure;
 mod memory;
 mod reread;
 mod reserves;
+mod small;
 mod spellings;
 pub mod sum;
 pub mod visit;
@@ -36,12 +37,23 @@ use std::sync::Arc;
 
 impl Inventory {
     /// Lists the roots without reading what is in any block directory.
-    pub fn list(roots: &[PathBuf], exclude: &Exclude, supervisor: &Supervisor) -> Self {
-        Self::search(roots, false, exclude, supervisor)
+    /// With a `walker`, it also walks the small directories as it finds them.
+    pub fn list(
+        roots: &[PathBuf],
+        exclude: &Exclude,
+        walker: Option<Walker>,
+        supervisor: &Supervisor,
+    ) -> Self {
+        Self::search(roots, false, exclude, walker, supervisor)
     }
 
     /// For roots that nobody asked for: one that is missing or forbidden is no error.
-    pub fn list_guesses(roots: &[PathBuf], exclude: &Exclude, supervisor: &Supervisor) -> Self {
+    pub fn list_guesses(
+        roots: &[PathBuf],
+        exclude: &Exclude,
+        walker: Option<Walker>,
+        supervisor: &Supervisor,
+    ) -> Self {
         let guesses = roots.to_vec();
         let present = supervisor.run_one(move |_| {
             let host: &dyn Host = &Linux;
@@ -64,6 +76,7 @@ impl Inventory {
             &present.unwrap_or(roots.to_vec()),
             true,
             exclude,
+            walker,
             supervisor,
         )
     }
@@ -72,6 +85,7 @@ impl Inventory {
         roots: &[PathBuf],
         guessed: bool,
         exclude: &Exclude,
+        walker: Option<Walker>,
         supervisor: &Supervisor,
     ) -> Self {
         let mut all = Self::default();
@@ -85,7 +99,7 @@ impl Inventory {
         };
         let exclude = exclude.clone();
         let found = supervisor.run_all_in_pools(roots.to_vec(), move |root, pulse| {
-            let mut found = find::search(&root, &exclude, &mounts, pulse);
+            let mut found = find::search(&root, &exclude, walker.as_ref(), &mounts, pulse);
             if guessed {
                 found.search_problems.clear();
                 found.closed.clear();

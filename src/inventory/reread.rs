@@ -5,7 +5,7 @@ use super::measure::{Here, Measurer};
 use super::memory::{Folder, Memory, Totals};
 use super::reserves::reserved_bytes;
 use super::sum::Sum;
-use crate::fs::walk::Item;
+use crate::fs::visitor::Item;
 use crate::fs::{Pulse, Stat, read_names};
 use crate::model::FileId;
 use crate::spark::block::Block;
@@ -218,7 +218,7 @@ mod tests {
         fn walk(&self, memory: Option<Arc<Memory>>) -> (Contents, u64) {
             let (supervisor, roots) = (Supervisor::default(), [self.top.clone()]);
             let mut inventory =
-                Inventory::list(&roots, &Exclude::default(), &Supervisor::default());
+                Inventory::list(&roots, &Exclude::default(), None, &Supervisor::default());
             let walker = Walker {
                 now: now().plus(self.later),
                 by_dataset: true,

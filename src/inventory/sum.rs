@@ -1,8 +1,9 @@
 //! What one walk has added up so far.
 
 use crate::fs::failures::Failures;
-use crate::model::{Contents, Flaw, Tally};
+use crate::model::{Contents, Flaw, Problem, Tally};
 use crate::spark::block::FileKind;
+use std::path::Path;
 
 #[derive(Default)]
 pub(super) struct Sum {
@@ -12,6 +13,18 @@ pub(super) struct Sum {
 }
 
 impl Sum {
+    /// What is in the directory `top`, and one error for all that went wrong there.
+    pub fn finish(self, top: &Path) -> (Contents, Option<Problem>) {
+        let by_kind = Contents::kinds_present(&self.by_kind);
+        (
+            Contents {
+                by_kind,
+                ..self.contents
+            },
+            self.failures.in_one(top),
+        )
+    }
+
     pub fn flaw(&mut self, flaw: impl FnOnce() -> Flaw) {
         self.contents.flaw.get_or_insert_with(flaw);
     }

@@ -5,7 +5,8 @@ use super::reread::Rereader;
 use super::sum::Sum;
 use super::walker::Walker;
 use crate::fs::stuck::watched;
-use crate::fs::walk::{Item, Trail, Visitor, walk};
+use crate::fs::visitor::{Item, Trail, Visitor};
+use crate::fs::walk::walk;
 use crate::fs::{Dir, Links, Pulse, Stat, cause};
 use crate::model::{Contents, Entry, Flaw, Problem};
 use crate::spark::block::{Block, FileKind};
@@ -42,15 +43,7 @@ impl Walker {
         may_be_empty: bool,
         pulse: &Pulse,
     ) -> (Contents, Option<Problem>) {
-        let on_device = |dev| self.held.partition_point(|id| id.dev < dev);
-        let held = &self.held[on_device(target.id.dev)..on_device(target.id.dev.saturating_add(1))];
-        let measurer = Measurer {
-            walker: self,
-            target,
-            held,
-            contains: target.kind.contains(),
-            top_name: target.name.as_bytes(),
-        };
+        let measurer = Measurer::new(self, target);
         let mut sum = Sum::default();
         let result = watched(&target.path, Links::Refuse, || {
             if may_be_empty && measurer.add_if_still_empty(&mut sum) {
@@ -67,13 +60,7 @@ impl Walker {
             Err(stuck) => sum.unread(cause(stuck)),
             Ok(Ok(())) => {}
         }
-        (
-            Contents {
-                by_kind: Contents::kinds_present(&sum.by_kind),
-                ..sum.contents
-            },
-            sum.failures.in_one(&target.path),
-        )
+        sum.finish(&target.path)
     }
 }
 
@@ -103,13 +90,8 @@ impl Measurer<'_> {
             return Ok(());
         }
         let dir = Dir::reopen(path, *id)?;
-        let files_are = match kind {
-            Kind::Artifacts => Some(FileKind::Artifact),
-            Kind::Gluten => Some(FileKind::Engine),
-            _ => None,
-        };
         self.directory(&dir, sum);
-        let inside = walk(self, dir, path, &files_are, pulse);
+        let inside = walk(self, dir, path, &self.kind_of_all_files(), pulse);
         self.merge(sum, inside);
         Ok(())
     }
@@ -125,6 +107,7 @@ impl Measurer<'_> {
 impl Visitor for Measurer<'_> {
     type Context = Option<FileKind>;
     type Sum = Sum;
+    const ADDS_IN_PLACE: bool = true;
 
     fn entry(&self, at: &Here, item: Item, sum: &mut Sum) -> bool {
         self.check_name(at, item.name, item.is_dir, sum);
@@ -204,8 +187,12 @@ mod tests {
         // A listing is only relied on once the directory's ctime is a tick old.
         std::thread::sleep(Duration::from_millis(100));
         let supervisor = Supervisor::default();
-        let mut inventory =
-            Inventory::list(&[home.path().into()], &Exclude::default(), &supervisor);
+        let mut inventory = Inventory::list(
+            &[home.path().into()],
+            &Exclude::default(),
+            None,
+            &supervisor,
+        );
         assert!(inventory.entries[0].was_empty);
 
         std::fs::write(dir.join("job.jar"), "live").unwrap();

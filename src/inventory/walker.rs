@@ -5,6 +5,7 @@ use super::memory::Memory;
 use crate::model::{FileId, Time};
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Walks entries. Its fields are what every walk of one run looks out for.
 #[derive(Clone, Debug, Default)]
@@ -19,4 +20,11 @@ pub struct Walker {
     /// Inodes that processes hold, sorted.
     pub held: Vec<FileId>,
     pub memory: Option<Arc<Memory>>,
+}
+
+impl Walker {
+    /// Sets the moment from which ages are counted.
+    pub fn start_at(&mut self, now: Time, min_age: Duration) {
+        (self.now, self.trim_before) = (now, now.minus(min_age));
+    }
 }

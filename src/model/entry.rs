@@ -46,6 +46,8 @@ pub struct Entry {
     pub is_beyond_our_rights: bool,
     /// It had no name in it when it was listed, and any name since has changed its ctime.
     pub was_empty: bool,
+    /// Only its owner may enter it.
+    pub is_private: bool,
     /// Why `--exclude` or `--keep-app` covers it, though no pattern matches its path.
     pub protected: Option<Arc<str>>,
     /// What the walk found, without the entries nested in it. `None` until it is walked.

@@ -116,7 +116,7 @@ impl Rechecker {
         let facts = self.gatherer.gather(&self.round.supervisor).facts;
         FreshEvidence {
             walker: Walker {
-                held: held_inodes(&facts),
+                held: held_inodes(facts.processes.as_ref().ok()),
                 ..Walker::clone(&self.walker)
             },
             judge: Judge::new(&self.inventory.entries, facts, self.round.settings.policy),

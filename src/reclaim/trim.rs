@@ -4,7 +4,8 @@
 use super::rate_limiter::RateLimiter;
 use crate::fs::failures::Failures;
 use crate::fs::remove::cannot_remove;
-use crate::fs::walk::{At, Item, Trail, Visitor, walk};
+use crate::fs::visitor::{At, Item, Trail, Visitor};
+use crate::fs::walk::walk;
 use crate::fs::{Dir, Pulse, Stat};
 use crate::model::{Tally, Time};
 use crate::spark::kinds::Inside;

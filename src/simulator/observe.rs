@@ -46,7 +46,7 @@ impl Observation {
             managers,
         };
         let supervisor = Supervisor::new(Executor::Inline);
-        let evidence = Gatherer::new(&inventory, sources, &Interest::default(), &supervisor)
+        let evidence = Gatherer::new(&inventory, sources, &Interest::default(), None, &supervisor)
             .gather(&supervisor);
         Self {
             entries: inventory.entries,
@@ -123,7 +123,15 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
             .find(|root| path.starts_with(root))?;
         let mount = host.mounts.holding(path)?;
         let folder = parent_folder(host, stat_of, root, path, &mount.fs_type).ok()?;
-        describe(host, stat_of, path, kind, volume, folder).ok()?
+        describe(
+            |name| host.attribute(path, name),
+            stat_of,
+            path,
+            kind,
+            volume,
+            folder,
+        )
+        .ok()?
     };
     if let Some(mut entry) = kind.and_then(described) {
         let point = host.mounts.holding(path).map(|mount| mount.point.clone());

@@ -4,7 +4,7 @@ use super::judged::Judged;
 use super::round::Round;
 use super::triaged::{Detail, Triaged};
 use crate::evidence::discovery::Purpose;
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Walker};
 use crate::spark::layout::Keeper;
 use anyhow::Result;
 use std::path::PathBuf;
@@ -30,12 +30,21 @@ impl Round {
 
     /// Lists the paths, or else the config's roots, or else those that are discovered.
     pub fn list(&self, paths: &[PathBuf]) -> Listed {
+        self.list_with(paths, None)
+    }
+
+    /// Like [`Self::list`]. With a `walker`, it also walks the small directories as it finds them.
+    pub(super) fn list_with(&self, paths: &[PathBuf], walker: Option<Walker>) -> Listed {
         if !self.uses_discovery(paths) {
-            return self.list_exactly(if paths.is_empty() {
+            let roots = if paths.is_empty() {
                 &self.settings.roots
             } else {
                 paths
-            });
+            };
+            return Listed::new(
+                Inventory::list(roots, &self.settings.exclude, walker, &self.supervisor),
+                self,
+            );
         }
         let roots = self
             .discover()
@@ -49,7 +58,7 @@ impl Round {
             }
         }
         let mut inventory =
-            Inventory::list_guesses(&roots, &self.settings.exclude, &self.supervisor);
+            Inventory::list_guesses(&roots, &self.settings.exclude, walker, &self.supervisor);
         // The pod that led here may have ended by the time that its mounts are read again.
         for place in places.iter().filter(|place| place.is_for_adoption) {
             let entries = inventory.entries.iter_mut();
@@ -68,7 +77,7 @@ impl Round {
     /// Lists these roots, even if there are none.
     pub fn list_exactly(&self, roots: &[PathBuf]) -> Listed {
         Listed::new(
-            Inventory::list(roots, &self.settings.exclude, &self.supervisor),
+            Inventory::list(roots, &self.settings.exclude, None, &self.supervisor),
             self,
         )
     }
@@ -85,7 +94,7 @@ impl Listed {
 
     /// Gathers the evidence. It fails if that contradicts the settings.
     pub fn triage(self, detail: &Detail) -> Result<Triaged> {
-        Triaged::new(self.inventory, self.round, detail)
+        Triaged::new(self.inventory, self.round, detail, None)
     }
 
     /// Gathers the evidence and walks everything.

@@ -15,6 +15,7 @@ pub mod owners;
 pub mod parts;
 pub mod protection;
 mod round;
+mod scan;
 mod settings;
 mod snapshot;
 mod triaged;

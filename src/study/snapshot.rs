@@ -7,7 +7,8 @@ use crate::inventory::Memory;
 use std::ops::Deref;
 use std::sync::Arc;
 
-/// A study whose walks may rest on old evidence and on a [`Memory`]. No removal accepts one, and nothing
+/// A study whose walks may rest on older evidence than a removal accepts, or on a [`Memory`].
+/// No removal accepts one, and nothing
 /// turns it back into a [`Judged`].
 pub struct Snapshot(Study);
 
@@ -35,7 +36,7 @@ impl Snapshot {
     ) {
         let (study, now) = (&mut self.0, round.host().now());
         let walker = Arc::make_mut(&mut study.walker);
-        (walker.now, walker.trim_before) = (now, now.minus(round.settings.policy.min_age));
+        walker.start_at(now, round.settings.policy.min_age);
         walker.memory = Some(memory.clone());
         study.round = round;
         Arc::make_mut(&mut study.inventory).forget_contents();

@@ -5,9 +5,9 @@ use super::marks::leave_marks;
 use super::protection;
 use super::round::Round;
 use super::verdicts::{Study, all_problems};
-use crate::evidence::{Evidence, Gatherer, Interest};
+use crate::evidence::{Evidence, Gatherer, Interest, ProcessReading};
 use crate::inventory::{Inventory, Walker};
-use crate::model::{Facts, FileId, Judgement, Problem};
+use crate::model::{FileId, Judgement, Problem, Processes};
 use crate::verdict::{Clock, Judge};
 use anyhow::{Result, bail};
 use std::sync::Arc;
@@ -32,12 +32,20 @@ pub struct Triaged {
 }
 
 impl Triaged {
-    pub(super) fn new(mut inventory: Inventory, round: Round, detail: &Detail) -> Result<Self> {
+    /// `earlier` is a reading of the processes that is to stand for a new one.
+    pub(super) fn new(
+        mut inventory: Inventory,
+        round: Round,
+        detail: &Detail,
+        earlier: Option<Arc<ProcessReading>>,
+    ) -> Result<Self> {
         let (settings, supervisor) = (&round.settings, &round.supervisor);
+        let began = earlier.as_ref().map(|reading| reading.began);
         let gatherer = Gatherer::new(
             &inventory,
             settings.sources.clone(),
             &detail.interest,
+            earlier,
             supervisor,
         );
         let evidence = gatherer.gather(supervisor);
@@ -53,10 +61,13 @@ impl Triaged {
         {
             bail!("--no-shuffle-service is refused: {service} is running");
         }
-        let walker = Walker {
-            held: held_inodes(&evidence.facts),
+        let mut walker = Walker {
+            held: held_inodes(evidence.facts.processes.as_ref().ok()),
             ..round.walker(&inventory, detail.by_dataset)
         };
+        if let Some(began) = began {
+            walker.start_at(began, settings.policy.min_age);
+        }
         Ok(Self {
             inventory,
             evidence,
@@ -101,12 +112,12 @@ impl Triaged {
 }
 
 /// The inodes that a walk must look out for, sorted.
-pub fn held_inodes(facts: &Facts) -> Vec<FileId> {
-    let mut held: Vec<_> = facts
-        .processes
-        .iter()
-        .flat_map(|processes| processes.uses.held.keys().copied())
-        .collect();
+pub fn held_inodes(processes: Option<&Processes>) -> Vec<FileId> {
+    let mut held = Vec::from_iter(
+        processes
+            .iter()
+            .flat_map(|processes| processes.uses.held.keys().copied()),
+    );
     held.sort_unstable();
     held
 }

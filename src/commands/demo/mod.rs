@@ -82,7 +82,7 @@ pub fn run(
 ) -> Result<Status> {
     let sample = SampleNode::build(keep)?;
     let paths = vec![sample.node.path().into()];
-    let study = for_a_sample(round).list(&paths).judge_all()?;
+    let study = for_a_sample(round).scan(&paths)?;
     let scope = CleanScope {
         paths,
         command,

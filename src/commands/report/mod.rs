@@ -121,7 +121,7 @@ fn scan_this_node(
     round: &Round,
     collection: &mut Collection,
 ) -> Result<Vec<Problem>> {
-    let study = round.list(&[]).judge_all()?;
+    let study = round.scan(&[])?;
     let (problems, mut json) = (study.problems(), Vec::new());
     let scan = Scan::new(
         &study,

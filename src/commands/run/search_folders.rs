@@ -70,7 +70,7 @@ impl SearchFolders {
         let strays = strays.filter(|dir| !self.old.contains(dir));
         let roots = Vec::from_iter(self.roots.iter().cloned().chain(strays));
         // A neighbour's folder that is closed to us is no error, and nor is one that has just gone.
-        Inventory::list_guesses(&roots, &round.settings.exclude, &round.supervisor)
+        Inventory::list_guesses(&roots, &round.settings.exclude, None, &round.supervisor)
     }
 
     /// Adds the folders that the job's processes use or name. One that is chosen in code is named nowhere, and

@@ -23,9 +23,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<Status> {
-    let study = console.with_progress(&round.supervisor, || {
-        round.list(&options.scope.paths).judge_all()
-    })?;
+    let study = console.with_progress(&round.supervisor, || round.scan(&options.scope.paths))?;
     let scan = Scan::new(&study, &options.rows, steps::all(&study, &options.scope));
     let mut problems = study.problems();
     // The table says as much, unless it is left out.

@@ -11,7 +11,8 @@ use std::path::PathBuf;
 
 /// Returns a tracker with the scratch directories that are under `roots` now.
 pub fn track_all(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> Tracker {
-    let inventory = Inventory::list_guesses(roots, &round.settings.exclude, &round.supervisor);
+    let inventory =
+        Inventory::list_guesses(roots, &round.settings.exclude, None, &round.supervisor);
     let mut tracker = Tracker::default();
     for (entry, user) in with_users(inventory, round) {
         let stamp = entry.stamp.as_deref();

@@ -34,7 +34,7 @@ pub fn follow(
     let (round, mut sampler) = (&round.with_supervisor(supervisor), Sampler::new(WINDOW));
     let list = || {
         let roots = lock(roots).clone();
-        Inventory::list_guesses(&roots, &round.settings.exclude, &round.supervisor)
+        Inventory::list_guesses(&roots, &round.settings.exclude, None, &round.supervisor)
     };
     sampler.warm_up_sizes(&mut list(), round);
     let (mut pause, mut walk_due) = (FIRST_INTERVAL, Instant::now());

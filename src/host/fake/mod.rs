@@ -7,7 +7,7 @@ pub use tree::{Body, Node, Tree};
 use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Listener, Process, ThreadList};
 use crate::fs::{Links, Mounts, Observed, Pulse, Stat};
-use crate::model::{HostNames, PidContext, Time};
+use crate::model::{HostNames, PidContext, ProcessId, Time};
 use rustix::fs::FileType;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read};
@@ -109,6 +109,10 @@ impl Host for Fake {
                 numbering: self.is_namespaced.into(),
             }),
         })
+    }
+
+    fn is_alive(&self, process: ProcessId) -> bool {
+        self.processes.iter().any(|fake| fake.process.id == process)
     }
 
     fn threads(&self, process: &Process) -> ThreadList {

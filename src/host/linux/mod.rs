@@ -14,9 +14,10 @@ use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Connection, Listener, Process, ThreadList};
 use crate::fs::stuck::watched;
 use crate::fs::{
-    Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
+    Dir, Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names,
+    real_path,
 };
-use crate::model::{HostNames, PidContext, Time};
+use crate::model::{HostNames, PidContext, ProcessId, Time};
 use proc_dir::OUR_PROC_DIR;
 use rustix::fd::AsRawFd;
 use rustix::fs::{CWD, FileType, Mode, OFlags, SeekFrom};
@@ -64,6 +65,13 @@ impl Linux {
     /// All of those in its network namespace.
     pub fn connections(&self, process: &Process) -> io::Result<Vec<Connection>> {
         network::connections(&process.dir)
+    }
+
+    /// Like [`Host::attribute`], for a directory that is open.
+    pub fn attribute_of(&self, dir: &Dir, name: &str) -> Observed<Vec<u8>> {
+        let read = attribute_with(|value| Ok(rustix::fs::fgetxattr(dir, name, value)?.0.to_vec()));
+        read.map_err(|error| io::Error::from(as_absent_if_unsupported(error)))
+            .into()
     }
 
     pub fn threads_of(&self, pid: u32) -> ThreadList {
@@ -124,6 +132,10 @@ impl Host for Linux {
         Ok(table)
     }
 
+    fn is_alive(&self, process: ProcessId) -> bool {
+        Glance::at_live(process).is_some()
+    }
+
     fn threads(&self, process: &Process) -> ThreadList {
         threads::list(process.id.pid)
     }
@@ -150,13 +162,8 @@ impl Host for Linux {
     }
 
     fn attribute(&self, path: &Path, name: &'static str) -> Observed<Vec<u8>> {
-        let mut value = [MaybeUninit::uninit(); LONGEST_ATTRIBUTE];
         of_attributes(path, || {
-            match rustix::fs::lgetxattr(path, name, &mut value) {
-                // We write none as long as that.
-                Err(Errno::RANGE) => Err(Errno::NODATA),
-                read => Ok(read?.0.to_vec()),
-            }
+            attribute_with(|value| Ok(rustix::fs::lgetxattr(path, name, value)?.0.to_vec()))
         })
     }
 
@@ -182,13 +189,30 @@ impl Host for Linux {
     }
 }
 
-/// A filesystem without extended attributes has none.
 fn of_attributes(path: &Path, read: impl FnOnce() -> Result<Vec<u8>, Errno>) -> Observed<Vec<u8>> {
-    let read = || match read() {
-        Err(Errno::NOTSUP | Errno::NOSYS) => Err(Errno::NODATA.into()),
-        other => Ok(other?),
-    };
-    watched(path, Links::Refuse, read).into()
+    watched(path, Links::Refuse, || {
+        Ok(read().map_err(as_absent_if_unsupported)?)
+    })
+    .into()
+}
+
+/// A filesystem without extended attributes has none.
+fn as_absent_if_unsupported(error: Errno) -> Errno {
+    match error {
+        Errno::NOTSUP | Errno::NOSYS => Errno::NODATA,
+        other => other,
+    }
+}
+
+/// Gives `read` a buffer for one attribute's value.
+fn attribute_with(
+    read: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<Vec<u8>, Errno>,
+) -> Result<Vec<u8>, Errno> {
+    match read(&mut [MaybeUninit::uninit(); LONGEST_ATTRIBUTE]) {
+        // We write none as long as that.
+        Err(Errno::RANGE) => Err(Errno::NODATA),
+        other => other,
+    }
 }
 
 fn list(dir: &Path, each: &mut dyn FnMut(&OsStr, FileType)) -> io::Result<()> {

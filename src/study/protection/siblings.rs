@@ -43,7 +43,7 @@ pub fn protect_siblings_of_excluded(
     // An excluded block directory is listed only for its stamp, since its name is known from its path.
     let mut to_search = inventory.excluded.clone();
     to_search.retain(|path| has_stamps || block_dir_name(path).is_none());
-    let hidden = Inventory::list_guesses(&to_search, &Exclude::default(), supervisor);
+    let hidden = Inventory::list_guesses(&to_search, &Exclude::default(), None, supervisor);
     let mut names = HashSet::<_>::from_iter(
         inventory
             .excluded

@@ -1,0 +1,59 @@
+//! Walks a small directory while the search has it open, which spares a second visit.
+//!
+//! Coming back costs about as much as a directory of a few files does, and nothing beside a large one. So any
+//! other directory is left for the walk that follows the evidence. So is one with anything amiss.
+
+use super::measure::Measurer;
+use super::sum::Sum;
+use super::walker::Walker;
+use crate::fs::visitor::Item;
+use crate::fs::walk::SplitWalk;
+use crate::fs::{Dir, Pulse};
+use crate::model::{Contents, Entry};
+use crate::spark::kinds::Kind;
+use std::path::PathBuf;
+
+/// A block manager spreads its files evenly over 64 folders, so one with this few names has few files.
+const MOST_NAMES: usize = 32;
+
+/// What one visit found in a small directory.
+pub struct Visit {
+    /// `None` if anything is amiss. It is whole only if each of `folders` turns out to be an entry.
+    pub contents: Option<Box<Contents>>,
+    /// The folders that were not walked, because the search has to look into them.
+    pub folders: Vec<PathBuf>,
+}
+
+/// Walks `entry`, which is open as `dir`: all of it, or only its top if the search goes on below it.
+/// Returns `None` if it is not small, or could not be listed.
+pub fn visit(
+    walker: &Walker,
+    entry: &Entry,
+    dir: Dir,
+    is_searched: bool,
+    pulse: &Pulse,
+) -> Option<Visit> {
+    let (measurer, mut sum) = (Measurer::new(walker, entry), Sum::default());
+    let kind_of_files = measurer.kind_of_all_files();
+    let mut walk = SplitWalk::new(&measurer, &entry.path, &kind_of_files, pulse);
+    // A link with a scratch directory's name is for the search's own listing to note.
+    let is_ordinary = |item: Item| {
+        item.index < MOST_NAMES && (item.is_dir || Kind::of_name(item.name.to_bytes()).is_none())
+    };
+    measurer.directory(&dir, &mut sum);
+    if !walk.list(&dir, &mut sum, is_ordinary) {
+        return None;
+    }
+    let mut folders = Vec::new();
+    if is_searched {
+        folders.extend(walk.folders().map(|name| entry.path.join(name)));
+    } else {
+        walk.finish(dir, &mut sum);
+    }
+    let (contents, problem) = sum.finish(&entry.path);
+    let is_clean = problem.is_none() && contents.flaw.is_none();
+    Some(Visit {
+        contents: is_clean.then(|| contents.into()),
+        folders,
+    })
+}
