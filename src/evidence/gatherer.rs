@@ -149,7 +149,7 @@ impl Gatherer {
     /// Each gathering reads the processes anew, so whoever made a listed directory is either seen or gone.
     /// `earlier` replaces those readings. It must have come before the listing, and [still stand](ProcessReading::still_stands).
     pub fn new(
-        inventory: &Inventory,
+        inventory: &mut Inventory,
         sources: Sources,
         interest: &Interest,
         earlier: Option<Arc<ProcessReading>>,
@@ -157,7 +157,8 @@ impl Gatherer {
     ) -> Arc<Self> {
         let roots = inventory.roots.iter().map(|root| &root.path);
         let trees = roots.chain(&interest.trees).cloned().collect();
-        let mut in_trees = search_trees(&sources.host, trees, supervisor);
+        let listings = std::mem::take(&mut inventory.listings);
+        let mut in_trees = search_trees(&sources.host, trees, listings, supervisor);
         let unlisted = inventory.unlisted.iter();
         let unlisted = unlisted.map(|folder| gaps::failed(&folder.path, &folder.message));
         let hung = inventory
@@ -229,6 +230,7 @@ impl Gatherer {
             host,
             mounts,
             pulse,
+            listings: None,
         };
         let named = logs::find_named(&search, &self.sources.logs);
         // Not `get_or_init`: a try that hangs in here must neither block the next, nor leave it half a look.
@@ -347,6 +349,7 @@ impl Gatherer {
             host: &audited,
             mounts,
             pulse,
+            listings: None,
         };
         let (places, mut host_config) = discover_with_config(search.host, live);
         host_config.exports = exports(search.host);

@@ -8,6 +8,7 @@ use super::search::{Findings, Search, Tree};
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Supervisor, cause};
 use crate::host::{Audited, FailureKind, Host, Process};
+use crate::inventory::FolderListings;
 use crate::model::{Gap, Unread};
 use crate::spark::jvm::Role;
 use crate::spark::layout::{Layout, Place};
@@ -19,6 +20,7 @@ use std::sync::Arc;
 pub fn search_trees(
     host: &Arc<dyn Host>,
     trees: Vec<PathBuf>,
+    listings: FolderListings,
     supervisor: &Supervisor,
 ) -> Findings {
     let host = host.clone();
@@ -27,6 +29,7 @@ pub fn search_trees(
         let search = Search {
             host: &audited,
             mounts: &audited.mounts(None),
+            listings: Some(&listings),
             pulse,
         };
         let mut found = search.root(&root);

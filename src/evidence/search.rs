@@ -4,7 +4,8 @@
 use super::gaps::gap;
 use crate::fs::{Links, Mounts, Pulse, cause};
 use crate::host::{Host, is_gone};
-use crate::model::{Gap, Unread};
+use crate::inventory::FolderListings;
+use crate::model::{Gap, Unread, byte_order};
 use crate::spark::ids::is_standalone_id;
 use crate::spark::kinds::{Kind, kind_of_dir};
 use crate::spark::layout::{Place, SEARCH_DEPTH, leads_to_sandboxes};
@@ -12,6 +13,7 @@ use crate::spark::log_file::is_log;
 use crate::spark::names::{SHUFFLE_DB_NAMES, is_database, is_shuffle_db};
 use rayon::prelude::*;
 use rustix::fs::FileType;
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -43,8 +45,8 @@ impl Findings {
     /// Roots may overlap.
     pub fn without_repeats(mut self) -> Self {
         for paths in [&mut self.logs, &mut self.databases, &mut self.work_dirs] {
-            paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-            paths.dedup();
+            paths.sort_unstable_by(|a, b| byte_order(a, b));
+            paths.dedup_by(|a, b| byte_order(a, b).is_eq());
         }
         self.gaps.sort_by(|a, b| a.path.cmp(&b.path));
         self.gaps
@@ -71,6 +73,8 @@ pub struct Search<'a> {
     pub host: &'a dyn Host,
     pub mounts: &'a Mounts,
     pub pulse: &'a Pulse,
+    /// Folders that were listed already.
+    pub listings: Option<&'a FolderListings>,
 }
 
 /// The logs in a folder that the operator names.
@@ -79,6 +83,7 @@ pub fn logs_in(host: &dyn Host, dir: &Path) -> Vec<PathBuf> {
         host,
         mounts: &host.mounts(None),
         pulse: &Pulse::default(),
+        listings: None,
     };
     search.tree(dir, Tree::Named).without_repeats().logs
 }
@@ -120,7 +125,7 @@ impl Search<'_> {
     fn folder(&self, dir: &Path, tree: Tree, depth: usize) -> Findings {
         self.pulse.beat(0);
         let (mut found, mut subfolders) = (Findings::default(), Vec::new());
-        let listed = self.host.list(
+        let listed = self.list(
             dir,
             &mut |name, file_type| match (name.as_bytes(), file_type) {
                 (bytes, FileType::RegularFile) if is_log(bytes) => found.logs.push(dir.join(name)),
@@ -157,6 +162,14 @@ impl Search<'_> {
             [only] => search(only),
             _ => (subfolders.par_iter().map(search)).reduce(Findings::default, Findings::merge),
         })
+    }
+
+    fn list(&self, dir: &Path, each: &mut dyn FnMut(&OsStr, FileType)) -> std::io::Result<()> {
+        let Some(names) = self.listings.and_then(|listings| listings.names_in(dir)) else {
+            return self.host.list(dir, each);
+        };
+        names.for_each(|(name, file_type)| each(name, file_type));
+        Ok(())
     }
 
     fn is_worth_entering(&self, dir: &Path, tree: Tree, depth: usize) -> bool {

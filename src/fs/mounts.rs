@@ -104,7 +104,11 @@ impl Mounts {
     }
 
     pub fn at(&self, point: &Path) -> Option<&Mount> {
-        self.on_top.get(point)
+        // Hashing one name costs much less than hashing a whole path.
+        let may_be_a_point = point
+            .file_name()
+            .is_none_or(|name| self.has_point_named(name));
+        may_be_a_point.then(|| self.on_top.get(point))?
     }
 
     /// Quicker than [`Self::at`], and needs no path.

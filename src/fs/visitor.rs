@@ -66,6 +66,8 @@ pub struct At<'a, Context> {
 pub struct Item<'a> {
     pub name: &'a CStr,
     pub is_dir: bool,
+    /// It is a regular file.
+    pub is_file: bool,
     pub ino: u64,
     /// Its position in the listing.
     pub index: usize,

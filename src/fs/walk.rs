@@ -52,7 +52,7 @@ impl<'a, V: Visitor> SplitWalk<'a, V> {
     }
 
     /// Visits the names directly in `top`. Returns false if it fails, or stops at a name that `accepts` refuses.
-    pub fn list(&mut self, top: &Dir, sum: &mut V::Sum, accepts: impl Fn(Item) -> bool) -> bool {
+    pub fn list(&mut self, top: &Dir, sum: &mut V::Sum, accepts: impl FnMut(Item) -> bool) -> bool {
         let at = At {
             dir: top,
             trail: &self.trail,
@@ -70,15 +70,10 @@ impl<'a, V: Visitor> SplitWalk<'a, V> {
             .map(|child| OsStr::from_bytes(child.name.to_bytes()))
     }
 
-    /// Visits everything in those folders.
-    pub fn finish(self, top: Dir, sum: &mut V::Sum) {
-        self.walk.descend(
-            &mut Some(top),
-            &self.trail,
-            self.context,
-            &self.children,
-            sum,
-        );
+    /// Visits everything in those folders. It may close `top` to spare a descriptor.
+    pub fn finish(self, top: &mut Option<Dir>, sum: &mut V::Sum) {
+        self.walk
+            .descend(top, &self.trail, self.context, &self.children, sum);
     }
 }
 
@@ -98,6 +93,7 @@ impl Pending {
         Item {
             name: &self.name,
             is_dir: true,
+            is_file: false,
             ino: self.ino,
             index: self.index,
         }
@@ -175,7 +171,7 @@ impl<V: Visitor> Walk<'_, V> {
         at: &At<V::Context>,
         children: &mut Vec<Pending>,
         sum: &mut V::Sum,
-        accepts: impl Fn(Item) -> bool,
+        mut accepts: impl FnMut(Item) -> bool,
     ) -> Result<(), Errno> {
         let mut index = 0;
         let listed = read_names(at.dir, |entry| {
@@ -183,13 +179,16 @@ impl<V: Visitor> Walk<'_, V> {
                 return Err(Errno::INTR);
             }
             let (name, ino) = (entry.file_name(), entry.ino());
-            let is_dir = match entry.file_type() {
-                FileType::Unknown => Stat::quick(at.dir, name).is_ok_and(|stat| stat.is_dir()),
-                known => known == FileType::Directory,
+            let file_type = match entry.file_type() {
+                FileType::Unknown => {
+                    Stat::quick(at.dir, name).map_or(FileType::Unknown, |stat| stat.file_type())
+                }
+                known => known,
             };
             let item = Item {
                 name,
-                is_dir,
+                is_dir: file_type == FileType::Directory,
+                is_file: file_type == FileType::RegularFile,
                 ino,
                 index,
             };

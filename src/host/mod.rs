@@ -12,5 +12,5 @@ mod process;
 pub use audited::{Audited, Failure, FailureKind};
 pub use guarded::Guarded;
 pub use interface::{FileReader, Host, OpenFile, ProcessTable, is_gone};
-pub use linux::{DirKey, Glance, Linux, Notice, Notices, WatchedMount, end_of};
+pub use linux::{DirKey, Glance, Linux, Notice, Notices, WatchedMount, attributes, end_of};
 pub use process::{Connection, Handle, Link, Listener, Process, Thread, ThreadList};

@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::spark::kinds::{Kind, NeededBy, kind_by_surroundings, kind_of_dir};
 use crate::spark::layout::{Layout, Place, managers_base};
-use crate::spark::names::last_name;
+use crate::spark::names::{folders_above, last_name};
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
@@ -62,17 +62,16 @@ fn stamp_on(
     Ok(Some(stamp.into()))
 }
 
-/// The folder that holds `entry`. One whose marks cannot be read may have any, so that fails the listing of what is in it.
-pub fn parent_folder(
-    host: &dyn Host,
+/// Describes the folder `path`, which holds an entry. One whose marks cannot be read may have any, so that fails the listing of what is in it.
+/// `attribute_names` are its own, and `as_far_as_the_root` gives it and the folders above it, unless it is above the root.
+pub fn parent_folder<'a>(
+    path: &Path,
+    attribute_names: Observed<Vec<u8>>,
+    as_far_as_the_root: impl Iterator<Item = &'a Path>,
     stat_of: impl Fn(&Path) -> io::Result<Stat>,
-    root: &Path,
-    entry: &Path,
     fs_type: &str,
 ) -> io::Result<Arc<ParentFolder>> {
-    let path = entry.parent().unwrap_or(entry);
-    let names = host.attribute_names(path).unless_failed()?;
-    let marks = FolderMark::all_in(&names.unwrap_or_default());
+    let marks = FolderMark::all_in(&attribute_names.unless_failed()?.unwrap_or_default());
     let base = managers_base(path);
     // A NodeManager sets the modes of a user's two folders again for each job.
     let yarns_own = if base.is_some() && path.ends_with("appcache") {
@@ -81,14 +80,11 @@ pub fn parent_folder(
         0
     };
     let mut in_place_since = None;
-    for dir in path
-        .ancestors()
-        .skip(yarns_own)
-        .take_while(|dir| dir.starts_with(root))
-    {
+    let mut folders = as_far_as_the_root.enumerate().skip(yarns_own).peekable();
+    while let Some((steps_up, dir)) = folders.next() {
         let stat = stat_of(dir)?;
         // Writing a mark changes a ctime too.
-        let may_be_marked = dir == root || dir == path && !marks.is_empty();
+        let may_be_marked = folders.peek().is_none() || steps_up == 0 && !marks.is_empty();
         let was_moved =
             !may_be_marked && is_changed_after_writing(stat.birth, stat.mtime, stat.ctime);
         let since = if was_moved {
@@ -137,7 +133,7 @@ pub fn describe(
         root: 0,
         parent: None,
         id: stat.id,
-        within: stat_of(path.parent().unwrap_or(path))?.id,
+        within: stat_of(folders_above(path).next().unwrap_or(path))?.id,
         sandbox_id: (place.sandbox())
             .map(|sandbox| stat_of(&sandbox.path))
             .transpose()?

@@ -8,21 +8,22 @@ use super::small::{self, Visit};
 use super::walker::Walker;
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
-use crate::host::{Host, Linux, is_gone};
-use crate::model::{Entry, Time, Volume};
+use crate::host::{Host, Linux, attributes, is_gone};
+use crate::model::{Entry, Time, Volume, byte_order};
 use crate::spark::block::FileKind;
 use crate::spark::kinds::{Contains, Kind, kind_of_dir, kind_of_file};
 use crate::spark::layout::SEARCH_DEPTH;
 use crate::spark::names::{is_database, last_name};
 use rayon::prelude::*;
-use std::ffi::OsStr;
+use rustix::fs::FileType;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-/// With more children than this, holding a folder open costs less than looking up each one's whole path.
-const MANY_FOLDERS: usize = 8;
+/// So that no thread is left with a long tail of a large folder while the others wait.
+const MOST_PER_TASK: usize = 64;
 
 /// With a `walker`, small directories are walked as they are found.
 pub fn search(
@@ -172,6 +173,9 @@ impl<'a> Search<'a> {
         let was_opened = opened.is_some();
         let entry = match opened {
             Some((mut entry, Some(visit))) => {
+                if is_searched {
+                    self.remember(dir, inside, &visit.folders, &visit.logs);
+                }
                 let names = Names {
                     dirs: visit.folders,
                     ..Names::default()
@@ -227,9 +231,18 @@ impl<'a> Search<'a> {
             };
             // A cache's size does not show at its top.
             let may_be_small = kind != Kind::YarnFilecache;
-            let visit =
-                may_be_small.then(|| small::visit(walker, &entry, opened, is_searched, self.pulse));
-            Ok(Some((entry, visit.flatten())))
+            let mut slot = Some(opened);
+            let visit = may_be_small
+                .then(|| small::visit(walker, &entry, &mut slot, is_searched, self.pulse))
+                .flatten();
+            if let Some(opened) = slot.filter(|_| {
+                visit
+                    .as_ref()
+                    .is_some_and(|visit| !visit.folders.is_empty())
+            }) {
+                dir.hold_open(opened);
+            }
+            Ok(Some((entry, visit)))
         };
         watched(dir.path, Links::Refuse, visit).ok()?
     }
@@ -240,6 +253,9 @@ impl<'a> Search<'a> {
         }
         let is_wanted_file = |name: &[u8]| !level.in_entry && kind_of_file(name).is_some();
         let (names, error) = dir.list(is_wanted_file, self.pulse);
+        if names.is_whole {
+            self.remember(dir, level, &names.dirs, &names.logs);
+        }
         // What is wrong inside an entry is reported if and when it is walked.
         if let Some(error) = error.filter(|_| !level.in_entry) {
             self.report(dir.path.into(), error);
@@ -247,28 +263,46 @@ impl<'a> Search<'a> {
         names
     }
 
+    /// Keeps what the search for logs needs of a folder that was read to its end.
+    fn remember(&self, dir: &Folder, level: Level, folders: &[PathBuf], logs: &[OsString]) {
+        if self.walker.is_none() || level.in_scratch {
+            return;
+        }
+        let may_hold_logs = |name: &&OsStr| {
+            Kind::of_name(name.as_bytes()).is_none() || self.mounts.has_point_named(name)
+        };
+        let folders = folders
+            .iter()
+            .map(|path| OsStr::from_bytes(last_name(path)))
+            .filter(may_hold_logs);
+        let folders = folders.map(|name| (name.into(), FileType::Directory));
+        let names = folders
+            .chain(
+                logs.iter()
+                    .map(|name| (name.clone(), FileType::RegularFile)),
+            )
+            .collect();
+        lock(&self.found).listings.insert(dir.path, names);
+    }
+
     /// Searches what `names` lists. Returns whether [`Self::directory`] said yes of every folder.
     fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) -> bool {
         // The entries then lie in memory in the order in which every later step goes through them.
-        // What they all start with is skipped, since musl compares one byte at a time.
-        let shared = dir.path.as_os_str().len();
-        names.dirs.sort_unstable_by(|a, b| {
-            a.as_os_str().as_bytes()[shared..].cmp(&b.as_os_str().as_bytes()[shared..])
-        });
+        names.dirs.sort_unstable_by(|a, b| byte_order(a, b));
+        if names.dirs.len() > MOST_PER_TASK {
+            lock(&self.found).entries.reserve(names.dirs.len());
+        }
         for link in &names.links {
             lock(&self.found).note_link(link);
         }
         for file in &names.files {
             self.file(&dir.child(file), level);
         }
-        if self.walker.is_some() && names.dirs.len() > MANY_FOLDERS {
-            dir.hold_open();
-        }
         // Handing a lone child to the pool would cost more than it could gain.
         match &names.dirs[..] {
             [] => true,
             [only] => self.directory(&dir.child(only), level),
-            _ => (names.dirs.into_par_iter())
+            _ => (names.dirs.into_par_iter().with_max_len(MOST_PER_TASK))
                 .map(|path| self.directory(&dir.child(&path), level))
                 .reduce(|| true, |left, right| left && right),
         }
@@ -301,7 +335,7 @@ impl<'a> Search<'a> {
         let folder = found.parent(level.mount.map_or("", |mount| &mount.fs_type))?;
         let stat_of = |path: &Path| found.stat_of(path);
         let attribute = |name| match opened {
-            Some(dir) => Linux.attribute_of(dir, name),
+            Some(dir) => attributes::value_of(dir, name),
             None => Linux.attribute(found.path, name),
         };
         let Some(mut entry) = describe(attribute, stat_of, found.path, kind, volume, folder)?

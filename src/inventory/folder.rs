@@ -2,19 +2,19 @@
 
 use super::describe::parent_folder;
 use crate::fs::stuck::watched;
-use crate::fs::{Dir, Links, Permit, Pulse, Stat};
-use crate::host::{Host, Linux};
+use crate::fs::{Dir, Links, Permit, Pulse, Stat, during};
+use crate::host::{Host, Linux, attributes};
 use crate::model::ParentFolder;
+use crate::spark::log_file::is_log;
 use crate::spark::names::last_name;
-use rustix::fs::OFlags;
+use rustix::fd::AsFd;
 use rustix::io::Errno;
 use std::cell::RefCell;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use walkdir::OpenOptions;
 use walkdir::cursor::{self, ReadDirBuffer};
-use walkdir::os::unix::OpenOptionsExt;
 
 pub struct Folder<'a> {
     pub path: &'a Path,
@@ -24,7 +24,7 @@ pub struct Folder<'a> {
     /// Every entry below it may ask for this.
     stat: OnceLock<Stat>,
     as_a_parent: OnceLock<Arc<ParentFolder>>,
-    /// It is held open while many of its children are opened, so that their paths need not be looked up.
+    /// It is held open while its children are opened, so that their paths need not be looked up.
     held_open: OnceLock<(Dir, Permit)>,
 }
 
@@ -34,6 +34,10 @@ pub struct Names {
     pub dirs: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
     pub links: Vec<PathBuf>,
+    /// The files that are named like logs.
+    pub logs: Vec<OsString>,
+    /// It was read to its end.
+    pub is_whole: bool,
     /// It was read to its end, and has no name of any type.
     pub is_known_to_be_empty: bool,
 }
@@ -89,11 +93,9 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// Holds it open for [`Self::open`] of its children, if a descriptor can be spared.
-    pub fn hold_open(&self) {
-        if let Some(permit) = Permit::take()
-            && let Ok(dir) = watched(self.path, Links::Refuse, || Ok(self.open()?))
-        {
+    /// Keeps `dir`, which is this folder, for [`Self::open`] of its children, if a descriptor can be spared.
+    pub fn hold_open(&self, dir: Dir) {
+        if let Some(permit) = Permit::take() {
             self.held_open.set((dir, permit)).ok();
         }
     }
@@ -104,8 +106,21 @@ impl<'a> Folder<'a> {
         if let Some(known) = remembered.and_then(OnceLock::get) {
             return Ok(known.clone());
         }
-        let root = self.way_up().last().unwrap_or(self).path;
-        let parent = parent_folder(&Linux, |path| self.stat_of(path), root, self.path, fs_type)?;
+        let path = self
+            .above
+            .map_or(self.path.parent().unwrap_or(self.path), |above| above.path);
+        let attribute_names = match self.above.and_then(|above| above.held_open.get()) {
+            Some((above, _)) => during(path, Links::Refuse, || attributes::names_of(above)),
+            None => Linux.attribute_names(path),
+        };
+        let way_up = self.way_up().skip(1).map(|folder| folder.path);
+        let parent = parent_folder(
+            path,
+            attribute_names,
+            way_up,
+            |path| self.stat_of(path),
+            fs_type,
+        )?;
         Ok(remembered
             .map_or(&parent, |known| known.get_or_init(|| parent.clone()))
             .clone())
@@ -135,10 +150,9 @@ impl<'a> Folder<'a> {
         thread_local!(static BUFFER: RefCell<ReadDirBuffer> = RefCell::default());
         let mut names = Names::default();
         let read = |buffer: &mut ReadDirBuffer| {
-            let mut options = OpenOptions::new();
-            options.read(true);
-            options.custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
-            let mut listing = cursor::Dir::open_with(self.path, &options)?.read_dir(buffer)?;
+            let dir = self.open()?;
+            let mut listing =
+                cursor::Dir::from(dir.as_fd().try_clone_to_owned()?).read_dir(buffer)?;
             let mut count = 0;
             while let Some(entry) = listing.next() {
                 let entry = entry?;
@@ -150,6 +164,9 @@ impl<'a> Folder<'a> {
                 } else if file_type.is_file() && is_wanted_file(name.as_encoded_bytes()) {
                     names.files.push(self.path_of(name.as_ref()));
                 }
+                if file_type.is_file() && is_log(name.as_encoded_bytes()) {
+                    names.logs.push(name.into());
+                }
                 count += 1;
                 if count % 256 == 0 {
                     pulse.beat(0);
@@ -159,6 +176,10 @@ impl<'a> Folder<'a> {
                 }
             }
             names.is_known_to_be_empty = count == 0;
+            names.is_whole = true;
+            if !names.dirs.is_empty() {
+                self.hold_open(dir);
+            }
             Ok(())
         };
         let result = watched(self.path, Links::Refuse, || BUFFER.with_borrow_mut(read));

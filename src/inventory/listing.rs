@@ -1,12 +1,14 @@
 //! The entries under all roots, and how they nest.
 
 use super::exclude::Alias;
+use super::listings::FolderListings;
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Space, cause, proves_absence};
 use crate::host::{Host, Linux};
-use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS};
+use crate::model::{Contents, Entry, FileId, Problem, Tally, Time, WORTH_THREADS, tree_order};
 use crate::spark::kinds::Kind;
 use crate::spark::layout::managers_base;
+use crate::spark::names::folders_above;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
@@ -49,6 +51,8 @@ pub struct Inventory {
     pub hung: Vec<Problem>,
     /// The paths among the problems that are only another user's, and closed to us.
     pub closed: BTreeSet<PathBuf>,
+    /// Filled only by a search that walks as it goes.
+    pub listings: FolderListings,
 }
 
 impl Inventory {
@@ -70,6 +74,7 @@ impl Inventory {
         self.excluded.append(&mut other.excluded);
         self.hung.append(&mut other.hung);
         self.unlisted.append(&mut other.unlisted);
+        self.listings.absorb(other.listings);
         self.closed.append(&mut other.closed);
     }
 
@@ -143,7 +148,7 @@ impl Inventory {
             .iter_mut()
             .filter(|entry| entry.parent.is_none())
         {
-            let folder = entry.path.parent();
+            let folder = folders_above(&entry.path).next();
             let work =
                 || folder.filter(|folder| entry.kind == Kind::WorkDir && folder.ends_with("work"));
             let base = folder
@@ -151,10 +156,9 @@ impl Inventory {
                 .and_then(managers_base);
             // A root is meant for a manager's tree if it is its top or a part of it, or is a Mesos agent's work directory.
             let is_meant_for = |base: &Path| {
-                let mut in_the_tree = entry
-                    .path
-                    .ancestors()
-                    .take_while(|dir| dir.starts_with(base));
+                let above = folders_above(&entry.path);
+                let mut in_the_tree =
+                    above.take_while(|dir| dir.as_os_str().len() >= base.as_os_str().len());
                 in_the_tree.any(|dir| is_a_root(Some(dir)))
                     || base.ends_with("slaves") && is_a_root(base.parent())
             };
@@ -170,11 +174,9 @@ impl Inventory {
         let paths = self.entries.iter().map(|entry| entry.path.as_path());
         let mut order: Vec<_> = paths.zip(0..).collect();
         if order.len() < WORTH_THREADS {
-            order.sort_by_key(|(path, _)| *path);
+            order.sort_by(|a, b| tree_order(a.0, b.0));
         } else {
-            // Bytes compare several times faster than paths, and leave the second sort little to do.
-            order.par_sort_by_key(|(path, _)| path.as_os_str());
-            order.par_sort_by_key(|(path, _)| *path);
+            order.par_sort_by(|a, b| tree_order(a.0, b.0));
         }
         let mut sources: Vec<usize> = order.into_iter().map(|(_, index)| index).collect();
         for start in 0..sources.len() {

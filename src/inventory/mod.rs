@@ -5,6 +5,7 @@ mod exclude;
 mod find;
 mod folder;
 mod listing;
+mod listings;
 mod measure;
 mod memory;
 mod reread;
@@ -22,6 +23,7 @@ pub use exclude::{Alias, ELLIPSIS, Exclude};
 #[cfg(test)]
 pub use listing::Root;
 pub use listing::{Filesystem, Inventory};
+pub use listings::FolderListings;
 pub use memory::Memory;
 pub use spellings::Spellings;
 pub use walker::Walker;

@@ -11,6 +11,9 @@ use crate::fs::walk::SplitWalk;
 use crate::fs::{Dir, Pulse};
 use crate::model::{Contents, Entry};
 use crate::spark::kinds::Kind;
+use crate::spark::log_file::is_log;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// A block manager spreads its files evenly over 64 folders, so one with this few names has few files.
@@ -22,14 +25,16 @@ pub struct Visit {
     pub contents: Option<Box<Contents>>,
     /// The folders that were not walked, because the search has to look into them.
     pub folders: Vec<PathBuf>,
+    /// The regular files at its top that are named like logs.
+    pub logs: Vec<OsString>,
 }
 
-/// Walks `entry`, which is open as `dir`: all of it, or only its top if the search goes on below it.
+/// Walks `entry`, which is open in `slot`: all of it, or only its top if the search goes on below it.
 /// Returns `None` if it is not small, or could not be listed.
 pub fn visit(
     walker: &Walker,
     entry: &Entry,
-    dir: Dir,
+    slot: &mut Option<Dir>,
     is_searched: bool,
     pulse: &Pulse,
 ) -> Option<Visit> {
@@ -37,23 +42,30 @@ pub fn visit(
     let kind_of_files = measurer.kind_of_all_files();
     let mut walk = SplitWalk::new(&measurer, &entry.path, &kind_of_files, pulse);
     // A link with a scratch directory's name is for the search's own listing to note.
+    let mut logs = Vec::new();
     let is_ordinary = |item: Item| {
-        item.index < MOST_NAMES && (item.is_dir || Kind::of_name(item.name.to_bytes()).is_none())
+        let name = item.name.to_bytes();
+        if is_searched && item.is_file && is_log(name) {
+            logs.push(OsStr::from_bytes(name).into());
+        }
+        item.index < MOST_NAMES && (item.is_dir || Kind::of_name(name).is_none())
     };
-    measurer.directory(&dir, &mut sum);
-    if !walk.list(&dir, &mut sum, is_ordinary) {
+    let dir = slot.as_ref()?;
+    measurer.directory(dir, &mut sum);
+    if !walk.list(dir, &mut sum, is_ordinary) {
         return None;
     }
     let mut folders = Vec::new();
     if is_searched {
         folders.extend(walk.folders().map(|name| entry.path.join(name)));
     } else {
-        walk.finish(dir, &mut sum);
+        walk.finish(slot, &mut sum);
     }
     let (contents, problem) = sum.finish(&entry.path);
     let is_clean = problem.is_none() && contents.flaw.is_none();
     Some(Visit {
         contents: is_clean.then(|| contents.into()),
         folders,
+        logs,
     })
 }

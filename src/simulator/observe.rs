@@ -31,7 +31,7 @@ impl Observation {
     }
 
     pub fn on(host: Fake, managers: Managers) -> Self {
-        let (inventory, clock) = (
+        let (mut inventory, clock) = (
             list(&host),
             Clock {
                 began: host.now,
@@ -46,8 +46,14 @@ impl Observation {
             managers,
         };
         let supervisor = Supervisor::new(Executor::Inline);
-        let evidence = Gatherer::new(&inventory, sources, &Interest::default(), None, &supervisor)
-            .gather(&supervisor);
+        let evidence = Gatherer::new(
+            &mut inventory,
+            sources,
+            &Interest::default(),
+            None,
+            &supervisor,
+        )
+        .gather(&supervisor);
         Self {
             entries: inventory.entries,
             facts: evidence.facts,
@@ -122,7 +128,16 @@ fn find(host: &Fake, path: &Path, node: &Node, inventory: &mut Inventory) {
             .map(Path::new)
             .find(|root| path.starts_with(root))?;
         let mount = host.mounts.holding(path)?;
-        let folder = parent_folder(host, stat_of, root, path, &mount.fs_type).ok()?;
+        let parent = path.parent()?;
+        let way_up = parent.ancestors().take_while(|dir| dir.starts_with(root));
+        let folder = parent_folder(
+            parent,
+            host.attribute_names(parent),
+            way_up,
+            stat_of,
+            &mount.fs_type,
+        )
+        .ok()?;
         describe(
             |name| host.attribute(path, name),
             stat_of,

@@ -1,6 +1,8 @@
 //! The shapes of the names that Spark generates, and the names that must never be deleted.
 
 use regex::bytes::Regex;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -13,10 +15,26 @@ pub fn last_name(path: &Path) -> &[u8] {
     &bytes[memchr::memrchr(b'/', bytes).map_or(0, |slash| slash + 1)..]
 }
 
-/// The components of a path, in one allocation.
+/// The folders above a canonical path, innermost first. `Path::ancestors` is several times slower.
+pub fn folders_above(path: &Path) -> impl Iterator<Item = &Path> {
+    let bytes = path.as_os_str().as_bytes();
+    let slashes = memchr::memrchr_iter(b'/', bytes).filter(|_| bytes.len() > 1);
+    slashes.map(|slash| Path::new(OsStr::from_bytes(&bytes[..slash.max(1)])))
+}
+
+/// The components of a path as `Path::iter` gives them, in one allocation.
 pub fn parts_of(path: &Path) -> Vec<&[u8]> {
     let mut parts = Vec::with_capacity(16);
-    parts.extend(path.iter().map(|part| part.as_encoded_bytes()));
+    let (bytes, mut start) = (path.as_os_str().as_bytes(), 0);
+    for end in memchr::memchr_iter(b'/', bytes).chain([bytes.len()]) {
+        match &bytes[start..end] {
+            b"" if end == 0 && !bytes.is_empty() => parts.push(&b"/"[..]),
+            b"" => {}
+            b"." if start > 0 => {}
+            part => parts.push(part),
+        }
+        start = end + 1;
+    }
     parts
 }
 
@@ -167,6 +185,24 @@ mod tests {
             "libsnappyjava.so",
         ] {
             assert!(native_library(name.as_bytes()).is_none(), "{name}");
+        }
+    }
+
+    #[test]
+    fn paths_are_taken_apart_as_the_standard_library_does() {
+        for path in [
+            "", "/", ".", "./a", "a/./b/", "//a//b/.", "/a/../b", "/a", "/a/bc/d",
+        ]
+        .map(Path::new)
+        {
+            assert_eq!(
+                parts_of(path),
+                Vec::from_iter(path.iter().map(OsStr::as_bytes)),
+                "{path:?}"
+            );
+        }
+        for path in ["/", "/a", "/a/bc/d"].map(Path::new) {
+            assert!(folders_above(path).eq(path.ancestors().skip(1)), "{path:?}");
         }
     }
 }

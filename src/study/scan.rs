@@ -22,6 +22,7 @@ impl Round {
         let reading = reading.filter(|reading| reading.still_stands(&inventory.entries, &**host));
         if reading.is_none() {
             inventory.forget_contents();
+            inventory.listings = Default::default();
         }
         let triaged = Triaged::new(inventory, self.clone(), &Detail::default(), reading)?;
         Ok(triaged.walk(|_| true).into())

@@ -42,7 +42,7 @@ impl Triaged {
         let (settings, supervisor) = (&round.settings, &round.supervisor);
         let began = earlier.as_ref().map(|reading| reading.began);
         let gatherer = Gatherer::new(
-            &inventory,
+            &mut inventory,
             settings.sources.clone(),
             &detail.interest,
             earlier,

@@ -5,7 +5,7 @@ use crate::evidence::processes::written_logs;
 use crate::evidence::search::{Findings, Search, Tree};
 use crate::fs::{Links, Stat, cause};
 use crate::host::{Host, Link, OpenFile, Process};
-use crate::model::{ProcessId, Unread, Volume};
+use crate::model::{ProcessId, Unread, Volume, byte_order};
 use crate::spark::jvm::Role;
 use crate::spark::layout::Place;
 use crate::spark::log_file::is_rotation_of;
@@ -78,7 +78,7 @@ pub fn in_order(
 ) -> Vec<LogFile> {
     let is_in_a_tree = |path: &PathBuf| {
         in_trees
-            .binary_search_by(|other| other.as_os_str().cmp(path.as_os_str()))
+            .binary_search_by(|other| byte_order(other, path))
             .is_ok()
     };
     let named = named.iter().map(|path| (path, Found::Named));

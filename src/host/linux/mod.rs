@@ -1,5 +1,6 @@
 //! The machine that we run on.
 
+pub mod attributes;
 mod glance;
 mod network;
 mod notices;
@@ -14,8 +15,7 @@ use super::interface::{Host, OpenFile, ProcessTable};
 use super::{Connection, Listener, Process, ThreadList};
 use crate::fs::stuck::watched;
 use crate::fs::{
-    Dir, Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names,
-    real_path,
+    Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
 };
 use crate::model::{HostNames, PidContext, ProcessId, Time};
 use proc_dir::OUR_PROC_DIR;
@@ -26,14 +26,9 @@ use rustix::time::{ClockId, clock_gettime};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-
-const LONGEST_ATTRIBUTE: usize = 4096;
-/// The kernel's own limit.
-const LONGEST_ATTRIBUTE_LIST: usize = 64 << 10;
 
 pub struct Linux;
 
@@ -65,13 +60,6 @@ impl Linux {
     /// All of those in its network namespace.
     pub fn connections(&self, process: &Process) -> io::Result<Vec<Connection>> {
         network::connections(&process.dir)
-    }
-
-    /// Like [`Host::attribute`], for a directory that is open.
-    pub fn attribute_of(&self, dir: &Dir, name: &str) -> Observed<Vec<u8>> {
-        let read = attribute_with(|value| Ok(rustix::fs::fgetxattr(dir, name, value)?.0.to_vec()));
-        read.map_err(|error| io::Error::from(as_absent_if_unsupported(error)))
-            .into()
     }
 
     pub fn threads_of(&self, pid: u32) -> ThreadList {
@@ -162,16 +150,11 @@ impl Host for Linux {
     }
 
     fn attribute(&self, path: &Path, name: &'static str) -> Observed<Vec<u8>> {
-        of_attributes(path, || {
-            attribute_with(|value| Ok(rustix::fs::lgetxattr(path, name, value)?.0.to_vec()))
-        })
+        attributes::value_at(path, name)
     }
 
     fn attribute_names(&self, path: &Path) -> Observed<Vec<u8>> {
-        let mut names = [MaybeUninit::uninit(); LONGEST_ATTRIBUTE_LIST];
-        of_attributes(path, || {
-            Ok(rustix::fs::llistxattr(path, &mut names)?.0.to_vec())
-        })
+        attributes::names_at(path)
     }
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
@@ -186,32 +169,6 @@ impl Host for Linux {
         let (file, stat) = watched(path, links, || open_regular(path, links))?;
         let path = path.into();
         Ok((Box::new(WatchedFile { file, path }), stat))
-    }
-}
-
-fn of_attributes(path: &Path, read: impl FnOnce() -> Result<Vec<u8>, Errno>) -> Observed<Vec<u8>> {
-    watched(path, Links::Refuse, || {
-        Ok(read().map_err(as_absent_if_unsupported)?)
-    })
-    .into()
-}
-
-/// A filesystem without extended attributes has none.
-fn as_absent_if_unsupported(error: Errno) -> Errno {
-    match error {
-        Errno::NOTSUP | Errno::NOSYS => Errno::NODATA,
-        other => other,
-    }
-}
-
-/// Gives `read` a buffer for one attribute's value.
-fn attribute_with(
-    read: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<Vec<u8>, Errno>,
-) -> Result<Vec<u8>, Errno> {
-    match read(&mut [MaybeUninit::uninit(); LONGEST_ATTRIBUTE]) {
-        // We write none as long as that.
-        Err(Errno::RANGE) => Err(Errno::NODATA),
-        other => other,
     }
 }
 
