@@ -22,6 +22,9 @@ const CHUNK: usize = 128 << 10;
 /// Most logs say what is wanted in their first lines.
 const FIRST_CHUNK: usize = 32 << 10;
 const PAGE: usize = 4 << 10;
+/// Enough of a log's start to tell its format. Larger reads bypass this buffer. A whole page would go back to
+/// the kernel after every log.
+const PEEK: usize = 1 << 10;
 /// What one thread takes of a large file.
 const SEGMENT: u64 = 2 << 20;
 /// A small file can unpack to a thousand times its size.
@@ -90,8 +93,7 @@ pub fn gunzipped<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn BufRead
 /// It ends at `size`, however fast the file grows.
 pub fn scan_file(file: &dyn OpenFile, size: u64, listener: &mut impl Listener) -> io::Result<bool> {
     let input = FileReader::new(file).take(size);
-    // Reads larger than this buffer bypass it.
-    scan_stream(io::BufReader::with_capacity(PAGE, input), listener)
+    scan_stream(io::BufReader::with_capacity(PEEK, input), listener)
 }
 
 /// Like [`scan_file`], but on all threads of the current pool, and past holes without reading them.
