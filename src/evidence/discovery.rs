@@ -28,11 +28,13 @@ named_enum! {
     }
 }
 
+/// A path that something on this host points to.
 #[derive(Clone, Debug)]
 pub struct Discovery {
-    /// It may not exist.
+    /// The directory, which may not exist. For [`Purpose::Unreadable`] it is the settings file.
     pub path: PathBuf,
     pub purpose: Purpose,
+    /// What points to it, in words. For [`Purpose::Unreadable`] it is the reason.
     pub from: String,
     pub process: Option<Namer>,
     /// A later pod adopts what is here, and only the mounts of the pod that has it now may say so.
@@ -44,7 +46,7 @@ pub struct Discovery {
 pub struct Namer {
     pub pid: u32,
     pub uid: Option<u32>,
-    /// It is a cluster manager's or a shuffle service, and not a job's.
+    /// Whether it is a cluster manager's daemon or a shuffle service, and not a job's process.
     pub is_daemon: bool,
 }
 
@@ -72,7 +74,8 @@ const HADOOP_CONF_DIRS: [&str; 3] = [
     "/usr/local/hadoop/etc/hadoop",
 ];
 
-/// Of EMR, Dataproc, Cloudera, HDP, Databricks, Mesos and kubelet. `#` is a disk's number, or nothing.
+/// The usual paths of EMR, Dataproc, Cloudera, HDP, Databricks, Mesos and kubelet. `#` is a disk's number, or
+/// nothing.
 const USUAL: [(Purpose, &str); 21] = [
     (Purpose::Root, "/mnt#/yarn"),
     (Purpose::Root, "/mnt#/tmp"),
@@ -100,11 +103,12 @@ const MOST_DISKS: usize = 24;
 
 const FROM_CONVENTION: &str = "a usual path";
 
+/// Returns the paths that processes, variables, settings files and convention point to.
 pub fn discover(host: &dyn Host, processes: &[Process]) -> Vec<Discovery> {
     discover_with_config(host, processes).0
 }
 
-/// Also gives what else the settings files say that it reads on its way.
+/// Like [`discover`], and also returns what else the settings files on its way say.
 pub fn discover_with_config(
     host: &dyn Host,
     processes: &[Process],
@@ -137,7 +141,7 @@ struct Discoverer<'a> {
     host: &'a dyn Host,
     our_mounts: Mounts,
     list: Vec<Discovery>,
-    /// Positions in `list`.
+    /// The position in `list` of each path that was added.
     seen: HashMap<(Purpose, PathBuf), usize>,
     process: Option<Namer>,
     config: HostConfig,
@@ -147,7 +151,8 @@ fn split(list: Option<&str>, separator: char) -> impl Iterator<Item = &str> {
     list.unwrap_or_default().split(separator).map(str::trim)
 }
 
-/// An executor is given a corner of a local directory, and the rest matters as much.
+/// Returns the local directory around `path` if that lies in scratch, and otherwise `path`. An executor is
+/// given only a part of a local directory, and the rest matters as much.
 fn widened(path: &Path) -> PathBuf {
     let local_dir = enclosing_scratch(path).last().and_then(Path::parent);
     local_dir.unwrap_or(path).components().collect()
@@ -277,7 +282,7 @@ impl Discoverer<'_> {
         self.add(Purpose::Sandboxes, from, agents.and_then(Path::parent));
     }
 
-    /// In a container, a JVM's paths are not ours.
+    /// Adds directories that a JVM names, under our own paths to them. In a container, its paths are not ours.
     fn add_as_seen_by<'d>(
         &mut self,
         jvm: &Process,
@@ -304,7 +309,7 @@ impl Discoverer<'_> {
         }
     }
 
-    /// A manager's folders of logs are evidence, and their bytes count too.
+    /// Adds a manager's folders of logs, both as evidence and as roots, since their bytes count too.
     fn in_log_dirs(&mut self, dirs: impl IntoIterator<Item = PathBuf>, from: &str) {
         let dirs = Vec::from_iter(dirs);
         self.add(Purpose::Root, from, &dirs);
@@ -446,7 +451,7 @@ impl Discoverer<'_> {
     }
 }
 
-/// The roots that something names. A path that is merely usual is named by nothing.
+/// The ids of the roots that something names. A path that is merely usual is named by nothing.
 pub fn local_dirs(host: &dyn Host, mounts: &Mounts, places: &[Discovery]) -> HashSet<FileId> {
     let named = places.iter().filter(|place| {
         place.purpose == Purpose::Root && !place.is_a_guess() && mounts.is_searchable(&place.path)

@@ -8,6 +8,7 @@ use crate::spark::layout::Place;
 use std::collections::HashSet;
 use std::path::Path;
 
+/// Makes the gap for `path`, with the owner and device of the nearest part of it that can be seen.
 pub fn gap(host: &dyn Host, path: &Path, unread: Unread, message: String) -> Gap {
     let nearest = path
         .ancestors()
@@ -65,6 +66,7 @@ pub fn failed(path: &Path, message: &str) -> Gap {
     }
 }
 
+/// A gap for a path that does not answer.
 pub fn hung(path: &Path, message: &str) -> Gap {
     Gap {
         unread: Unread::Hung,
@@ -72,7 +74,8 @@ pub fn hung(path: &Path, message: &str) -> Gap {
     }
 }
 
-/// The JVM is cleared of less. A daemon's file may have led to its service's records too.
+/// The gaps for a JVM's file that could not be read. One means that fewer directories can be proved not to be
+/// that JVM's. A daemon gets a second, because the file may have led to its service's records.
 fn of_jvm(jvm: &Process, path: &Path, message: &str) -> impl Iterator<Item = Gap> {
     let may_serve = matches!(
         Role::of_command_line(&jvm.args),

@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-/// Where to look, beyond what is found.
+/// The host, and the logs, databases and cluster managers that the operator has named.
 #[derive(Clone)]
 pub struct Sources {
     pub host: Arc<dyn Host>,
@@ -44,13 +44,14 @@ pub struct Interest {
     pub whole_logs: bool,
 }
 
+/// The result of one gathering: the facts for the judge, and what was read for them.
 #[derive(Debug, Default)]
 pub struct Evidence {
     pub facts: Arc<Facts>,
     /// Sources that the operator named and that could not be read.
     pub problems: Vec<Problem>,
     pub logs: Vec<LogFile>,
-    /// Each with how many executors it lists.
+    /// The databases that were read, each with how many executors it lists.
     pub databases: Vec<(PathBuf, usize)>,
     /// The folders that were discovered through a process, each with its pid.
     pub named_by_processes: Vec<(PathBuf, u32)>,
@@ -67,20 +68,21 @@ pub struct Gatherer {
     /// The neighbours that the listing saw after `earlier`, and that so need no second look.
     listed_neighbours: Mutex<Vec<NeighbourDir>>,
     first_look: OnceLock<FirstLook>,
-    /// An application that has ended stays ended, so the managers are asked once.
+    /// What the managers said. An application that has ended stays ended, so they are asked once.
     answers: OnceLock<Answers>,
 }
 
 /// What the sources need to know of the inventory.
 struct Subjects {
     names: Vec<DirName>,
-    /// Those that hold a listed scratch directory, one of its parents, or a link in place of one.
+    /// The folders that hold a listed scratch directory, one of its parents, or a link in place of one.
     folders: BTreeSet<PathBuf>,
     applications: BTreeSet<AppId>,
     with_scratch: BTreeSet<AppId>,
 }
 
-/// A JVM or a sandbox that appears after the listing made nothing in it, so these need no second look.
+/// The evidence that only the first gathering reads. A JVM or a sandbox that appears after the listing made
+/// nothing in it, so this needs no second look.
 struct FirstLook {
     near_daemons: Findings,
     named_by_processes: Vec<(PathBuf, u32)>,
@@ -89,11 +91,11 @@ struct FirstLook {
     pods: PodListing,
     library: Library,
     host_config: Arc<HostConfig>,
-    /// What was not read then is still missing in every later gathering.
+    /// The reads that failed. What they missed is still missing in every later gathering.
     failures: Vec<Failure>,
 }
 
-/// A node may run dozens of other JVMs in pods, each with a busy log.
+/// The live JVMs that may have Spark. A node may run dozens of others in pods, each with a busy log.
 fn with_spark<'a>(live: &'a [Process], seen: Option<&Seen>) -> impl Iterator<Item = &'a Process> {
     let jvms = seen.iter().flat_map(|seen| &seen.processes.jvms);
     let may_have_spark = jvms.filter(|jvm| jvm.classpath != Classpath::LacksSpark);
@@ -146,8 +148,11 @@ impl Subjects {
 }
 
 impl Gatherer {
-    /// Each gathering reads the processes anew, so whoever made a listed directory is either seen or gone.
-    /// `earlier` replaces those readings. It must have come before the listing, and [still stand](ProcessReading::still_stands).
+    /// Searches the roots for logs and databases, and prepares to gather.
+    ///
+    /// Each gathering reads the processes anew, so the maker of a listed directory is either seen or gone.
+    /// `earlier` replaces those readings. It must have come before the listing, and [still be
+    /// valid](ProcessReading::still_stands).
     pub fn new(
         inventory: &mut Inventory,
         sources: Sources,
@@ -185,13 +190,14 @@ impl Gatherer {
         })
     }
 
+    /// Reads the sources on this host, and then asks the managers. If the former is cut short, no fact is kept.
     pub fn gather(self: &Arc<Self>, supervisor: &Supervisor) -> Evidence {
         let (this, allowance) = (self.clone(), supervisor.allowance());
         let gathered = supervisor
             .run_one_in_pool(move |pulse| this.on_this_host(allowance, pulse))
             .flatten();
         let Some(mut evidence) = gathered.filter(|_| !supervisor.is_over()) else {
-            // Half the evidence is no evidence.
+            // Partial evidence could free a directory that is in use, so all of it is dropped.
             let why = supervisor.gave_up();
             let problems = vec![Problem::new("/proc", format!("gathering evidence: {why}"))];
             return Evidence {
@@ -216,8 +222,8 @@ impl Gatherer {
         evidence
     }
 
-    /// Processes come first: what a process that was already gone has written cannot change.
-    /// Returns `None` if it was stopped.
+    /// Reads every source on this host. Returns `None` if it was stopped. Processes come first, because what a
+    /// process that was already gone has written cannot change.
     fn on_this_host(&self, allowance: Duration, pulse: &Pulse) -> Option<Evidence> {
         let audited = Audited::new(&*self.sources.host);
         let host: &dyn Host = &audited;
@@ -233,7 +239,8 @@ impl Gatherer {
             listings: None,
         };
         let named = logs::find_named(&search, &self.sources.logs);
-        // Not `get_or_init`: a try that hangs in here must neither block the next, nor leave it half a look.
+        // Not `get_or_init`: a try that hangs in here must neither block the next, nor leave it a partial
+        // result.
         if self.first_look.get().is_none() {
             let look = self.take_first_look(mounts, live, seen.as_ref().ok(), &named, pulse);
             if pulse.stopped() {
@@ -411,8 +418,9 @@ impl Gatherer {
         }
     }
 
-    /// Every application that a verdict may depend on, in case there is no time for all: first those that
-    /// run here, which test whether a manager's word is whole, then those with scratch, then the rest.
+    /// Lists every application that a verdict may depend on. In case there is no time to ask about all, those
+    /// that run here come first, since they test whether a manager's answer is whole. Then come those with
+    /// scratch, and then the rest.
     fn applications(&self, facts: &Facts) -> Vec<AppId> {
         let logged = facts
             .records

@@ -11,8 +11,9 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// `found` are known by the ids in them. `of_workers` are those of the live Workers, where a folder of any
-/// name may be an application's, because Spark 4 lets the Master's ids take any shape.
+/// Reads the launches in Workers' work directories. `found` are the directories that were recognised by the ids
+/// in them. `of_workers` are those of the live Workers, where a folder of any name may be an application's,
+/// because Spark 4 lets the Master's ids take any shape.
 pub fn read(
     host: &dyn Host,
     found: &BTreeSet<PathBuf>,
@@ -75,7 +76,7 @@ fn add_sandboxes(host: &dyn Host, app_dir: &Path, app_id: &AppId, launches: &mut
     }
 }
 
-/// Notes in `launches` when something that is there could not be read.
+/// Returns what was read. If something that is there could not be read, it marks `launches` as incomplete.
 fn unless_lost<T>(result: io::Result<T>, launches: &mut Launches) -> Option<T> {
     launches.is_whole &= result.as_ref().err().is_none_or(is_gone);
     result.ok()

@@ -1,6 +1,8 @@
-//! Processes, logs, databases and cluster managers, to [`crate::model::Facts`].
+//! Reads processes, logs, databases, settings and cluster managers into [`crate::model::Facts`].
 //!
-//! Each source returns what it saw and what it could not read. None of them concludes anything.
+//! A [`Gatherer`] asks the sources in a safe order. Each returns what it saw, and [`gaps`] for what it could
+//! not read. Sources do interpret: they decide what counts as a use of a directory, who wrote a log, and how
+//! much a failed read may hide. But only [`crate::verdict`] gives verdicts.
 
 mod db;
 pub mod discovery;

@@ -15,7 +15,8 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-/// The neighbours that `entries` describe in full, which leaves out a `spark-*` with anything in it.
+/// Makes neighbours of the entries that need no second look. That leaves out a `spark-*`, unless a walk has
+/// found it empty.
 pub fn of_entries(entries: &[Entry]) -> Vec<NeighbourDir> {
     let describe = |(index, entry): (usize, &Entry)| {
         let kind = Kind::of_name(entry.name().as_bytes())?;
@@ -112,6 +113,7 @@ pub fn read<'a>(
     neighbours
 }
 
+/// Sums up the names directly in a `spark-*`.
 fn top(host: &dyn Host, dir: &Path) -> io::Result<SparkDirSummary> {
     let (mut top, mut user_files) = (SparkDirSummary::default(), Vec::new());
     host.list(dir, &mut |name, file_type| {

@@ -16,7 +16,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// A tree that hangs may hold the record of any directory, on whichever disk.
+/// Searches each tree as a job of its own. One that hangs leaves a gap for every directory, because it may hold
+/// the record of any, on whichever disk.
 pub fn search_trees(
     host: &Arc<dyn Host>,
     trees: Vec<PathBuf>,
@@ -111,6 +112,7 @@ fn databases_near(host: &dyn Host, place: &Discovery) -> Findings {
     found
 }
 
+/// The work directories of the live Workers.
 pub fn workers_dirs(host: &dyn Host, live: &[Process]) -> BTreeSet<PathBuf> {
     let workers = live
         .iter()
@@ -120,7 +122,8 @@ pub fn workers_dirs(host: &dyn Host, live: &[Process]) -> BTreeSet<PathBuf> {
         .collect()
 }
 
-/// A log that is named on its own leads to its work directory too.
+/// The Workers' work directories that the searches found, and those above any log in a Worker's sandbox. So a
+/// log that is named on its own leads to its work directory too.
 pub fn work_dirs(findings: [&Findings; 3]) -> BTreeSet<PathBuf> {
     let places = findings
         .iter()

@@ -6,8 +6,9 @@ use crate::host::{Audited, Failure, Host, Process, ProcessTable};
 use crate::model::{Entry, Processes, Time};
 use std::sync::Arc;
 
+/// The live processes and our mounts, as they were read once.
 pub struct ProcessReading {
-    /// Every process that lived from before this moment until it was read is in the reading.
+    /// When the reading began. It has every process that lived from before then until it was read.
     pub began: Time,
     pub(super) mounts: Mounts,
     table: Result<ProcessTable, String>,
@@ -38,7 +39,7 @@ impl ProcessReading {
         }
     }
 
-    /// Empty if the processes could not be listed.
+    /// The live processes. Empty if they could not be listed.
     pub(super) fn live(&self) -> &[Process] {
         self.table.as_ref().map_or(&[], |table| &table.processes)
     }
@@ -47,10 +48,10 @@ impl ProcessReading {
         self.seen.as_ref().ok().map(|seen| &seen.processes)
     }
 
-    /// Whether it can stand for a reading that is taken now, after `entries` were listed.
+    /// Whether it can replace a reading that is taken now, after `entries` were listed.
     ///
-    /// The maker of a directory that is older than the reading is in it, or was gone already. And a JVM that
-    /// has ended since can no longer be asked where its logs are.
+    /// Every entry must be older than the reading, so that its maker is in it or was gone already. And every
+    /// JVM must still run, because one that has ended can no longer be asked where its logs are.
     pub fn still_stands(&self, entries: &[Entry], host: &dyn Host) -> bool {
         let is_older = |entry: &Entry| entry.born_by().is_a_tick_before(self.began);
         let mut jvms = self.live().iter().filter(|process| process.is_jvm);

@@ -19,9 +19,9 @@ use std::path::{Path, PathBuf};
 
 /// How far below a folder given to `--log` its logs are looked for.
 const NAMED_DEPTH: usize = 16;
-/// `<application>/<container>/stderr`.
+/// The depth of a daemon's logs: `<application>/<container>/stderr`.
 const DAEMON_LOG_DEPTH: usize = 3;
-/// `<agent>/frameworks/<id>/executors/<id>/runs/<id>`.
+/// The depth of a Mesos sandbox: `<agent>/frameworks/<id>/executors/<id>/runs/<id>`.
 const MESOS_RUN_DEPTH: usize = 7;
 
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,7 @@ impl Findings {
         self
     }
 
-    /// Roots may overlap.
+    /// Sorts the findings, and keeps each once. Roots may overlap.
     pub fn without_repeats(mut self) -> Self {
         for paths in [&mut self.logs, &mut self.databases, &mut self.work_dirs] {
             paths.sort_unstable_by(|a, b| byte_order(a, b));
@@ -89,11 +89,13 @@ pub fn logs_in(host: &dyn Host, dir: &Path) -> Vec<PathBuf> {
 }
 
 impl Search<'_> {
+    /// Searches `top`, as deep as its scope allows.
     pub fn tree(&self, top: &Path, tree: Tree) -> Findings {
         self.folder(top, tree, 0)
     }
 
-    /// A root may be given below the logs and the database that speak of it, so those are looked for too.
+    /// Searches a root, the sandboxes around it, and for a database beside the scratch that it lies in. A root
+    /// may be given below the logs and the database that speak of it.
     pub fn root(&self, root: &Path) -> Findings {
         let mut found = if self.is_scratch(root) {
             Findings::default()
@@ -194,7 +196,8 @@ impl Search<'_> {
         }
     }
 
-    /// A mount point such as Kubernetes' `/var/data/spark-<uuid>` only looks like scratch.
+    /// Whether `dir` has a scratch directory's name and is no mount point. One such as Kubernetes'
+    /// `/var/data/spark-<uuid>` only looks like scratch.
     fn is_scratch(&self, dir: &Path) -> bool {
         Kind::of_name(name_of(dir)).is_some() && self.mounts.at(dir).is_none()
     }
@@ -204,6 +207,7 @@ fn name_of(path: &Path) -> &[u8] {
     path.file_name().unwrap_or_default().as_bytes()
 }
 
+/// The kind of gap that `dir` leaves if it cannot be listed.
 fn unread_folder(dir: &Path, tree: Tree) -> Unread {
     let is_an_applications = Place::of(dir).app_id.is_some();
     match tree {

@@ -4,11 +4,12 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// For the standard streams, the journal, sockets and `/proc`.
+/// Descriptors that are kept back for the standard streams, the journal, sockets and `/proc`.
 const RESERVED: u64 = 20;
 
 static INHERITED: LazyLock<Rlimit> = LazyLock::new(|| getrlimit(Resource::Nofile));
 
+/// How many descriptors walks may use. The first use raises the soft limit to the hard one.
 static SPARE: LazyLock<usize> = LazyLock::new(|| {
     let limit = *INHERITED;
     let raised = setrlimit(
@@ -50,6 +51,7 @@ pub fn walkers() -> usize {
 pub struct Permit(());
 
 impl Permit {
+    /// Returns `None` if no descriptor can be spared.
     pub fn take() -> Option<Self> {
         PERMITS
             .fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1))

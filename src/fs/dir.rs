@@ -27,7 +27,7 @@ impl AsFd for Dir {
     }
 }
 
-/// Only a file's owner may ask that its access time be left alone.
+/// Opens with `O_NOATIME`, or without it if that is refused. Only a file's owner may ask for it.
 fn without_atime(open: impl Fn(OFlags) -> Result<OwnedFd>) -> Result<OwnedFd> {
     open(OFlags::NOATIME).or_else(|error| {
         if error == Errno::PERM {
@@ -52,6 +52,7 @@ impl Dir {
         })?)
     }
 
+    /// Opens `path`, unless its last name is a link.
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_at(CWD, path)
     }
@@ -69,7 +70,7 @@ impl Dir {
         }
     }
 
-    /// The directory above, if it is still the one we came from.
+    /// Opens the directory above. It fails unless that is still `id`, the one that we came from.
     pub fn climb(&self, id: FileId) -> Result<Self> {
         Self::open_at(self, c"..")?.expect(id)
     }
@@ -92,7 +93,7 @@ impl Dir {
                     ResolveFlags::NO_XDEV,
                 )
             }) {
-                // An old kernel says the first, a seccomp filter the second.
+                // An old kernel gives `ENOSYS`, and a seccomp filter `EPERM`.
                 Err(Errno::NOSYS | Errno::PERM) => HAS_OPENAT2.store(false, Relaxed),
                 opened => return self.on_same_device(Self::new(opened?)?),
             }
@@ -105,7 +106,8 @@ impl Dir {
         }
     }
 
-    /// A btrfs subvolume is no mount, but is as much someone else's.
+    /// Fails with `EXDEV` if `child` is on another device. A btrfs subvolume is no mount, but is just as much
+    /// someone else's.
     fn on_same_device(&self, child: Self) -> Result<Self> {
         if child.stat.id.dev == self.stat.id.dev {
             Ok(child)

@@ -1,5 +1,5 @@
-//! Disk usage as GNU du counts it. The walk is parallel; hard links are settled afterwards, in the
-//! order in which GNU du would have met them.
+//! Disk usage as GNU du counts it. The walk is parallel. Hard links are counted afterwards, in the order in
+//! which GNU du would have met them.
 
 use super::visitor::{At, Item, Trail, Visitor};
 use super::walk::walk;
@@ -22,6 +22,7 @@ pub enum Measure {
 
 pub type PathTest = Box<dyn Fn(&Path) -> bool + Send + Sync>;
 
+/// What to count, and which files and directories get a line.
 pub struct Options {
     pub measure: Measure,
     pub max_depth: usize,
@@ -53,7 +54,7 @@ pub struct Node {
     /// Position and inode in its directory's listing.
     order: (usize, u64),
     name: Option<Box<OsStr>>,
-    /// Set if it counts only the first time that it is met.
+    /// Its id, if it may be met twice and counts only the first time.
     once: Option<FileId>,
     is_dir: bool,
     below: Below,
@@ -76,13 +77,14 @@ impl Sizes {
     }
 }
 
+/// What a directory's contents add up to. The sizes leave out `nodes`, which are added at the end.
 #[derive(Default)]
 pub struct Below {
     sizes: Sizes,
     entries: usize,
     nodes: Vec<Node>,
     problems: Vec<Problem>,
-    /// Of the directory itself, between `enter` and `leave`.
+    /// The stat of the child that is being walked, between `enter` and `leave`.
     entered: Option<Stat>,
 }
 
@@ -156,7 +158,8 @@ fn cannot_read(path: PathBuf, error: impl Into<io::Error>) -> Problem {
 }
 
 impl Node {
-    /// Calls `line` for each line, children first, and returns the size.
+    /// Adds up the tree, leaving out files that are in `seen`, and returns its size. Calls `line` for each line
+    /// of output, children first.
     pub fn settle(
         &self,
         above: &Path,
@@ -201,7 +204,8 @@ impl Counter<'_> {
         }
     }
 
-    /// GNU du reads 100,000 names at a time, and takes a batch of over 10,000 in inode order.
+    /// Puts the nodes in GNU du's order. It reads 100,000 names at a time, and takes a batch of over 10,000 in
+    /// inode order.
     fn sort(&self, below: &mut Below) {
         let entries = below.entries;
         below.nodes.sort_by_key(

@@ -3,6 +3,7 @@
 use crate::model::Problem;
 use std::path::{Path, PathBuf};
 
+/// How many names failed, and the first of them.
 #[derive(Debug, Default)]
 pub struct Failures {
     pub count: usize,
@@ -21,7 +22,8 @@ impl Failures {
         self.first = self.first.take().or(other.first);
     }
 
-    /// A single failure keeps its own path. Several are put down to `tree`, with one as an example.
+    /// Returns one problem for all failures, if there were any. A single failure keeps its own path. Several
+    /// are put down to `tree`, with one as an example.
     pub fn in_one(self, tree: &Path) -> Option<Problem> {
         let first = self.first?;
         if self.count == 1 {

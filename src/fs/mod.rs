@@ -1,4 +1,8 @@
-//! Descriptor-relative walking, mounts and removal. Knows nothing of Spark.
+//! Filesystem primitives that know nothing of Spark.
+//!
+//! [`Dir`] and [`Stat`] reach files by descriptor. [`walk`] goes through a tree for a [`visitor`], such as
+//! [`du`] or [`remove`]. [`Mounts`] is the mount table, and [`output`] writes files safely. Any call on a path
+//! may hang, so callers run under a [`Supervisor`].
 
 mod budget;
 mod dir;
@@ -50,7 +54,8 @@ pub fn host_name() -> String {
     system.nodename().to_string_lossy().into_owned()
 }
 
-/// From `/etc/passwd`, or else the number. `getpwuid` can crash a static binary, or wait on a directory server.
+/// Returns the user's name from `/etc/passwd`, or else the number. `getpwuid` can crash a static binary, or
+/// wait on a directory server.
 pub fn user_name(uid: u32) -> String {
     static NAMES: LazyLock<HashMap<u32, String>> = LazyLock::new(|| {
         let passwd = std::fs::read("/etc/passwd").unwrap_or_default();
@@ -75,7 +80,7 @@ pub fn cause(error: impl Into<io::Error>) -> String {
     text.split(" (os error").next().unwrap_or_default().into()
 }
 
-/// A small file that a person or their editor wrote. A byte-order mark is honoured.
+/// Reads a small text file that a person or their editor wrote. A byte-order mark is honoured.
 pub fn read_text(file: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     if file.take(TEXT_LIMIT + 1).read_to_end(&mut bytes)? as u64 > TEXT_LIMIT {

@@ -15,12 +15,13 @@ pub struct Mount {
     /// The directory of its filesystem that it shows.
     pub root: PathBuf,
     pub fs_type: String,
-    /// Those of the filesystem.
+    /// The options of the filesystem, and not those of this one mount.
     pub options: String,
     /// It shows its files under other owners than they have on disk.
     pub is_idmapped: bool,
 }
 
+/// The mount table of one namespace.
 #[derive(Clone, Debug, Default)]
 pub struct Mounts {
     on_top: HashMap<PathBuf, Mount>,
@@ -30,6 +31,7 @@ pub struct Mounts {
 }
 
 impl Mount {
+    /// The kind of storage that it is, by its filesystem type.
     pub fn volume(&self) -> Volume {
         match self.fs_type.as_str() {
             "overlay" | "aufs" | "fuse.fuse-overlayfs" if self.point == Path::new("/") => {
@@ -84,7 +86,7 @@ impl Mount {
 }
 
 impl FromIterator<Mount> for Mounts {
-    /// A later mount covers an earlier one at the same point.
+    /// Builds the table. A later mount covers an earlier one at the same point.
     fn from_iter<I: IntoIterator<Item = Mount>>(mounts: I) -> Self {
         let mut table = Self::default();
         for mount in mounts {
@@ -97,12 +99,14 @@ impl FromIterator<Mount> for Mounts {
 }
 
 impl Mounts {
+    /// Reads the table of the process whose directory in `/proc` is `process_dir`.
     pub fn read(process_dir: &Path) -> std::io::Result<Self> {
         let table = std::fs::read(process_dir.join("mountinfo"))?;
         let lines = table.split(|b| *b == b'\n');
         Ok(lines.filter_map(parse_line).collect())
     }
 
+    /// The topmost mount whose mount point is exactly `point`.
     pub fn at(&self, point: &Path) -> Option<&Mount> {
         // Hashing one name costs much less than hashing a whole path.
         let may_be_a_point = point
@@ -111,11 +115,12 @@ impl Mounts {
         may_be_a_point.then(|| self.on_top.get(point))?
     }
 
-    /// Quicker than [`Self::at`], and needs no path.
+    /// Whether any mount point has this last name. It is quicker than [`Self::at`], and needs no path.
     pub fn has_point_named(&self, name: &OsStr) -> bool {
         self.names.contains(name)
     }
 
+    /// The mount that `path` lies on.
     pub fn holding(&self, path: &Path) -> Option<&Mount> {
         path.ancestors().find_map(|dir| self.at(dir))
     }
@@ -133,7 +138,7 @@ impl Mounts {
         self.on_top.values()
     }
 
-    /// A mount that another covers is in view again once that one is unmounted.
+    /// All mounts, also those that another covers. Such a one is in view again once the other is unmounted.
     pub fn with_covered(&self) -> impl Iterator<Item = &Mount> {
         self.iter().chain(&self.covered)
     }
@@ -186,7 +191,7 @@ fn parse_line(line: &[u8]) -> Option<Mount> {
     })
 }
 
-/// The kernel writes blanks and backslashes as three octal digits.
+/// Decodes a path in the mount table, where the kernel writes blanks and backslashes as three octal digits.
 pub fn unescape(field: &[u8]) -> PathBuf {
     let mut pieces = field.split(|b| *b == b'\\');
     let mut bytes = pieces.next().unwrap_or_default().to_vec();
@@ -203,7 +208,7 @@ pub fn unescape(field: &[u8]) -> PathBuf {
 pub struct Space {
     pub size: u64,
     pub used: u64,
-    /// To unprivileged users, which jobs are.
+    /// The bytes that are free to unprivileged users, such as jobs.
     pub free: u64,
     pub inodes: u64,
     pub free_inodes: u64,

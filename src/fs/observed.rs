@@ -3,18 +3,19 @@
 use rustix::io::Errno;
 use std::io::{self, ErrorKind};
 
-/// It has no `ok` and no default, so that no caller can take a failure for an absence by accident.
+/// The result of a read, which tells absence from failure. It has no `ok` and no default, so that no caller can
+/// take the one for the other by accident.
 #[derive(Debug)]
 #[must_use]
 pub enum Observed<T> {
     Seen(T),
     /// The kernel said that there is no such thing.
     Absent,
-    /// Anything may be there.
+    /// The read failed, so anything may be there.
     Failed(io::Error),
 }
 
-/// Whether an error is an answer: nothing of the kind that was asked for is at this path.
+/// Whether an error proves that nothing of the kind that was asked for is at the path.
 pub fn proves_absence(error: &io::Error) -> bool {
     let is_no_such_thing = matches!(
         error.kind(),
@@ -35,7 +36,7 @@ impl<T> From<io::Result<T>> for Observed<T> {
 }
 
 impl<T> Observed<T> {
-    /// For a caller that passes the failure on with `?`.
+    /// Converts to a `Result` in which absence is `None`, for a caller that passes the failure on with `?`.
     pub fn unless_failed(self) -> io::Result<Option<T>> {
         match self {
             Self::Seen(seen) => Ok(Some(seen)),

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-/// Of the journal and the events, which name users and their jobs.
+/// The mode of the journal and the events file. They name users and their jobs, so others may not read them.
 pub const RECORDS_MODE: u32 = 0o640;
 
 const STICKY: u32 = 0o1000;
@@ -25,7 +25,7 @@ const WRITABLE_BY_GROUP: u32 = 0o020;
 /// Who may read a file that is replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Readers {
-    /// An exporter runs as a user of its own, so the umask must not lock it out.
+    /// All users. An exporter runs as a user of its own, so the umask must not lock it out.
     Everyone,
     /// Those who could read the old file, or whom the umask allows.
     AsUsual,
@@ -35,12 +35,13 @@ pub enum Readers {
 pub struct Appender {
     path: PathBuf,
     file: File,
-    /// When it was opened. A pipe or a device has none.
+    /// Its length when it was opened, or 0 for a pipe or a device.
     pub length: u64,
     /// Its last line was cut short, as on a disk that filled.
     pub ends_within_a_line: bool,
 }
 
+/// An output's path, resolved without following any link that another user could have planted.
 struct Destination {
     at: Resolved,
     /// The last name of the path as it was given is a link.
@@ -103,7 +104,8 @@ impl Destination {
         Ok(Self { at, is_link })
     }
 
-    /// A device, a pipe or a descriptor of ours. It is written through.
+    /// Opens the destination if it is a device, a pipe or a descriptor of ours, which are written through.
+    /// Returns `None` for an ordinary file, or if nothing is there.
     fn stream(&self) -> io::Result<Option<File>> {
         let Some(target) = &self.at.target else {
             return Ok(None);
@@ -121,7 +123,8 @@ impl Destination {
         }
     }
 
-    /// Opening `/dev/stdout` anew would fail for a socket, and overwrite our other output in a file.
+    /// Duplicates our standard output or error, if the destination is one of them. Opening `/dev/stdout` anew
+    /// would fail for a socket, and overwrite our other output in a file.
     fn standard_stream(&self) -> Option<io::Result<OwnedFd>> {
         let ours = Stat::of_target(Path::new("/proc/self/fd")).ok()?;
         match self
@@ -218,7 +221,7 @@ pub fn replace(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<()> {
     })
 }
 
-/// `what` names the output, for an error that does not end the run.
+/// Turns a failed write into a problem that does not end the run. `what` names the output.
 pub fn write_failure(file: &Path, what: &str, written: io::Result<()>) -> Option<Problem> {
     let message = format!("cannot write the {what}: {}", cause(written.err()?));
     Some(Problem::new(
@@ -238,7 +241,7 @@ pub fn rotate(path: &Path) -> io::Result<()> {
 }
 
 impl Appender {
-    /// A new file gets `mode`, less the umask.
+    /// Opens `path` for appending. If it is missing, it is made with `mode`, less the umask.
     pub fn open(path: &Path, mode: u32) -> io::Result<Self> {
         stuck::watched(path, Links::Follow, || match Self::open_once(path, mode) {
             // Another run made it in the same moment.
@@ -255,7 +258,7 @@ impl Appender {
         let access = OFlags::RDWR | OFlags::APPEND;
         let file = match (destination.stream()?, &destination.at.target) {
             (Some(stream), _) => stream,
-            // logrotate would pass over it, and it would grow for ever.
+            // A link is refused, because logrotate would pass over it and the file would grow for ever.
             _ if destination.is_link => return refusal("it is a link; give the real path"),
             (None, None) => destination.create(&destination.at.name, access, mode)?,
             (None, Some(target)) => {

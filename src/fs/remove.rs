@@ -12,10 +12,10 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
-/// Someone who keeps adding entries must not keep us for ever.
+/// How often a tree is emptied before we give up. Someone who keeps adding entries must not keep us for ever.
 const PASSES: usize = 3;
 
-/// The caller's say in a removal.
+/// Lets the caller slow a removal down, and keep directories out of it.
 pub trait Guard: Sync {
     /// Called before every unlink. May sleep.
     fn pace(&self);
@@ -32,7 +32,8 @@ fn unlink(dir: &Dir, name: impl Arg + Copy, flags: AtFlags) -> Result<(), Errno>
     }
 }
 
-/// Removes `top`, which is `name` in `parent`. Success is no failure, with `pulse` not stopped.
+/// Removes `top`, which is `name` in `parent`. It has succeeded if it returns no failure and `pulse` was not
+/// stopped.
 pub fn remove_tree(
     parent: &Dir,
     name: &OsStr,
@@ -78,7 +79,7 @@ struct Remover<'a> {
 }
 
 impl Remover<'_> {
-    /// Returns whether the name turned out to be a directory.
+    /// Unlinks one name, and notes a failure. Returns whether the name turned out to be a directory.
     fn remove(&self, at: &At<()>, item: Item, flags: AtFlags, failures: &mut Failures) -> bool {
         self.guard.pace();
         if self.pulse.stopped() {

@@ -10,16 +10,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-/// The kernel gives up after as many.
+/// The most links that are followed in one path. The kernel has the same limit.
 const MOST_LINKS: usize = 40;
 
-/// A file or directory that is held without being opened, which asks nothing of its server.
+/// An `O_PATH` descriptor of a file or directory. Holding one asks nothing of the file's server.
 #[derive(Clone)]
 pub struct Node {
     pub fd: Arc<OwnedFd>,
     pub stat: Stat,
 }
 
+/// What [`resolve`] is about to do.
 pub enum Step<'a> {
     /// This name is about to be looked up.
     Lookup { dir: &'a Node, name: &'a OsStr },
@@ -51,7 +52,7 @@ impl Node {
         })
     }
 
-    /// A link in `/proc` leads straight to a process's file, whatever its text says.
+    /// Whether it is in `/proc`, where a link leads straight to a process's file, whatever its text says.
     pub fn is_in_proc(&self) -> bool {
         static PROC: LazyLock<Option<Stat>> =
             LazyLock::new(|| Stat::of_target(Path::new("/proc/self")).ok());
@@ -59,12 +60,12 @@ impl Node {
     }
 }
 
-/// Last name first. The `/` of an absolute path is a name too.
+/// The names in `path`, last first. The `/` of an absolute path is a name too.
 fn names_of(path: &Path) -> impl Iterator<Item = OsString> {
     path.iter().rev().map(Into::into)
 }
 
-/// An error from `allow` ends it.
+/// Resolves `path`, and calls `allow` before each step. An error from `allow` ends it.
 pub fn resolve(
     path: &Path,
     last_link: Links,
@@ -134,7 +135,8 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// The file, and the mount through which it is reached. Kernels before 5.8 do not give the mount.
+/// Identifies the file at `path` and the mount through which it is reached. Kernels before 5.8 do not give the
+/// mount.
 fn place_of(path: &Path) -> io::Result<(crate::model::FileId, u64)> {
     use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
     let mount = match statx(CWD, path, AtFlags::STATX_DONT_SYNC, StatxFlags::MNT_ID) {

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 const STICKY: u32 = 0o1000;
 
-/// Our uid, unless modes do not bind us.
+/// Our uid, or `None` if file modes do not restrict us.
 static BOUND_UID: LazyLock<Option<u32>> = LazyLock::new(|| {
     let uid = rustix::process::geteuid();
     let overrides_modes = rustix::thread::capabilities(None)
@@ -19,7 +19,7 @@ static BOUND_UID: LazyLock<Option<u32>> = LazyLock::new(|| {
     (!uid.is_root() && !overrides_modes).then_some(uid.as_raw())
 });
 
-/// Whether files of `owner` may be closed to us, which is then no fault of anything.
+/// Whether `owner` is another user whose modes restrict us. It is then no fault if a file is closed to us.
 pub fn is_anothers(owner: u32) -> bool {
     BOUND_UID.is_some_and(|uid| uid != owner)
 }

@@ -27,16 +27,17 @@ impl Stat {
         rustix::fs::statat(dir, name, AtFlags::SYMLINK_NOFOLLOW).map(Self::from)
     }
 
-    /// Does not follow a link at the end of `path`.
+    /// Stats `path`, with its birth time. Does not follow a link at its end.
     pub fn of_name(dir: impl AsFd, path: impl Arg + Copy) -> Result<Self> {
         Self::full(dir, path, AtFlags::SYMLINK_NOFOLLOW)
     }
 
+    /// Stats what `path` leads to, following every link.
     pub fn of_target(path: &Path) -> Result<Self> {
         Self::through(CWD, path)
     }
 
-    /// Follows a link at the end of `path`.
+    /// Like [`Self::of_target`], for a path that is relative to `dir`.
     pub fn through(dir: impl AsFd, path: impl Arg + Copy) -> Result<Self> {
         Self::full(dir, path, AtFlags::empty())
     }
@@ -82,8 +83,9 @@ impl Stat {
         self.file_type() == FileType::RegularFile
     }
 
-    /// For a file that is read whole. Holes cost their maker nothing, and would cost us time and memory.
-    /// The margin is for padding, and for a filesystem that compresses.
+    /// Fails if the file is large and nearly all holes. Call it before reading a file whole: holes cost nothing
+    /// to make, and would cost us time and memory. The margin is for padding, and for a filesystem that
+    /// compresses.
     pub fn refuse_if_sparse(&self) -> std::io::Result<()> {
         if self.size > 4 << 20 && self.size / 64 > self.allocated {
             return Err(std::io::Error::other(
@@ -93,7 +95,8 @@ impl Stat {
         Ok(())
     }
 
-    /// When it last changed. An owner can set an mtime in the future, but not a ctime.
+    /// When it last changed: its mtime, or its ctime if the mtime is after `now`. An owner can set an mtime in
+    /// the future, but not a ctime.
     pub fn changed(&self, now: Time) -> Time {
         if self.mtime > now {
             self.ctime

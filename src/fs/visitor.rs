@@ -1,4 +1,4 @@
-//! What a walk asks of whoever decides what is done with each name.
+//! The callbacks through which a walk's caller decides what is done with each name.
 
 use super::{Dir, Pulse};
 use rustix::io::Errno;
@@ -28,6 +28,7 @@ pub trait Visitor: Sync {
         None
     }
 
+    /// Opens a child. By default a mount point is refused.
     fn open(&self, parent: &Dir, name: &CStr) -> Result<Dir, Errno> {
         parent.child(name)
     }
@@ -62,6 +63,7 @@ pub struct At<'a, Context> {
     pub context: &'a Context,
 }
 
+/// One name in the directory that is being read.
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
     pub name: &'a CStr,
@@ -73,7 +75,8 @@ pub struct Item<'a> {
     pub index: usize,
 }
 
-/// The way to a directory. Paths are for display, so one is built only when asked for.
+/// The names from the top of a walk down to a directory. Paths are for display, so one is built only when asked
+/// for.
 pub struct Trail<'a> {
     pub(super) above: Option<&'a Trail<'a>>,
     pub(super) name: &'a OsStr,

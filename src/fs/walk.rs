@@ -12,10 +12,11 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-/// Levels below the top of a walk. It bounds the recursion too.
+/// The most levels that are walked below the top. It bounds the recursion too.
 pub const NESTING_LIMIT: usize = 2048;
 
-/// Deeper levels take turns: a waiting thread steals work, which would pile up on its stack.
+/// How many levels are walked in parallel. Deeper ones take turns, because a waiting thread steals work, which
+/// would pile up on its stack.
 const PARALLEL_LEVELS: usize = 24;
 
 const FEW_CHILDREN: usize = 16;
@@ -82,6 +83,7 @@ struct Walk<'a, V> {
     pulse: &'a Pulse,
 }
 
+/// A subdirectory that has been listed and not yet walked.
 struct Pending {
     name: CString,
     ino: u64,
@@ -101,7 +103,8 @@ impl Pending {
 }
 
 impl<V: Visitor> Walk<'_, V> {
-    /// `slot` is emptied while the walk is far below it, and stays empty if the way back is gone.
+    /// Walks the directory in `slot`. The slot is emptied while the walk is far below it, and stays empty if
+    /// the way back is gone. `going_deeper` tells the caller that it may close its own directory.
     fn directory(
         &self,
         slot: &mut Option<Dir>,
@@ -232,6 +235,7 @@ impl<V: Visitor> Walk<'_, V> {
         }
     }
 
+    /// Walks `children` in parallel, while their parent stays open.
     fn side_by_side(&self, at: &At<V::Context>, children: &[Pending], sum: &mut V::Sum) {
         let visit = |child: &Pending, sum: &mut V::Sum| {
             let Some((dir, context)) = self.open(at, child, sum) else {
@@ -266,6 +270,7 @@ impl<V: Visitor> Walk<'_, V> {
         self.visitor.merge(sum, total);
     }
 
+    /// Walks `children` one by one. Their parent is closed while the walk is deep in one, and reopened by `..`.
     fn in_turn(
         &self,
         slot: &mut Option<Dir>,

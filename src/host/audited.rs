@@ -84,7 +84,7 @@ impl<'a> Audited<'a> {
         }
     }
 
-    /// Those since the last call.
+    /// Returns the reads that have failed since the last call.
     pub fn take_failures(&self) -> Vec<Failure> {
         std::mem::take(&mut *lock(&self.failures.0))
     }

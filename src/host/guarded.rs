@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Handing over each read would halve the speed on a large file. On a local disk it is read directly.
+/// A file above this size on a local disk is read directly. Handing each read to the helper would halve the
+/// speed.
 const LARGE: u64 = 16 << 20;
 
 pub struct Guarded {

@@ -9,6 +9,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// Read access to a machine's clocks, processes, mounts and files.
 pub trait Host: Send + Sync {
     fn now(&self) -> Time;
 
@@ -32,7 +33,7 @@ pub trait Host: Send + Sync {
     /// Every live process. It fails if there may be one that it neither lists nor knows to be hidden.
     fn processes(&self, mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String>;
 
-    /// Whether this very process still runs. In doubt it does not.
+    /// Whether this very process still runs. False if that cannot be told.
     fn is_alive(&self, process: ProcessId) -> bool;
 
     fn threads(&self, process: &Process) -> ThreadList;
@@ -40,8 +41,8 @@ pub trait Host: Send + Sync {
     /// The mounts of a process's namespace, or with `None` of ours.
     fn read_mounts(&self, process: Option<&Process>) -> Observed<Mounts>;
 
-    /// Empty if they cannot be read. It is for what is only shown, and for an [`Audited`] host, which
-    /// keeps the failure.
+    /// Like [`Self::read_mounts`], but empty if they cannot be read. Use it for what is only shown, or on an
+    /// [`Audited`](super::Audited) host, which keeps the failure.
     fn mounts(&self, process: Option<&Process>) -> Mounts {
         match self.read_mounts(process) {
             Observed::Seen(mounts) => mounts,
@@ -78,6 +79,7 @@ pub struct ProcessTable {
     /// We are in a PID namespace other than the host's.
     pub is_namespaced: bool,
     pub is_seen_by_root: bool,
+    /// The boot and the PID namespace in which these pids are valid, if that is known.
     pub pid_context: Option<PidContext>,
 }
 
@@ -112,7 +114,7 @@ impl Read for FileReader<'_> {
 }
 
 impl dyn Host + '_ {
-    /// A small file that a person wrote.
+    /// Reads a small text file that a person wrote.
     pub fn read_text(&self, path: &Path) -> io::Result<String> {
         read_text(FileReader::new(&*self.open(path, Links::Follow)?.0))
     }

@@ -1,5 +1,10 @@
-//! The one door to the machine: its processes, mounts, listeners and clocks, and the files that
-//! evidence is read from. Everything above it can run on a fake as well as on Linux.
+//! Reads the machine: its processes, mounts, listeners and clocks, and the files that evidence comes from.
+//!
+//! Evidence is read through the [`Host`] trait, so it can be gathered from a fake as well as from [`Linux`].
+//! [`Audited`] wraps a host to record failed reads, and [`Guarded`] to survive hangs.
+//!
+//! Code that needs no fake goes round the trait. The inventory uses [`Linux`] and descriptors directly, and
+//! `watch` and `run` also use [`Glance`] and [`Notices`].
 
 mod audited;
 #[cfg(test)]

@@ -15,9 +15,9 @@ pub struct Process {
     /// The wall clock when the kernel last set up [`Self::dir`], which is at or after its start.
     pub looked_up_at: Option<Time>,
     pub command: Arc<str>,
-    /// Real, effective, saved and filesystem.
+    /// Its real, effective, saved and filesystem uids.
     pub uids: Vec<u32>,
-    /// Of its user namespace. It is read only for a JVM.
+    /// The uid ranges of its user namespace. They are read only for a JVM.
     pub uid_map: Vec<IdRange>,
     pub args: Vec<String>,
     pub cgroup: String,
@@ -30,7 +30,7 @@ pub struct Process {
     pub is_stuck: bool,
     /// Why one of its open files could not be looked at, which may then be any file.
     pub failed_handle: Option<String>,
-    /// Everything below was read. Only its owner and root may.
+    /// Whether the fields below could be read. Only its owner and root may read them.
     pub is_readable: bool,
     pub environment: Vec<String>,
     pub cwd: Option<Handle>,
@@ -38,9 +38,9 @@ pub struct Process {
     pub mappings: Vec<(FileId, PathBuf)>,
     /// The inodes of its sockets.
     pub sockets: Vec<u64>,
-    /// `None` if it is ours.
+    /// Its mount namespace, or `None` if it shares ours.
     pub mount_namespace: Option<PathBuf>,
-    /// `None` if it is ours.
+    /// Its network namespace, or `None` if it shares ours.
     pub network_namespace: Option<PathBuf>,
 }
 
@@ -48,9 +48,9 @@ pub struct Process {
 #[derive(Clone, Debug)]
 pub struct Handle {
     pub link: Link,
-    /// As the process sees it.
+    /// The path as the process sees it.
     pub path: PathBuf,
-    /// `None` on a network filesystem, which might never answer.
+    /// `None` if the stat failed. It is not tried on a network filesystem, which might never answer.
     pub stat: Option<Stat>,
 }
 
@@ -73,10 +73,11 @@ pub struct ThreadList {
 pub struct Thread {
     pub id: u32,
     pub name: String,
-    /// Since boot.
+    /// When it started, counted from boot.
     pub started: Duration,
 }
 
+/// A listening TCP port, and the inode of its socket.
 #[derive(Clone, Copy, Debug)]
 pub struct Listener {
     pub port: u16,
@@ -131,7 +132,7 @@ impl Process {
         &*self.command == "java" || self.program() == "java"
     }
 
-    /// A path of the process's own, as we can reach it whatever its mount namespace.
+    /// Turns a path of the process's own into one through `/proc`, which works whatever its mount namespace.
     pub fn reach(&self, path: impl AsRef<Path>) -> PathBuf {
         match path.as_ref().strip_prefix("/") {
             Ok(rest) => self.dir.join("root").join(rest),
@@ -156,6 +157,7 @@ impl Link {
 }
 
 impl Handle {
+    /// Whether it is the standard output or the standard error.
     pub fn is_output(&self) -> bool {
         matches!(self.link, Link::Descriptor(1 | 2))
     }

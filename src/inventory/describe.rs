@@ -14,10 +14,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-/// Set-user-id and sticky, which mean nothing together on a directory. A removal sets them first:
-/// unlike a rename or a marker file, that needs no free block.
+/// The mode bits that mark a directory as being removed: set-user-id and sticky, which mean nothing together on
+/// a directory. A removal sets them first. Unlike a rename or a marker file, that needs no free block.
 pub const HALF_REMOVED: u32 = 0o5000;
 
+/// Whether a removal of this directory was begun, and when if that can be told.
 pub fn half_removed(stat: &Stat) -> Option<HalfRemoved> {
     if !stat.is_dir() || stat.mode & HALF_REMOVED != HALF_REMOVED {
         return None;
@@ -44,7 +45,7 @@ pub fn kind_on_disk(host: &dyn Host, path: &Path) -> Option<Kind> {
     kind_of_dir(path).or_else(|| kind_by_surroundings(path, &has_child))
 }
 
-/// A stamp that cannot be read may name a live maker, so that fails the directory's listing.
+/// Reads the directory's stamp. One that cannot be read may name a live maker, so that is an error.
 fn stamp_on(
     attribute: impl Fn(&'static str) -> Observed<Vec<u8>>,
     path: &Path,
@@ -62,8 +63,11 @@ fn stamp_on(
     Ok(Some(stamp.into()))
 }
 
-/// Describes the folder `path`, which holds an entry. One whose marks cannot be read may have any, so that fails the listing of what is in it.
-/// `attribute_names` are its own, and `as_far_as_the_root` gives it and the folders above it, unless it is above the root.
+/// Describes the folder `path`, which holds an entry. It fails if the folder's marks cannot be read, since it
+/// may then have any.
+///
+/// `attribute_names` are its own. `as_far_as_the_root` gives it and the folders above it, unless it is above
+/// the root.
 pub fn parent_folder<'a>(
     path: &Path,
     attribute_names: Observed<Vec<u8>>,
@@ -103,8 +107,8 @@ pub fn parent_folder<'a>(
     }))
 }
 
-/// Returns `None` if what is there now is of the wrong type, such as a link. `attribute` reads an extended
-/// attribute of `path`, and `stat_of` follows no link.
+/// Makes the entry for `path`. Returns `None` if what is there now is of the wrong type, such as a link.
+/// `attribute` reads an extended attribute of `path`, and `stat_of` follows no link.
 pub fn describe(
     attribute: impl Fn(&'static str) -> Observed<Vec<u8>>,
     stat_of: impl Fn(&Path) -> io::Result<Stat>,

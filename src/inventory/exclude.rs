@@ -104,6 +104,7 @@ impl Exclude {
         })
     }
 
+    /// Also matches paths under these other spellings.
     pub fn with_aliases(mut self, aliases: impl IntoIterator<Item = Alias>) -> Self {
         self.aliases.extend(
             aliases
@@ -113,7 +114,8 @@ impl Exclude {
         self
     }
 
-    /// Matches paths only as they are spelled, as GNU du does.
+    /// Returns a matcher for the same patterns that takes them and paths only as they are spelled, as GNU du
+    /// does.
     pub fn as_written(&self) -> Result<Self, globset::Error> {
         Self::build(self.patterns.iter().map(|pattern| &*pattern.text), |_| {
             Vec::new()

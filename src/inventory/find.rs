@@ -22,10 +22,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-/// So that no thread is left with a long tail of a large folder while the others wait.
+/// The most folders in one rayon task, so that no thread is left with a long tail while the others wait.
 const MOST_PER_TASK: usize = 64;
 
-/// With a `walker`, small directories are walked as they are found.
+/// Finds the entries under the root `given`. With a `walker`, small directories are walked as they are found.
 pub fn search(
     given: &Path,
     exclude: &Exclude,
@@ -59,7 +59,7 @@ struct Search<'a> {
     mounts: &'a Mounts,
     pulse: &'a Pulse,
     began: Time,
-    /// The root's.
+    /// The device that the root is on.
     device: u64,
     found: Mutex<Inventory>,
 }
@@ -74,7 +74,7 @@ struct Level<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Returns its real path.
+    /// Records the root, and returns its real path.
     fn add_root(&mut self, given: &Path) -> io::Result<PathBuf> {
         let path = canonical(given)?;
         let stat = Stat::of_target(&path)?;
@@ -119,7 +119,8 @@ impl<'a> Search<'a> {
         self.directory(&Folder::root(&root), level);
     }
 
-    /// Returns whether `dir` is an entry that could be opened. Only a search with a walker finds that out.
+    /// Searches `dir`. Returns whether it is an entry that could be opened, which only a search with a walker
+    /// tries.
     fn directory(&self, dir: &Folder, mut level: Level<'a>) -> bool {
         self.pulse.beat(1);
         if self.pulse.stopped() {
@@ -247,6 +248,7 @@ impl<'a> Search<'a> {
         watched(dir.path, Links::Refuse, visit).ok()?
     }
 
+    /// Lists `dir`, unless it is at the depth limit.
     fn list(&self, dir: &Folder, level: Level) -> Names {
         if dir.depth == SEARCH_DEPTH {
             return Names::default();
@@ -285,7 +287,7 @@ impl<'a> Search<'a> {
         lock(&self.found).listings.insert(dir.path, names);
     }
 
-    /// Searches what `names` lists. Returns whether [`Self::directory`] said yes of every folder.
+    /// Searches what `names` lists. Returns whether every folder in it is an entry that could be opened.
     fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) -> bool {
         // The entries then lie in memory in the order in which every later step goes through them.
         names.dirs.sort_unstable_by(|a, b| byte_order(a, b));
@@ -323,7 +325,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `opened` is `found` itself, if that is open.
+    /// Makes the entry for `found`. `opened` is its descriptor, if it is open.
     fn describe(
         &self,
         found: &Folder,
@@ -369,7 +371,7 @@ impl<'a> Search<'a> {
         found.entries.push(entry);
     }
 
-    /// It asks the disk, which may hang, so it holds no lock meanwhile.
+    /// Records the filesystem that `path` is on. Asking the disk may hang, so no lock is held meanwhile.
     fn note_filesystem(&self, device: u64, path: &Path) {
         // The path itself may be about to be deleted.
         let outermost = path

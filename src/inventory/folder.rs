@@ -16,15 +16,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use walkdir::cursor::{self, ReadDirBuffer};
 
+/// A folder or a file that the search has reached, with what it has learned of it.
 pub struct Folder<'a> {
     pub path: &'a Path,
-    /// 0 for the root.
+    /// How many levels it is below the root.
     pub depth: usize,
     above: Option<&'a Folder<'a>>,
-    /// Every entry below it may ask for this.
+    /// Its stat, which is kept because every entry below it may ask for it.
     stat: OnceLock<Stat>,
     as_a_parent: OnceLock<Arc<ParentFolder>>,
-    /// It is held open while its children are opened, so that their paths need not be looked up.
+    /// Its descriptor, which is kept while its children are opened, so that their paths need not be looked up.
     held_open: OnceLock<(Dir, Permit)>,
 }
 
@@ -67,7 +68,7 @@ impl<'a> Folder<'a> {
         std::iter::successors(Some(self), |folder| folder.above)
     }
 
-    /// For its own path or one above it. The disk is asked once for each folder of the search.
+    /// Stats `path`, which is its own or one above it. The disk is asked once for each folder of the search.
     pub fn stat_of(&self, path: &Path) -> io::Result<Stat> {
         let Some(folder) = self.way_up().find(|folder| folder.path.as_os_str() == path) else {
             return Linux.stat(path, Links::Refuse);
@@ -100,7 +101,7 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// The folder that it is in. The disk is asked once for all the entries there.
+    /// Describes the folder that it is in. The disk is asked once for all the entries there.
     pub fn parent(&self, fs_type: &str) -> io::Result<Arc<ParentFolder>> {
         let remembered = self.above.map(|above| &above.as_a_parent);
         if let Some(known) = remembered.and_then(OnceLock::get) {
@@ -141,7 +142,7 @@ impl<'a> Folder<'a> {
         Ok(boundary)
     }
 
-    /// What was read before an error still counts.
+    /// Lists the folder. After an error, it returns the names that were read before it too.
     pub fn list(
         &self,
         is_wanted_file: impl Fn(&[u8]) -> bool,
@@ -186,7 +187,7 @@ impl<'a> Folder<'a> {
         (names, result.err())
     }
 
-    /// `join` would allocate twice.
+    /// The path of `name` in this folder. `join` would allocate twice.
     fn path_of(&self, name: &Path) -> PathBuf {
         let length = self.path.as_os_str().len() + 1 + name.as_os_str().len();
         let mut path = PathBuf::with_capacity(length);

@@ -14,13 +14,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// A directory that is searched.
 #[derive(Clone, Debug)]
 pub struct Root {
-    /// Canonical.
+    /// Its path with every link resolved.
     pub path: PathBuf,
     /// The directory from which a removal starts: the root, or its parent if it is an entry itself.
     pub anchor: (PathBuf, FileId),
-    /// How it was given, which is how an `--exclude` pattern may spell it.
+    /// Its other spellings, which an `--exclude` pattern may use: as it was given, and through other mounts.
     pub aliases: Vec<Alias>,
 }
 
@@ -30,32 +31,36 @@ pub struct Filesystem {
     /// A path on it that can be asked for free space.
     pub probe: PathBuf,
     pub space: Space,
+    /// Whether a removal shows as free space by the time that it returns.
     pub frees_at_once: bool,
 }
 
+/// What the search found under the roots, and what it could not read.
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
     pub roots: Vec<Root>,
-    /// In path order, so a parent comes before its children.
+    /// The scratch directories and leftovers in path order, so a parent comes before its children.
     pub entries: Vec<Entry>,
     /// The folders in which a link has a scratch directory's name, as `mv` and `ln -s` leave it.
     pub folders_with_links: BTreeSet<PathBuf>,
-    /// By device.
+    /// The filesystems of the roots and entries, by device.
     pub filesystems: BTreeMap<u64, Filesystem>,
     pub(super) search_problems: Vec<Problem>,
     pub(super) walk_problems: Vec<Problem>,
     /// The directories that the search left out because of `--exclude`.
     pub excluded: Vec<PathBuf>,
-    /// The roots, folders and entries whose reading failed, and those that hang. Each may hide a directory or a log.
+    /// The roots, folders and entries whose reading failed. Each may hide a directory or a log.
     pub unlisted: Vec<Problem>,
+    /// Those whose reading hangs, which may hide as much.
     pub hung: Vec<Problem>,
     /// The paths among the problems that are only another user's, and closed to us.
     pub closed: BTreeSet<PathBuf>,
-    /// Filled only by a search that walks as it goes.
+    /// The folders that the search for logs need not list again. Only a search with a walker fills this.
     pub listings: FolderListings,
 }
 
 impl Inventory {
+    /// Adds what the search of another root found.
     pub fn absorb(&mut self, mut other: Self) {
         other
             .entries
@@ -107,6 +112,7 @@ impl Inventory {
         }
     }
 
+    /// Records the folder of `link`, if the link has a scratch directory's name.
     pub fn note_link(&mut self, link: &Path) {
         let name = link.file_name().unwrap_or_default().as_encoded_bytes();
         if Kind::of_name(name).is_some() {
@@ -121,7 +127,8 @@ impl Inventory {
         self.sort();
         self.drop_repeats();
         self.link_parents();
-        // A walk during the search knew only its own root, and no mark of a removal above it.
+        // A walk during the search knew only its own root, and no mark of a removal above it. Where that may
+        // matter, its results are dropped.
         let is_half_removed = |entry: &Entry| entry.half_removed.is_some();
         if self.entries.len() < found
             || self.do_roots_nest()
@@ -138,7 +145,8 @@ impl Inventory {
         above.any(|dir| roots.contains(dir))
     }
 
-    /// Roots may overlap, so any of them counts, and not only the one that an entry was found under.
+    /// Sets [`Entry::is_in_a_root`]. Roots may overlap, so any of them counts, and not only the one that an
+    /// entry was found under.
     fn note_what_is_in_a_root(&mut self) {
         let roots = HashSet::<_>::from_iter(self.roots.iter().map(|root| root.path.as_os_str()));
         let is_a_root =
@@ -169,7 +177,7 @@ impl Inventory {
         }
     }
 
-    /// An entry is large, so its index is sorted, and then it is moved once.
+    /// Puts the entries in path order. An entry is large, so its index is sorted, and then it is moved once.
     fn sort(&mut self) {
         let paths = self.entries.iter().map(|entry| entry.path.as_path());
         let mut order: Vec<_> = paths.zip(0..).collect();
@@ -189,8 +197,8 @@ impl Inventory {
         }
     }
 
-    /// Roots may overlap, and a bind mount shows a directory twice. The first root that reaches it
-    /// without crossing a mount keeps it.
+    /// Keeps one entry for each inode: that of the first root which reaches it without crossing a mount. Roots
+    /// may overlap, and a bind mount shows a directory twice.
     fn drop_repeats(&mut self) {
         let rank = |(index, entry): (usize, &Entry)| {
             (entry.id, entry.beyond_mount.is_some(), entry.root, index)
@@ -241,7 +249,7 @@ impl Inventory {
             .filter_map(|entry| entry.contents.as_deref())
     }
 
-    /// `None` unless all of it was read.
+    /// When anything in an entry or nested in it last changed. `None` unless all of it was read.
     pub fn newest_under(&self, index: usize) -> Option<Time> {
         let newest = self.contents_under(index).map(|contents| contents.newest);
         newest.max().filter(|_| self.is_measured(index))

@@ -19,7 +19,7 @@ impl FolderListings {
         self.0.extend(other.0);
     }
 
-    /// `None` if the folder has to be listed.
+    /// The names that were kept for `folder`, or `None` if it has to be listed.
     pub fn names_in(&self, folder: &Path) -> Option<impl Iterator<Item = (&OsStr, FileType)>> {
         let names = self.0.get(folder.as_os_str())?.iter();
         Some(names.map(|(name, file_type)| (&**name, *file_type)))

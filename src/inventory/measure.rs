@@ -18,10 +18,11 @@ use std::path::PathBuf;
 /// A folder that is being read, with the kind that a folder above gives to all its files.
 pub(super) type Here<'a> = At<'a, Option<FileKind>>;
 
+/// Measures one entry, the `target`.
 pub(super) struct Measurer<'a> {
     pub walker: &'a Walker,
     pub target: &'a Entry,
-    /// Those on the target's device.
+    /// The inodes on the target's device that processes hold, sorted.
     pub held: &'a [FileId],
     pub contains: Contains,
     pub top_name: &'a [u8],
@@ -64,6 +65,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
+    /// Adds a file. The bytes of one with several links are counted later, so that they count once.
     #[inline]
     pub fn file(&self, stat: &Stat, kind: FileKind, sum: &mut Sum) {
         self.check_held(stat, sum);
@@ -88,6 +90,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
+    /// Adds a directory itself, without what is in it.
     pub fn directory(&self, dir: &Dir, sum: &mut Sum) {
         self.directory_named(dir, c".", &dir.stat, sum);
     }
@@ -120,7 +123,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
-    /// Whether the name belongs here.
+    /// Notes what a name shows about the entry, such as that it does not belong there or is excluded.
     #[inline]
     pub fn check_name(&self, at: &Here, name: &CStr, is_dir: bool, sum: &mut Sum) {
         let inside = self.inside(at, name, is_dir);
@@ -140,6 +143,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
+    /// Adds a file as the kind that its folder or its name shows, or notes that its stat failed.
     #[inline]
     pub fn named_file(&self, at: &Here, name: &CStr, stat: Result<Stat, Errno>, sum: &mut Sum) {
         let stat = match stat {
@@ -181,6 +185,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
+    /// Counts a disposable regular file with one link as trimmable, or else as too young for that.
     fn note_disposable(&self, file: &Inside, stat: &Stat, sum: &mut Sum) {
         let (contents, changed) = (&mut sum.contents, stat.changed(self.walker.now));
         if !stat.is_file() || stat.links != 1 || !self.contains.is_disposable(self.top_name, file) {
@@ -219,6 +224,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
+    /// Notes that `path` could not be read, unless it is merely gone.
     pub fn failed(&self, path: PathBuf, error: io::Error, sum: &mut Sum) {
         if error.kind() != io::ErrorKind::NotFound {
             let is_closed_to_us = error.kind() == io::ErrorKind::PermissionDenied

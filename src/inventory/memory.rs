@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 /// After this many seconds a folder is read whole again, in case something has changed a finished file.
 /// Each draws its own span, so that they do not all fall due together.
 const LIFE_SPANS: Range<u64> = 300..600;
-/// In bytes. Further folders are read whole each time.
+/// The most bytes that are remembered. Further folders are read whole each time.
 const LIMIT: usize = 32 << 20;
 /// Roughly what a folder takes besides its lists.
 const BYTES_PER_FOLDER: usize = 640;
@@ -33,10 +33,11 @@ struct Folders {
     bytes: usize,
 }
 
-/// A folder that has no folder in it.
+/// What is remembered of one folder, which has no folder in it.
 #[derive(Clone, Debug)]
 pub struct Folder {
-    /// While it has this ctime, it has the same names. `None` if it was changing as it was read.
+    /// Its ctime when it was listed. While that stays, it has the same names. `None` if it was changing as it
+    /// was read.
     pub ctime: Option<Time>,
     /// What its finished files add up to.
     pub finished: Totals,
@@ -129,7 +130,7 @@ impl Memory {
         lock(&self.folders).by_id.get(&id).cloned()
     }
 
-    /// `None` forgets it.
+    /// Replaces what is remembered of a folder. `None` forgets it, and so does a lack of room.
     pub(super) fn set(&self, id: FileId, folder: Option<Folder>) {
         let mut folders = lock(&self.folders);
         if let Some(old) = folders.by_id.remove(&id) {
@@ -141,7 +142,7 @@ impl Memory {
         }
     }
 
-    /// This is also how a folder that is gone leaves.
+    /// Forgets the folders whose time is up. Nothing else drops one that has been deleted.
     pub(super) fn forget_the_expired(&self) {
         let (mut folders, now) = (lock(&self.folders), Instant::now());
         let expired = folders.by_id.extract_if(|_, folder| folder.expires <= now);

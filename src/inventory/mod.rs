@@ -1,4 +1,8 @@
-//! Roots, then the scratch directories under them, then their contents. It finds no logs.
+//! Finds the scratch directories and leftovers under the roots, and measures them. It reads no logs.
+//!
+//! [`Inventory::list`] searches each root ([`find`]) and makes an entry of what it finds ([`describe`]).
+//! [`Inventory::measure`] then walks the chosen entries ([`visit`], [`measure`]). Two shortcuts spare work:
+//! `scan` walks [`small`] directories during the search, and repeated walks [`reread`] only what has changed.
 
 mod describe;
 mod exclude;
@@ -49,7 +53,7 @@ impl Inventory {
         Self::search(roots, false, exclude, walker, supervisor)
     }
 
-    /// For roots that nobody asked for: one that is missing or forbidden is no error.
+    /// Like [`Self::list`], for roots that nobody asked for: one that is missing or forbidden is no error.
     pub fn list_guesses(
         roots: &[PathBuf],
         exclude: &Exclude,
@@ -173,6 +177,7 @@ impl Inventory {
         memory.iter().for_each(|memory| memory.reserves.end_walk());
     }
 
+    /// Drops the results of every walk, so that the entries can be walked again.
     pub fn forget_contents(&mut self) {
         self.entries
             .iter_mut()
@@ -180,7 +185,7 @@ impl Inventory {
         self.walk_problems.clear();
     }
 
-    /// A file with names in several entries counts for the first of them.
+    /// Counts the bytes of each file with several links once, for the first entry that has a name of it.
     fn count_hard_links_once(&mut self) {
         let mut seen = HashSet::new();
         for entry in &mut self.entries {

@@ -17,9 +17,10 @@ use std::sync::Arc;
 use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Spark writes a cached block under its final name, so a name alone does not show that a file is finished.
+/// How long a file must be unchanged to count as finished. Spark writes a cached block under its final name, so
+/// a name alone does not show that.
 const QUIET: Duration = Duration::from_secs(15);
-/// Fewer files are read again as quickly as they are remembered.
+/// A folder with fewer finished files is not remembered, because reading it again is as quick.
 const FEWEST_FILES: usize = 8;
 
 pub struct Rereader<'a> {
@@ -29,8 +30,9 @@ pub struct Rereader<'a> {
 
 /// The names in a folder, set against what is remembered of it.
 struct Changes {
-    /// Those that are not known to be finished.
+    /// The names that are not known to be finished files.
     to_read: Vec<CString>,
+    /// Whether every finished file that is remembered is still there, under the same name.
     has_all_finished: bool,
 }
 
@@ -114,6 +116,7 @@ impl Rereader<'_> {
         Some(sum)
     }
 
+    /// Whether a file is not expected to change again, so that its size can be remembered.
     fn is_finished(&self, at: &Here, name: &CStr, stat: &Stat) -> bool {
         let block = Block::parse(name.to_bytes());
         let kind = at.context.unwrap_or(block.kind);
@@ -133,7 +136,8 @@ impl Rereader<'_> {
     }
 }
 
-/// Leaves the folder ready to be listed again.
+/// Lists the folder, and compares it with `known`. Leaves it ready to be listed again. Returns `None` if it may
+/// have a folder in it, or could not be listed.
 fn list(at: &Here, known: &Folder, pulse: &Pulse) -> Option<Changes> {
     let (mut to_read, mut found, mut names_hash) = (Vec::new(), 0_usize, 0_u64);
     let listed = read_names(at.dir, |entry| {

@@ -12,11 +12,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-/// Any file may have this much, for its last block and its extent tree.
+/// How many bytes beyond its size any file may have, for its last block and its extent tree.
 const ROUNDING: u64 = 64 << 10;
-/// Further files count as written.
+/// The most files that are tracked. The blocks of further ones count as written.
 const MOST_FILES: usize = 4096;
 
+/// The blocks that one file has beyond its end.
 #[derive(Debug)]
 pub struct Reserve {
     /// The entry that the file counts for, and as what.
@@ -29,11 +30,12 @@ pub struct Reserve {
 
 #[derive(Debug, Default)]
 pub struct Reserves {
-    /// By file, since a walk that hangs is started again.
+    /// Those that the current walk has found. They are keyed by file, since a walk that hangs is started again.
     of_this_walk: Mutex<HashMap<FileId, Reserve>>,
     of_last_walk: Mutex<Arc<[Reserve]>>,
 }
 
+/// The bytes that a file has beyond its end. It is 0 if they are few, or the file has several links.
 #[inline]
 pub fn reserved_bytes(file: &Stat) -> u64 {
     let spare = file.allocated.saturating_sub(file.size);
@@ -61,7 +63,8 @@ impl Reserves {
         lock(&self.of_last_walk).clone()
     }
 
-    /// Looks at those files again, so that it can be set against the free space of this very moment.
+    /// The bytes that the last walk's files on `device` have in reserve now. It stats them again, so that the
+    /// sum can be set against the free space of this very moment.
     pub fn bytes_now(&self, device: u64) -> u64 {
         let reserves = self.of_last_walk();
         let here = reserves

@@ -16,12 +16,14 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-/// A block manager spreads its files evenly over 64 folders, so one with this few names has few files.
+/// The most names at the top of a small directory. A block manager spreads its files evenly over 64 folders, so
+/// one with this few names has few files.
 const MOST_NAMES: usize = 32;
 
 /// What one visit found in a small directory.
 pub struct Visit {
-    /// `None` if anything is amiss. It is whole only if each of `folders` turns out to be an entry.
+    /// What the walk added up, or `None` if anything is amiss. It is whole only if each of `folders` turns out
+    /// to be an entry.
     pub contents: Option<Box<Contents>>,
     /// The folders that were not walked, because the search has to look into them.
     pub folders: Vec<PathBuf>,

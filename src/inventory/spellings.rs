@@ -13,7 +13,8 @@ pub struct Spellings {
     pub exists: bool,
 }
 
-/// A path that is closed to us leads to nothing that we could delete.
+/// Turns a read of something that is absent or closed to us into `None`. Such a path leads to nothing that we
+/// could delete.
 fn seen<T>(read: io::Result<T>) -> io::Result<Option<T>> {
     match read {
         Err(error) if error.kind() == ErrorKind::PermissionDenied && !Linux.is_privileged() => {
@@ -39,8 +40,8 @@ pub fn through_mounts<'a>(
 }
 
 impl Spellings {
-    /// For the part of `pattern` that is a path, and if a wildcard follows, for the links in that directory.
-    /// It fails if any of them might lead somewhere, and could not be followed.
+    /// Finds the aliases of the part of `pattern` that is a path, and if a wildcard follows, of the links in
+    /// that directory. It fails if any of them might lead somewhere, and could not be followed.
     pub fn of(pattern: &str, base: &Path) -> io::Result<Self> {
         let (host, pattern): (&dyn Host, _) = (&Linux, Path::new(without_last_slash(pattern)));
         let mounts = host.read_mounts(None).unless_failed()?.unwrap_or_default();

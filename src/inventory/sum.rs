@@ -25,10 +25,12 @@ impl Sum {
         )
     }
 
+    /// Records a flaw, unless there is one already.
     pub fn flaw(&mut self, flaw: impl FnOnce() -> Flaw) {
         self.contents.flaw.get_or_insert_with(flaw);
     }
 
+    /// Records that a part could not be read.
     pub fn unread(&mut self, why: String) {
         self.contents.is_partial = true;
         self.flaw(|| Flaw::Unreadable(why));

@@ -20,6 +20,7 @@ use std::io;
 type Measured = (usize, Box<Contents>, Option<Box<Problem>>);
 
 impl Walker {
+    /// Walks the entries at `indices`, in parallel.
     pub(super) fn all(&self, entries: &[Entry], indices: &[usize], pulse: &Pulse) -> Vec<Measured> {
         // Any entry may be a large one, but among thousands a task for each costs more than it evens out.
         let per_task = 1 + indices.len() / 1024;
@@ -65,7 +66,8 @@ impl Walker {
 }
 
 impl Measurer<'_> {
-    /// One `stat` spares a second listing of a directory that has not changed since the search.
+    /// Adds a directory that the search found empty, if it has not changed since, and returns whether it did.
+    /// One `stat` then spares a second listing.
     fn add_if_still_empty(&self, sum: &mut Sum) -> bool {
         let Entry {
             path, id, ctime, ..

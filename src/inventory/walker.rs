@@ -14,8 +14,9 @@ pub struct Walker {
     /// Private files that changed later are too young to trim.
     pub trim_before: Time,
     pub exclude: Exclude,
+    /// Whether to tally blocks by RDD and shuffle too.
     pub by_dataset: bool,
-    /// Entries, which are walked each on its own.
+    /// The ids of all entries. A walk skips one that is nested, because each is walked on its own.
     pub listed: Arc<HashSet<FileId>>,
     /// Inodes that processes hold, sorted.
     pub held: Vec<FileId>,

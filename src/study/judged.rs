@@ -10,7 +10,7 @@ use std::sync::Arc;
 /// A study in which every walk came after the evidence, and read every file itself.
 pub struct Judged {
     pub(super) study: Study,
-    /// It gathers the evidence again before each removal.
+    /// Gathers the evidence again before each removal.
     pub gatherer: Arc<Gatherer>,
     /// The folders that lack a mark which later runs need, because it could not be written.
     pub unmarked: Vec<Problem>,

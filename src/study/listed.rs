@@ -13,8 +13,8 @@ use std::sync::Arc;
 /// The directories are known, and nothing else.
 pub struct Listed {
     pub inventory: Inventory,
-    /// The discovered roots that are as safe to list when nothing names them any longer. A volume that a
-    /// later pod takes over is not, since it is known as one only by its pod.
+    /// The discovered roots that are still safe to list when nothing names them any longer. A volume that a
+    /// later pod takes over is not, since only its pod shows that it is one.
     worth_remembering: Vec<PathBuf>,
     round: Round,
 }

@@ -7,7 +7,8 @@ use crate::model::{MARK_VERSION, Problem};
 use crate::verdict::{Clock, Judge, is_the_only_protection};
 use rustix::fs::{XattrFlags, fsetxattr};
 
-/// Marks the folders of which this run knows what a later one could not see. Returns those that refused.
+/// Marks the folders of which this run knows what a later one could not see. Returns a problem for each mark
+/// that could not be written, and that is an entry's only protection.
 pub fn leave_marks(judge: &Judge, inventory: &Inventory, round: &Round) -> Vec<Problem> {
     let now = round.host().now();
     let mut unmarked = Vec::new();

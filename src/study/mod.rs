@@ -1,8 +1,8 @@
 //! The way from roots to verdicts that every command takes, and whose each directory is.
 //!
 //! A [`Round`] lists its roots and gives a [`Listed`]. That gathers the evidence and becomes [`Triaged`], which
-//! walks the directories and becomes [`Judged`]. Only that can be handed to a removal. A [`Snapshot`] is for
-//! figures that are taken again and again. Both show their verdicts as a [`Study`].
+//! walks the directories and becomes [`Judged`]. Only that can be handed to a removal. A [`Snapshot`] is only
+//! for show, and comes from [`Round::scan`] or from repeated walks. Both show their verdicts as a [`Study`].
 
 pub mod creations;
 pub mod filter;

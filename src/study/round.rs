@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Round {
     pub settings: Arc<Settings>,
-    /// It holds the deadline.
+    /// Runs the work, and holds the deadline.
     pub supervisor: Supervisor,
     /// Roots that an earlier round discovered, and that nothing may name any longer.
     pub once_discovered: Vec<PathBuf>,
@@ -71,7 +71,7 @@ impl Round {
         self.with_settings(settings)
     }
 
-    /// A host for a command's own look at a file, which costs no more than that look if it hangs.
+    /// Returns a host for a command's own reads. If one of them hangs, only that read fails.
     pub fn host(&self) -> Box<dyn Host> {
         Box::new(Guarded {
             host: self.settings.sources.host.clone(),

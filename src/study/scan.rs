@@ -28,6 +28,7 @@ impl Round {
         Ok(triaged.walk(|_| true).into())
     }
 
+    /// Returns a walker that looks out for what the processes in `reading` hold, and counts ages from then.
     fn walker_after(&self, reading: &ProcessReading) -> Walker {
         let mut walker = self.walker(&Inventory::default(), false);
         walker.held = held_inodes(reading.processes());

@@ -7,10 +7,10 @@ use crate::model::Policy;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// A [`super::Round`] shares these and never changes them.
+/// The settings of a run. A [`super::Round`] shares them and never changes them.
 #[derive(Clone)]
 pub struct Settings {
-    /// The config's, for a command that is given no path.
+    /// The roots in the config, for a command that is given no path.
     pub roots: Vec<PathBuf>,
     pub sources: Sources,
     pub policy: Policy,

@@ -7,9 +7,8 @@ use crate::inventory::Memory;
 use std::ops::Deref;
 use std::sync::Arc;
 
-/// A study whose walks may rest on older evidence than a removal accepts, or on a [`Memory`].
-/// No removal accepts one, and nothing
-/// turns it back into a [`Judged`].
+/// A study whose walks may rest on older evidence than a removal accepts, or on a [`Memory`]. No removal
+/// accepts one, and nothing turns it back into a [`Judged`].
 pub struct Snapshot(Study);
 
 impl From<Judged> for Snapshot {

@@ -32,7 +32,8 @@ pub struct Triaged {
 }
 
 impl Triaged {
-    /// `earlier` is a reading of the processes that is to stand for a new one.
+    /// Gathers the evidence, and leaves marks for later runs. If `earlier` is given, the processes are not read
+    /// again.
     pub(super) fn new(
         mut inventory: Inventory,
         round: Round,
@@ -105,7 +106,7 @@ impl Triaged {
         }
     }
 
-    /// What could not be read, with `more` that a command has met by itself.
+    /// Returns what could not be read, together with the problems in `more`, which a command has met by itself.
     pub fn problems_with(&self, more: &[Problem]) -> Vec<Problem> {
         all_problems(&self.inventory, &self.evidence, &self.round, more)
     }

@@ -11,11 +11,12 @@ use crate::spark::layout::Layout;
 use crate::verdict::{Clock, Judge};
 use std::sync::Arc;
 
-/// Every entry has its verdict. Code outside this folder can only borrow one, and so never changes it.
+/// The entries, each with its verdict and its owner. Code outside this folder can only borrow a study, and so
+/// never changes it.
 pub struct Study {
     pub inventory: Arc<Inventory>,
     pub evidence: Evidence,
-    /// One for each entry.
+    /// The verdicts, in the order of the entries.
     pub judgements: Vec<Judgement>,
     pub owners: Arc<Owners>,
     pub judge: Judge,
@@ -33,6 +34,7 @@ impl Study {
         self.judge.triage(&self.inventory.entries, self.clock())
     }
 
+    /// The moment from which the walks count ages, and the present.
     pub fn clock(&self) -> Clock {
         Clock {
             began: self.walker.now,
@@ -40,7 +42,8 @@ impl Study {
         }
     }
 
-    /// Whose job it is. A container's logs may belong to the NodeManager, and their path names nobody.
+    /// The user whose job made an entry. For a container's logs that is the application's user, because they
+    /// may belong to the NodeManager, and their path names nobody.
     pub fn user(&self, index: usize) -> String {
         let entry = &self.inventory.entries[index];
         if entry.kind == Kind::YarnLogs {
@@ -50,7 +53,8 @@ impl Study {
         }
     }
 
-    /// From its path, or else from the sandbox whose log announces it, or from its pod.
+    /// How an entry's job was deployed. That is told by its path, or else by the sandbox whose log announces
+    /// it, or by its pod.
     pub fn layout(&self, index: usize) -> Layout {
         let entry = &self.inventory.entries[index];
         let origins = self.evidence.facts.records.origins_of(entry.name());
@@ -62,6 +66,7 @@ impl Study {
             .unwrap_or(Layout::Local)
     }
 
+    /// The deleted files that processes still hold open.
     pub fn deleted_open(&self) -> impl Iterator<Item = (&FileId, &DeletedOpen)> {
         self.evidence
             .facts
@@ -75,7 +80,7 @@ impl Study {
         self.problems_with(&[])
     }
 
-    /// What could not be read, with `more` that a command has met by itself.
+    /// Like [`Self::problems`], together with those in `more`, which a command has met by itself.
     pub fn problems_with(&self, more: &[Problem]) -> Vec<Problem> {
         all_problems(&self.inventory, &self.evidence, &self.round, more)
     }
@@ -98,7 +103,7 @@ impl Study {
             &host.names(),
         )
         .into();
-        // Only the verdicts' evidence says whose an entry is.
+        // Protection depends on the owners, and they on the verdicts. So if anything is protected, judge again.
         let protected = self.round.settings.protection.reasons(
             &self.round.settings.exclude,
             &self.inventory,

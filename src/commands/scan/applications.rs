@@ -9,10 +9,11 @@ use crate::output::words::{head, known_size, tail};
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
+/// How many rows a terminal shows.
 const ON_A_TERMINAL: usize = 10;
 const USER_WIDTH: usize = 12;
 
-/// What its row has no column for.
+/// Returns what the row has no column for: a name that was cut, the driver, the pods and other verdicts.
 fn notes(row: &ApplicationRow, name_width: usize) -> String {
     let name = row
         .whose

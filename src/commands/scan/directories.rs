@@ -13,8 +13,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+/// How many rows a terminal shows.
 const ON_A_TERMINAL: usize = 15;
 const DEEPEST_INDENT: usize = 3;
+/// The width of the longest bar, in columns.
 const BAR: usize = 5;
 
 const HEADER: [Column; 9] = [
@@ -92,7 +94,7 @@ fn as_a_tree(scan: &Scan, is_chosen: &[bool]) -> Vec<(usize, usize)> {
     rows
 }
 
-/// Its application is left whole, to be cut once the room for it is known.
+/// Returns the cells of one row. The application is left whole, to be cut once the room for it is known.
 fn cells(study: &Study, index: usize, depth: usize, largest: u64) -> [String; 9] {
     let (entry, judgement) = (&study.inventory.entries[index], &study.judgements[index]);
     let (own, owner) = (entry.own(), study.owners.of(index));

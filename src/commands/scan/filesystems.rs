@@ -7,7 +7,7 @@ use crate::output::table::{Table, left, right};
 use crate::output::words::{short_count, tail};
 use std::io::{self, Write};
 
-/// Of the processes that hold deleted files open on one filesystem, without `-v`.
+/// How many holders of deleted files are shown for one filesystem, without `-v`.
 const HOLDERS_SHOWN: usize = 3;
 /// What the columns of figures take at most.
 const FIGURES_WIDTH: usize = 58;

@@ -1,4 +1,6 @@
 //! `sparkdirs scan`: every application and directory with its size and verdict.
+//!
+//! [`Round::scan`] does the work. [`text`] prints the result, and each other file here is one of its tables.
 
 pub mod applications;
 pub mod directories;
@@ -18,7 +20,7 @@ use anyhow::Result;
 
 pub struct Options {
     pub rows: RowSelection,
-    /// Of the `clean` that it suggests, whose paths are the scan's too.
+    /// The scope of the `clean` command that the scan suggests. The scan searches the same paths.
     pub scope: CleanScope,
 }
 
@@ -26,7 +28,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     let study = console.with_progress(&round.supervisor, || round.scan(&options.scope.paths))?;
     let scan = Scan::new(&study, &options.rows, steps::all(&study, &options.scope));
     let mut problems = study.problems();
-    // The table says as much, unless it is left out.
+    // Warn of what blocks verdicts only if the table, which says the same, is left out.
     if console.style.quiet
         && let Some(line) = in_one_line(&blockages(&study), &mut problems)
     {

@@ -8,6 +8,7 @@ use crate::output::table::{Table, left, right};
 use crate::output::words::{known_size, tail};
 use std::io::{self, Write};
 
+/// How many rows a terminal shows.
 const ON_A_TERMINAL: usize = 5;
 
 /// What the columns of figures take at most.

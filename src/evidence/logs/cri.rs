@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 /// Past this, a line is handed on in parts. No message that is read comes near it.
 const LONGEST_LINE: usize = 1 << 20;
 
+/// The `TIME STREAM TAG ` that a line begins with.
 struct Frame {
     is_stderr: bool,
     is_partial: bool,
@@ -28,12 +29,13 @@ fn frame_of(line: &[u8]) -> Option<Frame> {
     })
 }
 
+/// Whether text that begins with `start` is a container runtime's log.
 pub fn is_framed(start: &[u8]) -> bool {
     frame_of(start).is_some()
 }
 
-/// Gives a line whole where its last piece was, and an empty line for each other piece, so that lines keep
-/// their numbers. Only the first piece keeps its frame.
+/// A reader that joins the pieces of each line. It gives a line whole where its last piece was, and an empty
+/// line for each other piece, so that lines keep their numbers. Only the first piece keeps its frame.
 pub struct Joined<R> {
     input: R,
     /// What has come of each stream's unfinished line.
@@ -50,7 +52,8 @@ impl<R: BufRead> Joined<R> {
         }
     }
 
-    /// A line that is still unfinished at the end of the file is never given, since it may say something else.
+    /// Reads one piece, and returns the line that it completes, or else an empty line. A line that is still
+    /// unfinished at the end of the file is never given, since it may say something else.
     fn next_line(&mut self) -> io::Result<Vec<u8>> {
         let mut line = Vec::new();
         let mut bounded = (&mut self.input).take(LONGEST_LINE as u64);

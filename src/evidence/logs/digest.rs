@@ -10,15 +10,17 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// The fetches that name an executor's `spark-*` follow its start within a few lines.
+/// How many bytes are read past a start. The fetches that name an executor's `spark-*` follow within a few
+/// lines.
 const AFTER_START: u64 = 8 << 10;
-/// Per log. One with more counts as not read to its end.
+/// The most applications that are kept of one log. One with more counts as not read to its end.
 pub const MOST_APPLICATIONS: usize = 200_000;
-/// Per log. Past this many the older names are forgotten, which costs no verdict anything.
+/// The most application names that are kept of one log. Past this the older are forgotten, which changes no
+/// verdict.
 const MOST_NAMES: usize = 20_000;
-/// The creation line is near the top, so most logs are read no further.
+/// How many bytes of a log are read at first. The creation line is near the top, so most are read no further.
 pub const HEAD: u64 = 256 << 10;
-/// As a limit: the whole log.
+/// The limit that stands for the whole log.
 pub const WHOLE: u64 = u64::MAX;
 
 #[derive(Debug, Default)]
@@ -45,7 +47,7 @@ pub struct Digest {
 pub struct Start {
     pub block_dirs: Vec<DirName>,
     pub says_it_registers: bool,
-    /// From the start's last line, like the port.
+    /// The executor's id. Like the port, it comes from the start's last line.
     pub executor_id: Option<String>,
     pub port: Option<u16>,
     pub mentions: Vec<Mention>,
@@ -53,6 +55,7 @@ pub struct Start {
     pub announced_id: Option<AppId>,
 }
 
+/// The first line of a log that names a wanted directory.
 #[derive(Debug)]
 pub struct Mention {
     pub name: DirName,
@@ -67,6 +70,7 @@ pub struct Marks {
     pub removed: Option<LogPosition>,
 }
 
+/// Builds a [`Digest`] from the lines of one log.
 pub struct Digester<'a> {
     digest: Digest,
     current: Start,
@@ -132,8 +136,10 @@ impl<'a> Digester<'a> {
         self.current.block_dirs.push(last_name(path).into());
     }
 
-    /// An executor's first list of viewers is made before it has read any setting, so the submitter is last.
-    /// A driver, which logs a name, has already added those that its settings let in.
+    /// Takes the name and the submitter that were logged since the last start.
+    ///
+    /// An executor's first list of viewers is made before it has read any setting, so the submitter is last. A
+    /// driver, which logs a name, has already added those that its settings let in.
     fn take_label(&mut self) -> Label {
         let name = self.next_name.take();
         let submitter = match &std::mem::take(&mut self.next_viewers)[..] {
@@ -275,6 +281,6 @@ pub struct Reading {
     /// See [`super::LogFile::size_limit`].
     pub size_limit: u64,
     pub digest: Digest,
-    /// A damaged file still says what came before the damage.
+    /// Why it was not read as far as was wanted. The digest still has what came before the damage.
     pub failure: Option<String>,
 }

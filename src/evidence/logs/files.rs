@@ -17,13 +17,14 @@ use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
 pub struct LogFile {
-    /// For people, and for what it says about a sandbox.
+    /// The path that is shown, and that tells which sandbox it is in.
     pub path: PathBuf,
     /// The way to it through `/proc`, if its writer may see other mounts than we do.
     pub via: Option<PathBuf>,
     pub found: Found,
 }
 
+/// How a log was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Found {
     /// This live driver or executor writes it.

@@ -20,6 +20,7 @@ use std::time::Duration;
 /// How far a sandbox's or a live JVM's logs are searched for a directory that no head explains.
 const DEEP: u64 = 64 << 20;
 
+/// Reads logs, and keeps each reading for later gatherings.
 pub struct Library {
     wanted: HashSet<DirName>,
     /// The block directories that are being judged, and so are worth a deep search.
@@ -28,7 +29,7 @@ pub struct Library {
     read_before: Mutex<HashMap<FileId, Arc<Reading>>>,
 }
 
-/// What one gathering reads with.
+/// The host and the time limits with which one gathering reads its logs.
 pub struct Reader<'a> {
     host: &'a dyn Host,
     /// How long one log may take.
@@ -48,7 +49,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `Ok(None)` is a log that is empty, gone, or no regular file.
+/// The result of reading one log. `Ok(None)` is a log that is empty, gone, or no regular file.
 type Outcome = Result<Option<Arc<Reading>>, String>;
 
 impl Library {
@@ -67,11 +68,13 @@ impl Library {
         }
     }
 
+    /// The names of the directories that are looked for: those listed, and their neighbours.
     pub fn wanted(&self) -> &HashSet<DirName> {
         &self.wanted
     }
 
-    /// A directory that is in `uses` needs no log to explain it.
+    /// Reads the head of each log, or all of a service's, and then more of those that may explain a directory.
+    /// One that is in `uses` needs no log to explain it.
     pub fn read(&self, reader: &Reader, logs: &[LogFile], uses: Option<&Uses>) -> Logged {
         let mut outcomes: Vec<Outcome> = logs
             .par_iter()
@@ -185,7 +188,8 @@ impl Library {
             };
             (scanned, digester.finish(), left < allowance)
         };
-        // A head costs little, and no job's user chooses how many logs the operator names.
+        // These are not charged to the owner's share: a head costs little, and no job's user chooses how many
+        // logs the operator names.
         let (scanned, digest, had_less_time) = if limit == HEAD || log.found == Found::Named {
             scan(allowance)
         } else {

@@ -1,4 +1,7 @@
 //! Finds Spark's logs and reads what they say about directories.
+//!
+//! [`files`] lists the logs, and [`cache`] decides how much of each to read. The [`scanner`] finds Spark's
+//! messages in the text, [`digest`] keeps those that matter, and [`records`] turns them into facts and gaps.
 
 mod cri;
 mod digest;

@@ -7,7 +7,8 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Such a pipe has its writer already. Any other FIFO might never get one, and is not opened.
+/// Whether `given` is `-` or a pipe that we inherited, and so has its writer already. Any other FIFO might
+/// never get one, and is not opened.
 pub fn is_pipe(given: &Path) -> bool {
     let is_inherited = ["/dev/fd", "/proc/self/fd", "/dev/stdin"]
         .iter()

@@ -53,6 +53,7 @@ fn writer(log: &LogFile) -> Option<ProcessId> {
     }
 }
 
+/// The kind of gap that `log` leaves if it cannot be read.
 fn unread(log: &LogFile, saw_service: bool) -> Unread {
     match log.found {
         Found::Writer(jvm) => Unread::JvmFile(jvm),
@@ -66,6 +67,7 @@ fn unread(log: &LogFile, saw_service: bool) -> Unread {
     }
 }
 
+/// Who could have written `log`, which decides how far it is believed.
 fn author(log: &LogFile, reading: &Reading) -> Author {
     match reading.author {
         _ if log.found == Found::Named => Author::Operator,

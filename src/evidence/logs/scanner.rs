@@ -15,11 +15,12 @@ use std::io::{self, BufRead, Read};
 const BEFORE: usize = 4 << 10;
 const AFTER: usize = 28 << 10;
 const LONGEST_PHRASE: usize = 64;
-/// Each phrase costs a reading of its whole line. So past this many in one line, only evidence is read.
+/// Past this many phrases in one line, only those that are evidence are parsed. Each costs a reading of its
+/// whole line.
 const MOST_HINTS: usize = 8;
-/// Small enough to stay in the processor's cache between the read and the search.
+/// The size of a read. It is small enough to stay in the processor's cache between the read and the search.
 const CHUNK: usize = 128 << 10;
-/// Most logs say what is wanted in their first lines.
+/// The size of the first reads. Most logs say what is wanted in their first lines.
 const FIRST_CHUNK: usize = 32 << 10;
 const PAGE: usize = 4 << 10;
 /// Enough of a log's start to tell its format. Larger reads bypass this buffer. A whole page would go back to
@@ -27,23 +28,24 @@ const PAGE: usize = 4 << 10;
 const PEEK: usize = 1 << 10;
 /// What one thread takes of a large file.
 const SEGMENT: u64 = 2 << 20;
-/// A small file can unpack to a thousand times its size.
+/// The most bytes that are unpacked from one file. A small file can unpack to a thousand times its size.
 const MOST_UNPACKED: u64 = 1 << 30;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
-    /// From 1.
+    /// The line's number, counted from 1.
     pub number: u64,
     pub offset: u64,
     pub time: Option<String>,
     pub message: Message,
 }
 
+/// Receives the lines in which a scan has found a message.
 pub trait Listener {
     fn line(&mut self, line: Line);
 
-    /// Asked before each read, with how much has been read.
+    /// Whether to go on. It is asked before each read, with how much has been read.
     fn wants_more(&mut self, offset: u64) -> bool;
 }
 
@@ -266,7 +268,7 @@ fn scan(
     })
 }
 
-/// Returns `newlines` plus those in `span`.
+/// Reports the messages whose phrases start in `span`. Returns `newlines` plus the line ends in `span`.
 fn search(
     text: &[u8],
     span: std::ops::Range<usize>,

@@ -10,7 +10,7 @@ pub struct Shares {
     by_owner: Mutex<HashMap<u32, Account>>,
 }
 
-/// It counts the time during which any of an owner's logs is being read, however many threads do it.
+/// The time during which any of one owner's logs was being read, however many threads did it.
 struct Account {
     spent: Duration,
     readers: usize,

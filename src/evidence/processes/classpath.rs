@@ -12,7 +12,7 @@ use std::sync::{Mutex, PoisonError};
 
 /// A jar with a longer list of contents is not read.
 const LONGEST_DIRECTORY: u64 = 64 << 20;
-/// A zip file's last record, with the longest comment that it can have.
+/// The most bytes that a zip file's last record takes, with the longest comment that it can have.
 const LONGEST_TRAILER: u64 = 66_000;
 
 /// Remembers which jars hold Spark, since many JVMs share them.
@@ -31,7 +31,8 @@ impl Classpaths {
         }
     }
 
-    /// Returns `None` as soon as an entry or an open jar cannot be read.
+    /// Whether Spark is in an open jar or on the class path. Returns `None` as soon as one of them cannot be
+    /// read.
     fn holds_spark(
         &self,
         host: &dyn Host,
@@ -98,7 +99,7 @@ impl Classpaths {
     }
 }
 
-/// `None` if options that we cannot see may set it.
+/// The JVM's class path, or `None` if options that we cannot see may set it.
 fn classpath(jvm: &Process) -> Option<&str> {
     if jvm.args.iter().any(|arg| arg.starts_with('@')) || jvm.variable("JDK_JAVA_OPTIONS").is_some()
     {

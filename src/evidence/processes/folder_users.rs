@@ -7,8 +7,11 @@ use crate::host::{Host, Process};
 use crate::model::{How, Use};
 use std::path::Path;
 
-/// The folder's name must be unique on the host, because a container may know it by another path.
-/// The error is why the processes could not be read.
+/// Returns one use of `folder` by a process or a mount, if there is any. The error is why the processes could
+/// not be read.
+///
+/// It goes by the folder's name, because a container may know it by another path. So that must be unique on the
+/// host.
 pub fn user_of_folder(
     host: &dyn Host,
     folder: &Path,

@@ -1,4 +1,5 @@
-//! A Kata or gVisor guest's processes are not in `/proc`. Only the server of its files is.
+//! Finds the directories that are shared with a Kata or gVisor guest. The guest's processes are not in `/proc`.
+//! Only the server of its files is.
 
 use super::namespaces::Namespaces;
 use crate::host::Process;

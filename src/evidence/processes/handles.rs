@@ -72,8 +72,8 @@ pub fn written_logs<'a>(host: &dyn Host, process: &'a Process) -> Vec<&'a Handle
         .collect()
 }
 
-/// Where it lives: its working directory and its output, and for a job's JVM every open file. A log
-/// shipper's files do not count, nor those that a Worker writes for its executors.
+/// The handles that show where a process runs: its working directory and its output, and for a job's JVM every
+/// open file. A log shipper's files do not count, nor those that a Worker writes for its executors.
 pub fn homes(process: &Process) -> impl Iterator<Item = &Handle> {
     let runs_jobs = process.is_jvm && Role::of_command_line(&process.args).runs_jobs();
     process.cwd.iter().chain(

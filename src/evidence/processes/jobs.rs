@@ -64,6 +64,7 @@ pub fn details(
     }
 }
 
+/// The notebook or the script that a PySpark gateway serves.
 fn what_python_runs(gateway: &Process, live: &[Process]) -> String {
     // Jupyter tells a kernel which notebook it runs, and the JVM inherits that.
     let notebook = gateway.variable("JPY_SESSION_NAME").map(String::from);
@@ -72,7 +73,8 @@ fn what_python_runs(gateway: &Process, live: &[Process]) -> String {
     notebook.or_else(script).unwrap_or("pyspark".into())
 }
 
-/// A JVM starts a Python script or daemon, and the daemon starts the workers.
+/// The pids of a JVM's children and grandchildren, other than JVMs. A JVM starts a Python script or daemon, and
+/// the daemon starts the workers.
 fn python_workers(jvm: &Process, live: &[Process]) -> Vec<u32> {
     let children_of = |parents: &[u32]| {
         let children = live

@@ -29,7 +29,7 @@ struct Describer<'a> {
     boot: Time,
 }
 
-/// Also returns the ways to the local directories that they name.
+/// Describes every JVM in `live`. Also returns the local directories that they name, as we can reach them.
 pub fn describe_all(
     host: &dyn Host,
     live: &[Process],
@@ -124,7 +124,8 @@ impl Describer<'_> {
         (jvm, reachable)
     }
 
-    /// One that cannot be inspected is not known to share our mounts.
+    /// The container that a JVM runs in, if that is known. One that cannot be inspected is not known to share
+    /// our mounts.
     fn container(&self, process: &Process) -> Option<Container> {
         let ours = self.namespaces.our_mounts;
         let shared = process.is_readable.then_some(ours);
@@ -164,6 +165,7 @@ impl Describer<'_> {
         }
     }
 
+    /// When the JVM made its `hsperfdata` file.
     fn perf_data_birth(&self, process: &Process) -> Option<Time> {
         let is_perf_folder = |dir: &Path| {
             dir.file_name()
@@ -182,7 +184,8 @@ impl Describer<'_> {
             .birth
     }
 
-    /// `None` also on a network filesystem, which might never answer.
+    /// The id of a path as the process sees it. `None` if the stat fails, and on a network filesystem, which
+    /// might never answer.
     fn id_of(&self, process: &Process, path: &Path) -> Option<FileId> {
         let mounts = self
             .namespaces
@@ -253,7 +256,8 @@ impl Describer<'_> {
             .collect()
     }
 
-    /// A Worker gives its executors `SPARK_EXECUTOR_DIRS`, and an executor its Python daemon `SPARK_LOCAL_DIRS`.
+    /// The scratch names that it has passed to each child in a variable. A Worker gives its executors
+    /// `SPARK_EXECUTOR_DIRS`, and an executor its Python daemon `SPARK_LOCAL_DIRS`.
     fn given_to_children(&self, process: &Process) -> Vec<Vec<DirName>> {
         let mut lists = Vec::new();
         for child in self

@@ -11,13 +11,15 @@ use crate::model::{Classpath, MakerProfile, StampedJob};
 use crate::spark::jvm::{Role, ThreadKind};
 use crate::spark::kinds::scratch_names_in;
 
-/// A job's user chooses these. One that is longer is left out, because half an id is another id.
+/// The longest id that a stamp keeps. A job's user chooses them, and a longer one is left out, because half an
+/// id is another id.
 const LONGEST_ID: usize = 255;
 const MOST_MASTERS: usize = 8;
-/// A Worker gives an executor two names for each disk.
+/// With this many scratch names in its arguments and variables, a maker's are not kept. A Worker gives an
+/// executor two for each disk.
 const MOST_GIVEN_NAMES: usize = 512;
 
-/// `parent` is the Python process, if the JVM only serves one.
+/// Describes `process` for a stamp. `parent` is the Python process, if the JVM only serves one.
 pub fn describe_maker(host: &dyn Host, process: &Process, parent: Option<Process>) -> MakerProfile {
     let words = process.args.iter().chain(&process.environment);
     let names = words.flat_map(|word| scratch_names_in(word.as_bytes()));

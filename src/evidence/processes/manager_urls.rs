@@ -17,7 +17,8 @@ pub fn masters_of(process: &Process) -> impl Iterator<Item = &str> {
         .flat_map(|list| list.split(','))
 }
 
-/// A Worker knows only its Masters' RPC ports. So the web port is a guess, unless that Master runs here.
+/// The web address of each of a Worker's Masters. It knows only their RPC ports, so the web port is a guess,
+/// unless that Master runs here.
 pub fn of_worker(worker: &Process, live: &[Process]) -> Vec<String> {
     let url = |(host, rpc_port): (&str, &str)| {
         let is_that_master = |process: &&Process| {
@@ -40,6 +41,7 @@ fn master_web_port(daemon: &Process) -> Option<&str> {
     setting.or(daemon.variable("SPARK_MASTER_WEBUI_PORT"))
 }
 
+/// The web address of each ResourceManager in a NodeManager's settings.
 pub fn of_node_manager(settings: &YarnSettings) -> Vec<String> {
     let get = |key: &str| settings.get(&format!("yarn.resourcemanager.{key}"));
     let (scheme, address_key, port) = match settings.get("yarn.http.policy").as_deref() {

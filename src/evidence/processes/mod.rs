@@ -1,4 +1,8 @@
-//! What the live processes hold, name and are.
+//! Turns the process table into facts.
+//!
+//! [`read`] collects the [`uses`] that any process makes of directories, describes the [`jvms`] and
+//! [`pythons`], and notes what could not be inspected. [`makers`] and [`folder_users`] answer single questions
+//! outside a gathering.
 
 mod classpath;
 mod folder_users;
@@ -25,6 +29,7 @@ use std::path::PathBuf;
 
 const USUAL_SHUFFLE_PORT: u16 = 7337;
 
+/// What [`read`] makes of the process table.
 pub struct Seen {
     pub processes: Processes,
     /// The local directories that the JVMs name, as we can reach them.
@@ -99,7 +104,8 @@ pub fn read(
     }
 }
 
-/// After an upgrade it runs another file than we do, and only its name tells.
+/// Whether a process is another `sparkdirs watch`. After an upgrade it runs another file than we do, and only
+/// its name tells.
 fn is_a_watcher(process: &Process) -> bool {
     let is_sparkdirs = process.is_sparkdirs || &*process.command == "sparkdirs";
     let is_us = process.id.pid == std::process::id();

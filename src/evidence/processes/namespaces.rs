@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 pub struct Namespaces<'a> {
     pub our_mounts: &'a Mounts,
-    /// Each with the first process in it.
+    /// The mount table of each other namespace, with the process that it was read through.
     other_mounts: BTreeMap<&'a PathBuf, (&'a Process, Mounts)>,
     our_listeners: Vec<Listener>,
     other_listeners: BTreeMap<&'a PathBuf, Vec<Listener>>,
@@ -39,7 +39,8 @@ fn through_any<'a, T>(
 }
 
 impl<'a> Namespaces<'a> {
-    /// `host` must be [`crate::host::Audited`], which keeps the failures.
+    /// Reads the namespaces of `live`. What fails is left out, so `host` must be [`crate::host::Audited`],
+    /// which keeps the failures.
     pub fn read(host: &dyn Host, live: &'a [Process], our_mounts: &'a Mounts) -> Self {
         let mount_namespaces = members_by(live, |process| &process.mount_namespace);
         let network_namespaces = members_by(live, |process| &process.network_namespace);
@@ -64,7 +65,8 @@ impl<'a> Namespaces<'a> {
         }
     }
 
-    /// `None` if it shares ours.
+    /// The mounts of a process that has a namespace of its own. `None` if it shares ours, or they were not
+    /// read.
     pub fn own_mounts_of(&self, process: &Process) -> Option<&Mounts> {
         self.other_mounts
             .get(process.mount_namespace.as_ref()?)

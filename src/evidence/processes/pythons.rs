@@ -5,7 +5,7 @@ use crate::host::Process;
 use crate::model::{Python, Time};
 use std::collections::HashMap;
 
-/// A script gives the process its own name, so the program is known by what is mapped too.
+/// Whether a process runs Python. A script gives the process its own name, so what is mapped counts too.
 fn is_python(process: &Process) -> bool {
     let is_its_name = |name: &[u8]| {
         let starts: [&[u8]; 5] = [b"python", b"ipython", b"libpython", b"pypy", b"libpypy"];

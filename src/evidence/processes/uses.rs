@@ -14,6 +14,7 @@ use crate::spark::names::name_of_pair;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+/// Collects the uses by every live process and every mount.
 pub fn of(host: &dyn Host, live: &[Process], namespaces: &Namespaces) -> Uses {
     let mut uses = Uses::default();
     let (starters, boot) = (starters_of_sparkdirs(live), host.boot_time());
@@ -53,6 +54,7 @@ pub fn of(host: &dyn Host, live: &[Process], namespaces: &Namespaces) -> Uses {
     uses
 }
 
+/// Adds the volumes whose contents something keeps, such as those that a later pod adopts.
 fn add_volumes(host: &dyn Host, live: &[Process], namespaces: &Namespaces, uses: &mut Uses) {
     let ours = namespaces.our_mounts;
     for jvm in live.iter().filter(|process| process.is_jvm) {
@@ -102,6 +104,7 @@ fn starters_of_sparkdirs(live: &[Process]) -> HashSet<u32> {
     starters
 }
 
+/// Records a use of `name`. The first one stays, unless it is only a mention and this one is more.
 fn add_name(name: &str, found: Use, uses: &mut Uses) {
     let says_more = uses
         .named
@@ -151,7 +154,8 @@ fn add_handles(process: &Process, uses: &mut Uses) {
     }
 }
 
-/// The kernel adds ` (deleted)` to the path of a library that was unlinked once it was loaded.
+/// The name of the pair that the file at `path` belongs to, if any. The kernel adds ` (deleted)` to the path of
+/// a library that was unlinked once it was loaded, so the name ends at a blank.
 fn pair_at(path: &Path) -> Option<&str> {
     name_of_pair(file_name(path).split(|b| *b == b' ').next()?)
 }

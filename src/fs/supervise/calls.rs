@@ -5,13 +5,14 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-/// For whoever has seen it, it exists for exactly as long as the call has not returned.
+/// A call in progress. A `Weak` to it dies when the call returns.
 #[derive(Debug)]
 pub struct Call {
     pub path: PathBuf,
     pub links: Links,
 }
 
+/// The job that one thread works for, and its calls in progress.
 #[derive(Default)]
 struct Thread {
     job: OnceLock<Pulse>,
@@ -30,12 +31,12 @@ thread_local! {
     };
 }
 
-/// No lock here guards anything that a panic could leave half changed.
+/// Locks `mutex` even if it is poisoned. No lock here guards anything that a panic could leave half changed.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// From now on this thread works for the job that has this pulse.
+/// Assigns this thread to the job that has this pulse. Only a thread's first assignment counts.
 pub fn work_for(job: &Pulse) {
     THIS_THREAD.with(|thread| drop(thread.job.set(job.clone())));
 }
@@ -45,6 +46,7 @@ pub fn beat() {
     THIS_THREAD.with(|thread| thread.job.get().map(|job| job.beat(0)));
 }
 
+/// Runs `call`, and records meanwhile that this thread waits on `path`.
 pub fn during<T>(path: &Path, links: Links, call: impl FnOnce() -> T) -> T {
     thread_local!(static SPARE: Cell<Option<Arc<Call>>> = const { Cell::new(None) });
     beat();
@@ -64,7 +66,7 @@ pub fn during<T>(path: &Path, links: Links, call: impl FnOnce() -> T) -> T {
     THIS_THREAD.with(|thread| lock(&thread.calls).extend(record));
     let result = call();
     let mut record = THIS_THREAD.with(|thread| lock(&thread.calls).pop());
-    // One that somebody has looked at must end here, since that is how they learn that it has returned.
+    // Reuse the record only if nobody else refers to it. They learn from its end that the call has returned.
     if record.as_mut().and_then(Arc::get_mut).is_some() {
         SPARE.set(record);
     }

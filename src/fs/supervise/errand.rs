@@ -12,13 +12,14 @@ pub(super) const POLL: Duration = Duration::from_millis(50);
 
 type Work = Box<dyn FnOnce() + Send>;
 
-/// Its thread ends once this is dropped and the last errand has returned.
+/// A thread that runs tasks in turn. It ends once this is dropped and the last task has returned.
 struct Helper {
     queue: mpsc::Sender<Work>,
     pulse: Pulse,
 }
 
-// A command may have thousands of small errands, and starting a thread would be most of each.
+// Each thread keeps its helper. A command may have thousands of small tasks, and starting a thread would be
+// most of each.
 thread_local!(static IDLE: Cell<Option<Helper>> = const { Cell::new(None) });
 
 impl Helper {
@@ -41,7 +42,7 @@ pub struct Errand<T> {
 }
 
 impl<T: Send + 'static> Errand<T> {
-    /// Fails if no thread can be started.
+    /// Starts `work` on a helper thread. Fails if no thread can be started.
     pub fn start(work: impl FnOnce() -> T + Send + 'static) -> io::Result<Self> {
         let helper = IDLE.take().map_or_else(Helper::start, Ok)?;
         let (sender, answer) = mpsc::sync_channel(1);

@@ -13,10 +13,10 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, mpsc};
 
-/// Each try gets past at least one more stuck thing.
+/// How often a job is started at most. Each try should get past at least one more stuck thing.
 const MOST_TRIES: usize = 16;
 const MOST_AT_ONCE: usize = 64;
-/// Room for a walk at the nesting limit. Untouched pages cost nothing.
+/// The stack size of a pool's threads, with room for a walk at the nesting limit. Untouched pages cost nothing.
 const STACK: usize = 64 << 20;
 
 /// The work of every job, which gets the job's position. It is no type parameter, so that the code which
@@ -33,6 +33,7 @@ struct Batch {
 }
 
 impl Supervisor {
+    /// Runs `work` as a single job. Returns `None` if it was given up.
     pub fn run_one<T: Send + 'static>(
         &self,
         work: impl Fn(&Pulse) -> T + Send + Sync + 'static,

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-/// A job's line to its supervisor. Two are equal if they are one job's.
+/// Shared by a job and its supervisor. The job reports progress through it, and the supervisor tells the job to
+/// stop. Two are equal if they are one job's.
 #[derive(Clone, Debug, Default)]
 pub struct Pulse {
     has_beaten: Arc<AtomicBool>,
@@ -17,6 +18,7 @@ impl PartialEq for Pulse {
     }
 }
 
+/// The counters that the progress line shows.
 #[derive(Debug, Default)]
 pub struct Progress {
     pub names: AtomicU64,
@@ -31,7 +33,7 @@ impl Progress {
         self.trees.store(trees as u64, Relaxed);
     }
 
-    /// How many are done, of how many.
+    /// Returns how many trees of this stage are done, and how many it has.
     pub fn trees(&self) -> (u64, u64) {
         (self.trees_done.load(Relaxed), self.trees.load(Relaxed))
     }
@@ -69,7 +71,7 @@ impl Pulse {
         self.progress.trees_done.fetch_add(1, Relaxed);
     }
 
-    /// For the bookkeeping that follows a stop.
+    /// Returns a copy that is never told to stop, for the bookkeeping that follows a stop.
     pub fn unstoppable(&self) -> Self {
         Self {
             stop: Arc::default(),

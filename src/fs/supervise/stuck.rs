@@ -17,16 +17,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Weak, mpsc};
 use std::time::{Duration, Instant};
 
-/// For each stuck thing. One error names it, so the rest only help to choose the words.
+/// How many paths are remembered for each stuck thing. One error names it, so the rest only help to choose the
+/// words.
 const MOST_PATHS: usize = 256;
 /// Of the things that hung and have returned since, this many are remembered.
 const MOST_RETURNED: usize = 64;
 const MOST_PIDS: usize = 5;
 
 static STUCK: Mutex<Vec<Stuck>> = Mutex::new(Vec::new());
-/// Spares a healthy machine every check.
+/// Whether anything may hang now. While it is false, calls skip every check.
 static HAS_ANY: AtomicBool = AtomicBool::new(false);
 
+/// What a call hangs on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Culprit {
     Device(u64),
@@ -34,6 +36,7 @@ enum Culprit {
     Name(FileId, OsString),
 }
 
+/// One thing that hangs or has hung, and the call that showed it.
 struct Stuck {
     culprit: Culprit,
     /// The device that the call had reached, if all of its path could be resolved.
@@ -44,7 +47,8 @@ struct Stuck {
     paths: Vec<(PathBuf, Instant)>,
 }
 
-/// All that hangs, and the latest of what hung and has returned, which a run may still have to report.
+/// Locks the list of all that hangs, and of the latest things that have returned, which a run may still have to
+/// report. Older ones are dropped from it.
 fn still_stuck() -> MutexGuard<'static, Vec<Stuck>> {
     let mut stuck = lock(&STUCK);
     let returned = stuck.iter().filter(|thing| !thing.is_hanging()).count();
@@ -106,10 +110,12 @@ pub fn watched<T>(
     })
 }
 
+/// Whether an error says that a call hung, or was refused because an earlier one had.
 pub fn is_stuck(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::TimedOut
 }
 
+/// Fails if `culprit` hangs now, and then notes that `path` led to it.
 fn refuse(culprit: &Culprit, path: &Path) -> io::Result<()> {
     let mut stuck = still_stuck();
     let is_it = |thing: &&mut Stuck| thing.is_hanging() && thing.culprit == *culprit;
@@ -145,7 +151,7 @@ fn trace(
     }
 }
 
-/// Runs a probe that may hang in its turn.
+/// Runs a probe that may hang too. Returns `None` if it has not answered within `wait`.
 fn within<T: Send + 'static>(
     wait: Duration,
     probe: impl FnOnce() -> T + Send + 'static,
@@ -153,8 +159,8 @@ fn within<T: Send + 'static>(
     Errand::start(probe).ok()?.wait_at_most(wait)
 }
 
-/// Finds out what the threads of a silent job are waiting on. Each probe may take `wait`.
-/// Returns whether a second try would get past it.
+/// Finds out what the threads of a silent job are waiting on, and records that as stuck. Each probe may take
+/// `wait`. Returns whether any of them was in a recorded call, so that a second try may get past it.
 pub fn blame(job: &Pulse, message: &str, wait: Duration) -> bool {
     let hanging = calls::in_flight(Some(job));
     for call in &hanging {
@@ -172,7 +178,8 @@ pub fn blame(job: &Pulse, message: &str, wait: Duration) -> bool {
     !hanging.is_empty()
 }
 
-/// Returns `None` if the call waits on something that is known already.
+/// Finds the device or the name that `call` hangs on, and the device that it had reached. Returns `None` if
+/// that is known already, or if no probe got as far as a lookup.
 fn find_culprit(call: &Call, wait: Duration) -> Option<(Culprit, Option<u64>)> {
     let (sender, lookups) = mpsc::channel();
     let (path, links) = (call.path.clone(), call.links);
@@ -200,7 +207,7 @@ fn find_culprit(call: &Call, wait: Duration) -> Option<(Culprit, Option<u64>)> {
     }
 }
 
-/// A path through `/proc/PID`, as that process sees it.
+/// For a path through `/proc/PID`, returns the pid and the path as that process sees it.
 fn as_seen_by_process(path: &Path) -> Option<(u32, PathBuf)> {
     let mut names = path.strip_prefix("/proc").ok()?.iter();
     let pid = names.next()?.to_str()?.parse().ok()?;

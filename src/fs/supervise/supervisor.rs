@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 /// Past this many things that hang, patience shrinks no further.
 const MOST_HANGS: usize = 16;
 
-/// Clones share the signal and the progress.
+/// Runs work under a deadline, and gives up on work that hangs. Clones share the signal and the progress.
 #[derive(Clone, Debug)]
 pub struct Supervisor {
     /// The number of the signal that asked us to stop, or 0.
@@ -23,7 +23,7 @@ pub struct Supervisor {
     began: Instant,
     /// When the clock of `--timeout` was started, and its length.
     timeout: Option<(Instant, Duration)>,
-    /// A job could not be started, since the clock last was.
+    /// Whether a job has failed to start since the clock of `--timeout` was last started.
     pub(super) lacks_threads: Arc<AtomicBool>,
     longest_patience: Duration,
     pub(super) executor: Executor,
@@ -50,7 +50,7 @@ impl Default for Supervisor {
 }
 
 impl Supervisor {
-    /// One with no deadline.
+    /// Makes a supervisor with no deadline.
     pub fn new(executor: Executor) -> Self {
         Self {
             signal: Arc::default(),
@@ -135,6 +135,7 @@ impl Supervisor {
         first / (stuck::count().min(MOST_HANGS) as u32 + 1)
     }
 
+    /// Whether a job has failed to start for want of a thread.
     pub fn lacks_threads(&self) -> bool {
         self.lacks_threads.load(Relaxed)
     }

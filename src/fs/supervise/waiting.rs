@@ -23,6 +23,7 @@ impl Running {
         }
     }
 
+    /// Whether it has been silent for longer than the supervisor's patience.
     pub fn has_hung(&mut self, supervisor: &Supervisor) -> bool {
         // A job that supervises others is not silent while it waits for them.
         calls::beat();
@@ -67,7 +68,7 @@ impl Supervisor {
         self.call(move || stuck::watched(&path, Links::Follow, || work(&path)))
     }
 
-    /// The second half of [`Self::call`], for an errand that was started earlier.
+    /// Waits for a task that was started earlier, as [`Self::call`] does.
     pub fn wait_for<T>(&self, errand: Errand<io::Result<T>>) -> io::Result<T> {
         let mut running = Running::new(errand.pulse().clone());
         let answer = errand.wait_until(|| running.has_hung(self));

@@ -32,7 +32,7 @@ pub struct FakeProcess {
     pub process: Process,
     pub threads: ThreadList,
     pub listeners: Vec<Listener>,
-    /// `None` if it shares the host's.
+    /// Its own mount table, or `None` if it shares the host's.
     pub mounts: Option<Mounts>,
 }
 
@@ -67,7 +67,7 @@ impl Host for Fake {
         self.boot_time
     }
 
-    /// Nothing changes on a fake, so there is nothing to wait for.
+    /// Returns at once, since nothing changes on a fake.
     fn pause(&self, _: Duration) {}
 
     fn names(&self) -> HostNames {
@@ -85,7 +85,7 @@ impl Host for Fake {
         false
     }
 
-    /// A world's modes refuse us, so that it can show what such a gap keeps.
+    /// Always false, so that an unreadable file refuses us and a test can see what that gap keeps.
     fn is_privileged(&self) -> bool {
         false
     }

@@ -19,7 +19,7 @@ pub struct Node {
 pub enum Body {
     Dir(BTreeMap<String, Node>),
     File(Vec<u8>),
-    /// The target is absolute.
+    /// A symbolic link, with its absolute target.
     Link(String),
 }
 

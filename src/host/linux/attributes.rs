@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 
 const LONGEST_VALUE: usize = 4096;
-/// The kernel's own limit.
+/// The longest list of attribute names. It is the kernel's own limit.
 const LONGEST_LIST: usize = 64 << 10;
 
 /// One attribute of the name `path` itself.
@@ -35,7 +35,7 @@ fn value(
     read: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<Vec<u8>, Errno>,
 ) -> io::Result<Vec<u8>> {
     match read(&mut [MaybeUninit::uninit(); LONGEST_VALUE]) {
-        // We write none as long as that.
+        // A value that long is not one of ours, so it counts as absent.
         Err(Errno::RANGE) => Err(Errno::NODATA.into()),
         other => other.map_err(absent_if_unsupported),
     }
@@ -47,7 +47,7 @@ fn names(
     read(&mut [MaybeUninit::uninit(); LONGEST_LIST]).map_err(absent_if_unsupported)
 }
 
-/// A filesystem without extended attributes has none.
+/// Turns "not supported" into "no such attribute", since such a filesystem has none.
 fn absent_if_unsupported(error: Errno) -> io::Error {
     match error {
         Errno::NOTSUP | Errno::NOSYS => Errno::NODATA.into(),

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 static BOOT: LazyLock<Option<u128>> = LazyLock::new(|| boot().ok()?);
-/// By its path, which stays the same when it is upgraded.
+/// The path of our own program. Unlike its inode, that stays the same when it is upgraded.
 static OUR_PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
 
 #[derive(Clone, Debug)]
@@ -21,12 +21,12 @@ pub struct Glance {
     pub is_exiting: bool,
     /// It runs the program that we were started from. Its name would not show that.
     pub is_sparkdirs: bool,
-    /// It grows whenever the process collects a child that has ended.
+    /// The minor page faults of its collected children. It grows whenever it collects a child that has ended.
     pub faults_of_children: u64,
 }
 
 impl Glance {
-    /// At whichever process has this pid now.
+    /// Reads whichever process has this pid now.
     pub fn at(pid: u32) -> Option<Self> {
         let dir = ProcDir::open(format!("/proc/{pid}").as_ref()).ok()?;
         let status = dir.status("stat").ok()?;
@@ -46,13 +46,14 @@ impl Glance {
         })
     }
 
-    /// At every process that `/proc` shows, those that have ended and are not yet collected too.
+    /// Reads every process that `/proc` shows, also those that have ended and are not yet collected.
     pub fn at_all() -> Vec<Self> {
         let pids = ProcDir::open("/proc".as_ref()).and_then(|proc| proc.numbers("."));
         pids.into_iter().flatten().filter_map(Self::at).collect()
     }
 
-    /// `None` unless `pidfd`'s process still has the pid afterwards, so that it cannot have been another's.
+    /// Reads the process of `pidfd`. Returns `None` unless that still has `pid` afterwards, which proves that
+    /// no other process was read.
     pub fn at_that_very(pid: u32, pidfd: BorrowedFd) -> Option<Self> {
         let glance = Self::at(pid)?;
         let about = std::fs::read_to_string(format!("/proc/self/fdinfo/{}", pidfd.as_raw_fd()));
@@ -61,7 +62,7 @@ impl Glance {
         (pid_now.trim().parse() == Ok(pid)).then_some(glance)
     }
 
-    /// `None` once that process has begun to end.
+    /// Reads this very process. Returns `None` once it has begun to end.
     pub fn at_live(process: ProcessId) -> Option<Self> {
         Self::at(process.pid).filter(|glance| glance.id == process && !glance.is_exiting)
     }

@@ -1,4 +1,5 @@
-//! The machine that we run on.
+//! The real machine. [`Linux`] implements [`Host`] from `/proc` and system calls. [`Glance`] reads one process
+//! quickly, and [`Notices`] reports who makes and removes directories.
 
 pub mod attributes;
 mod glance;
@@ -48,7 +49,8 @@ fn proc_dir_of(process: Option<&Process>) -> &Path {
     process.map_or(Path::new(OUR_PROC_DIR), |process| &process.dir)
 }
 
-/// For `watch` and `run`, which follow single processes and have no use for a fake.
+/// Reads that [`Host`] lacks. They are for `watch` and `run`, which follow single processes and have no use for
+/// a fake.
 impl Linux {
     pub fn process(&self, pid: u32) -> Option<Process> {
         let process = processes::read_one(pid, &self.mounts(None))?;
@@ -57,7 +59,7 @@ impl Linux {
         is_in_scope.then_some(process)
     }
 
-    /// All of those in its network namespace.
+    /// The established TCP connections in the process's network namespace, whoever owns them.
     pub fn connections(&self, process: &Process) -> io::Result<Vec<Connection>> {
         network::connections(&process.dir)
     }
@@ -76,7 +78,7 @@ impl Host for Linux {
         now()
     }
 
-    /// `btime` in `/proc/stat` would be up to a second off.
+    /// Subtracts the uptime from the wall clock. `btime` in `/proc/stat` would be up to a second off.
     fn boot_time(&self) -> Time {
         // Being descheduled between the two readings makes the boot look later, so the earliest is right.
         let reading = |_| {

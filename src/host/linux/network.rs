@@ -19,7 +19,8 @@ pub fn listeners(process_dir: &Path) -> io::Result<Vec<Listener>> {
     Ok([v4?, v6.unwrap_or_default()].concat())
 }
 
-/// The kernel lists them before the connections, of which a shuffle service has very many.
+/// Reads the listeners at the top of one table, and stops there. The kernel lists them before the connections,
+/// of which a shuffle service has very many.
 fn listeners_in(table: &Path) -> io::Result<Vec<Listener>> {
     let mut listeners = Vec::new();
     let mut lines = BufReader::new(std::fs::File::open(table)?).lines();

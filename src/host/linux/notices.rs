@@ -1,4 +1,4 @@
-//! The kernel's word on who makes and removes directories, through fanotify.
+//! Learns from fanotify which process makes or removes each directory.
 
 use super::glance::Glance;
 use crate::fs::{Dir, Stat, cause};
@@ -14,7 +14,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Each notice that is read holds a descriptor of its process, so few are read at a time.
+/// How much is read at a time. It is little, because each notice that is read holds a descriptor of its
+/// process.
 const BATCH_BYTES: usize = 4096;
 
 const NEEDED: [(CapabilitySet, &str); 3] = [
@@ -23,6 +24,7 @@ const NEEDED: [(CapabilitySet, &str); 3] = [
     (CapabilitySet::SYS_PTRACE, "CAP_SYS_PTRACE"),
 ];
 
+/// The fanotify queue.
 pub struct Notices(Fanotify);
 
 /// A mount whose filesystem sends notices. It is not held open, so that it can be unmounted.
@@ -42,9 +44,9 @@ pub struct Notice {
     pub was_made: bool,
     pub was_removed: bool,
     pub name: OsString,
-    /// `None` for a process outside our PID namespace.
+    /// The process that did it, or `None` if that is outside our PID namespace.
     pub pid: Option<u32>,
-    /// `None` if it was gone before it could be read.
+    /// What was read of that process, or `None` if it was gone before it could be read.
     pub actor: Option<Glance>,
     filesystem: Fsid,
     handle: Vec<u8>,
@@ -63,7 +65,7 @@ fn errno_of(error: &fanotify_fid::FanotifyError) -> Errno {
 }
 
 impl Notices {
-    /// The error says what is missing.
+    /// Starts fanotify. The error says which capability or kernel feature is missing.
     pub fn open() -> Result<Self, String> {
         let held = capabilities(None).map_or(CapabilitySet::all(), |sets| sets.effective);
         let lacking = NEEDED.iter().filter(|(needed, _)| !held.contains(*needed));
@@ -179,6 +181,7 @@ impl WatchedMount {
         &self.point
     }
 
+    /// Whether the notice comes from this mount's filesystem.
     pub fn may_show(&self, notice: &Notice) -> bool {
         self.filesystem == notice.filesystem
     }

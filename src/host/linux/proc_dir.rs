@@ -20,7 +20,7 @@ pub struct ProcDir {
     path: PathBuf,
 }
 
-/// From a process's or a thread's `stat`.
+/// The fields that we use of a process's or a thread's `stat` file.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ProcStatus {
     pub name: String,
@@ -28,13 +28,14 @@ pub struct ProcStatus {
     pub threads: u64,
     /// The minor page faults of the children that it has waited for.
     pub faults_of_children: u64,
-    /// Since boot.
+    /// When it started, counted from boot.
     pub started: Duration,
     pub is_stopped: bool,
     pub is_exiting: bool,
     pub is_kernel_thread: bool,
 }
 
+/// Whether an error says that the process or thread has ended.
 pub fn vanished(error: &io::Error) -> bool {
     matches!(
         Errno::from_io_error(error),
@@ -55,7 +56,8 @@ impl ProcDir {
         })
     }
 
-    /// These files wait for the process's memory, which may be mapped from a dead mount.
+    /// Reads a file that the kernel fills from the process's memory. That can hang, because the memory may be
+    /// mapped from a dead mount.
     fn read_from_memory(&self, name: &str) -> io::Result<Vec<u8>> {
         watched(&self.path.join(name), Links::Follow, || self.read(name))
     }
@@ -73,6 +75,7 @@ impl ProcDir {
         Ok(bytes)
     }
 
+    /// Reads a file of NUL-separated strings, such as `cmdline`.
     pub fn strings(&self, name: &str) -> io::Result<Vec<String>> {
         let bytes = self.read_from_memory(name)?;
         let strings = bytes
@@ -84,12 +87,12 @@ impl ProcDir {
             .collect())
     }
 
-    /// `None` if it was closed meanwhile.
+    /// Reads a link such as `fd/3`. Returns `None` if it was closed meanwhile.
     pub fn link(&self, name: &str) -> io::Result<Option<PathBuf>> {
         match rustix::fs::readlinkat(&self.fd, name, Vec::new()) {
             Ok(target) => Ok(Some(OsString::from_vec(target.into_bytes()).into())),
             Err(Errno::NOENT) => Ok(None),
-            // Too deep to be told, but its inode still says what it is.
+            // The path is too long to be read, but its inode still says what it is.
             Err(Errno::NAMETOOLONG) => Ok(Some("/".into())),
             Err(error) => Err(error.into()),
         }
@@ -100,7 +103,7 @@ impl ProcDir {
         watched(&self.path.join(link), Links::Follow, stat)
     }
 
-    /// A file that a kernel may be built without, and that is then empty.
+    /// Reads a file that a kernel may be built without. If it is missing, the text is empty.
     pub fn optional_text(&self, name: &str) -> io::Result<String> {
         let bytes = Observed::from(self.read(name)).unless_failed()?;
         Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into())
@@ -131,7 +134,7 @@ impl ProcDir {
         parse_status(&String::from_utf8_lossy(&self.read(name)?)).ok_or_else(|| malformed(name))
     }
 
-    /// Real, effective, saved and filesystem.
+    /// The real, effective, saved and filesystem uids.
     pub fn uids(&self) -> io::Result<Vec<u32>> {
         self.numbers_in_status("Uid:")
     }
@@ -149,7 +152,7 @@ impl ProcDir {
             .collect())
     }
 
-    /// Empty on a kernel without user namespaces.
+    /// The uid ranges of its user namespace. Empty on a kernel without user namespaces.
     pub fn uid_map(&self) -> io::Result<Vec<IdRange>> {
         let text = self.optional_text("uid_map")?;
         let numbers: Vec<u32> = text

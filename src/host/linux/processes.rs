@@ -14,7 +14,7 @@ const PROC: &str = "/proc";
 /// The inode that the kernel gives the first PID namespace.
 const HOST_PID_NAMESPACE: &str = "pid:[4026531836]";
 
-/// What every process is compared with.
+/// Reads processes. It holds what is known of our own, which each of them is compared with.
 struct Reader<'a> {
     boot: Option<u128>,
     our_program: Option<FileId>,
@@ -65,13 +65,14 @@ pub fn read_one(pid: u32, mounts: &Mounts) -> Option<Process> {
     Reader::new(mounts).ok()?.process(pid).ok()?
 }
 
-/// `None` where a container hides it.
+/// The kernel's boot id, or `None` where a container hides it.
 pub fn boot() -> io::Result<Option<u128>> {
     let text = unless_hidden(std::fs::read_to_string("/proc/sys/kernel/random/boot_id"))?;
     Ok(text.and_then(|text| Some(uuid::Uuid::parse_str(text.trim()).ok()?.as_u128())))
 }
 
-/// `None` if `/proc` belongs to another PID namespace than we do, or does not say.
+/// Identifies the numbering in which our pids and start times are valid. Returns `None` if `/proc` belongs to
+/// another PID namespace than we do, or does not say.
 pub fn pid_context(boot: u128) -> io::Result<Option<PidContext>> {
     let Some(ours) = unless_hidden(ProcDir::open(Path::new(OUR_PROC_DIR)))? else {
         return Ok(None);
@@ -96,7 +97,7 @@ pub fn pid_context(boot: u128) -> io::Result<Option<PidContext>> {
     }))
 }
 
-/// `None` for what is not there, and for what we may not read.
+/// Turns a read of something that is absent, or that we may not read, into `None`.
 fn unless_hidden<T>(read: io::Result<T>) -> io::Result<Option<T>> {
     match read {
         Err(error) if is_a_refusal(&error) => Ok(None),
@@ -108,7 +109,8 @@ fn is_a_refusal(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied
 }
 
-/// A mount table that could not be read is empty, and cannot show that `/proc` hides nothing.
+/// Whether `/proc` may hide processes. True also if the table lacks `/proc`, as one that could not be read
+/// does.
 fn has_hidepid(mounts: &Mounts) -> bool {
     let hides = |option: &str| {
         option
@@ -120,6 +122,7 @@ fn has_hidepid(mounts: &Mounts) -> bool {
         .is_none_or(|proc| proc.options.split(',').any(hides))
 }
 
+/// Whether we are in a PID namespace other than the host's.
 fn is_namespaced() -> bool {
     let sees_kernel_threads =
         std::fs::read("/proc/2/stat").is_ok_and(|stat| stat.starts_with(b"2 (kthreadd) S 0 "));
@@ -145,7 +148,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Returns `None` for a kernel thread, and for a process that is on its way out.
+    /// Reads one process. Returns `None` for a kernel thread, and for a process that is on its way out.
     fn process(&self, pid: u32) -> io::Result<Option<Process>> {
         let path = Path::new(PROC).join(pid.to_string());
         let leader = ProcDir::open(&path)?;
@@ -185,7 +188,7 @@ impl<'a> Reader<'a> {
         process.is_readable = private.is_ok();
         match private {
             Err(error) if is_stuck(&error) => process.is_stuck = true,
-            // Only a refusal can be vouched for. After any other failure it may hold anything.
+            // A refusal only marks the process as unreadable. After any other failure it may hold anything.
             Err(error) if !is_a_refusal(&error) && !vanished(&error) => return Err(error),
             Ok(()) | Err(_) => {}
         }
@@ -272,7 +275,8 @@ fn socket_inode(target: &Path) -> Option<u64> {
         .ok()
 }
 
-/// A process in a frozen cgroup, as after `docker pause`, looks as if it slept. In doubt it is frozen.
+/// Whether one of these cgroups is frozen, as after `docker pause`. Its processes then look as if they slept.
+/// In doubt it is frozen.
 fn is_frozen(cgroups: &str) -> bool {
     let says = |file: String, line: &str| {
         let has_line = |text: String| text.lines().any(|found| found == line);
@@ -291,7 +295,8 @@ fn is_frozen(cgroups: &str) -> bool {
         })
 }
 
-/// A process whose first thread has ended shows nothing under its own pid, though others run on.
+/// Returns the directory in `/proc` of a live thread of the process, if it has one. A process whose first
+/// thread has ended shows nothing under its own pid, though others run on.
 fn live_thread(leader: &ProcDir, path: &Path, status: &ProcStatus) -> io::Result<Option<PathBuf>> {
     if status.is_kernel_thread || status.is_exiting && status.threads <= 1 {
         return Ok(None);

@@ -21,8 +21,8 @@ pub fn list(pid: u32) -> ThreadList {
     }
 }
 
-/// A listing skips threads when others exit during it, so this lists until no old thread is new to us.
-/// Returns whether that point was reached.
+/// Lists the threads again and again until no old one is new to us, and returns whether that point was reached.
+/// One listing skips threads when others exit during it.
 fn list_until_steady(pid: u32, threads: &mut HashMap<u32, Thread>) -> io::Result<bool> {
     let tasks = ProcDir::open(format!("/proc/{pid}/task").as_ref())?;
     for round in 0..MOST_ROUNDS {
