@@ -2,7 +2,7 @@
 //!
 //! The targets in `tests/fuzz` call these, and so do the seeded tests below.
 
-use crate::evidence::logs::scanner::{Line, Listener, scan_stream};
+use crate::evidence::logs::scanner::{Line, LineSink, scan_stream};
 use crate::spark::block::{Block, FileKind, committed_name};
 use crate::spark::ids::{app_of_container, is_yarn_app};
 use crate::spark::kinds::{Kind, enclosing_scratch, scratch_names_in};
@@ -134,7 +134,7 @@ fn scanned(input: impl BufRead) -> (Vec<Line>, io::Result<bool>) {
 
 struct Lines(Vec<Line>);
 
-impl Listener for Lines {
+impl LineSink for Lines {
     fn line(&mut self, line: Line) {
         self.0.push(line);
     }

@@ -9,7 +9,7 @@ use super::{settings, unsafe_args};
 use crate::commands;
 use crate::evidence::logs::is_pipe;
 use crate::fs::Supervisor;
-use crate::host::{Guarded, Linux};
+use crate::host::{Linux, Supervised};
 use crate::output::console::Console;
 use crate::output::status::Status;
 use crate::output::watchdog::Watchdog;
@@ -47,7 +47,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
     let is_du = is_du(words);
     let watchdog = Watchdog::start(&early, move |status| exit_code(status, is_du))
         .map_err(|error| anyhow::anyhow!("cannot start: {error}"))?;
-    let host = Guarded {
+    let host = Supervised {
         host: Arc::new(Linux),
         supervisor: early.clone(),
     };

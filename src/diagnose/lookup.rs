@@ -2,7 +2,7 @@
 
 use super::spark_errors::SparkErrors;
 use crate::evidence::logs::LogFile;
-use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, unpacked};
+use crate::evidence::logs::scanner::{Line, LineSink, scan_large_file, unpacked};
 use crate::host::{FileReader, Host};
 use crate::spark::hash::cache_name;
 use crate::spark::log_line::{Message, last_name};
@@ -59,7 +59,7 @@ struct LineForwarder<'a> {
     each: &'a mut dyn FnMut(&Path, Line),
 }
 
-impl Listener for LineForwarder<'_> {
+impl LineSink for LineForwarder<'_> {
     fn line(&mut self, line: Line) {
         (self.each)(self.log, line);
     }

@@ -36,14 +36,14 @@ pub struct Discovery {
     pub purpose: Purpose,
     /// What points to it, in words. For [`Purpose::Unreadable`] it is the reason.
     pub from: String,
-    pub process: Option<Namer>,
+    pub process: Option<NamingProcess>,
     /// A later pod adopts what is here, and only the mounts of the pod that has it now may say so.
     pub is_for_adoption: bool,
 }
 
 /// The process that a directory was discovered through.
 #[derive(Clone, Copy, Debug)]
-pub struct Namer {
+pub struct NamingProcess {
     pub pid: u32,
     pub uid: Option<u32>,
     /// Whether it is a cluster manager's daemon or a shuffle service, and not a job's process.
@@ -57,7 +57,7 @@ impl Discovery {
     }
 
     /// The job that names it, if nothing but jobs do.
-    pub fn job(&self) -> Option<Namer> {
+    pub fn job(&self) -> Option<NamingProcess> {
         self.process.filter(|process| !process.is_daemon)
     }
 }
@@ -143,7 +143,7 @@ struct Discoverer<'a> {
     list: Vec<Discovery>,
     /// The position in `list` of each path that was added.
     seen: HashMap<(Purpose, PathBuf), usize>,
-    process: Option<Namer>,
+    process: Option<NamingProcess>,
     config: HostConfig,
 }
 
@@ -209,7 +209,7 @@ impl Discoverer<'_> {
         let from = |what: &str| format!("{what} (pid {})", process.id);
         let role = Role::of_command_line(&process.args);
         let is_mesos_agent = matches!(process.program(), "mesos-agent" | "mesos-slave");
-        self.process = Some(Namer {
+        self.process = Some(NamingProcess {
             pid: process.id.pid,
             uid: process.uids.first().copied(),
             is_daemon: is_mesos_agent

@@ -1,7 +1,7 @@
 //! Describes a source that could not be read, so that the judge can tell whom it might have spoken for.
 
 use crate::fs::Links;
-use crate::host::{Failure, FailureKind, Host, Process};
+use crate::host::{FailedRead, FailedReadKind, Host, Process};
 use crate::model::{Gap, Unread};
 use crate::spark::jvm::Role;
 use crate::spark::layout::Place;
@@ -26,9 +26,9 @@ pub fn gap(host: &dyn Host, path: &Path, unread: Unread, message: String) -> Gap
 /// The gaps that failed reads leave, whether or not their readers reported them.
 ///
 /// A refusal of someone who is not root, and a hang, are left to the reader, which knows whose file it was.
-pub fn of_failures(host: &dyn Host, failures: &[Failure], live: &[Process]) -> Vec<Gap> {
+pub fn of_failures(host: &dyn Host, failures: &[FailedRead], live: &[Process]) -> Vec<Gap> {
     let mut gaps = Vec::new();
-    for Failure {
+    for FailedRead {
         path,
         kind,
         message,
@@ -36,9 +36,9 @@ pub fn of_failures(host: &dyn Host, failures: &[Failure], live: &[Process]) -> V
     {
         let through = live.iter().find(|process| path.starts_with(&process.dir));
         let is_unexpected = match kind {
-            FailureKind::Broken => true,
-            FailureKind::Refused => host.is_privileged() && !path.starts_with("/proc"),
-            FailureKind::Hung | FailureKind::ProcessTable => false,
+            FailedReadKind::Broken => true,
+            FailedReadKind::Refused => host.is_privileged() && !path.starts_with("/proc"),
+            FailedReadKind::Hung | FailedReadKind::ProcessTable => false,
         };
         match through.filter(|process| process.is_jvm && process.is_readable) {
             Some(jvm) => gaps.extend(of_jvm(jvm, path, message)),

@@ -3,15 +3,15 @@
 use super::discovery::{discover_with_config, local_dirs};
 use super::host_config::facts::exports;
 use super::kubernetes::PodListing;
-use super::logs::{self, Library, LogFile, PipedLog, Reader};
+use super::logs::{self, LogCache, LogFile, PipedLog, ReadContext};
 use super::managers::{Answers, Managers};
 use super::places::{search_near_daemons, search_trees, work_dirs, workers_dirs};
-use super::processes::{self, Classpaths, Seen};
+use super::processes::{self, Classpaths, ProcessFindings};
 use super::reading::ProcessReading;
-use super::search::{Findings, Search};
+use super::search::{Findings, LogSearch};
 use super::{db, gaps, launches, neighbours};
 use crate::fs::{Mounts, Pulse, Supervisor, lock};
-use crate::host::{Audited, Failure, FailureKind, Host, Process};
+use crate::host::{Audited, FailedRead, FailedReadKind, Host, Process};
 use crate::inventory::Inventory;
 use crate::model::{
     Classpath, Facts, Given, HostConfig, Launches, NeighbourDir, Neighbours, Problem, Unread,
@@ -61,19 +61,19 @@ pub struct Evidence {
 pub struct Gatherer {
     sources: Sources,
     whole_logs: bool,
-    subjects: Subjects,
+    summary: InventorySummary,
     in_trees: Findings,
     classpaths: Classpaths,
     earlier: Option<Arc<ProcessReading>>,
     /// The neighbours that the listing saw after `earlier`, and that so need no second look.
     listed_neighbours: Mutex<Vec<NeighbourDir>>,
-    first_look: OnceLock<FirstLook>,
+    stable: OnceLock<StableEvidence>,
     /// What the managers said. An application that has ended stays ended, so they are asked once.
     answers: OnceLock<Answers>,
 }
 
 /// What the sources need to know of the inventory.
-struct Subjects {
+struct InventorySummary {
     names: Vec<DirName>,
     /// The folders that hold a listed scratch directory, one of its parents, or a link in place of one.
     folders: BTreeSet<PathBuf>,
@@ -83,27 +83,30 @@ struct Subjects {
 
 /// The evidence that only the first gathering reads. A JVM or a sandbox that appears after the listing made
 /// nothing in it, so this needs no second look.
-struct FirstLook {
+struct StableEvidence {
     near_daemons: Findings,
     named_by_processes: Vec<(PathBuf, u32)>,
     neighbours: Arc<Neighbours>,
     launches: Arc<Launches>,
     pods: PodListing,
-    library: Library,
+    log_cache: LogCache,
     host_config: Arc<HostConfig>,
     /// The reads that failed. What they missed is still missing in every later gathering.
-    failures: Vec<Failure>,
+    failures: Vec<FailedRead>,
 }
 
 /// The live JVMs that may have Spark. A node may run dozens of others in pods, each with a busy log.
-fn with_spark<'a>(live: &'a [Process], seen: Option<&Seen>) -> impl Iterator<Item = &'a Process> {
+fn with_spark<'a>(
+    live: &'a [Process],
+    seen: Option<&ProcessFindings>,
+) -> impl Iterator<Item = &'a Process> {
     let jvms = seen.iter().flat_map(|seen| &seen.processes.jvms);
     let may_have_spark = jvms.filter(|jvm| jvm.classpath != Classpath::LacksSpark);
     let ids: HashSet<_> = may_have_spark.map(|jvm| jvm.id).collect();
     live.iter().filter(move |process| ids.contains(&process.id))
 }
 
-impl Subjects {
+impl InventorySummary {
     fn of(inventory: &Inventory, also: Option<&Path>) -> Self {
         let scratch = || {
             inventory
@@ -152,7 +155,7 @@ impl Gatherer {
     ///
     /// Each gathering reads the processes anew, so the maker of a listed directory is either seen or gone.
     /// `earlier` replaces those readings. It must have come before the listing, and [still be
-    /// valid](ProcessReading::still_stands).
+    /// valid](ProcessReading::is_still_valid).
     pub fn new(
         inventory: &mut Inventory,
         sources: Sources,
@@ -173,7 +176,7 @@ impl Gatherer {
         gaps::add_new(&mut in_trees.gaps, unlisted.chain(hung).collect());
         Arc::new(Self {
             in_trees,
-            subjects: Subjects::of(inventory, interest.path.as_deref()),
+            summary: InventorySummary::of(inventory, interest.path.as_deref()),
             whole_logs: interest.whole_logs,
             listed_neighbours: match earlier.as_ref().and_then(|reading| reading.processes()) {
                 Some(processes) if !processes.jvms.is_empty() => {
@@ -185,7 +188,7 @@ impl Gatherer {
             earlier,
             sources,
             classpaths: Classpaths::default(),
-            first_look: OnceLock::new(),
+            stable: OnceLock::new(),
             answers: OnceLock::new(),
         })
     }
@@ -232,7 +235,7 @@ impl Gatherer {
         });
         let (mounts, live, seen) = (&reading.mounts, reading.live(), &reading.seen);
 
-        let search = Search {
+        let search = LogSearch {
             host,
             mounts,
             pulse,
@@ -241,16 +244,16 @@ impl Gatherer {
         let named = logs::find_named(&search, &self.sources.logs);
         // Not `get_or_init`: a try that hangs in here must neither block the next, nor leave it a partial
         // result.
-        if self.first_look.get().is_none() {
-            let look = self.take_first_look(mounts, live, seen.as_ref().ok(), &named, pulse);
+        if self.stable.get().is_none() {
+            let stable = self.read_stable(mounts, live, seen.as_ref().ok(), &named, pulse);
             if pulse.stopped() {
                 return None;
             }
-            self.first_look.set(look).ok();
+            self.stable.set(stable).ok();
         }
-        let first = self.first_look.get()?;
+        let stable = self.stable.get()?;
         let mut reached_through_proc = logs::find_written(&search, live);
-        let (of_containers, unlisted) = first
+        let (of_containers, unlisted) = stable
             .pods
             .logs_of_jvms(host, with_spark(live, seen.as_ref().ok()));
         reached_through_proc.extend(of_containers);
@@ -259,12 +262,12 @@ impl Gatherer {
             reached_through_proc,
             &named.logs,
             &self.in_trees.logs,
-            &first.near_daemons.logs,
+            &stable.near_daemons.logs,
         );
         let uses = seen.as_ref().ok().map(|seen| &seen.processes.uses);
-        let logged = first
-            .library
-            .read(&Reader::new(host, allowance, pulse), &logs, uses);
+        let logged = stable
+            .log_cache
+            .read(&ReadContext::new(host, allowance, pulse), &logs, uses);
 
         let open = live
             .iter()
@@ -273,14 +276,14 @@ impl Gatherer {
             .in_trees
             .databases
             .iter()
-            .chain(&first.near_daemons.databases)
+            .chain(&stable.near_daemons.databases)
             .cloned()
             .chain(open);
         let stored = db::read_all(
             host,
             found,
             &self.sources.databases,
-            first.library.wanted(),
+            stable.log_cache.wanted(),
             pulse,
         );
 
@@ -295,23 +298,23 @@ impl Gatherer {
             &unlisted,
             &stored.gaps,
             &self.in_trees.gaps,
-            &first.near_daemons.gaps,
+            &stable.near_daemons.gaps,
         ]
         .concat();
         let failures = [
             &reading.failures[..],
             &audited.take_failures(),
-            &first.failures,
+            &stable.failures,
         ]
         .concat();
         gaps::add_new(
             &mut gaps,
             gaps::of_failures(&*self.sources.host, &failures, live),
         );
-        let mut blinding = failures
+        let mut of_process_table = failures
             .iter()
-            .filter(|failure| failure.kind == FailureKind::ProcessTable);
-        let processes = match blinding.next() {
+            .filter(|failure| failure.kind == FailedReadKind::ProcessTable);
+        let processes = match of_process_table.next() {
             Some(failure) => Err(format!("{}: {}", failure.path.display(), failure.message)),
             None => seen
                 .as_ref()
@@ -325,11 +328,11 @@ impl Gatherer {
                 .collect(),
             facts: Arc::new(Facts {
                 processes,
-                host_config: first.host_config.clone(),
+                host_config: stable.host_config.clone(),
                 records,
-                neighbours: first.neighbours.clone(),
-                launches: first.launches.clone(),
-                pods: first.pods.pods.clone(),
+                neighbours: stable.neighbours.clone(),
+                launches: stable.launches.clone(),
+                pods: stable.pods.pods.clone(),
                 gaps,
                 given: Given {
                     logs: !self.sources.logs.is_empty() || !self.sources.piped_logs.is_empty(),
@@ -339,20 +342,20 @@ impl Gatherer {
             }),
             logs,
             databases: stored.read,
-            named_by_processes: first.named_by_processes.clone(),
+            named_by_processes: stable.named_by_processes.clone(),
         })
     }
 
-    fn take_first_look(
+    fn read_stable(
         &self,
         mounts: &Mounts,
         live: &[Process],
-        seen: Option<&Seen>,
+        seen: Option<&ProcessFindings>,
         named: &Findings,
         pulse: &Pulse,
-    ) -> FirstLook {
+    ) -> StableEvidence {
         let audited = Audited::new(&*self.sources.host);
-        let search = &Search {
+        let search = &LogSearch {
             host: &audited,
             mounts,
             pulse,
@@ -363,12 +366,12 @@ impl Gatherer {
         let mut failures = audited.take_failures();
         // A file that only a job names is reached through `/proc`, and costs only that job.
         let hung = failures.iter().filter(|failure| {
-            failure.kind == FailureKind::Hung && !failure.path.starts_with("/proc")
+            failure.kind == FailedReadKind::Hung && !failure.path.starts_with("/proc")
         });
         let hung = Vec::from_iter(hung.map(|failure| gaps::hung(&failure.path, &failure.message)));
         // One that is missed here is only not known as a local directory, which keeps more.
         host_config.local_dirs = local_dirs(&*self.sources.host, mounts, &places);
-        let pods = PodListing::read(search.host, live, &self.subjects.folders);
+        let pods = PodListing::read(search.host, live, &self.summary.folders);
         let mut near_daemons = search_near_daemons(search, &places);
         near_daemons.gaps.extend(hung);
         // Only root may read pods' logs, which must not keep a user of that machine from cleaning `/tmp`.
@@ -383,7 +386,7 @@ impl Gatherer {
         let mut neighbours = match seen.filter(|seen| !seen.processes.jvms.is_empty()) {
             Some(seen) => neighbours::read(
                 search.host,
-                self.subjects.folders.iter().chain(&seen.local_dirs),
+                self.summary.folders.iter().chain(&seen.local_dirs),
                 std::mem::take(&mut lock(&self.listed_neighbours)),
                 search.pulse,
             ),
@@ -392,7 +395,7 @@ impl Gatherer {
         let unlisted = audited.take_failures();
         neighbours.has_failed_read = unlisted
             .iter()
-            .any(|failure| failure.kind == FailureKind::Broken);
+            .any(|failure| failure.kind == FailedReadKind::Broken);
         // Launches are only ever compared with a Master's list.
         let launches = if self.sources.managers.spark_masters.is_empty() {
             Launches::default()
@@ -405,14 +408,14 @@ impl Gatherer {
             )
         };
         let nearby = neighbours.dirs.iter().map(|dir| dir.name.clone());
-        let library = Library::new(&self.subjects.names, nearby, self.whole_logs);
-        FirstLook {
+        let log_cache = LogCache::new(&self.summary.names, nearby, self.whole_logs);
+        StableEvidence {
             near_daemons,
             named_by_processes: named_by_processes.collect(),
             neighbours: neighbours.into(),
             launches: launches.into(),
             pods,
-            library,
+            log_cache,
             host_config: host_config.into(),
             failures: [failures, audited.take_failures()].concat(),
         }
@@ -443,11 +446,11 @@ impl Gatherer {
         let with_scratch = logged
             .chain(registered)
             .chain(unread)
-            .chain(&self.subjects.with_scratch);
+            .chain(&self.summary.with_scratch);
         let classes: [Vec<_>; 3] = [
             running.collect(),
             with_scratch.collect(),
-            launched.chain(&self.subjects.applications).collect(),
+            launched.chain(&self.summary.applications).collect(),
         ];
         let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
         for mut class in classes {

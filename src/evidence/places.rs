@@ -4,10 +4,10 @@ use super::db;
 use super::discovery::{Discovery, Purpose};
 use super::gaps::{add_new, failed, gap, hung, of_failures};
 use super::host_config::settings::work_dir_of;
-use super::search::{Findings, Search, Tree};
+use super::search::{Findings, LogSearch, SearchScope};
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Supervisor, cause};
-use crate::host::{Audited, FailureKind, Host, Process};
+use crate::host::{Audited, FailedReadKind, Host, Process};
 use crate::inventory::FolderListings;
 use crate::model::{Gap, Unread};
 use crate::spark::jvm::Role;
@@ -27,7 +27,7 @@ pub fn search_trees(
     let host = host.clone();
     let searched = supervisor.run_all_in_pools(trees.clone(), move |root: PathBuf, pulse| {
         let audited = Audited::new(&*host);
-        let search = Search {
+        let search = LogSearch {
             host: &audited,
             mounts: &audited.mounts(None),
             listings: Some(&listings),
@@ -36,10 +36,10 @@ pub fn search_trees(
         let mut found = search.root(&root);
         let failures = audited.take_failures();
         let unsearched = failures.iter().filter_map(|failure| match failure.kind {
-            FailureKind::Hung => Some(hung(&failure.path, &failure.message)),
+            FailedReadKind::Hung => Some(hung(&failure.path, &failure.message)),
             // Without the mount table, a folder may have been passed over.
-            FailureKind::ProcessTable => Some(failed(&failure.path, &failure.message)),
-            FailureKind::Broken | FailureKind::Refused => None,
+            FailedReadKind::ProcessTable => Some(failed(&failure.path, &failure.message)),
+            FailedReadKind::Broken | FailedReadKind::Refused => None,
         });
         add_new(&mut found.gaps, unsearched.collect());
         add_new(&mut found.gaps, of_failures(&*host, &failures, &[]));
@@ -65,7 +65,7 @@ fn unfinished(tree: &Path, supervisor: &Supervisor) -> Gap {
 }
 
 /// The logs in the daemons' work and log directories, and their databases.
-pub fn search_near_daemons(search: &Search, places: &[Discovery]) -> Findings {
+pub fn search_near_daemons(search: &LogSearch, places: &[Discovery]) -> Findings {
     let mut findings = Findings::default();
     for place in places
         .iter()
@@ -86,8 +86,8 @@ pub fn search_near_daemons(search: &Search, places: &[Discovery]) -> Findings {
             Err(_) => search.tree(path, tree),
         };
         let found = match place.purpose {
-            Purpose::Logs => tree(Tree::DaemonLogs, &place.path),
-            Purpose::Sandboxes => tree(Tree::MesosSandboxes, &place.path.join("slaves")),
+            Purpose::Logs => tree(SearchScope::DaemonLogs, &place.path),
+            Purpose::Sandboxes => tree(SearchScope::MesosSandboxes, &place.path.join("slaves")),
             Purpose::Database => databases_near(search.host, place),
             Purpose::Root | Purpose::PodLogs | Purpose::Unreadable => continue,
         };

@@ -1,8 +1,8 @@
 //! One reading of the live processes, which every gathering starts from.
 
-use super::processes::{self, Classpaths, Seen};
+use super::processes::{self, Classpaths, ProcessFindings};
 use crate::fs::{Mounts, Pulse, Supervisor};
-use crate::host::{Audited, Failure, Host, Process, ProcessTable};
+use crate::host::{Audited, FailedRead, Host, Process, ProcessTable};
 use crate::model::{Entry, Processes, Time};
 use std::sync::Arc;
 
@@ -12,9 +12,9 @@ pub struct ProcessReading {
     pub began: Time,
     pub(super) mounts: Mounts,
     table: Result<ProcessTable, String>,
-    pub(super) seen: Result<Seen, String>,
+    pub(super) seen: Result<ProcessFindings, String>,
     /// The reads that failed, whatever was made of them.
-    pub(super) failures: Vec<Failure>,
+    pub(super) failures: Vec<FailedRead>,
 }
 
 impl ProcessReading {
@@ -52,7 +52,7 @@ impl ProcessReading {
     ///
     /// Every entry must be older than the reading, so that its maker is in it or was gone already. And every
     /// JVM must still run, because one that has ended can no longer be asked where its logs are.
-    pub fn still_stands(&self, entries: &[Entry], host: &dyn Host) -> bool {
+    pub fn is_still_valid(&self, entries: &[Entry], host: &dyn Host) -> bool {
         let is_older = |entry: &Entry| entry.born_by().is_a_tick_before(self.began);
         let mut jvms = self.live().iter().filter(|process| process.is_jvm);
         entries.iter().all(is_older) && jvms.all(|jvm| host.is_alive(jvm.id))

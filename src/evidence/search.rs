@@ -57,7 +57,7 @@ impl Findings {
 
 /// What a searched folder is, which says how far to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tree {
+pub enum SearchScope {
     Root,
     /// The operator gave it to `--log`.
     Named,
@@ -69,7 +69,7 @@ pub enum Tree {
     OneFolder,
 }
 
-pub struct Search<'a> {
+pub struct LogSearch<'a> {
     pub host: &'a dyn Host,
     pub mounts: &'a Mounts,
     pub pulse: &'a Pulse,
@@ -79,18 +79,18 @@ pub struct Search<'a> {
 
 /// The logs in a folder that the operator names.
 pub fn logs_in(host: &dyn Host, dir: &Path) -> Vec<PathBuf> {
-    let search = Search {
+    let search = LogSearch {
         host,
         mounts: &host.mounts(None),
         pulse: &Pulse::default(),
         listings: None,
     };
-    search.tree(dir, Tree::Named).without_repeats().logs
+    search.tree(dir, SearchScope::Named).without_repeats().logs
 }
 
-impl Search<'_> {
+impl LogSearch<'_> {
     /// Searches `top`, as deep as its scope allows.
-    pub fn tree(&self, top: &Path, tree: Tree) -> Findings {
+    pub fn tree(&self, top: &Path, tree: SearchScope) -> Findings {
         self.folder(top, tree, 0)
     }
 
@@ -100,14 +100,14 @@ impl Search<'_> {
         let mut found = if self.is_scratch(root) {
             Findings::default()
         } else {
-            self.tree(root, Tree::Root)
+            self.tree(root, SearchScope::Root)
         };
         for sandbox in Place::of(root)
             .sandboxes
             .iter()
             .filter(|sandbox| sandbox.path != root)
         {
-            found = found.merge(self.tree(&sandbox.path, Tree::OneFolder));
+            found = found.merge(self.tree(&sandbox.path, SearchScope::OneFolder));
         }
         for local_dir in root
             .ancestors()
@@ -124,7 +124,7 @@ impl Search<'_> {
         found
     }
 
-    fn folder(&self, dir: &Path, tree: Tree, depth: usize) -> Findings {
+    fn folder(&self, dir: &Path, tree: SearchScope, depth: usize) -> Findings {
         self.pulse.beat(0);
         let (mut found, mut subfolders) = (Findings::default(), Vec::new());
         let listed = self.list(
@@ -174,7 +174,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn is_worth_entering(&self, dir: &Path, tree: Tree, depth: usize) -> bool {
+    fn is_worth_entering(&self, dir: &Path, tree: SearchScope, depth: usize) -> bool {
         let is_searchable = self
             .mounts
             .at(dir)
@@ -183,16 +183,16 @@ impl Search<'_> {
             return false;
         }
         match tree {
-            Tree::Root => depth < SEARCH_DEPTH,
-            Tree::Named => depth < NAMED_DEPTH,
-            Tree::DaemonLogs => depth < DAEMON_LOG_DEPTH,
+            SearchScope::Root => depth < SEARCH_DEPTH,
+            SearchScope::Named => depth < NAMED_DEPTH,
+            SearchScope::DaemonLogs => depth < DAEMON_LOG_DEPTH,
             // Below a run, only `containers/<id>` has logs of its own.
-            Tree::MesosSandboxes => {
+            SearchScope::MesosSandboxes => {
                 let is_containers = |dir: &Path| name_of(dir) == b"containers";
                 let is_nested = is_containers(dir) || dir.parent().is_some_and(is_containers);
                 depth <= MESOS_RUN_DEPTH || is_nested && depth < SEARCH_DEPTH
             }
-            Tree::OneFolder => false,
+            SearchScope::OneFolder => false,
         }
     }
 
@@ -208,13 +208,13 @@ fn name_of(path: &Path) -> &[u8] {
 }
 
 /// The kind of gap that `dir` leaves if it cannot be listed.
-fn unread_folder(dir: &Path, tree: Tree) -> Unread {
+fn unread_folder(dir: &Path, tree: SearchScope) -> Unread {
     let is_an_applications = Place::of(dir).app_id.is_some();
     match tree {
-        Tree::Named => Unread::Named,
+        SearchScope::Named => Unread::Named,
         _ if is_an_applications => Unread::Managers,
-        Tree::DaemonLogs | Tree::MesosSandboxes => Unread::Daemons,
+        SearchScope::DaemonLogs | SearchScope::MesosSandboxes => Unread::Daemons,
         _ if leads_to_sandboxes(dir) => Unread::Managers,
-        Tree::Root | Tree::OneFolder => Unread::OtherFolder,
+        SearchScope::Root | SearchScope::OneFolder => Unread::OtherFolder,
     }
 }

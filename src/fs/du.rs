@@ -23,7 +23,7 @@ pub enum Measure {
 pub type PathTest = Box<dyn Fn(&Path) -> bool + Send + Sync>;
 
 /// What to count, and which files and directories get a line.
-pub struct Options {
+pub struct CountOptions {
     pub measure: Measure,
     pub max_depth: usize,
     pub list_files: bool,
@@ -50,14 +50,14 @@ impl Measure {
 
 /// A file or directory that gets a line of its own, or that may be met twice.
 #[derive(Default)]
-pub struct Node {
+pub struct UsageNode {
     /// Position and inode in its directory's listing.
     order: (usize, u64),
     name: Option<Box<OsStr>>,
     /// Its id, if it may be met twice and counts only the first time.
     once: Option<FileId>,
     is_dir: bool,
-    below: Below,
+    below: Subtotal,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -79,17 +79,17 @@ impl Sizes {
 
 /// What a directory's contents add up to. The sizes leave out `nodes`, which are added at the end.
 #[derive(Default)]
-pub struct Below {
+pub struct Subtotal {
     sizes: Sizes,
     entries: usize,
-    nodes: Vec<Node>,
+    nodes: Vec<UsageNode>,
     problems: Vec<Problem>,
     /// The stat of the child that is being walked, between `enter` and `leave`.
     entered: Option<Stat>,
 }
 
 struct Counter<'a> {
-    options: &'a Options,
+    options: &'a CountOptions,
     arguments: &'a [FileId],
     device: u64,
     sorts_big_directories: bool,
@@ -98,10 +98,10 @@ struct Counter<'a> {
 /// Walks one argument. `arguments` are the sorted ids of all, since one may lie inside another.
 pub fn count(
     path: &Path,
-    options: &Options,
+    options: &CountOptions,
     arguments: &[FileId],
     pulse: &Pulse,
-) -> (Option<Node>, Vec<Problem>) {
+) -> (Option<UsageNode>, Vec<Problem>) {
     if options
         .excluded
         .as_ref()
@@ -121,7 +121,7 @@ pub fn count(
             );
         }
     };
-    let mut below = Below::default();
+    let mut below = Subtotal::default();
     if stat.is_dir() {
         match Dir::open(path) {
             Ok(dir) => {
@@ -143,11 +143,11 @@ pub fn count(
     below.sizes.add(options.measure.of(&stat), false);
     let problems = std::mem::take(&mut below.problems);
     (
-        Some(Node {
+        Some(UsageNode {
             name: Some(path.as_os_str().into()),
             once: Some(stat.id),
             below,
-            ..Node::default()
+            ..UsageNode::default()
         }),
         problems,
     )
@@ -157,10 +157,10 @@ fn cannot_read(path: PathBuf, error: impl Into<io::Error>) -> Problem {
     Problem::new(path, format!("cannot read directory: {}", cause(error)))
 }
 
-impl Node {
+impl UsageNode {
     /// Adds up the tree, leaving out files that are in `seen`, and returns its size. Calls `line` for each line
     /// of output, children first.
-    pub fn settle(
+    pub fn add_up(
         &self,
         above: &Path,
         seen: &mut HashSet<FileId>,
@@ -173,7 +173,7 @@ impl Node {
         let here = path.as_deref().unwrap_or(above);
         let mut sizes = self.below.sizes;
         for node in &self.below.nodes {
-            sizes.add(node.settle(here, seen, line), node.is_dir);
+            sizes.add(node.add_up(here, seen, line), node.is_dir);
         }
         if let Some(path) = path {
             line(&path, sizes);
@@ -184,7 +184,7 @@ impl Node {
 
 impl Counter<'_> {
     #[inline]
-    fn add(&self, at: &At<()>, item: Item, stat: &Stat, mut below: Below, sum: &mut Below) {
+    fn add(&self, at: &At<()>, item: Item, stat: &Stat, mut below: Subtotal, sum: &mut Subtotal) {
         below.sizes.add(self.options.measure.of(stat), false);
         let shown =
             at.trail.depth < self.options.max_depth && (stat.is_dir() || self.options.list_files);
@@ -192,7 +192,7 @@ impl Counter<'_> {
             stat.links > 1 && !stat.is_dir() || self.arguments.binary_search(&stat.id).is_ok();
         if shown || repeats || !below.nodes.is_empty() {
             let name = shown.then(|| OsStr::from_bytes(item.name.to_bytes()).into());
-            sum.nodes.push(Node {
+            sum.nodes.push(UsageNode {
                 order: (item.index, item.ino),
                 name,
                 once: repeats.then_some(stat.id),
@@ -206,10 +206,10 @@ impl Counter<'_> {
 
     /// Puts the nodes in GNU du's order. It reads 100,000 names at a time, and takes a batch of over 10,000 in
     /// inode order.
-    fn sort(&self, below: &mut Below) {
+    fn sort(&self, below: &mut Subtotal) {
         let entries = below.entries;
         below.nodes.sort_by_key(
-            |&Node {
+            |&UsageNode {
                  order: (index, ino),
                  ..
              }| {
@@ -223,9 +223,9 @@ impl Counter<'_> {
 
 impl Visitor for Counter<'_> {
     type Context = ();
-    type Sum = Below;
+    type Sum = Subtotal;
 
-    fn entry(&self, at: &At<()>, item: Item, sum: &mut Below) -> bool {
+    fn entry(&self, at: &At<()>, item: Item, sum: &mut Subtotal) -> bool {
         sum.entries += 1;
         if self
             .options
@@ -238,7 +238,7 @@ impl Visitor for Counter<'_> {
         match Stat::quick(at.dir, item.name) {
             Ok(stat) if self.options.one_file_system && stat.id.dev != self.device => {}
             Ok(stat) if stat.is_dir() => return true,
-            Ok(stat) => self.add(at, item, &stat, Below::default(), sum),
+            Ok(stat) => self.add(at, item, &stat, Subtotal::default(), sum),
             Err(Errno::NOENT) => {}
             Err(error) => sum.problems.push(Problem::new(
                 at.trail.join(item.name),
@@ -252,12 +252,12 @@ impl Visitor for Counter<'_> {
         parent.child_anywhere(name)
     }
 
-    fn enter(&self, _: &At<()>, _: Item, child: &Dir, sum: &mut Below) -> Option<()> {
+    fn enter(&self, _: &At<()>, _: Item, child: &Dir, sum: &mut Subtotal) -> Option<()> {
         sum.entered = Some(child.stat);
         Some(())
     }
 
-    fn leave(&self, at: &At<()>, item: Item, mut inner: Below, sum: &mut Below) {
+    fn leave(&self, at: &At<()>, item: Item, mut inner: Subtotal, sum: &mut Subtotal) {
         sum.problems.append(&mut inner.problems);
         self.sort(&mut inner);
         if let Some(stat) = sum.entered.take() {
@@ -265,19 +265,19 @@ impl Visitor for Counter<'_> {
         }
     }
 
-    fn refused(&self, at: &At<()>, item: Item, error: io::Error, sum: &mut Below) {
+    fn refused(&self, at: &At<()>, item: Item, error: io::Error, sum: &mut Subtotal) {
         if let Ok(stat) = Stat::quick(at.dir, item.name) {
-            self.add(at, item, &stat, Below::default(), sum);
+            self.add(at, item, &stat, Subtotal::default(), sum);
             sum.problems
                 .push(cannot_read(at.trail.join(item.name), error));
         }
     }
 
-    fn unreadable(&self, trail: &Trail, error: io::Error, sum: &mut Below) {
+    fn unreadable(&self, trail: &Trail, error: io::Error, sum: &mut Subtotal) {
         sum.problems.push(cannot_read(trail.path(), error));
     }
 
-    fn merge(&self, sum: &mut Below, mut other: Below) {
+    fn merge(&self, sum: &mut Subtotal, mut other: Subtotal) {
         sum.sizes.whole = sum.sizes.whole.saturating_add(other.sizes.whole);
         sum.sizes.separate = sum.sizes.separate.saturating_add(other.sizes.separate);
         sum.nodes.append(&mut other.nodes);

@@ -16,7 +16,7 @@ pub mod remove;
 mod resolve;
 pub mod rights;
 mod stat;
-pub mod supervise;
+mod supervise;
 pub mod visitor;
 pub mod walk;
 
@@ -28,7 +28,7 @@ pub use observed::{Observed, proves_absence};
 pub use resolve::real_path;
 pub use stat::Stat;
 pub use supervise::calls::{beat, during, lock};
-pub use supervise::errand::Errand;
+pub use supervise::helper::HelperTask;
 pub use supervise::pulse::Pulse;
 #[cfg(test)]
 pub use supervise::supervisor::Executor;

@@ -3,7 +3,7 @@
 //! Root writes where job users may have been first. So a link that another user could have planted is
 //! never followed, a device or a pipe is written through and never replaced, and a hang has a name.
 
-use super::resolve::{Node, Resolved, Step, resolve};
+use super::resolve::{PathHandle, ResolveStep, Resolved, resolve};
 use super::supervise::calls;
 use super::{Links, Stat, cause, stuck};
 use crate::model::Problem;
@@ -53,7 +53,7 @@ fn is_ours(uid: u32) -> bool {
 }
 
 /// Whether another user could have given one of our own links or folders its name in `dir`.
-fn lets_others_rename(dir: &Node) -> bool {
+fn lets_others_rename(dir: &PathHandle) -> bool {
     let is_our_group = || {
         let ours = [0, rustix::process::getegid().as_raw()];
         rustix::fs::fstat(&dir.fd).is_ok_and(|stat| ours.contains(&stat.st_gid))
@@ -76,13 +76,13 @@ impl Destination {
         let (mut is_link, mut may_have_been_moved) = (false, false);
         let at = resolve(path, Links::Follow, |step| {
             let (dir, name, link, is_last) = match step {
-                Step::Link {
+                ResolveStep::Link {
                     dir,
                     name,
                     link,
                     is_last,
                 } => (dir, name, link, is_last),
-                Step::Lookup { dir, name } => {
+                ResolveStep::Lookup { dir, name } => {
                     let starts_anew = name == "/";
                     may_have_been_moved =
                         !starts_anew && (may_have_been_moved || lets_others_rename(dir));
@@ -140,7 +140,7 @@ impl Destination {
     }
 
     /// Opens the very file that was looked at, unless another user could have put it there.
-    fn open_existing(&self, target: &Node, access: OFlags) -> io::Result<File> {
+    fn open_existing(&self, target: &PathHandle, access: OFlags) -> io::Result<File> {
         let (dir, found) = (&self.at.dir.stat, &target.stat);
         let is_open_to_all = dir.mode & WRITABLE_BY_ALL != 0;
         let is_shared = is_open_to_all || dir.mode & WRITABLE_BY_GROUP != 0 || !is_ours(dir.uid);

@@ -16,7 +16,7 @@ use std::path::Path;
 const PASSES: usize = 3;
 
 /// Lets the caller slow a removal down, and keep directories out of it.
-pub trait Guard: Sync {
+pub trait RemovalControl: Sync {
     /// Called before every unlink. May sleep.
     fn pace(&self);
 
@@ -39,10 +39,10 @@ pub fn remove_tree(
     name: &OsStr,
     top: &Dir,
     path: &Path,
-    guard: &dyn Guard,
+    control: &dyn RemovalControl,
     pulse: &Pulse,
 ) -> Failures {
-    let remover = Remover { guard, pulse };
+    let remover = Remover { control, pulse };
     let mut last = Errno::NOTEMPTY;
     for _ in 0..PASSES {
         // A descriptor of its own, so that each pass lists from the start and the lock stays held.
@@ -56,7 +56,7 @@ pub fn remove_tree(
         if failures.count > 0 || pulse.stopped() {
             return failures;
         }
-        guard.pace();
+        control.pace();
         // The parent is not ours to make writable.
         match rustix::fs::unlinkat(parent, name, AtFlags::REMOVEDIR) {
             Ok(()) | Err(Errno::NOENT) => return failures,
@@ -74,14 +74,14 @@ pub fn cannot_remove(error: impl Into<io::Error>) -> String {
 }
 
 struct Remover<'a> {
-    guard: &'a dyn Guard,
+    control: &'a dyn RemovalControl,
     pulse: &'a Pulse,
 }
 
 impl Remover<'_> {
     /// Unlinks one name, and notes a failure. Returns whether the name turned out to be a directory.
     fn remove(&self, at: &At<()>, item: Item, flags: AtFlags, failures: &mut Failures) -> bool {
-        self.guard.pace();
+        self.control.pace();
         if self.pulse.stopped() {
             return false;
         }
@@ -107,7 +107,7 @@ impl Visitor for Remover<'_> {
 
     fn enter(&self, at: &At<()>, item: Item, child: &Dir, failures: &mut Failures) -> Option<()> {
         let veto = self
-            .guard
+            .control
             .veto(item.name.to_bytes(), child)
             .or_else(|| (!child.try_lock()).then_some("another process holds its lock"));
         veto.map_or(Some(()), |why| {
@@ -162,7 +162,7 @@ mod tests {
         act: F,
     }
 
-    impl<F: Fn() + Sync> Guard for Interloper<F> {
+    impl<F: Fn() + Sync> RemovalControl for Interloper<F> {
         fn pace(&self) {
             if self.unlinks.fetch_add(1, Relaxed) == self.moment {
                 (self.act)();
@@ -191,7 +191,7 @@ mod tests {
             fs::write(file, "x").unwrap();
         }
         let parent = Dir::open(node.path()).unwrap();
-        let guard = Interloper {
+        let control = Interloper {
             moment,
             unlinks: AtomicUsize::new(0),
             act: || act(node.path()),
@@ -201,10 +201,10 @@ mod tests {
             "top".as_ref(),
             &parent.child("top").unwrap(),
             Path::new("top"),
-            &guard,
+            &control,
             &Pulse::default(),
         );
-        assert!(guard.unlinks.into_inner() > moment);
+        assert!(control.unlinks.into_inner() > moment);
         for canary in &files[4..] {
             assert!(
                 node.path().join(canary).exists(),

@@ -15,18 +15,21 @@ const MOST_LINKS: usize = 40;
 
 /// An `O_PATH` descriptor of a file or directory. Holding one asks nothing of the file's server.
 #[derive(Clone)]
-pub struct Node {
+pub struct PathHandle {
     pub fd: Arc<OwnedFd>,
     pub stat: Stat,
 }
 
 /// What [`resolve`] is about to do.
-pub enum Step<'a> {
+pub enum ResolveStep<'a> {
     /// This name is about to be looked up.
-    Lookup { dir: &'a Node, name: &'a OsStr },
+    Lookup {
+        dir: &'a PathHandle,
+        name: &'a OsStr,
+    },
     /// This link is about to be followed.
     Link {
-        dir: &'a Node,
+        dir: &'a PathHandle,
         name: &'a OsStr,
         link: &'a Stat,
         is_last: bool,
@@ -35,13 +38,13 @@ pub enum Step<'a> {
 
 pub struct Resolved {
     /// The directory that holds the last name.
-    pub dir: Node,
+    pub dir: PathHandle,
     pub name: OsString,
     /// `None` if there is no such name.
-    pub target: Option<Node>,
+    pub target: Option<PathHandle>,
 }
 
-impl Node {
+impl PathHandle {
     fn at(dir: impl AsFd, name: &OsStr, links: Links) -> Result<Self, Errno> {
         let mut flags = OFlags::PATH | OFlags::CLOEXEC;
         flags.set(OFlags::NOFOLLOW, links == Links::Refuse);
@@ -69,19 +72,19 @@ fn names_of(path: &Path) -> impl Iterator<Item = OsString> {
 pub fn resolve(
     path: &Path,
     last_link: Links,
-    mut allow: impl FnMut(Step) -> io::Result<()>,
+    mut allow: impl FnMut(ResolveStep) -> io::Result<()>,
 ) -> io::Result<Resolved> {
     let start = if path.is_absolute() { "/" } else { "." };
-    let mut dir = Node::at(CWD, start.as_ref(), Links::Follow)?;
+    let mut dir = PathHandle::at(CWD, start.as_ref(), Links::Follow)?;
     let mut pending: Vec<_> = names_of(path).collect();
     let mut links = 0;
     while let Some(name) = pending.pop() {
         let is_last = pending.is_empty();
-        allow(Step::Lookup {
+        allow(ResolveStep::Lookup {
             dir: &dir,
             name: &name,
         })?;
-        let mut node = match Node::at(&dir.fd, &name, Links::Refuse) {
+        let mut node = match PathHandle::at(&dir.fd, &name, Links::Refuse) {
             Err(Errno::NOENT) if is_last => {
                 let target = None;
                 return Ok(Resolved { dir, name, target });
@@ -90,7 +93,7 @@ pub fn resolve(
         };
         let is_link = node.stat.file_type() == FileType::Symlink;
         if is_link && (!is_last || last_link == Links::Follow) {
-            allow(Step::Link {
+            allow(ResolveStep::Link {
                 dir: &dir,
                 name: &name,
                 link: &node.stat,
@@ -105,7 +108,7 @@ pub fn resolve(
                 pending.extend(names_of(Path::new(OsStr::from_bytes(text.as_bytes()))));
                 continue;
             }
-            node = Node::at(&dir.fd, &name, Links::Follow)?;
+            node = PathHandle::at(&dir.fd, &name, Links::Follow)?;
         }
         if is_last {
             let target = Some(node);

@@ -16,14 +16,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub struct FailedRead {
     pub path: PathBuf,
-    pub kind: FailureKind,
+    pub kind: FailedReadKind,
     pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FailureKind {
+pub enum FailedReadKind {
     /// We lack the right to read it.
     Refused,
     Hung,
@@ -34,23 +34,23 @@ pub enum FailureKind {
 }
 
 #[derive(Clone, Default)]
-struct Failures(Arc<Mutex<Vec<Failure>>>);
+struct FailedReads(Arc<Mutex<Vec<FailedRead>>>);
 
 pub struct Audited<'a> {
     host: &'a dyn Host,
-    failures: Failures,
+    failures: FailedReads,
 }
 
 struct AuditedFile {
     file: Box<dyn OpenFile>,
     path: PathBuf,
-    failures: Failures,
+    failures: FailedReads,
 }
 
-impl Failures {
-    fn add(&self, path: &Path, kind: FailureKind, message: &impl ToString) {
+impl FailedReads {
+    fn add(&self, path: &Path, kind: FailedReadKind, message: &impl ToString) {
         let message = message.to_string();
-        lock(&self.0).push(Failure {
+        lock(&self.0).push(FailedRead {
             path: path.into(),
             kind,
             message: crate::fs::cause(io::Error::other(message)),
@@ -60,11 +60,11 @@ impl Failures {
     fn note(&self, path: &Path, error: &io::Error) {
         // An error that we made up ourselves is about a file's size or format, and its reader reports it.
         let kind = if is_stuck(error) {
-            FailureKind::Hung
+            FailedReadKind::Hung
         } else if error.kind() == io::ErrorKind::PermissionDenied {
-            FailureKind::Refused
+            FailedReadKind::Refused
         } else if error.raw_os_error().is_some() && !proves_absence(error) {
-            FailureKind::Broken
+            FailedReadKind::Broken
         } else {
             return;
         };
@@ -80,12 +80,12 @@ impl<'a> Audited<'a> {
     pub fn new(host: &'a dyn Host) -> Self {
         Self {
             host,
-            failures: Failures::default(),
+            failures: FailedReads::default(),
         }
     }
 
     /// Returns the reads that have failed since the last call.
-    pub fn take_failures(&self) -> Vec<Failure> {
+    pub fn take_failures(&self) -> Vec<FailedRead> {
         std::mem::take(&mut *lock(&self.failures.0))
     }
 
@@ -99,7 +99,7 @@ impl<'a> Audited<'a> {
     fn of_process<T>(&self, process: Option<&Process>, read: Observed<T>) -> Observed<T> {
         if let Observed::Failed(error) = &read {
             let dir = process.map_or(Path::new("/proc/self"), |process| &process.dir);
-            self.failures.add(dir, FailureKind::ProcessTable, error);
+            self.failures.add(dir, FailedReadKind::ProcessTable, error);
         }
         read
     }
@@ -145,7 +145,7 @@ impl Host for Audited<'_> {
     fn threads(&self, process: &Process) -> ThreadList {
         let threads = self.host.threads(process);
         if let Some(why) = &threads.failure {
-            (self.failures).add(&process.dir, FailureKind::ProcessTable, why);
+            (self.failures).add(&process.dir, FailedReadKind::ProcessTable, why);
         }
         threads
     }

@@ -86,7 +86,7 @@ pub struct Listener {
 
 /// One end of a TCP connection.
 #[derive(Clone, Copy, Debug)]
-pub struct Connection {
+pub struct TcpConnection {
     pub port: u16,
     pub peer_port: u16,
     pub socket: u64,

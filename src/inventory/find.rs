@@ -1,10 +1,10 @@
 //! Finds the scratch directories and leftovers under one root, on the current rayon pool.
 
 use super::describe::{describe, kind_on_disk};
+use super::entries::{Filesystem, Inventory, Root};
 use super::exclude::{Alias, Exclude};
-use super::folder::{Folder, Names};
-use super::listing::{Filesystem, Inventory, Root};
-use super::small::{self, Visit};
+use super::folder::{Names, SearchNode};
+use super::small::{self, SmallDir};
 use super::walker::Walker;
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
@@ -33,7 +33,7 @@ pub fn search(
     mounts: &Mounts,
     pulse: &Pulse,
 ) -> Inventory {
-    let mut search = Search {
+    let mut search = RootSearch {
         exclude: exclude.clone(),
         walker: walker.cloned(),
         mounts,
@@ -53,7 +53,7 @@ pub fn search(
     found.unwrap_or_else(PoisonError::into_inner)
 }
 
-struct Search<'a> {
+struct RootSearch<'a> {
     exclude: Exclude,
     walker: Option<Walker>,
     mounts: &'a Mounts,
@@ -73,7 +73,7 @@ struct Level<'a> {
     in_scratch: bool,
 }
 
-impl<'a> Search<'a> {
+impl<'a> RootSearch<'a> {
     /// Records the root, and returns its real path.
     fn add_root(&mut self, given: &Path) -> io::Result<PathBuf> {
         let path = canonical(given)?;
@@ -116,12 +116,12 @@ impl<'a> Search<'a> {
             mount: self.mounts.holding(&root),
             ..Level::default()
         };
-        self.directory(&Folder::root(&root), level);
+        self.directory(&SearchNode::root(&root), level);
     }
 
     /// Searches `dir`. Returns whether it is an entry that could be opened, which only a search with a walker
     /// tries.
-    fn directory(&self, dir: &Folder, mut level: Level<'a>) -> bool {
+    fn directory(&self, dir: &SearchNode, mut level: Level<'a>) -> bool {
         self.pulse.beat(1);
         if self.pulse.stopped() {
             return false;
@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
     }
 
     /// Adds `dir`, and the entries in it. Returns whether a walker has opened it.
-    fn entry(&self, dir: &Folder, kind: Kind, level: Level<'a>) -> bool {
+    fn entry(&self, dir: &SearchNode, kind: Kind, level: Level<'a>) -> bool {
         let inside = Level {
             in_entry: true,
             in_scratch: level.in_scratch || !kind.is_leftover(),
@@ -213,11 +213,11 @@ impl<'a> Search<'a> {
     /// walker, or if anything fails. Describing it by its path then reports the cause.
     fn open_and_visit(
         &self,
-        dir: &Folder,
+        dir: &SearchNode,
         kind: Kind,
         level: Level,
         is_searched: bool,
-    ) -> Option<(Entry, Option<Visit>)> {
+    ) -> Option<(Entry, Option<SmallDir>)> {
         let is_on_a_disk = level
             .mount
             .is_some_and(|mount| mount.volume() == Volume::Disk);
@@ -249,7 +249,7 @@ impl<'a> Search<'a> {
     }
 
     /// Lists `dir`, unless it is at the depth limit.
-    fn list(&self, dir: &Folder, level: Level) -> Names {
+    fn list(&self, dir: &SearchNode, level: Level) -> Names {
         if dir.depth == SEARCH_DEPTH {
             return Names::default();
         }
@@ -266,7 +266,7 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps what the search for logs needs of a folder that was read to its end.
-    fn remember(&self, dir: &Folder, level: Level, folders: &[PathBuf], logs: &[OsString]) {
+    fn remember(&self, dir: &SearchNode, level: Level, folders: &[PathBuf], logs: &[OsString]) {
         if self.walker.is_none() || level.in_scratch {
             return;
         }
@@ -288,7 +288,7 @@ impl<'a> Search<'a> {
     }
 
     /// Searches what `names` lists. Returns whether every folder in it is an entry that could be opened.
-    fn below(&self, dir: &Folder, mut names: Names, level: Level<'a>) -> bool {
+    fn below(&self, dir: &SearchNode, mut names: Names, level: Level<'a>) -> bool {
         // The entries then lie in memory in the order in which every later step goes through them.
         names.dirs.sort_unstable_by(|a, b| byte_order(a, b));
         if names.dirs.len() > MOST_PER_TASK {
@@ -310,7 +310,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn file(&self, file: &Folder, level: Level) {
+    fn file(&self, file: &SearchNode, level: Level) {
         let is_in_a_tmpdir =
             file.depth == 1 || file.path.parent().is_some_and(|dir| dir.ends_with("tmp"));
         let kind = kind_of_file(last_name(file.path))
@@ -328,7 +328,7 @@ impl<'a> Search<'a> {
     /// Makes the entry for `found`. `opened` is its descriptor, if it is open.
     fn describe(
         &self,
-        found: &Folder,
+        found: &SearchNode,
         opened: Option<&Dir>,
         kind: Kind,
         level: Level,

@@ -17,11 +17,11 @@ use std::sync::{Arc, OnceLock};
 use walkdir::cursor::{self, ReadDirBuffer};
 
 /// A folder or a file that the search has reached, with what it has learned of it.
-pub struct Folder<'a> {
+pub struct SearchNode<'a> {
     pub path: &'a Path,
     /// How many levels it is below the root.
     pub depth: usize,
-    above: Option<&'a Folder<'a>>,
+    above: Option<&'a SearchNode<'a>>,
     /// Its stat, which is kept because every entry below it may ask for it.
     stat: OnceLock<Stat>,
     as_a_parent: OnceLock<Arc<ParentFolder>>,
@@ -43,7 +43,7 @@ pub struct Names {
     pub is_known_to_be_empty: bool,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> SearchNode<'a> {
     pub fn root(path: &'a Path) -> Self {
         Self {
             path,
@@ -64,7 +64,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Itself, and then each folder above it as far as the root.
-    fn way_up(&self) -> impl Iterator<Item = &Folder<'a>> {
+    fn way_up(&self) -> impl Iterator<Item = &SearchNode<'a>> {
         std::iter::successors(Some(self), |folder| folder.above)
     }
 

@@ -1,6 +1,6 @@
 //! Adds one file or folder to the totals of its entry. Totals are kept, never files.
 
-use super::reserves::{Reserve, reserved_bytes};
+use super::preallocation::{Preallocation, preallocated_bytes};
 use super::sum::Sum;
 use super::walker::Walker;
 use crate::fs::visitor::At;
@@ -16,7 +16,7 @@ use std::io;
 use std::path::PathBuf;
 
 /// A folder that is being read, with the kind that a folder above gives to all its files.
-pub(super) type Here<'a> = At<'a, Option<FileKind>>;
+pub(super) type OpenFolder<'a> = At<'a, Option<FileKind>>;
 
 /// Measures one entry, the `target`.
 pub(super) struct Measurer<'a> {
@@ -107,7 +107,7 @@ impl<'a> Measurer<'a> {
     }
 
     #[inline]
-    fn inside<'n>(&self, at: &'n Here, name: &'n CStr, is_dir: bool) -> Inside<'n> {
+    fn inside<'n>(&self, at: &'n OpenFolder, name: &'n CStr, is_dir: bool) -> Inside<'n> {
         Inside {
             name: name.to_bytes(),
             is_dir,
@@ -125,7 +125,7 @@ impl<'a> Measurer<'a> {
 
     /// Notes what a name shows about the entry, such as that it does not belong there or is excluded.
     #[inline]
-    pub fn check_name(&self, at: &Here, name: &CStr, is_dir: bool, sum: &mut Sum) {
+    pub fn check_name(&self, at: &OpenFolder, name: &CStr, is_dir: bool, sum: &mut Sum) {
         let inside = self.inside(at, name, is_dir);
         if inside.depth == 0 && self.target.kind == Kind::Spark {
             let is_pythons = FileKind::of_folder(inside.name) == Some(FileKind::Pyspark);
@@ -145,7 +145,13 @@ impl<'a> Measurer<'a> {
 
     /// Adds a file as the kind that its folder or its name shows, or notes that its stat failed.
     #[inline]
-    pub fn named_file(&self, at: &Here, name: &CStr, stat: Result<Stat, Errno>, sum: &mut Sum) {
+    pub fn named_file(
+        &self,
+        at: &OpenFolder,
+        name: &CStr,
+        stat: Result<Stat, Errno>,
+        sum: &mut Sum,
+    ) {
         let stat = match stat {
             Ok(stat) => stat,
             Err(error) => {
@@ -155,7 +161,7 @@ impl<'a> Measurer<'a> {
         };
         if let Some(kind) = at.context {
             self.file(&stat, *kind, sum);
-            self.note_reserve(at, name, &stat, *kind, None);
+            self.note_preallocation(at, name, &stat, *kind, None);
             self.note_log(&self.inside(at, name, false), &stat, sum);
             return;
         }
@@ -171,7 +177,7 @@ impl<'a> Measurer<'a> {
             self.note_disposable(&file, &stat, sum);
         }
         let dataset = (block.rdd.map(Dataset::Rdd)).or(block.shuffle.map(Dataset::Shuffle));
-        self.note_reserve(at, name, &stat, block.kind, dataset);
+        self.note_preallocation(at, name, &stat, block.kind, dataset);
         if let Some(dataset) = dataset.filter(|_| self.walker.by_dataset) {
             let newest = stat.changed(self.walker.now);
             *sum.contents.by_dataset.entry(dataset).or_default() += Dated { tally, newest };
@@ -202,25 +208,25 @@ impl<'a> Measurer<'a> {
     }
 
     #[inline]
-    fn note_reserve(
+    fn note_preallocation(
         &self,
-        at: &Here,
+        at: &OpenFolder,
         name: &CStr,
         stat: &Stat,
         kind: FileKind,
         dataset: Option<Dataset>,
     ) {
         if let Some(memory) = &self.walker.memory
-            && let bytes @ 1.. = reserved_bytes(stat)
+            && let bytes @ 1.. = preallocated_bytes(stat)
         {
-            let reserve = Reserve {
+            let preallocation = Preallocation {
                 entry: self.target.id,
                 kind,
                 dataset,
                 path: at.trail.join(name),
                 bytes,
             };
-            memory.reserves.note(stat.id, reserve);
+            memory.preallocations.note(stat.id, preallocation);
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Only figures rest on it. A removal has a walk of its own, with no memory.
 
-use super::reserves::Reserves;
+use super::preallocation::Preallocations;
 use super::sum::Sum;
 use crate::fs::lock;
 use crate::model::{Contents, Dataset, Dated, FileId, Flaw, Tally, Time};
@@ -23,24 +23,24 @@ const BYTES_PER_FOLDER: usize = 640;
 
 #[derive(Debug, Default)]
 pub struct Memory {
-    folders: Mutex<Folders>,
-    pub reserves: Reserves,
+    folders: Mutex<RememberedFolders>,
+    pub preallocations: Preallocations,
 }
 
 #[derive(Debug, Default)]
-struct Folders {
-    by_id: HashMap<FileId, Arc<Folder>>,
+struct RememberedFolders {
+    by_id: HashMap<FileId, Arc<RememberedFolder>>,
     bytes: usize,
 }
 
 /// What is remembered of one folder, which has no folder in it.
 #[derive(Clone, Debug)]
-pub struct Folder {
+pub struct RememberedFolder {
     /// Its ctime when it was listed. While that stays, it has the same names. `None` if it was changing as it
     /// was read.
     pub ctime: Option<Time>,
     /// What its finished files add up to.
-    pub finished: Totals,
+    pub finished: FinishedTotals,
     /// Their inodes, sorted.
     pub inodes: Vec<u64>,
     /// The first and the last of those, which mostly spares a look at the rest.
@@ -54,7 +54,7 @@ pub struct Folder {
 
 /// The part of a [`Sum`] that finished files can have. Most of a refresh is spent in fetching these.
 #[derive(Clone, Debug, Default)]
-pub struct Totals {
+pub struct FinishedTotals {
     by_kind: Vec<(FileKind, Tally)>,
     by_dataset: Vec<(Dataset, Dated)>,
     newest: Time,
@@ -62,7 +62,7 @@ pub struct Totals {
     flaw: Option<Flaw>,
 }
 
-impl Totals {
+impl FinishedTotals {
     pub fn of(sum: Sum) -> Self {
         Self {
             by_kind: Contents::kinds_present(&sum.by_kind),
@@ -90,11 +90,11 @@ impl Totals {
     }
 }
 
-impl Folder {
+impl RememberedFolder {
     pub fn new() -> Self {
         Self {
             ctime: None,
-            finished: Totals::default(),
+            finished: FinishedTotals::default(),
             inodes: Vec::new(),
             span: (0, 0),
             names_hash: 0,
@@ -126,12 +126,12 @@ impl Folder {
 }
 
 impl Memory {
-    pub(super) fn get(&self, id: FileId) -> Option<Arc<Folder>> {
+    pub(super) fn get(&self, id: FileId) -> Option<Arc<RememberedFolder>> {
         lock(&self.folders).by_id.get(&id).cloned()
     }
 
     /// Replaces what is remembered of a folder. `None` forgets it, and so does a lack of room.
-    pub(super) fn set(&self, id: FileId, folder: Option<Folder>) {
+    pub(super) fn set(&self, id: FileId, folder: Option<RememberedFolder>) {
         let mut folders = lock(&self.folders);
         if let Some(old) = folders.by_id.remove(&id) {
             folders.bytes -= old.bytes();

@@ -5,29 +5,29 @@
 //! `scan` walks [`small`] directories during the search, and repeated walks [`reread`] only what has changed.
 
 mod describe;
+mod entries;
 mod exclude;
 mod find;
 mod folder;
-mod listing;
-mod listings;
+mod folder_listings;
 mod measure;
 mod memory;
+mod preallocation;
 mod reread;
-mod reserves;
 mod small;
 mod spellings;
-pub mod sum;
-pub mod visit;
-pub mod walker;
+mod sum;
+mod visit;
+mod walker;
 
 pub use describe::{HALF_REMOVED, half_removed, kind_on_disk};
 #[cfg(test)]
 pub use describe::{describe, parent_folder};
-pub use exclude::{Alias, ELLIPSIS, Exclude};
 #[cfg(test)]
-pub use listing::Root;
-pub use listing::{Filesystem, Inventory};
-pub use listings::FolderListings;
+pub use entries::Root;
+pub use entries::{Filesystem, Inventory};
+pub use exclude::{Alias, ELLIPSIS, Exclude};
+pub use folder_listings::FolderListings;
 pub use memory::Memory;
 pub use spellings::Spellings;
 pub use walker::Walker;
@@ -150,7 +150,7 @@ impl Inventory {
             .map(|(device, indices)| (device, (entries.clone(), Arc::new(indices))))
             .unzip();
         let results = supervisor.run_all_in_pools(jobs, move |(entries, indices), pulse| {
-            walker.all(&entries, &indices, pulse)
+            walker.walk_all(&entries, &indices, pulse)
         });
         // They are copied only if a thread that hangs still has them.
         self.entries = Arc::unwrap_or_clone(entries);
@@ -174,7 +174,9 @@ impl Inventory {
             }
         }
         self.count_hard_links_once();
-        memory.iter().for_each(|memory| memory.reserves.end_walk());
+        memory
+            .iter()
+            .for_each(|memory| memory.preallocations.end_walk());
     }
 
     /// Drops the results of every walk, so that the entries can be walked again.

@@ -1,9 +1,9 @@
 //! Reads a folder with the help of a [`Memory`]: its names only if it has changed, and of its files only
 //! those that are new or may still grow.
 
-use super::measure::{Here, Measurer};
-use super::memory::{Folder, Memory, Totals};
-use super::reserves::reserved_bytes;
+use super::measure::{Measurer, OpenFolder};
+use super::memory::{FinishedTotals, Memory, RememberedFolder};
+use super::preallocation::preallocated_bytes;
 use super::sum::Sum;
 use crate::fs::visitor::Item;
 use crate::fs::{Pulse, Stat, read_names};
@@ -38,7 +38,7 @@ struct Changes {
 
 impl Rereader<'_> {
     /// Adds a child of `at` without opening it, if nothing in it can have changed. Returns whether it did.
-    pub fn recall(&self, at: &Here, item: Item, sum: &mut Sum) -> bool {
+    pub fn recall(&self, at: &OpenFolder, item: Item, sum: &mut Sum) -> bool {
         let id = FileId {
             dev: at.dir.stat.id.dev,
             ino: item.ino,
@@ -62,7 +62,7 @@ impl Rereader<'_> {
 
     /// Adds up the files of the open folder `at`. `None` leaves it to the walk, which knows what to do about
     /// a folder in it and about an error.
-    pub fn read(&self, at: &Here, pulse: &Pulse) -> Option<Sum> {
+    pub fn read(&self, at: &OpenFolder, pulse: &Pulse) -> Option<Sum> {
         let Stat {
             id, ctime, links, ..
         } = at.dir.stat;
@@ -73,12 +73,12 @@ impl Rereader<'_> {
         }
         let known = self.memory.get(id);
         self.memory.set(id, None);
-        let mut folder = known.map_or_else(Folder::new, Arc::unwrap_or_clone);
+        let mut folder = known.map_or_else(RememberedFolder::new, Arc::unwrap_or_clone);
         let mut to_read = std::mem::take(&mut folder.unfinished);
         if folder.ctime != Some(ctime) {
             let mut changes = list(at, &folder, pulse)?;
             if !changes.has_all_finished {
-                folder = Folder::new();
+                folder = RememberedFolder::new();
                 changes = list(at, &folder, pulse)?;
             }
             to_read = changes.to_read;
@@ -108,7 +108,7 @@ impl Rereader<'_> {
                 None => folder.unfinished.push(name),
             }
         }
-        folder.finished = Totals::of(finished);
+        folder.finished = FinishedTotals::of(finished);
         folder.sort_inodes();
         self.add_finished(&folder, &mut sum);
         let is_worth_it = folder.inodes.len() >= FEWEST_FILES;
@@ -117,7 +117,7 @@ impl Rereader<'_> {
     }
 
     /// Whether a file is not expected to change again, so that its size can be remembered.
-    fn is_finished(&self, at: &Here, name: &CStr, stat: &Stat) -> bool {
+    fn is_finished(&self, at: &OpenFolder, name: &CStr, stat: &Stat) -> bool {
         let block = Block::parse(name.to_bytes());
         let kind = at.context.unwrap_or(block.kind);
         let is_a_copy = self.measurer.target.kind == Kind::YarnFilecache && !block.private;
@@ -125,11 +125,11 @@ impl Rereader<'_> {
         (kind.is_written_once() || is_a_copy)
             && is_quiet
             && stat.links == 1
-            && reserved_bytes(stat) == 0
+            && preallocated_bytes(stat) == 0
             && !self.measurer.is_held(stat)
     }
 
-    fn add_finished(&self, folder: &Folder, sum: &mut Sum) {
+    fn add_finished(&self, folder: &RememberedFolder, sum: &mut Sum) {
         folder.finished.add_to(sum);
         let held = &mut sum.contents.held;
         *held = held.or_else(|| folder.held_among(self.measurer.held));
@@ -138,7 +138,7 @@ impl Rereader<'_> {
 
 /// Lists the folder, and compares it with `known`. Leaves it ready to be listed again. Returns `None` if it may
 /// have a folder in it, or could not be listed.
-fn list(at: &Here, known: &Folder, pulse: &Pulse) -> Option<Changes> {
+fn list(at: &OpenFolder, known: &RememberedFolder, pulse: &Pulse) -> Option<Changes> {
     let (mut to_read, mut found, mut names_hash) = (Vec::new(), 0_usize, 0_u64);
     let listed = read_names(at.dir, |entry| {
         let may_be_a_folder = matches!(entry.file_type(), FileType::Directory | FileType::Unknown);
@@ -181,7 +181,7 @@ mod tests {
     const SPILL: &str = "temp_local_3f2a9c1e-7b4d-4e0a-9c55-0d1e2f3a4b5c";
 
     /// A block directory of two folders, with 20 map outputs in each.
-    struct Node {
+    struct Fixture {
         _home: tempfile::TempDir,
         top: PathBuf,
         memory: Arc<Memory>,
@@ -190,21 +190,21 @@ mod tests {
         later: Duration,
     }
 
-    impl Node {
+    impl Fixture {
         fn new() -> Self {
             let home = tempfile::tempdir().unwrap();
             let top = home
                 .path()
                 .join("blockmgr-7000656f-3c1d-4b5e-8f2a-0123456789ab");
-            let node = Self {
+            let fixture = Self {
                 _home: home,
                 top,
                 memory: Arc::default(),
                 held: Vec::new(),
                 later: Duration::from_secs(60),
             };
-            (0..40).for_each(|map| node.append(&output(map)));
-            node
+            (0..40).for_each(|map| fixture.append(&output(map)));
+            fixture
         }
 
         fn append(&self, name: &str) {
@@ -252,31 +252,31 @@ mod tests {
 
     #[test]
     fn only_new_and_unfinished_files_are_looked_at_again() {
-        let node = Node::new();
-        assert_eq!((node.refresh(), node.refresh()), (40, 0));
-        node.append(&output(40));
-        assert_eq!((node.refresh(), node.refresh()), (1, 0));
+        let fixture = Fixture::new();
+        assert_eq!((fixture.refresh(), fixture.refresh()), (40, 0));
+        fixture.append(&output(40));
+        assert_eq!((fixture.refresh(), fixture.refresh()), (1, 0));
         for _ in 0..2 {
-            node.append(&format!("01/{SPILL}"));
-            assert_eq!(node.refresh(), 1);
+            fixture.append(&format!("01/{SPILL}"));
+            assert_eq!(fixture.refresh(), 1);
         }
-        fs::remove_file(node.top.join(output(0))).unwrap();
-        assert_eq!((node.refresh(), node.refresh()), (20 + 1, 1));
+        fs::remove_file(fixture.top.join(output(0))).unwrap();
+        assert_eq!((fixture.refresh(), fixture.refresh()), (20 + 1, 1));
     }
 
     #[test]
     fn a_cached_block_is_followed_while_it_is_open_or_fresh() {
         for is_open in [true, false] {
-            let mut node = Node::new();
-            node.append("00/rdd_1_1");
+            let mut fixture = Fixture::new();
+            fixture.append("00/rdd_1_1");
             if is_open {
-                node.hold("00/rdd_1_1");
+                fixture.hold("00/rdd_1_1");
             } else {
-                node.later = Duration::ZERO;
+                fixture.later = Duration::ZERO;
             }
-            node.refresh();
-            node.append("00/rdd_1_1");
-            node.refresh();
+            fixture.refresh();
+            fixture.append("00/rdd_1_1");
+            fixture.refresh();
         }
     }
 
@@ -285,22 +285,22 @@ mod tests {
 
         #[test]
         fn a_refresh_finds_what_a_whole_walk_does(changes in prop::collection::vec((0..7, 0..60_u32), 8)) {
-            let mut node = Node::new();
-            node.refresh();
+            let mut fixture = Fixture::new();
+            fixture.refresh();
             for (round, (change, map)) in (100..).zip(changes) {
                 let (name, spill) = (output(map), format!("0{}/{SPILL}", map % 2));
-                let path = node.top.join(&name);
+                let path = fixture.top.join(&name);
                 match change {
-                    0 => node.append(&output(round)),
-                    1 => node.append(&spill),
+                    0 => fixture.append(&output(round)),
+                    1 => fixture.append(&spill),
                     2 => drop(fs::remove_file(path)),
-                    3 => drop(fs::rename(node.top.join(spill), path)),
+                    3 => drop(fs::rename(fixture.top.join(spill), path)),
                     // On ext4 the new file gets the old one's inode.
-                    4 if fs::remove_file(&path).is_ok() => node.append(&format!("0{}/rdd_1_{round}", map % 2)),
-                    5 if path.exists() => node.hold(&name),
-                    _ => node.append(&format!("0{}/inner/_SUCCESS", map % 2)),
+                    4 if fs::remove_file(&path).is_ok() => fixture.append(&format!("0{}/rdd_1_{round}", map % 2)),
+                    5 if path.exists() => fixture.hold(&name),
+                    _ => fixture.append(&format!("0{}/inner/_SUCCESS", map % 2)),
                 }
-                let (remembered, fresh) = (node.walk(Some(node.memory.clone())).0, node.walk(None).0);
+                let (remembered, fresh) = (fixture.walk(Some(fixture.memory.clone())).0, fixture.walk(None).0);
                 // Which of two flaws is met first is a matter of chance.
                 let plain = |contents: Contents| format!("{:?}", (contents.flaw.is_some(), Contents { flaw: None, ..contents }));
                 prop_assert_eq!(plain(remembered), plain(fresh));

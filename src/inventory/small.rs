@@ -21,7 +21,7 @@ use std::path::PathBuf;
 const MOST_NAMES: usize = 32;
 
 /// What one visit found in a small directory.
-pub struct Visit {
+pub struct SmallDir {
     /// What the walk added up, or `None` if anything is amiss. It is whole only if each of `folders` turns out
     /// to be an entry.
     pub contents: Option<Box<Contents>>,
@@ -39,7 +39,7 @@ pub fn visit(
     slot: &mut Option<Dir>,
     is_searched: bool,
     pulse: &Pulse,
-) -> Option<Visit> {
+) -> Option<SmallDir> {
     let (measurer, mut sum) = (Measurer::new(walker, entry), Sum::default());
     let kind_of_files = measurer.kind_of_all_files();
     let mut walk = SplitWalk::new(&measurer, &entry.path, &kind_of_files, pulse);
@@ -65,7 +65,7 @@ pub fn visit(
     }
     let (contents, problem) = sum.finish(&entry.path);
     let is_clean = problem.is_none() && contents.flaw.is_none();
-    Some(Visit {
+    Some(SmallDir {
         contents: is_clean.then(|| contents.into()),
         folders,
         logs,

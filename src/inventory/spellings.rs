@@ -15,7 +15,7 @@ pub struct Spellings {
 
 /// Turns a read of something that is absent or closed to us into `None`. Such a path leads to nothing that we
 /// could delete.
-fn seen<T>(read: io::Result<T>) -> io::Result<Option<T>> {
+fn if_reachable<T>(read: io::Result<T>) -> io::Result<Option<T>> {
     match read {
         Err(error) if error.kind() == ErrorKind::PermissionDenied && !Linux.is_privileged() => {
             Ok(None)
@@ -45,7 +45,7 @@ impl Spellings {
     pub fn of(pattern: &str, base: &Path) -> io::Result<Self> {
         let (host, pattern): (&dyn Host, _) = (&Linux, Path::new(without_last_slash(pattern)));
         let mounts = host.read_mounts(None).unless_failed()?.unwrap_or_default();
-        let resolve = |spelled: &Path| seen(host.real_path(&base.join(spelled)));
+        let resolve = |spelled: &Path| if_reachable(host.real_path(&base.join(spelled)));
         for start in pattern
             .ancestors()
             .filter(|start| !start.as_os_str().is_empty())
@@ -58,7 +58,7 @@ impl Spellings {
             let links: Vec<PathBuf> = if exists {
                 Vec::new()
             } else {
-                seen(host.children(&real, |_, kind| kind.is_symlink()))?.unwrap_or_default()
+                if_reachable(host.children(&real, |_, kind| kind.is_symlink()))?.unwrap_or_default()
             };
             for name in links.iter().filter_map(|link| link.file_name()) {
                 let spelled = start.join(name);

@@ -1,6 +1,6 @@
 //! Walks one entry, and hands each name in it to a [`Measurer`].
 
-use super::measure::{Here, Measurer};
+use super::measure::{Measurer, OpenFolder};
 use super::reread::Rereader;
 use super::sum::Sum;
 use super::walker::Walker;
@@ -21,7 +21,12 @@ type Measured = (usize, Box<Contents>, Option<Box<Problem>>);
 
 impl Walker {
     /// Walks the entries at `indices`, in parallel.
-    pub(super) fn all(&self, entries: &[Entry], indices: &[usize], pulse: &Pulse) -> Vec<Measured> {
+    pub(super) fn walk_all(
+        &self,
+        entries: &[Entry],
+        indices: &[usize],
+        pulse: &Pulse,
+    ) -> Vec<Measured> {
         // Any entry may be a large one, but among thousands a task for each costs more than it evens out.
         let per_task = 1 + indices.len() / 1024;
         let measured = indices.par_iter().with_max_len(per_task).map(|index| {
@@ -111,7 +116,7 @@ impl Visitor for Measurer<'_> {
     type Sum = Sum;
     const ADDS_IN_PLACE: bool = true;
 
-    fn entry(&self, at: &Here, item: Item, sum: &mut Sum) -> bool {
+    fn entry(&self, at: &OpenFolder, item: Item, sum: &mut Sum) -> bool {
         self.check_name(at, item.name, item.is_dir, sum);
         if !item.is_dir {
             self.named_file(at, item.name, Stat::quick(at.dir, item.name), sum);
@@ -119,15 +124,21 @@ impl Visitor for Measurer<'_> {
         item.is_dir
     }
 
-    fn recall(&self, at: &Here, item: Item, sum: &mut Sum) -> bool {
+    fn recall(&self, at: &OpenFolder, item: Item, sum: &mut Sum) -> bool {
         (self.rereader()).is_some_and(|rereader| rereader.recall(at, item, sum))
     }
 
-    fn read_alone(&self, at: &Here, pulse: &Pulse) -> Option<Sum> {
+    fn read_alone(&self, at: &OpenFolder, pulse: &Pulse) -> Option<Sum> {
         self.rereader()?.read(at, pulse)
     }
 
-    fn enter(&self, at: &Here, item: Item, child: &Dir, sum: &mut Sum) -> Option<Self::Context> {
+    fn enter(
+        &self,
+        at: &OpenFolder,
+        item: Item,
+        child: &Dir,
+        sum: &mut Sum,
+    ) -> Option<Self::Context> {
         if self.walker.listed.contains(&child.stat.id) {
             return None;
         }
@@ -145,7 +156,7 @@ impl Visitor for Measurer<'_> {
         )
     }
 
-    fn refused(&self, at: &Here, item: Item, error: io::Error, sum: &mut Sum) {
+    fn refused(&self, at: &OpenFolder, item: Item, error: io::Error, sum: &mut Sum) {
         // What is mounted here is not ours, and a directory that became a link holds nothing.
         if !matches!(
             Errno::from_io_error(&error),

@@ -84,7 +84,7 @@ impl<Part: Division> Sampler<Part> {
     /// Notes the sizes of a walk that has just ended. `start` and `began` are its start on the two clocks.
     fn record(&mut self, inventory: &Inventory, start: Instant, began: Time) {
         let at = start + start.elapsed() / 2;
-        let reserves = self.memory.reserves.of_last_walk();
+        let reserves = self.memory.preallocations.of_last_walk();
         let reserves = reserves.iter().map(|reserve| {
             let part = Part::of_file(reserve.kind, reserve.dataset);
             (reserve.entry, part, reserve.bytes)

@@ -24,7 +24,7 @@ impl SpaceReading {
     pub fn take(device: u64, probe: &Path, memory: &Memory) -> io::Result<Self> {
         Ok(Self {
             space: Space::of(probe)?,
-            reserved: memory.reserves.bytes_now(device),
+            reserved: memory.preallocations.bytes_now(device),
             at: Instant::now(),
         })
     }

@@ -3,7 +3,7 @@
 use super::rate_limiter::RateLimiter;
 use super::trim::trim;
 use crate::fs::failures::Failures;
-use crate::fs::remove::{Guard, remove_tree};
+use crate::fs::remove::{RemovalControl, remove_tree};
 use crate::fs::{Dir, Pulse, Stat};
 use crate::inventory::{HALF_REMOVED, Inventory, Walker};
 use crate::model::{Entry, Tally};
@@ -148,7 +148,7 @@ impl EntryRemover<'_> {
     }
 }
 
-impl Guard for EntryRemover<'_> {
+impl RemovalControl for EntryRemover<'_> {
     #[inline]
     fn pace(&self) {
         self.rate_limiter.wait(self.pulse);

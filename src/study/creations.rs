@@ -2,7 +2,7 @@
 
 use super::verdicts::Study;
 use crate::evidence::logs::Found;
-use crate::evidence::logs::scanner::{Line, Listener, scan_large_file};
+use crate::evidence::logs::scanner::{Line, LineSink, scan_large_file};
 use crate::fs::{Links, Pulse};
 use crate::host::is_gone;
 use crate::model::{Author, ProcessId, Source};
@@ -60,7 +60,7 @@ struct CreationCollector<'a> {
     pulse: &'a Pulse,
 }
 
-impl Listener for CreationCollector<'_> {
+impl LineSink for CreationCollector<'_> {
     fn line(&mut self, line: Line) {
         match line.message {
             Message::Created(path) => {

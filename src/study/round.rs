@@ -4,7 +4,7 @@ use super::settings::Settings;
 use crate::evidence::discovery::{Discovery, discover};
 use crate::evidence::managers::Managers;
 use crate::fs::Supervisor;
-use crate::host::{Guarded, Host};
+use crate::host::{Host, Supervised};
 use crate::inventory::{Inventory, Walker};
 use crate::model::Policy;
 use std::path::PathBuf;
@@ -73,7 +73,7 @@ impl Round {
 
     /// Returns a host for a command's own reads. If one of them hangs, only that read fails.
     pub fn host(&self) -> Box<dyn Host> {
-        Box::new(Guarded {
+        Box::new(Supervised {
             host: self.settings.sources.host.clone(),
             supervisor: self.supervisor.clone(),
         })

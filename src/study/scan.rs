@@ -19,7 +19,7 @@ impl Round {
         let reading = ProcessReading::before_listing(host.clone(), &self.supervisor);
         let walker = reading.as_deref().map(|reading| self.walker_after(reading));
         let mut inventory = self.list_with(paths, walker).inventory;
-        let reading = reading.filter(|reading| reading.still_stands(&inventory.entries, &**host));
+        let reading = reading.filter(|reading| reading.is_still_valid(&inventory.entries, &**host));
         if reading.is_none() {
             inventory.forget_contents();
             inventory.listings = Default::default();

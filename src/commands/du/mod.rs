@@ -38,7 +38,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     let has_exceptions = !exclude.is_empty() || !hung.is_empty();
     let is_left_out =
         move |path: &Path| exclude.matches(path) || hung.iter().any(|point| point == path);
-    let counting = du::Options {
+    let counting = du::CountOptions {
         measure: options.measure,
         max_depth: options.max_depth,
         list_files: options.list_files,
@@ -70,7 +70,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     for (node, more) in counted {
         problems.extend(more);
         total = total.saturating_add(
-            node.map_or(0, |node| node.settle(Path::new(""), &mut seen, &mut line)),
+            node.map_or(0, |node| node.add_up(Path::new(""), &mut seen, &mut line)),
         );
     }
     written?;
@@ -118,9 +118,9 @@ fn hung_mounts(paths: &[PathBuf], exclude: &Exclude, round: &Round) -> Vec<PathB
 /// walked side by side.
 fn count_all(
     paths: &[PathBuf],
-    options: du::Options,
+    options: du::CountOptions,
     round: &Round,
-) -> Vec<(Option<du::Node>, Vec<Problem>)> {
+) -> Vec<(Option<du::UsageNode>, Vec<Problem>)> {
     let (host, supervisor) = (round.host(), &round.supervisor);
     // GNU du prints `dir//` as `dir/`.
     let tidy = |path: &PathBuf| {

@@ -3,7 +3,7 @@
 use super::presence::PresenceChecker;
 use super::report::{EventWriter, LogEvent, Presence};
 use crate::diagnose::spark_errors::SparkErrors;
-use crate::evidence::logs::scanner::{Line, Listener, scan_large_file, scan_stream};
+use crate::evidence::logs::scanner::{Line, LineSink, scan_large_file, scan_stream};
 use crate::evidence::logs::{Found, LogFile, is_pipe, open_pipe};
 use crate::inventory::Inventory;
 use crate::model::FileId;
@@ -117,7 +117,7 @@ impl<'a, 'w> LogReader<'a, 'w> {
     }
 }
 
-impl Listener for LogReader<'_, '_> {
+impl LineSink for LogReader<'_, '_> {
     fn line(&mut self, line: Line) {
         let Some((event, path)) = line.message.event() else {
             return;

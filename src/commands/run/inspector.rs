@@ -7,7 +7,7 @@ use crate::checks::outcome::{CheckOutcome, Violation};
 use crate::checks::rules::Rules;
 use crate::checks::selection::Selection;
 use crate::evidence::logs::Found;
-use crate::host::{Glance, Linux};
+use crate::host::{Linux, ProcessSummary};
 use crate::model::Problem;
 use crate::spark::kinds::scratch_names_in;
 use crate::study::creations::creations;
@@ -87,7 +87,9 @@ impl Inspector {
 /// can spend seconds on one large file.
 fn ignore_dirs_being_removed(violations: &mut Vec<Violation>, selection: &Selection) {
     let arguments = selection.study.round.supervisor.call(|| {
-        let removers = Glance::at_all().into_iter().filter(|it| it.command == "rm");
+        let removers = ProcessSummary::all()
+            .into_iter()
+            .filter(|it| it.command == "rm");
         let removers = removers.filter_map(|it| Linux.process(it.id.pid));
         Ok(Vec::from_iter(removers.flat_map(|rm| rm.args)).join(" "))
     });

@@ -2,7 +2,7 @@
 
 use super::process_tree::ProcessTree;
 use crate::fs::with_inherited_limit;
-use crate::host::Glance;
+use crate::host::ProcessSummary;
 use crate::model::ProcessId;
 use crate::output::console::warn;
 use crate::output::status::Status;
@@ -237,7 +237,7 @@ fn collect_the_ended(command: Pid) -> (Option<Exit>, bool) {
     }
 }
 
-fn in_words(processes: &[Glance]) -> String {
+fn in_words(processes: &[ProcessSummary]) -> String {
     match processes {
         [] => "a process that cannot be seen".into(),
         [only] => format!("pid {} ({})", only.id, only.command),

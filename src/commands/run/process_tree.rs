@@ -1,7 +1,7 @@
 //! Tells the job's processes from all others. As their subreaper we stay the ancestor of each, even of a
 //! daemon.
 
-use crate::host::Glance;
+use crate::host::ProcessSummary;
 use crate::model::ProcessId;
 use std::collections::{HashMap, HashSet};
 
@@ -13,7 +13,7 @@ pub struct ProcessTree {
 
 /// The live processes at one moment, split into the job's and all others.
 pub struct ProcessSplit {
-    pub members: Vec<Glance>,
+    pub members: Vec<ProcessSummary>,
     pub outsiders: HashSet<ProcessId>,
 }
 
@@ -34,14 +34,14 @@ impl ProcessTree {
 
     /// Our own children that are the job's. While any of the job lives, one of these exists, and it stays
     /// listed until we collect it.
-    pub fn children(&self) -> Vec<Glance> {
-        let mut all = Glance::at_all();
+    pub fn children(&self) -> Vec<ProcessSummary> {
+        let mut all = ProcessSummary::all();
         all.retain(|it| it.parent == std::process::id() && !self.inherited.contains(&it.id));
         all
     }
 
     pub fn split(&self) -> ProcessSplit {
-        let (all, us) = (Glance::at_all(), std::process::id());
+        let (all, us) = (ProcessSummary::all(), std::process::id());
         let (inherited, rest): (Vec<_>, Vec<_>) =
             (all.into_iter()).partition(|it| self.inherited.contains(&it.id));
         let parents = HashMap::from_iter(rest.iter().map(|it| (it.id.pid, it.parent)));
@@ -56,6 +56,6 @@ impl ProcessTree {
 
 /// The pids of a process's ancestors, nearest first. Their number is bounded, since a pid that was used again
 /// during the listing could close a circle.
-fn ancestors(process: &Glance, parents: &HashMap<u32, u32>) -> impl Iterator<Item = u32> {
+fn ancestors(process: &ProcessSummary, parents: &HashMap<u32, u32>) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(process.parent), |pid| parents.get(pid).copied()).take(parents.len())
 }

@@ -2,9 +2,9 @@
 //!
 //! [`Round::scan`] does the work. [`text`] prints the result, and each other file here is one of its tables.
 
-pub mod applications;
-pub mod directories;
-pub mod filesystems;
+mod applications;
+mod directories;
+mod filesystems;
 mod pods;
 pub mod text;
 

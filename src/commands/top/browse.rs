@@ -35,7 +35,7 @@ pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> 
     let points = mounts.iter().map(|mount| mount.point.clone());
     let left_out = points.filter(|point| point != folder).chain(sparks);
     let left_out: HashSet<OsString> = left_out.map(Into::into).collect();
-    let options = du::Options {
+    let options = du::CountOptions {
         measure: Measure::Allocated,
         max_depth: 1,
         list_files: true,
@@ -69,9 +69,9 @@ pub fn measure(folder: &Path, sparks: Vec<PathBuf>, supervisor: &Supervisor) -> 
     }
 }
 
-fn list(top: &du::Node, folder: &Path) -> FolderListing {
+fn list(top: &du::UsageNode, folder: &Path) -> FolderListing {
     let mut sizes = Vec::new();
-    top.settle(Path::new(""), &mut HashSet::new(), &mut |path, size| {
+    top.add_up(Path::new(""), &mut HashSet::new(), &mut |path, size| {
         if path != folder {
             sizes.push((path.to_owned(), size.whole));
         }

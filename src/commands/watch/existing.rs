@@ -3,7 +3,7 @@
 use super::tracker::{Tracked, Tracker};
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, patience};
-use crate::host::{DirKey, Glance};
+use crate::host::{DirKey, ProcessSummary};
 use crate::inventory::Inventory;
 use crate::model::{Entry, PidContext, ProcessId, Verdict};
 use crate::study::{Detail, Listed, Round};
@@ -18,7 +18,7 @@ pub fn track_all(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> T
         let stamp = entry.stamp.as_deref();
         let stamp = stamp.filter(|stamp| stamp.numbering == pid_context.numbering);
         // Read the maker before `key_of`, which then shows that the directory was still there afterwards.
-        let maker = stamp.and_then(|stamp| Glance::at_live(stamp.maker));
+        let maker = stamp.and_then(|stamp| ProcessSummary::if_live(stamp.maker));
         let Some(key) = key_of(&entry, round) else {
             continue;
         };

@@ -6,7 +6,7 @@ use super::roots::WatchedRoots;
 use super::stamper::{Stamper, Stamping};
 use super::tracker::{Added, Tracked, Tracker};
 use crate::fs::{cause, now};
-use crate::host::{Glance, Notice};
+use crate::host::{Notice, ProcessSummary};
 use crate::model::{ProcessId, StampedJob};
 use crate::records::events::event::{Actor, EventKind, WatchEvent};
 use crate::spark::kinds::{Kind, kind_of_dir};
@@ -22,11 +22,11 @@ pub struct Observer {
     pub stamper: Stamper,
     /// The last remover that could be read, and when. `rm` ends with the directory itself, but can still be
     /// read while it removes the folders in it.
-    pub last_remover: Option<(Glance, Instant)>,
+    pub last_remover: Option<(ProcessSummary, Instant)>,
 }
 
-impl From<&Glance> for Actor {
-    fn from(process: &Glance) -> Self {
+impl From<&ProcessSummary> for Actor {
+    fn from(process: &ProcessSummary) -> Self {
         Self {
             pid: process.id.pid,
             command: Some(process.command.clone()),
@@ -125,7 +125,7 @@ impl Observer {
         is_a_loss
     }
 
-    fn remover_of(&mut self, notice: &Notice) -> Option<Glance> {
+    fn remover_of(&mut self, notice: &Notice) -> Option<ProcessSummary> {
         if let Some(remover) = &notice.actor {
             self.last_remover = Some((remover.clone(), Instant::now()));
         }

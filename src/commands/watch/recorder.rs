@@ -1,7 +1,7 @@
 //! Writes `--events` and the warnings. Job users decide how many there are, so each user has an
 //! allowance and the file has a size.
 
-use crate::fs::{Errand, Supervisor};
+use crate::fs::{HelperTask, Supervisor};
 use crate::output::console::warn;
 use crate::output::words::counted;
 use crate::records::events::event::WatchEvent;
@@ -41,7 +41,7 @@ struct Allowance {
 }
 
 /// The queue of lines for the events file, and the thread that writes them.
-type EventsWriter = (mpsc::SyncSender<Vec<u8>>, Errand<io::Result<()>>);
+type EventsWriter = (mpsc::SyncSender<Vec<u8>>, HelperTask<io::Result<()>>);
 
 pub struct Recorder {
     file: Option<EventsWriter>,
@@ -74,7 +74,7 @@ impl Recorder {
         let start = |path: &Path| {
             let (lines, queue) = mpsc::sync_channel(MOST_WAITING_LINES);
             let path = std::path::absolute(path)?;
-            let writer = Errand::start(move || {
+            let writer = HelperTask::start(move || {
                 write_all(&path, &queue);
                 Ok(())
             });

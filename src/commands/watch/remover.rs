@@ -4,7 +4,7 @@
 //! remover that is not known is blamed only if the JVM can be ruled out.
 
 use super::tracker::Tracked;
-use crate::host::{Glance, Host, Linux, Thread};
+use crate::host::{Host, Linux, ProcessSummary, Thread};
 use crate::model::Time;
 use crate::records::events::event::{Actor, ObservedRemoval, RemovedBy};
 use crate::spark::jvm::{ThreadKind, is_a_shutdown_hook};
@@ -17,12 +17,17 @@ const MARKER_DELAY: Duration = Duration::from_secs(1);
 
 /// Says who removed `dir`, and whether a live JVM lost it. `pid` is the remover's, and `remover` is what could
 /// be read of it.
-pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> ObservedRemoval {
+pub fn assess(
+    dir: &Tracked,
+    pid: Option<u32>,
+    remover: Option<&ProcessSummary>,
+) -> ObservedRemoval {
     let parent = remover.and_then(|remover| {
         // A parent that has ended may have left its pid to a younger process.
-        Glance::at(remover.parent).filter(|parent| parent.id.started <= remover.id.started)
+        ProcessSummary::of_pid(remover.parent)
+            .filter(|parent| parent.id.started <= remover.id.started)
     });
-    let live_maker = dir.maker.and_then(Glance::at_live);
+    let live_maker = dir.maker.and_then(ProcessSummary::if_live);
     let by = removed_by(dir, pid, remover, live_maker.as_ref());
     // With no stamp, count a loss only if the remover is no JVM and no JVM's child. Inference can take one JVM
     // for another that started with it.
@@ -32,7 +37,7 @@ pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Obse
             .is_none_or(|parent| parent.command != "java");
     let losing_jvm = match by {
         RemovedBy::Other | RemovedBy::Sparkdirs if dir.is_sparks_own => live_maker,
-        RemovedBy::Other if is_by_no_jvm => dir.inferred_user.and_then(Glance::at_live),
+        RemovedBy::Other if is_by_no_jvm => dir.inferred_user.and_then(ProcessSummary::if_live),
         _ => None,
     };
     ObservedRemoval {
@@ -47,8 +52,8 @@ pub fn assess(dir: &Tracked, pid: Option<u32>, remover: Option<&Glance>) -> Obse
 fn removed_by(
     dir: &Tracked,
     pid: Option<u32>,
-    remover: Option<&Glance>,
-    live_maker: Option<&Glance>,
+    remover: Option<&ProcessSummary>,
+    live_maker: Option<&ProcessSummary>,
 ) -> RemovedBy {
     let is_the_makers_pid = pid.is_some() && pid == dir.maker.map(|maker| maker.pid);
     match (remover, live_maker) {
@@ -63,7 +68,7 @@ fn removed_by(
     }
 }
 
-fn cannot_have_done_it(maker: &Glance, dir: &Tracked) -> bool {
+fn cannot_have_done_it(maker: &ProcessSummary, dir: &Tracked) -> bool {
     // The remover's parent has collected it by now. The maker has collected no child, and so is not that
     // parent.
     if dir.faults_of_children == Some(maker.faults_of_children) {

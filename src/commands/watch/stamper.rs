@@ -3,7 +3,7 @@
 use crate::evidence::describe_maker;
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, Stat, patience};
-use crate::host::{Glance, Linux, Notice};
+use crate::host::{Linux, Notice, ProcessSummary};
 use crate::model::{
     JOB_ATTRIBUTE, MakerProfile, PidContext, ProcessId, STAMP_ATTRIBUTE, Seal, Stamp,
 };
@@ -76,7 +76,7 @@ impl Stamper {
         })
     }
 
-    fn profile(&mut self, maker: &Glance) -> Option<MakerProfile> {
+    fn profile(&mut self, maker: &ProcessSummary) -> Option<MakerProfile> {
         if let Some(known) = self.spark_jvms.get(&maker.id) {
             return Some(known.clone());
         }
@@ -103,7 +103,7 @@ fn read_profile(maker: ProcessId) -> Option<MakerProfile> {
     let process = Linux.process(maker.pid)?;
     let parent = process.is_jvm.then(|| Linux.process(process.parent));
     let profile = describe_maker(&Linux, &process, parent.flatten());
-    (process.id == maker && Glance::at_live(maker).is_some()).then_some(profile)
+    (process.id == maker && ProcessSummary::if_live(maker).is_some()).then_some(profile)
 }
 
 fn write(stamp: &Stamp, dir: &Dir, notice: &Notice) -> io::Result<()> {

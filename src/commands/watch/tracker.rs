@@ -1,7 +1,7 @@
 //! Remembers the scratch directories that exist, and waits for their makers. A directory that has been
 //! removed has no stamp and no path left to read. Nothing here can make a verdict more deletable.
 
-use crate::host::{DirKey, end_of};
+use crate::host::{DirKey, pidfd_of};
 use crate::model::{ProcessId, Stamp, StampedJob, Time};
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -26,7 +26,7 @@ pub struct Tracked {
     pub is_sparks_own: bool,
     /// For one with no stamp, the JVM that seemed to use it.
     pub inferred_user: Option<ProcessId>,
-    /// The maker's [`crate::host::Glance::faults_of_children`], at a time when this was still there.
+    /// The maker's [`crate::host::ProcessSummary::faults_of_children`], at a time when this was still there.
     pub faults_of_children: Option<u64>,
 }
 
@@ -119,7 +119,7 @@ impl Tracker {
         if of_that_user.count() >= MOST_MAKERS / 2 || self.makers.len() >= MOST_MAKERS {
             return Added::NoRoom;
         }
-        let Some(end) = end_of(stamp.maker) else {
+        let Some(end) = pidfd_of(stamp.maker) else {
             return Added::MakerHasEnded;
         };
         let maker = LiveMaker {

@@ -1,6 +1,6 @@
 //! What one log says about the directories that were listed. The rest of it is dropped as it passes.
 
-use super::scanner::{Line, Listener};
+use super::scanner::{Line, LineSink};
 use crate::fs::Pulse;
 use crate::model::{Author, FileId, Label, LogPosition, Time, label_text};
 use crate::spark::ids::{AppId, DirName};
@@ -28,7 +28,7 @@ pub struct Digest {
     pub starts: Vec<Start>,
     /// `Message::Registered` lines.
     pub registrations: Vec<Line>,
-    pub applications: HashMap<AppId, Marks>,
+    pub applications: HashMap<AppId, ApplicationLines>,
     pub labels: HashMap<AppId, Label>,
     /// What its starts say, even those whose directories are gone.
     pub own_label: Label,
@@ -65,7 +65,7 @@ pub struct Mention {
 
 /// An application's last registration and last removal.
 #[derive(Debug, Default)]
-pub struct Marks {
+pub struct ApplicationLines {
     pub registered: Option<LogPosition>,
     pub removed: Option<LogPosition>,
 }
@@ -173,7 +173,7 @@ impl<'a> Digester<'a> {
         }
     }
 
-    fn mark_application(&mut self, app_id: &str, set: impl FnOnce(&mut Marks)) {
+    fn mark_application(&mut self, app_id: &str, set: impl FnOnce(&mut ApplicationLines)) {
         self.digest.saw_service = true;
         self.digest.overflowed |= self.digest.applications.len() >= MOST_APPLICATIONS;
         if !self.digest.overflowed {
@@ -194,7 +194,7 @@ impl<'a> Digester<'a> {
     }
 }
 
-impl Listener for Digester<'_> {
+impl LineSink for Digester<'_> {
     fn line(&mut self, line: Line) {
         let mark = LogPosition {
             line: line.number,
@@ -270,7 +270,7 @@ impl Listener for Digester<'_> {
 }
 
 /// One reading of one log.
-pub struct Reading {
+pub struct LogReading {
     pub id: FileId,
     /// The folder that it is really in.
     pub folder: Option<FileId>,

@@ -2,7 +2,7 @@
 
 use crate::evidence::gaps::gap;
 use crate::evidence::processes::written_logs;
-use crate::evidence::search::{Findings, Search, Tree};
+use crate::evidence::search::{Findings, LogSearch, SearchScope};
 use crate::fs::{Links, Stat, cause};
 use crate::host::{Host, Link, OpenFile, Process};
 use crate::model::{ProcessId, Unread, Volume, byte_order};
@@ -101,7 +101,7 @@ pub fn in_order(
 }
 
 /// What `--log` names: the logs in a folder, or a file and those that it was rotated into.
-pub fn find_named(search: &Search, named: &[PathBuf]) -> Findings {
+pub fn find_named(search: &LogSearch, named: &[PathBuf]) -> Findings {
     let host = search.host;
     let (mut findings, mut folders) = (Findings::default(), HashMap::new());
     for given in named {
@@ -110,7 +110,7 @@ pub fn find_named(search: &Search, named: &[PathBuf]) -> Findings {
             .and_then(|path| Ok((host.stat(&path, Links::Follow)?, path)))
         {
             Ok((stat, path)) if stat.is_dir() => {
-                findings = findings.merge(search.tree(&path, Tree::Named))
+                findings = findings.merge(search.tree(&path, SearchScope::Named))
             }
             Ok((stat, path)) => {
                 // Whatever was to write or copy it has most likely failed.
@@ -150,7 +150,7 @@ pub fn find_named(search: &Search, named: &[PathBuf]) -> Findings {
 }
 
 /// The logs that live JVMs write.
-pub fn find_written(search: &Search, live: &[Process]) -> Vec<LogFile> {
+pub fn find_written(search: &LogSearch, live: &[Process]) -> Vec<LogFile> {
     let of_jvm = |jvm: &Process| match Role::of_command_line(&jvm.args) {
         Role::Master | Role::ResourceManager | Role::HistoryServer => Vec::new(),
         Role::Worker | Role::NodeManager | Role::ShuffleService => of_daemon(search, jvm),
@@ -164,7 +164,7 @@ pub fn find_written(search: &Search, live: &[Process]) -> Vec<LogFile> {
         .collect()
 }
 
-fn of_daemon(search: &Search, daemon: &Process) -> Vec<LogFile> {
+fn of_daemon(search: &LogSearch, daemon: &Process) -> Vec<LogFile> {
     let mut logs = Vec::new();
     // A Worker writes its executors' logs too, but they are not its own words.
     for file in written_logs(search.host, daemon)
@@ -187,7 +187,7 @@ fn of_daemon(search: &Search, daemon: &Process) -> Vec<LogFile> {
     logs
 }
 
-fn of_job(search: &Search, jvm: &Process) -> Vec<LogFile> {
+fn of_job(search: &LogSearch, jvm: &Process) -> Vec<LogFile> {
     let (mut logs, found) = (Vec::new(), Found::Writer(jvm.id));
     // A standalone executor's output is a pipe, which its Worker copies into the working directory.
     if let Some(cwd) = &jvm.cwd {
@@ -220,12 +220,12 @@ fn of_job(search: &Search, jvm: &Process) -> Vec<LogFile> {
 }
 
 /// The logs directly in what a JVM calls `dir`, which we reach through `via`.
-fn in_folder(search: &Search, dir: &Path, via: &Path, found: Found) -> Vec<LogFile> {
+fn in_folder(search: &LogSearch, dir: &Path, via: &Path, found: Found) -> Vec<LogFile> {
     if search.mounts.volume_of(dir) == Volume::Network {
         return Vec::new();
     }
     let files = search
-        .tree(via, Tree::OneFolder)
+        .tree(via, SearchScope::OneFolder)
         .without_repeats()
         .logs
         .into_iter();

@@ -1,6 +1,6 @@
 //! Turns the readings of all logs into records and gaps.
 
-use super::digest::{Digest, Reading};
+use super::digest::{Digest, LogReading};
 use super::files::{Found, LogFile};
 use crate::evidence::gaps::gap;
 use crate::host::Host;
@@ -23,7 +23,7 @@ pub struct Logged {
 
 pub fn collect<'a>(
     host: &dyn Host,
-    outcomes: impl Iterator<Item = (&'a LogFile, Result<Option<Arc<Reading>>, String>)>,
+    outcomes: impl Iterator<Item = (&'a LogFile, Result<Option<Arc<LogReading>>, String>)>,
 ) -> Logged {
     let (mut logged, mut seen) = (Logged::default(), HashSet::new());
     for (log, outcome) in outcomes {
@@ -68,7 +68,7 @@ fn unread(log: &LogFile, saw_service: bool) -> Unread {
 }
 
 /// Who could have written `log`, which decides how far it is believed.
-fn author(log: &LogFile, reading: &Reading) -> Author {
+fn author(log: &LogFile, reading: &LogReading) -> Author {
     match reading.author {
         _ if log.found == Found::Named => Author::Operator,
         author if LogFolder::of_log(&log.path).is_none() => author,
@@ -82,7 +82,7 @@ fn author(log: &LogFile, reading: &Reading) -> Author {
     }
 }
 
-fn add(log: &LogFile, reading: &Reading, records: &mut Records) {
+fn add(log: &LogFile, reading: &LogReading, records: &mut Records) {
     let digest = &reading.digest;
     add_labels(log, digest, records);
     if digest.starts.is_empty() && !digest.saw_service && digest.worker.is_none() {
@@ -165,7 +165,7 @@ fn add_labels(log: &LogFile, digest: &Digest, records: &mut Records) {
 
 fn add_origins(
     log: &LogFile,
-    reading: &Reading,
+    reading: &LogReading,
     source: &Source,
     place: &Place,
     records: &mut Records,

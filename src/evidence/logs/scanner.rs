@@ -42,7 +42,7 @@ pub struct Line {
 }
 
 /// Receives the lines in which a scan has found a message.
-pub trait Listener {
+pub trait LineSink {
     fn line(&mut self, line: Line);
 
     /// Whether to go on. It is asked before each read, with how much has been read.
@@ -70,8 +70,8 @@ impl<R: Read> Read for Limited<R> {
 }
 
 /// Reads plain or gzipped text from its start. Returns whether the end was reached.
-pub fn scan_stream(input: impl BufRead, listener: &mut impl Listener) -> io::Result<bool> {
-    Ok(scan(unpacked(input)?, 0..u64::MAX, listener)?.reached_end)
+pub fn scan_stream(input: impl BufRead, sink: &mut impl LineSink) -> io::Result<bool> {
+    Ok(scan(unpacked(input)?, 0..u64::MAX, sink)?.reached_end)
 }
 
 /// The text in a file that may be gzipped, and may be a container runtime's.
@@ -91,11 +91,11 @@ pub fn gunzipped<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn BufRead
     Ok(Box::new(io::BufReader::new(text)))
 }
 
-/// Reads a file in order, as far as the listener wants. Returns whether the end was reached.
+/// Reads a file in order, as far as the sink wants. Returns whether the end was reached.
 /// It ends at `size`, however fast the file grows.
-pub fn scan_file(file: &dyn OpenFile, size: u64, listener: &mut impl Listener) -> io::Result<bool> {
+pub fn scan_file(file: &dyn OpenFile, size: u64, sink: &mut impl LineSink) -> io::Result<bool> {
     let input = FileReader::new(file).take(size);
-    scan_stream(io::BufReader::with_capacity(PEEK, input), listener)
+    scan_stream(io::BufReader::with_capacity(PEEK, input), sink)
 }
 
 /// Like [`scan_file`], but on all threads of the current pool, and past holes without reading them.
@@ -104,7 +104,7 @@ pub fn scan_large_file(
     file: &dyn OpenFile,
     size: u64,
     limit: u64,
-    listener: &mut impl Listener,
+    sink: &mut impl LineSink,
 ) -> io::Result<bool> {
     let too_large = || io::Error::other(format!("larger than the limit of {} GiB", limit >> 30));
     let mut start = [0; 64];
@@ -112,11 +112,11 @@ pub fn scan_large_file(
         FileReader::new(file).read(&mut start).map(drop)?;
     }
     if size <= SEGMENT || start.starts_with(&GZIP_MAGIC) {
-        return scan_file(file, size, listener);
+        return scan_file(file, size, sink);
     }
     // The pieces of a line may lie in different segments.
     if cri::is_framed(&start) {
-        let reached_end = scan_file(file, size.min(limit), listener)?;
+        let reached_end = scan_file(file, size.min(limit), sink)?;
         return if reached_end && size > limit {
             Err(too_large())
         } else {
@@ -130,7 +130,7 @@ pub fn scan_large_file(
             Some(offset) if offset < size => next = next.max(offset / SEGMENT),
             _ => break,
         }
-        if !listener.wants_more(next * SEGMENT) {
+        if !sink.wants_more(next * SEGMENT) {
             return Ok(false);
         }
         if read >= limit {
@@ -147,7 +147,7 @@ pub fn scan_large_file(
             let (lines, newlines) = segment?;
             found += lines.len();
             lines.into_iter().for_each(|line| {
-                listener.line(Line {
+                sink.line(Line {
                     number: line.number + lines_before,
                     ..line
                 })
@@ -169,7 +169,7 @@ pub fn scan_large_file(
 
 fn scan_segment(file: &dyn OpenFile, start: u64) -> io::Result<(Vec<Line>, u64)> {
     struct Collector(Vec<Line>);
-    impl Listener for Collector {
+    impl LineSink for Collector {
         fn line(&mut self, line: Line) {
             self.0.push(line);
         }
@@ -203,7 +203,7 @@ struct Scanned {
 fn scan(
     mut input: impl Read,
     range: std::ops::Range<u64>,
-    listener: &mut impl Listener,
+    sink: &mut impl LineSink,
 ) -> io::Result<Scanned> {
     const CARRY: usize = BEFORE + AFTER;
     thread_local!(static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; CARRY + CHUNK + PAGE]));
@@ -213,7 +213,7 @@ fn scan(
         let buffer = &mut buffer[aligned..][..CARRY + CHUNK];
         let (mut carried, mut read_so_far, mut searched, mut newlines) = (0, 0u64, range.start, 0);
         loop {
-            if !listener.wants_more(read_so_far) {
+            if !sink.wants_more(read_so_far) {
                 return Ok(Scanned {
                     newlines,
                     reached_end: false,
@@ -249,7 +249,7 @@ fn scan(
                     (searched - base) as usize..(until - base) as usize,
                     base,
                     newlines,
-                    listener,
+                    sink,
                 );
                 searched = until;
             }
@@ -274,7 +274,7 @@ fn search(
     span: std::ops::Range<usize>,
     base: u64,
     mut newlines: u64,
-    listener: &mut impl Listener,
+    sink: &mut impl LineSink,
 ) -> u64 {
     let count = |from: usize, to: usize| memchr_iter(b'\n', &text[from..to]).count() as u64;
     let haystack =
@@ -305,7 +305,7 @@ fn search(
         if let Some(message) = log_line::parse(hit.pattern().as_usize(), &before, &after) {
             newlines += count(counted, hit.start());
             counted = hit.start();
-            listener.line(Line {
+            sink.line(Line {
                 number: newlines + 1,
                 offset: base + counted as u64,
                 time: log_time::time(&before, &after),
@@ -327,7 +327,7 @@ mod tests {
 
     const CREATED: &str = "26/01/02 03:04:05 INFO D: Created local directory at /d/blockmgr-3f2a9c1e-7b4d-4e0a-9c55-0d1e2f3a4b5c\n";
 
-    impl Listener for Vec<(u64, Option<String>)> {
+    impl LineSink for Vec<(u64, Option<String>)> {
         fn line(&mut self, line: Line) {
             self.push((line.number, line.time));
         }

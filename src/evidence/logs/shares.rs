@@ -14,15 +14,15 @@ pub struct Shares {
 struct Account {
     spent: Duration,
     readers: usize,
-    settled: Instant,
+    counted_until: Instant,
 }
 
 impl Account {
-    fn settle(&mut self) {
+    fn update_spent(&mut self) {
         if self.readers > 0 {
-            self.spent += self.settled.elapsed();
+            self.spent += self.counted_until.elapsed();
         }
-        self.settled = Instant::now();
+        self.counted_until = Instant::now();
     }
 }
 
@@ -47,9 +47,9 @@ impl Shares {
         let account = accounts.entry(owner).or_insert_with(|| Account {
             spent: Duration::ZERO,
             readers: 0,
-            settled: Instant::now(),
+            counted_until: Instant::now(),
         });
-        account.settle();
+        account.update_spent();
         change(account);
         self.each.saturating_sub(account.spent)
     }

@@ -30,7 +30,7 @@ use std::path::PathBuf;
 const USUAL_SHUFFLE_PORT: u16 = 7337;
 
 /// What [`read`] makes of the process table.
-pub struct Seen {
+pub struct ProcessFindings {
     pub processes: Processes,
     /// The local directories that the JVMs name, as we can reach them.
     pub local_dirs: Vec<PathBuf>,
@@ -41,7 +41,7 @@ pub fn read(
     table: &ProcessTable,
     mounts: &Mounts,
     classpaths: &Classpaths,
-) -> Seen {
+) -> ProcessFindings {
     let live = &table.processes;
     let namespaces = Namespaces::read(host, live, mounts);
     let (jvms, local_dirs) = jvms::describe_all(host, live, &namespaces, classpaths);
@@ -98,7 +98,7 @@ pub fn read(
         },
         deleted_open: live.iter().flat_map(deleted_open).collect(),
     };
-    Seen {
+    ProcessFindings {
         processes,
         local_dirs,
     }

@@ -160,12 +160,12 @@ fn pair_at(path: &Path) -> Option<&str> {
     name_of_pair(file_name(path).split(|b| *b == b' ').next()?)
 }
 
-fn add_incidental_uses(text: &str, glimpse: IncidentalUse, uses: &mut Uses) {
+fn add_incidental_uses(text: &str, incidental: IncidentalUse, uses: &mut Uses) {
     for name in scratch_names_in(text.as_bytes()).chain(leftover_names_in(text)) {
         uses.incidental
             .entry(name.into())
             .or_default()
-            .insert(glimpse);
+            .insert(incidental);
     }
 }
 

@@ -14,16 +14,16 @@ pub struct Call {
 
 /// The job that one thread works for, and its calls in progress.
 #[derive(Default)]
-struct Thread {
+struct ThreadCalls {
     job: OnceLock<Pulse>,
     /// Innermost last.
     calls: Mutex<Vec<Arc<Call>>>,
 }
 
-static THREADS: Mutex<Vec<Weak<Thread>>> = Mutex::new(Vec::new());
+static THREADS: Mutex<Vec<Weak<ThreadCalls>>> = Mutex::new(Vec::new());
 
 thread_local! {
-    static THIS_THREAD: Arc<Thread> = {
+    static THIS_THREAD: Arc<ThreadCalls> = {
         let (thread, mut threads) = (Arc::default(), lock(&THREADS));
         threads.retain(|other| other.strong_count() > 0);
         threads.push(Arc::downgrade(&thread));

@@ -4,7 +4,7 @@
 //! fails at once. So a job must be safe to repeat. One that hangs elsewhere gives `None`.
 
 use super::calls;
-use super::errand::POLL;
+use super::helper::POLL;
 use super::pulse::Pulse;
 use super::supervisor::{Executor, Supervisor, cores};
 use super::waiting::Running;
@@ -27,7 +27,7 @@ type Delivery = Box<dyn FnOnce() + Send>;
 
 /// How the jobs of one batch are run.
 #[derive(Clone, Copy)]
-struct Batch {
+struct BatchMode {
     has_pools: bool,
     most_tries: usize,
 }
@@ -56,7 +56,7 @@ impl Supervisor {
         jobs: Vec<J>,
         work: impl Fn(J, &Pulse) -> T + Send + Sync + 'static,
     ) -> Vec<Option<T>> {
-        let batch = Batch {
+        let batch = BatchMode {
             has_pools: false,
             most_tries: MOST_TRIES,
         };
@@ -69,7 +69,7 @@ impl Supervisor {
         jobs: Vec<J>,
         work: impl Fn(J, &Pulse) -> T + Send + Sync + 'static,
     ) -> Vec<Option<T>> {
-        let batch = Batch {
+        let batch = BatchMode {
             has_pools: true,
             most_tries: MOST_TRIES,
         };
@@ -82,7 +82,7 @@ impl Supervisor {
         jobs: Vec<J>,
         work: impl Fn(J, &Pulse) -> T + Send + Sync + 'static,
     ) -> Vec<Option<T>> {
-        let batch = Batch {
+        let batch = BatchMode {
             has_pools: true,
             most_tries: 1,
         };
@@ -91,7 +91,7 @@ impl Supervisor {
 
     fn collect<J: Clone + Send + 'static, T: Send + 'static>(
         &self,
-        batch: Batch,
+        batch: BatchMode,
         jobs: Vec<J>,
         work: impl Fn(J, &Pulse) -> T + Send + Sync + 'static,
     ) -> Vec<Option<T>> {
@@ -136,7 +136,7 @@ impl Supervisor {
     }
 
     /// Returns when each of `count` jobs has delivered its result or was given up.
-    fn supervise(&self, batch: Batch, count: usize, work: Work) {
+    fn supervise(&self, batch: BatchMode, count: usize, work: Work) {
         let (sender, finished) = mpsc::channel();
         let mut waiting: Vec<_> = (0..count).rev().map(|position| (position, 1)).collect();
         let mut running = HashMap::new();

@@ -10,7 +10,7 @@
 //! the name that hangs, and fails every later call on it at once.
 
 pub mod calls;
-pub mod errand;
+pub mod helper;
 mod jobs;
 pub mod patience;
 pub mod pulse;

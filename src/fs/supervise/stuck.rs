@@ -5,8 +5,8 @@
 //! lead into it and however many turns `--every` takes.
 
 use super::calls::{self, Call, lock};
-use super::errand::Errand;
-use crate::fs::resolve::{Node, Step, resolve};
+use super::helper::HelperTask;
+use crate::fs::resolve::{PathHandle, ResolveStep, resolve};
 use crate::fs::{Links, Pulse};
 use crate::model::{FileId, Problem};
 use std::collections::BTreeSet;
@@ -30,7 +30,7 @@ static HAS_ANY: AtomicBool = AtomicBool::new(false);
 
 /// What a call hangs on.
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Culprit {
+enum HangsOn {
     Device(u64),
     /// One name in one directory.
     Name(FileId, OsString),
@@ -38,7 +38,7 @@ enum Culprit {
 
 /// One thing that hangs or has hung, and the call that showed it.
 struct Stuck {
-    culprit: Culprit,
+    hangs_on: HangsOn,
     /// The device that the call had reached, if all of its path could be resolved.
     reached: Option<u64>,
     call: Weak<Call>,
@@ -115,10 +115,10 @@ pub fn is_stuck(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::TimedOut
 }
 
-/// Fails if `culprit` hangs now, and then notes that `path` led to it.
-fn refuse(culprit: &Culprit, path: &Path) -> io::Result<()> {
+/// Fails if `hangs_on` hangs now, and then notes that `path` led to it.
+fn refuse(hangs_on: &HangsOn, path: &Path) -> io::Result<()> {
     let mut stuck = still_stuck();
-    let is_it = |thing: &&mut Stuck| thing.is_hanging() && thing.culprit == *culprit;
+    let is_it = |thing: &&mut Stuck| thing.is_hanging() && thing.hangs_on == *hangs_on;
     let Some(thing) = stuck.iter_mut().find(is_it) else {
         return Ok(());
     };
@@ -131,20 +131,20 @@ fn refuse(culprit: &Culprit, path: &Path) -> io::Result<()> {
 fn trace(
     path: &Path,
     links: Links,
-    mut before_lookup: impl FnMut(&Node, Culprit),
-) -> io::Result<Option<Node>> {
+    mut before_lookup: impl FnMut(&PathHandle, HangsOn),
+) -> io::Result<Option<PathHandle>> {
     let resolved = resolve(path, links, |step| {
-        let Step::Lookup { dir, name } = step else {
+        let ResolveStep::Lookup { dir, name } = step else {
             return Ok(());
         };
-        let by_name = Culprit::Name(dir.stat.id, name.into());
-        refuse(&Culprit::Device(dir.stat.id.dev), path)?;
+        let by_name = HangsOn::Name(dir.stat.id, name.into());
+        refuse(&HangsOn::Device(dir.stat.id.dev), path)?;
         refuse(&by_name, path)?;
         before_lookup(dir, by_name);
         Ok(())
     });
     match resolved.map(|resolved| resolved.target) {
-        Ok(Some(end)) => refuse(&Culprit::Device(end.stat.id.dev), path).map(|()| Some(end)),
+        Ok(Some(end)) => refuse(&HangsOn::Device(end.stat.id.dev), path).map(|()| Some(end)),
         Err(error) if is_stuck(&error) => Err(error),
         // The call itself will meet the same error.
         Ok(None) | Err(_) => Ok(None),
@@ -156,17 +156,17 @@ fn within<T: Send + 'static>(
     wait: Duration,
     probe: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {
-    Errand::start(probe).ok()?.wait_at_most(wait)
+    HelperTask::start(probe).ok()?.wait_at_most(wait)
 }
 
 /// Finds out what the threads of a silent job are waiting on, and records that as stuck. Each probe may take
 /// `wait`. Returns whether any of them was in a recorded call, so that a second try may get past it.
-pub fn blame(job: &Pulse, message: &str, wait: Duration) -> bool {
+pub fn record_hangs(job: &Pulse, message: &str, wait: Duration) -> bool {
     let hanging = calls::in_flight(Some(job));
     for call in &hanging {
-        if let Some((culprit, reached)) = find_culprit(call, wait) {
+        if let Some((hangs_on, reached)) = locate_hang(call, wait) {
             lock(&STUCK).push(Stuck {
-                culprit,
+                hangs_on,
                 reached,
                 call: Arc::downgrade(call),
                 message: message.into(),
@@ -180,7 +180,7 @@ pub fn blame(job: &Pulse, message: &str, wait: Duration) -> bool {
 
 /// Finds the device or the name that `call` hangs on, and the device that it had reached. Returns `None` if
 /// that is known already, or if no probe got as far as a lookup.
-fn find_culprit(call: &Call, wait: Duration) -> Option<(Culprit, Option<u64>)> {
+fn locate_hang(call: &Call, wait: Duration) -> Option<(HangsOn, Option<u64>)> {
     let (sender, lookups) = mpsc::channel();
     let (path, links) = (call.path.clone(), call.links);
     let traced = within(wait, move || {
@@ -201,7 +201,7 @@ fn find_culprit(call: &Call, wait: Duration) -> Option<(Culprit, Option<u64>)> {
     let is_second = |thing: &Stuck| thing.is_hanging() && thing.reached == reached;
     let has_failed = reached.is_some() && lock(&STUCK).iter().any(is_second);
     if has_silent_server || has_failed {
-        Some((Culprit::Device(device), reached))
+        Some((HangsOn::Device(device), reached))
     } else {
         Some((last_name, reached))
     }

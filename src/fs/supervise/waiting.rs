@@ -1,6 +1,6 @@
 //! Waits for work on another thread for as long as that shows signs of life.
 
-use super::errand::{Errand, POLL};
+use super::helper::{HelperTask, POLL};
 use super::pulse::Pulse;
 use super::supervisor::Supervisor;
 use super::{calls, patience, stuck};
@@ -44,7 +44,7 @@ impl Running {
         self.pulse.stop();
         let share = supervisor.patience().min(supervisor.time_left()) / 8;
         let probe = share.clamp(POLL, patience::AFTER_THE_END / 2);
-        stuck::blame(&self.pulse, &supervisor.gave_up(), probe)
+        stuck::record_hangs(&self.pulse, &supervisor.gave_up(), probe)
     }
 }
 
@@ -55,7 +55,7 @@ impl Supervisor {
         &self,
         work: impl FnOnce() -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        self.wait_for(Errand::start(work)?)
+        self.wait_for(HelperTask::start(work)?)
     }
 
     /// Like [`Self::call`], for work that touches nothing but `path`.
@@ -69,9 +69,9 @@ impl Supervisor {
     }
 
     /// Waits for a task that was started earlier, as [`Self::call`] does.
-    pub fn wait_for<T>(&self, errand: Errand<io::Result<T>>) -> io::Result<T> {
-        let mut running = Running::new(errand.pulse().clone());
-        let answer = errand.wait_until(|| running.has_hung(self));
+    pub fn wait_for<T>(&self, task: HelperTask<io::Result<T>>) -> io::Result<T> {
+        let mut running = Running::new(task.pulse().clone());
+        let answer = task.wait_until(|| running.has_hung(self));
         answer.unwrap_or_else(|| {
             running.leave_behind(self);
             Err(io::Error::new(io::ErrorKind::TimedOut, self.gave_up()))
@@ -83,6 +83,6 @@ impl Supervisor {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Option<T> {
-        Errand::start(work).ok()?.wait_until(|| self.is_over())
+        HelperTask::start(work).ok()?.wait_until(|| self.is_over())
     }
 }

@@ -1,19 +1,19 @@
-//! The real machine. [`Linux`] implements [`Host`] from `/proc` and system calls. [`Glance`] reads one process
+//! The real machine. [`Linux`] implements [`Host`] from `/proc` and system calls. [`ProcessSummary`] reads one process
 //! quickly, and [`Notices`] reports who makes and removes directories.
 
 pub mod attributes;
-mod glance;
 mod network;
 mod notices;
 mod proc_dir;
 mod processes;
+mod summary;
 mod threads;
 
-pub use glance::{Glance, end_of};
 pub use notices::{DirKey, Notice, Notices, WatchedMount};
+pub use summary::{ProcessSummary, pidfd_of};
 
 use super::interface::{Host, OpenFile, ProcessTable};
-use super::{Connection, Listener, Process, ThreadList};
+use super::{Listener, Process, TcpConnection, ThreadList};
 use crate::fs::stuck::watched;
 use crate::fs::{
     Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
@@ -60,7 +60,7 @@ impl Linux {
     }
 
     /// The established TCP connections in the process's network namespace, whoever owns them.
-    pub fn connections(&self, process: &Process) -> io::Result<Vec<Connection>> {
+    pub fn connections(&self, process: &Process) -> io::Result<Vec<TcpConnection>> {
         network::connections(&process.dir)
     }
 
@@ -123,7 +123,7 @@ impl Host for Linux {
     }
 
     fn is_alive(&self, process: ProcessId) -> bool {
-        Glance::at_live(process).is_some()
+        ProcessSummary::if_live(process).is_some()
     }
 
     fn threads(&self, process: &Process) -> ThreadList {

@@ -1,7 +1,7 @@
 //! TCP listeners and connections, from `/proc`, and our own addresses. Nothing here sends a packet.
 
 use crate::fs::Observed;
-use crate::host::{Connection, Listener};
+use crate::host::{Listener, TcpConnection};
 use std::io::{self, BufRead, BufReader};
 use std::net::IpAddr;
 use std::path::Path;
@@ -35,7 +35,7 @@ fn listeners_in(table: &Path) -> io::Result<Vec<Listener>> {
 }
 
 /// The ends of the established TCP connections in a network namespace.
-pub fn connections(process_dir: &Path) -> io::Result<Vec<Connection>> {
+pub fn connections(process_dir: &Path) -> io::Result<Vec<TcpConnection>> {
     let mut connections = Vec::new();
     for table in ["net/tcp", "net/tcp6"] {
         let text =
@@ -50,17 +50,17 @@ pub fn connections(process_dir: &Path) -> io::Result<Vec<Connection>> {
 }
 
 fn parse_listener(line: &str) -> Option<Listener> {
-    let Connection { port, socket, .. } = parse_end(line, LISTENING)?;
+    let TcpConnection { port, socket, .. } = parse_end(line, LISTENING)?;
     Some(Listener { port, socket })
 }
 
-fn parse_end(line: &str, wanted_state: &str) -> Option<Connection> {
+fn parse_end(line: &str, wanted_state: &str) -> Option<TcpConnection> {
     let fields: Vec<_> = line.split_whitespace().collect();
     let [_, address, peer, state, _, _, _, _, _, socket, ..] = fields[..] else {
         return None;
     };
     let port_of = |address: &str| u16::from_str_radix(address.rsplit(':').next()?, 16).ok();
-    (state == wanted_state).then_some(Connection {
+    (state == wanted_state).then_some(TcpConnection {
         port: port_of(address)?,
         peer_port: port_of(peer)?,
         socket: socket.parse().ok()?,

@@ -1,6 +1,6 @@
 //! Learns from fanotify which process makes or removes each directory.
 
-use super::glance::Glance;
+use super::summary::ProcessSummary;
 use crate::fs::{Dir, Stat, cause};
 use crate::model::STAMP_ATTRIBUTE;
 use fanotify_fid::consts::*;
@@ -47,14 +47,14 @@ pub struct Notice {
     /// The process that did it, or `None` if that is outside our PID namespace.
     pub pid: Option<u32>,
     /// What was read of that process, or `None` if it was gone before it could be read.
-    pub actor: Option<Glance>,
+    pub actor: Option<ProcessSummary>,
     filesystem: Fsid,
     handle: Vec<u8>,
     folder_handle: Vec<u8>,
 }
 
 #[derive(Default)]
-pub struct Batch {
+pub struct NoticeBatch {
     pub notices: Vec<Notice>,
     /// The kernel's queue was full, and an unknown number of notices is lost.
     pub has_overflowed: bool,
@@ -109,7 +109,7 @@ impl Notices {
     }
 
     /// The next few notices that are `wanted`, or `None` if the queue is empty.
-    pub fn read(&self, wanted: impl Fn(&Notice) -> bool) -> io::Result<Option<Batch>> {
+    pub fn read(&self, wanted: impl Fn(&Notice) -> bool) -> io::Result<Option<NoticeBatch>> {
         let mut buffer = Vec::with_capacity(BATCH_BYTES);
         let events = match self.0.read_events(&mut buffer) {
             Err(error) if error.is_would_block() => return Ok(None),
@@ -117,7 +117,7 @@ impl Notices {
         };
         let of_dirs = events.iter().filter(|event| event.mask() & FAN_ONDIR != 0);
         let notices = of_dirs.filter_map(|event| Notice::of(event, &wanted));
-        Ok(Some(Batch {
+        Ok(Some(NoticeBatch {
             notices: notices.collect(),
             has_overflowed: events.iter().any(FidEvent::is_overflow),
         }))
@@ -156,7 +156,7 @@ impl Notice {
         // This comes before all other work, because `rm` ends as soon as it has removed the directory.
         let process = notice.pid.zip(event.pidfd().as_fd());
         wanted(&notice).then(|| Self {
-            actor: process.and_then(|(pid, pidfd)| Glance::at_that_very(pid, pidfd)),
+            actor: process.and_then(|(pid, pidfd)| ProcessSummary::of_pidfd(pid, pidfd)),
             ..notice
         })
     }

@@ -15,7 +15,7 @@ const PROC: &str = "/proc";
 const HOST_PID_NAMESPACE: &str = "pid:[4026531836]";
 
 /// Reads processes. It holds what is known of our own, which each of them is compared with.
-struct Reader<'a> {
+struct ProcessReader<'a> {
     boot: Option<u128>,
     our_program: Option<FileId>,
     our_mount_namespace: Option<PathBuf>,
@@ -25,10 +25,10 @@ struct Reader<'a> {
 }
 
 pub fn read_all(mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> {
-    let pids = ProcDir::open(Path::new(PROC)).and_then(|root| root.numbers("."));
+    let pids = ProcDir::open(Path::new(PROC)).and_then(|proc| proc.numbers("."));
     let in_words = |error| format!("{PROC}: {}", cause(error));
     let pids = pids.map_err(in_words)?;
-    let reader = Reader::new(mounts).map_err(in_words)?;
+    let reader = ProcessReader::new(mounts).map_err(in_words)?;
     let has_hidepid = has_hidepid(mounts);
     let read = pids.into_par_iter().map(|pid| {
         pulse.beat(0);
@@ -62,7 +62,7 @@ pub fn read_all(mounts: &Mounts, pulse: &Pulse) -> Result<ProcessTable, String> 
 }
 
 pub fn read_one(pid: u32, mounts: &Mounts) -> Option<Process> {
-    Reader::new(mounts).ok()?.process(pid).ok()?
+    ProcessReader::new(mounts).ok()?.process(pid).ok()?
 }
 
 /// The kernel's boot id, or `None` where a container hides it.
@@ -134,7 +134,7 @@ fn our_link(name: &str) -> io::Result<Option<PathBuf>> {
     unless_hidden(std::fs::read_link(Path::new(OUR_PROC_DIR).join(name)))
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ProcessReader<'a> {
     fn new(mounts: &'a Mounts) -> io::Result<Self> {
         Ok(Self {
             boot: boot()?,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
-const MOST_ROUNDS: usize = 5;
+const MOST_PASSES: usize = 5;
 
 pub fn list(pid: u32) -> ThreadList {
     let mut threads = HashMap::new();
@@ -25,7 +25,7 @@ pub fn list(pid: u32) -> ThreadList {
 /// One listing skips threads when others exit during it.
 fn list_until_steady(pid: u32, threads: &mut HashMap<u32, Thread>) -> io::Result<bool> {
     let tasks = ProcDir::open(format!("/proc/{pid}/task").as_ref())?;
-    for round in 0..MOST_ROUNDS {
+    for pass in 0..MOST_PASSES {
         let newest = threads
             .values()
             .map(|thread| thread.started)
@@ -52,7 +52,7 @@ fn list_until_steady(pid: u32, threads: &mut HashMap<u32, Thread>) -> io::Result
                 Err(error) => return Err(error),
             }
         }
-        if round > 0 && !had_missed_one {
+        if pass > 0 && !had_missed_one {
             return Ok(true);
         }
     }

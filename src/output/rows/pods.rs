@@ -159,7 +159,7 @@ fn size_without(
     // A pod need have no emptyDir.
     let host = study.round.host();
     trees.retain(|tree| !tree.ends_with(EMPTY_DIRS) || host.exists(tree));
-    let options = du::Options {
+    let options = du::CountOptions {
         measure: Measure::Allocated,
         max_depth: 0,
         list_files: false,
@@ -168,7 +168,7 @@ fn size_without(
     };
     let size_of = move |tree: PathBuf, pulse: &_| {
         let (node, problems) = du::count(&tree, &options, &[], pulse);
-        let bytes = node?.settle(Path::new(""), &mut HashSet::new(), &mut |_, _| {});
+        let bytes = node?.add_up(Path::new(""), &mut HashSet::new(), &mut |_, _| {});
         Some((bytes, problems.is_empty()))
     };
     let sizes = study.round.supervisor.run_all(trees, size_of).into_iter();

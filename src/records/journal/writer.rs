@@ -2,7 +2,7 @@
 
 use super::line::JournalLine;
 use crate::fs::output::{Appender, RECORDS_MODE};
-use crate::fs::{Errand, Supervisor, cause};
+use crate::fs::{HelperTask, Supervisor, cause};
 use crate::model::{Problem, to_json};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use std::sync::mpsc;
 pub struct Journal {
     path: PathBuf,
     lines: mpsc::Sender<Vec<u8>>,
-    writer: io::Result<Errand<io::Result<()>>>,
+    writer: io::Result<HelperTask<io::Result<()>>>,
 }
 
 struct Writer {
@@ -25,7 +25,7 @@ impl Journal {
         let path = std::path::absolute(&path).unwrap_or(path);
         let (lines, queue) = mpsc::channel::<Vec<u8>>();
         let own_path = path.clone();
-        let writer = Errand::start(move || {
+        let writer = HelperTask::start(move || {
             let mut writer = Writer {
                 file: None,
                 unwritten: Vec::new(),

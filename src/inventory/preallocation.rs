@@ -19,7 +19,7 @@ const MOST_FILES: usize = 4096;
 
 /// The blocks that one file has beyond its end.
 #[derive(Debug)]
-pub struct Reserve {
+pub struct Preallocation {
     /// The entry that the file counts for, and as what.
     pub entry: FileId,
     pub kind: FileKind,
@@ -29,15 +29,15 @@ pub struct Reserve {
 }
 
 #[derive(Debug, Default)]
-pub struct Reserves {
+pub struct Preallocations {
     /// Those that the current walk has found. They are keyed by file, since a walk that hangs is started again.
-    of_this_walk: Mutex<HashMap<FileId, Reserve>>,
-    of_last_walk: Mutex<Arc<[Reserve]>>,
+    of_this_walk: Mutex<HashMap<FileId, Preallocation>>,
+    of_last_walk: Mutex<Arc<[Preallocation]>>,
 }
 
 /// The bytes that a file has beyond its end. It is 0 if they are few, or the file has several links.
 #[inline]
-pub fn reserved_bytes(file: &Stat) -> u64 {
+pub fn preallocated_bytes(file: &Stat) -> u64 {
     let spare = file.allocated.saturating_sub(file.size);
     if spare > ROUNDING && file.links == 1 {
         spare
@@ -46,11 +46,11 @@ pub fn reserved_bytes(file: &Stat) -> u64 {
     }
 }
 
-impl Reserves {
-    pub(super) fn note(&self, file: FileId, reserve: Reserve) {
+impl Preallocations {
+    pub(super) fn note(&self, file: FileId, preallocation: Preallocation) {
         let mut noted = lock(&self.of_this_walk);
         if noted.len() < MOST_FILES {
-            noted.insert(file, reserve);
+            noted.insert(file, preallocation);
         }
     }
 
@@ -59,18 +59,18 @@ impl Reserves {
         *lock(&self.of_last_walk) = noted.into_values().collect();
     }
 
-    pub fn of_last_walk(&self) -> Arc<[Reserve]> {
+    pub fn of_last_walk(&self) -> Arc<[Preallocation]> {
         lock(&self.of_last_walk).clone()
     }
 
-    /// The bytes that the last walk's files on `device` have in reserve now. It stats them again, so that the
+    /// The bytes that the last walk's files on `device` have preallocated now. It stats them again, so that the
     /// sum can be set against the free space of this very moment.
     pub fn bytes_now(&self, device: u64) -> u64 {
-        let reserves = self.of_last_walk();
-        let here = reserves
+        let preallocations = self.of_last_walk();
+        let here = preallocations
             .iter()
-            .filter(|reserve| reserve.entry.dev == device);
-        let files = here.filter_map(|reserve| Stat::quick(CWD, &reserve.path).ok());
-        files.map(|file| reserved_bytes(&file)).sum()
+            .filter(|preallocation| preallocation.entry.dev == device);
+        let files = here.filter_map(|preallocation| Stat::quick(CWD, &preallocation.path).ok());
+        files.map(|file| preallocated_bytes(&file)).sum()
     }
 }

@@ -13,7 +13,7 @@ static BOOT: LazyLock<Option<u128>> = LazyLock::new(|| boot().ok()?);
 static OUR_PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
 
 #[derive(Clone, Debug)]
-pub struct Glance {
+pub struct ProcessSummary {
     pub id: ProcessId,
     pub command: String,
     pub uid: u32,
@@ -25,9 +25,9 @@ pub struct Glance {
     pub faults_of_children: u64,
 }
 
-impl Glance {
+impl ProcessSummary {
     /// Reads whichever process has this pid now.
-    pub fn at(pid: u32) -> Option<Self> {
+    pub fn of_pid(pid: u32) -> Option<Self> {
         let dir = ProcDir::open(format!("/proc/{pid}").as_ref()).ok()?;
         let status = dir.status("stat").ok()?;
         let program = dir.link("exe").ok().flatten();
@@ -47,30 +47,33 @@ impl Glance {
     }
 
     /// Reads every process that `/proc` shows, also those that have ended and are not yet collected.
-    pub fn at_all() -> Vec<Self> {
+    pub fn all() -> Vec<Self> {
         let pids = ProcDir::open("/proc".as_ref()).and_then(|proc| proc.numbers("."));
-        pids.into_iter().flatten().filter_map(Self::at).collect()
+        pids.into_iter()
+            .flatten()
+            .filter_map(Self::of_pid)
+            .collect()
     }
 
     /// Reads the process of `pidfd`. Returns `None` unless that still has `pid` afterwards, which proves that
     /// no other process was read.
-    pub fn at_that_very(pid: u32, pidfd: BorrowedFd) -> Option<Self> {
-        let glance = Self::at(pid)?;
+    pub fn of_pidfd(pid: u32, pidfd: BorrowedFd) -> Option<Self> {
+        let summary = Self::of_pid(pid)?;
         let about = std::fs::read_to_string(format!("/proc/self/fdinfo/{}", pidfd.as_raw_fd()));
         let about = about.ok()?;
         let pid_now = about.lines().find_map(|line| line.strip_prefix("Pid:"))?;
-        (pid_now.trim().parse() == Ok(pid)).then_some(glance)
+        (pid_now.trim().parse() == Ok(pid)).then_some(summary)
     }
 
     /// Reads this very process. Returns `None` once it has begun to end.
-    pub fn at_live(process: ProcessId) -> Option<Self> {
-        Self::at(process.pid).filter(|glance| glance.id == process && !glance.is_exiting)
+    pub fn if_live(process: ProcessId) -> Option<Self> {
+        Self::of_pid(process.pid).filter(|summary| summary.id == process && !summary.is_exiting)
     }
 }
 
 /// A descriptor that becomes readable when the process ends. `None` if it has already.
-pub fn end_of(process: ProcessId) -> Option<OwnedFd> {
+pub fn pidfd_of(process: ProcessId) -> Option<OwnedFd> {
     let pid = Pid::from_raw(process.pid.try_into().ok()?)?;
     let pidfd = pidfd_open(pid, PidfdFlags::empty()).ok()?;
-    (Glance::at(process.pid)?.id == process).then_some(pidfd)
+    (ProcessSummary::of_pid(process.pid)?.id == process).then_some(pidfd)
 }

@@ -16,17 +16,17 @@ use std::time::Duration;
 /// speed.
 const LARGE: u64 = 16 << 20;
 
-pub struct Guarded {
+pub struct Supervised {
     pub host: Arc<dyn Host>,
     pub supervisor: Supervisor,
 }
 
-struct GuardedFile {
+struct SupervisedFile {
     file: Arc<dyn OpenFile>,
     supervisor: Supervisor,
 }
 
-impl Guarded {
+impl Supervised {
     fn call<T: Send + 'static>(
         &self,
         path: &Path,
@@ -37,7 +37,7 @@ impl Guarded {
     }
 }
 
-impl Host for Guarded {
+impl Host for Supervised {
     fn now(&self) -> Time {
         self.host.now()
     }
@@ -125,11 +125,11 @@ impl Host for Guarded {
             return Ok((file, stat));
         }
         let (file, supervisor) = (file.into(), self.supervisor.clone());
-        Ok((Box::new(GuardedFile { file, supervisor }), stat))
+        Ok((Box::new(SupervisedFile { file, supervisor }), stat))
     }
 }
 
-impl OpenFile for GuardedFile {
+impl OpenFile for SupervisedFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let (file, mut copy) = (self.file.clone(), vec![0; buffer.len()]);
         let (copy, length) = self.supervisor.call(move || {

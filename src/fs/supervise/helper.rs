@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 /// How often a thread that waits for others looks at the clock and the signal.
 pub(super) const POLL: Duration = Duration::from_millis(50);
 
-type Work = Box<dyn FnOnce() + Send>;
+type QueuedWork = Box<dyn FnOnce() + Send>;
 
 /// A thread that runs tasks in turn. It ends once this is dropped and the last task has returned.
 struct Helper {
-    queue: mpsc::Sender<Work>,
+    queue: mpsc::Sender<QueuedWork>,
     pulse: Pulse,
 }
 
@@ -24,24 +24,24 @@ thread_local!(static IDLE: Cell<Option<Helper>> = const { Cell::new(None) });
 
 impl Helper {
     fn start() -> io::Result<Self> {
-        let (queue, errands) = mpsc::channel::<Work>();
+        let (queue, tasks) = mpsc::channel::<QueuedWork>();
         let pulse = Pulse::default();
         let own = pulse.clone();
         std::thread::Builder::new().spawn(move || {
             calls::work_for(&own);
-            errands.into_iter().for_each(|work| work());
+            tasks.into_iter().for_each(|work| work());
         })?;
         Ok(Self { queue, pulse })
     }
 }
 
 /// Work that has been started, and whose result can be waited for.
-pub struct Errand<T> {
+pub struct HelperTask<T> {
     answer: mpsc::Receiver<T>,
     helper: Helper,
 }
 
-impl<T: Send + 'static> Errand<T> {
+impl<T: Send + 'static> HelperTask<T> {
     /// Starts `work` on a helper thread. Fails if no thread can be started.
     pub fn start(work: impl FnOnce() -> T + Send + 'static) -> io::Result<Self> {
         let helper = IDLE.take().map_or_else(Helper::start, Ok)?;
@@ -54,7 +54,7 @@ impl<T: Send + 'static> Errand<T> {
     }
 }
 
-impl<T> Errand<T> {
+impl<T> HelperTask<T> {
     pub(super) fn pulse(&self) -> &Pulse {
         &self.helper.pulse
     }

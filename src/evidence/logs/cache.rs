@@ -1,6 +1,6 @@
 //! Reads as much of each log as the verdicts need, and no log twice while it stays the same.
 
-use super::digest::{Digester, HEAD, MOST_APPLICATIONS, Reading, WHOLE};
+use super::digest::{Digester, HEAD, LogReading, MOST_APPLICATIONS, WHOLE};
 use super::files::{Found, LogFile};
 use super::records::{Logged, collect};
 use super::scanner::{scan_file, scan_large_file};
@@ -21,16 +21,16 @@ use std::time::Duration;
 const DEEP: u64 = 64 << 20;
 
 /// Reads logs, and keeps each reading for later gatherings.
-pub struct Library {
+pub struct LogCache {
     wanted: HashSet<DirName>,
     /// The block directories that are being judged, and so are worth a deep search.
     judged: Vec<DirName>,
     whole_logs: bool,
-    read_before: Mutex<HashMap<FileId, Arc<Reading>>>,
+    read_before: Mutex<HashMap<FileId, Arc<LogReading>>>,
 }
 
 /// The host and the time limits with which one gathering reads its logs.
-pub struct Reader<'a> {
+pub struct ReadContext<'a> {
     host: &'a dyn Host,
     /// How long one log may take.
     allowance: Duration,
@@ -38,7 +38,7 @@ pub struct Reader<'a> {
     pulse: &'a Pulse,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ReadContext<'a> {
     pub fn new(host: &'a dyn Host, allowance: Duration, pulse: &'a Pulse) -> Self {
         Self {
             host,
@@ -50,9 +50,9 @@ impl<'a> Reader<'a> {
 }
 
 /// The result of reading one log. `Ok(None)` is a log that is empty, gone, or no regular file.
-type Outcome = Result<Option<Arc<Reading>>, String>;
+type Outcome = Result<Option<Arc<LogReading>>, String>;
 
-impl Library {
+impl LogCache {
     pub fn new(
         listed: &[DirName],
         nearby: impl Iterator<Item = DirName>,
@@ -75,10 +75,10 @@ impl Library {
 
     /// Reads the head of each log, or all of a service's, and then more of those that may explain a directory.
     /// One that is in `uses` needs no log to explain it.
-    pub fn read(&self, reader: &Reader, logs: &[LogFile], uses: Option<&Uses>) -> Logged {
+    pub fn read(&self, context: &ReadContext, logs: &[LogFile], uses: Option<&Uses>) -> Logged {
         let mut outcomes: Vec<Outcome> = logs
             .par_iter()
-            .map(|log| self.reading(reader, log, self.first_limit(log)))
+            .map(|log| self.reading(context, log, self.first_limit(log)))
             .collect();
         let further = self.further_limits(logs, &outcomes, uses);
         outcomes
@@ -87,10 +87,10 @@ impl Library {
             .zip(further)
             .for_each(|((outcome, log), limit)| {
                 if let Some(limit) = limit {
-                    *outcome = self.reading(reader, log, limit);
+                    *outcome = self.reading(context, log, limit);
                 }
             });
-        collect(reader.host, logs.iter().zip(outcomes))
+        collect(context.host, logs.iter().zip(outcomes))
     }
 
     fn first_limit(&self, log: &LogFile) -> u64 {
@@ -148,13 +148,13 @@ impl Library {
         limits.collect()
     }
 
-    fn reading(&self, reader: &Reader, log: &LogFile, limit: u64) -> Outcome {
-        let Reader {
+    fn reading(&self, context: &ReadContext, log: &LogFile, limit: u64) -> Outcome {
+        let ReadContext {
             host,
             allowance,
             pulse,
             ..
-        } = *reader;
+        } = *context;
         let (file, stat) = match log.open(host) {
             Ok(opened) => opened,
             Err(error)
@@ -193,7 +193,7 @@ impl Library {
         let (scanned, digest, had_less_time) = if limit == HEAD || log.found == Found::Named {
             scan(allowance)
         } else {
-            reader.shares.spend(stat.uid, scan)
+            context.shares.spend(stat.uid, scan)
         };
         let says_something = !digest.starts.is_empty() || digest.saw_service;
         let folder = if says_something {
@@ -214,7 +214,7 @@ impl Library {
             )),
             Ok(_) => None,
         };
-        let reading = Arc::new(Reading {
+        let reading = Arc::new(LogReading {
             id: stat.id,
             folder: folder.map(|folder| folder.id),
             author: folder.map_or(Author::Unknown, |folder| Author::File {

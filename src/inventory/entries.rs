@@ -1,7 +1,7 @@
 //! The entries under all roots, and how they nest.
 
 use super::exclude::Alias;
-use super::listings::FolderListings;
+use super::folder_listings::FolderListings;
 use crate::fs::stuck::is_stuck;
 use crate::fs::{Space, cause, proves_absence};
 use crate::host::{Host, Linux};
