@@ -2,6 +2,7 @@
 
 use super::discovery::{discover_with_config, local_dirs};
 use super::host_config::facts::exports;
+use super::inventory_summary::InventorySummary;
 use super::kubernetes::PodListing;
 use super::logs::{self, LogCache, LogFile, PipedLog, ReadContext};
 use super::managers::{Answers, Managers};
@@ -16,10 +17,8 @@ use crate::inventory::Inventory;
 use crate::model::{
     Classpath, Facts, Given, HostConfig, Launches, NeighbourDir, Neighbours, Problem, Unread,
 };
-use crate::spark::ids::{AppId, DirName};
-use crate::spark::kinds::{Kind, enclosing_scratch, scratch_names_in};
-use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -72,15 +71,6 @@ pub struct Gatherer {
     answers: OnceLock<Answers>,
 }
 
-/// What the sources need to know of the inventory.
-struct InventorySummary {
-    names: Vec<DirName>,
-    /// The folders that hold a listed scratch directory, one of its parents, or a link in place of one.
-    folders: BTreeSet<PathBuf>,
-    applications: BTreeSet<AppId>,
-    with_scratch: BTreeSet<AppId>,
-}
-
 /// The evidence that only the first gathering reads. A JVM or a sandbox that appears after the listing made
 /// nothing in it, so this needs no second look.
 struct StableEvidence {
@@ -104,50 +94,6 @@ fn with_spark<'a>(
     let may_have_spark = jvms.filter(|jvm| jvm.classpath != Classpath::LacksSpark);
     let ids: HashSet<_> = may_have_spark.map(|jvm| jvm.id).collect();
     live.iter().filter(move |process| ids.contains(&process.id))
-}
-
-impl InventorySummary {
-    fn of(inventory: &Inventory, also: Option<&Path>) -> Self {
-        let scratch = || {
-            inventory
-                .entries
-                .iter()
-                .filter(|entry| !entry.kind.is_leftover())
-        };
-        let listed = scratch()
-            .filter(|entry| entry.kind != Kind::MergeManager)
-            .map(|entry| entry.name.clone());
-        let extra = also
-            .into_iter()
-            .flat_map(|path| scratch_names_in(path.as_os_str().as_encoded_bytes()));
-        let mut in_new_folders: Vec<_> = scratch().collect();
-        in_new_folders.dedup_by_key(|entry| entry.within);
-        let parents = in_new_folders
-            .iter()
-            .filter_map(|entry| entry.path.parent());
-        let above_roots = inventory
-            .roots
-            .iter()
-            .flat_map(|root| enclosing_scratch(&root.path))
-            .filter_map(Path::parent);
-        Self {
-            names: listed.chain(extra.map(Into::into)).collect(),
-            folders: parents
-                .chain(above_roots)
-                .map(PathBuf::from)
-                .chain(inventory.folders_with_links.iter().cloned())
-                .collect(),
-            with_scratch: scratch()
-                .flat_map(|entry| [entry.place.app_id.clone(), entry.stamped_app_id()])
-                .flatten()
-                .collect(),
-            applications: inventory
-                .entries
-                .iter()
-                .filter_map(|entry| entry.place.app_id.clone())
-                .collect(),
-        }
-    }
 }
 
 impl Gatherer {
@@ -215,7 +161,7 @@ impl Gatherer {
         };
         let answers = self.answers.get_or_init(|| {
             self.sources.managers.ask(
-                &self.applications(&evidence.facts),
+                &self.summary.applications(&evidence.facts),
                 &*self.sources.host,
                 supervisor,
             )
@@ -419,46 +365,5 @@ impl Gatherer {
             host_config: host_config.into(),
             failures: [failures, audited.take_failures()].concat(),
         }
-    }
-
-    /// Lists every application that a verdict may depend on. In case there is no time to ask about all, those
-    /// that run here come first, since they test whether a manager's answer is whole. Then come those with
-    /// scratch, and then the rest.
-    fn applications(&self, facts: &Facts) -> Vec<AppId> {
-        let logged = facts
-            .records
-            .origins
-            .values()
-            .flatten()
-            .filter_map(|origin| origin.start.app_id.as_ref());
-        let registered = facts
-            .records
-            .registrations
-            .values()
-            .flatten()
-            .map(|registration| &registration.app_id);
-        let unread = facts.gaps.iter().filter_map(|gap| gap.app_id.as_ref());
-        let launched = facts.launches.work_dirs.keys();
-        let running = facts
-            .processes
-            .iter()
-            .flat_map(|processes| processes.uses.applications.keys());
-        let with_scratch = logged
-            .chain(registered)
-            .chain(unread)
-            .chain(&self.summary.with_scratch);
-        let classes: [Vec<_>; 3] = [
-            running.collect(),
-            with_scratch.collect(),
-            launched.chain(&self.summary.applications).collect(),
-        ];
-        let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
-        for mut class in classes {
-            class.retain(|app_id| seen.insert(*app_id));
-            // In a fixed order, the same ones would be left out of every run.
-            fastrand::shuffle(&mut class);
-            ordered.extend(class.into_iter().cloned());
-        }
-        ordered
     }
 }

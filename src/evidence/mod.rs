@@ -9,6 +9,7 @@ pub mod discovery;
 mod gaps;
 mod gatherer;
 pub mod host_config;
+mod inventory_summary;
 pub mod kubernetes;
 mod launches;
 pub mod logs;

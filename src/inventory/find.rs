@@ -1,17 +1,18 @@
 //! Finds the scratch directories and leftovers under one root, on the current rayon pool.
 
 use super::describe::{describe, kind_on_disk};
-use super::entries::{Filesystem, Inventory, Root};
-use super::exclude::{Alias, Exclude};
+use super::entries::Inventory;
+use super::exclude::Exclude;
 use super::folder::{Names, SearchNode};
+use super::roots::{filesystem_of, resolve_root};
 use super::small::{self, SmallDir};
 use super::walker::Walker;
 use crate::fs::stuck::watched;
-use crate::fs::{Dir, Links, Mount, Mounts, Pulse, Space, Stat, lock, now, real_path, rights};
+use crate::fs::{Dir, Links, Mount, Mounts, Pulse, Stat, lock, now, rights};
 use crate::host::{Host, Linux, attributes, is_gone};
 use crate::model::{Entry, Time, Volume, byte_order};
 use crate::spark::block::FileKind;
-use crate::spark::kinds::{Contains, Kind, kind_of_dir, kind_of_file};
+use crate::spark::kinds::{Contains, Kind, kind_of_file};
 use crate::spark::layout::SEARCH_DEPTH;
 use crate::spark::names::{is_database, last_name};
 use rayon::prelude::*;
@@ -76,34 +77,15 @@ struct Level<'a> {
 impl<'a> RootSearch<'a> {
     /// Records the root, and returns its real path.
     fn add_root(&mut self, given: &Path) -> io::Result<PathBuf> {
-        let path = canonical(given)?;
-        let stat = Stat::of_target(&path)?;
-        if !stat.is_dir() {
-            return Err(rustix::io::Errno::NOTDIR.into());
-        }
-        let anchor = path
-            .parent()
-            .filter(|_| kind_on_disk(&Linux, &path).is_some() && self.mounts.at(&path).is_none())
-            .unwrap_or(&path);
-        let anchor = (anchor.to_owned(), Stat::of_target(anchor)?.id);
-        let spellings = [std::path::absolute(given)?, given.into()];
-        // A pattern may also reach the root through another mount of the same directory.
-        let elsewhere = self.mounts.translate(&path, self.mounts);
-        let aliases = Vec::from_iter(spellings.into_iter().chain(elsewhere).map(|spelled| Alias {
-            real: path.clone(),
-            spelled,
-        }));
-        self.exclude = std::mem::take(&mut self.exclude).with_aliases(aliases.clone());
+        let (root, device) = resolve_root(given, self.mounts)?;
+        let (path, aliases) = (root.path.clone(), root.aliases.clone());
+        self.exclude = std::mem::take(&mut self.exclude).with_aliases(aliases);
         if let Some(walker) = &mut self.walker {
             walker.exclude = self.exclude.clone();
         }
-        lock(&self.found).roots.push(Root {
-            path: path.clone(),
-            anchor,
-            aliases,
-        });
-        self.device = stat.id.dev;
-        self.note_filesystem(stat.id.dev, &path);
+        lock(&self.found).roots.push(root);
+        self.device = device;
+        self.note_filesystem(device, &path);
         Ok(path)
     }
 
@@ -373,19 +355,7 @@ impl<'a> RootSearch<'a> {
 
     /// Records the filesystem that `path` is on. Asking the disk may hang, so no lock is held meanwhile.
     fn note_filesystem(&self, device: u64, path: &Path) {
-        // The path itself may be about to be deleted.
-        let outermost = path
-            .ancestors()
-            .filter(|dir| self.mounts.at(dir).is_none() && kind_of_dir(dir).is_some())
-            .last();
-        let probe = outermost.and_then(Path::parent).unwrap_or(path);
-        let mount = self.mounts.holding(path);
-        let filesystem = Filesystem {
-            mount_point: mount.map_or(probe, |mount| &mount.point).into(),
-            probe: probe.into(),
-            frees_at_once: mount.is_some_and(Mount::frees_at_once),
-            space: watched(probe, Links::Follow, || Ok(Space::of(probe)?)).unwrap_or_default(),
-        };
+        let filesystem = filesystem_of(path, self.mounts);
         let mut found = lock(&self.found);
         found.filesystems.entry(device).or_insert(filesystem);
     }
@@ -403,51 +373,5 @@ impl<'a> RootSearch<'a> {
             found.closed.insert(path.clone());
         }
         found.note_error(path, error);
-    }
-}
-
-/// The operator's links are followed, but not one that a job may have planted under a name of its own.
-fn canonical(given: &Path) -> io::Result<PathBuf> {
-    let absolute = std::path::absolute(given)?;
-    for dir in absolute
-        .ancestors()
-        .filter(|dir| kind_of_dir(dir).is_some())
-    {
-        if dir
-            .components()
-            .collect::<PathBuf>()
-            .symlink_metadata()?
-            .is_symlink()
-        {
-            return Err(io::Error::other(
-                "a symbolic link with a scratch directory's name is not followed",
-            ));
-        }
-    }
-    real_path(&absolute)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::fs::Supervisor;
-    use std::os::unix::fs::symlink;
-
-    #[test]
-    fn a_drained_disk_is_known_by_the_links_that_are_left_on_it() {
-        let temporary = tempfile::tempdir().unwrap();
-        let root = temporary.path().canonicalize().unwrap();
-        let moved = "blockmgr-7000656f-3c1d-4b5e-8f2a-0123456789ab";
-        for (disk, name) in [("drained", moved), ("other", "latest")] {
-            std::fs::create_dir(root.join(disk)).unwrap();
-            symlink("/elsewhere", root.join(disk).join(name)).unwrap();
-        }
-        let found = Inventory::list(
-            std::slice::from_ref(&root),
-            &Exclude::default(),
-            None,
-            &Supervisor::new(crate::fs::Executor::Inline),
-        );
-        assert_eq!(found.folders_with_links, [root.join("drained")].into());
     }
 }

@@ -14,6 +14,7 @@ mod measure;
 mod memory;
 mod preallocation;
 mod reread;
+mod roots;
 mod small;
 mod spellings;
 mod sum;
@@ -216,5 +217,29 @@ impl Inventory {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::symlink;
+
+    #[test]
+    fn a_drained_disk_is_known_by_the_links_that_are_left_on_it() {
+        let temporary = tempfile::tempdir().unwrap();
+        let root = temporary.path().canonicalize().unwrap();
+        let moved = "blockmgr-7000656f-3c1d-4b5e-8f2a-0123456789ab";
+        for (disk, name) in [("drained", moved), ("other", "latest")] {
+            std::fs::create_dir(root.join(disk)).unwrap();
+            symlink("/elsewhere", root.join(disk).join(name)).unwrap();
+        }
+        let found = Inventory::list(
+            std::slice::from_ref(&root),
+            &Exclude::default(),
+            None,
+            &Supervisor::new(crate::fs::Executor::Inline),
+        );
+        assert_eq!(found.folders_with_links, [root.join("drained")].into());
     }
 }

@@ -1,4 +1,11 @@
 //! Where this host's Spark keeps its scratch, logs and databases, when nobody says.
+//!
+//! [`discover`] asks the live processes, our variables and the settings files, and adds the [`usual`] paths.
+
+mod place;
+mod usual;
+
+pub use place::{Discovery, NamingProcess, Purpose};
 
 use super::host_config::facts;
 use super::host_config::settings::{SparkSettings, YarnSettings, work_dir_of};
@@ -8,100 +15,14 @@ use super::kubernetes::kubelet;
 use crate::fs::{Links, Mounts, cause};
 use crate::host::{Host, Process, is_gone};
 use crate::model::{FileId, HostConfig};
-use crate::named::named_enum;
 use crate::spark::jvm::Role;
 use crate::spark::kinds::enclosing_scratch;
-use crate::spark::kubernetes::{USUAL_POD_LOGS_DIR, is_adopted_from, is_searched_by_recovery};
+use crate::spark::kubernetes::{is_adopted_from, is_searched_by_recovery};
 use crate::spark::layout::Place;
+use place::FROM_CONVENTION;
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
-
-named_enum! {
-    /// What a discovered directory is searched for.
-    Purpose {
-        Root = "root",
-        Logs = "logs",
-        Sandboxes = "sandboxes",
-        PodLogs = "pod-logs",
-        Database = "database",
-        Unreadable = "unreadable",
-    }
-}
-
-/// A path that something on this host points to.
-#[derive(Clone, Debug)]
-pub struct Discovery {
-    /// The directory, which may not exist. For [`Purpose::Unreadable`] it is the settings file.
-    pub path: PathBuf,
-    pub purpose: Purpose,
-    /// What points to it, in words. For [`Purpose::Unreadable`] it is the reason.
-    pub from: String,
-    pub process: Option<NamingProcess>,
-    /// A later pod adopts what is here, and only the mounts of the pod that has it now may say so.
-    pub is_for_adoption: bool,
-}
-
-/// The process that a directory was discovered through.
-#[derive(Clone, Copy, Debug)]
-pub struct NamingProcess {
-    pub pid: u32,
-    pub uid: Option<u32>,
-    /// Whether it is a cluster manager's daemon or a shuffle service, and not a job's process.
-    pub is_daemon: bool,
-}
-
-impl Discovery {
-    /// Whether nothing but convention points to it.
-    pub fn is_a_guess(&self) -> bool {
-        self.from == FROM_CONVENTION
-    }
-
-    /// The job that names it, if nothing but jobs do.
-    pub fn job(&self) -> Option<NamingProcess> {
-        self.process.filter(|process| !process.is_daemon)
-    }
-}
-
-const SPARK_CONF_DIRS: [&str; 4] = [
-    "/etc/spark/conf",
-    "/opt/spark/conf",
-    "/usr/lib/spark/conf",
-    "/usr/local/spark/conf",
-];
-const HADOOP_CONF_DIRS: [&str; 3] = [
-    "/etc/hadoop/conf",
-    "/opt/hadoop/etc/hadoop",
-    "/usr/local/hadoop/etc/hadoop",
-];
-
-/// The usual paths of EMR, Dataproc, Cloudera, HDP, Databricks, Mesos and kubelet. `#` is a disk's number, or
-/// nothing.
-const USUAL: [(Purpose, &str); 21] = [
-    (Purpose::Root, "/mnt#/yarn"),
-    (Purpose::Root, "/mnt#/tmp"),
-    (Purpose::Root, "/mnt#/spark"),
-    (Purpose::Root, "/mnt/#/hadoop/yarn/nm-local-dir"),
-    (Purpose::Root, "/hadoop/yarn/nm-local-dir"),
-    (Purpose::Root, "/hadoop/spark/tmp"),
-    (Purpose::Root, "/yarn/nm"),
-    (Purpose::Root, "/data#/yarn/nm"),
-    (Purpose::Root, "/data/#/yarn/nm"),
-    (Purpose::Root, "/hadoop/yarn/local"),
-    (Purpose::Root, "/grid/#/hadoop/yarn/local"),
-    (Purpose::Root, "/local_disk#"),
-    (Purpose::Root, "/var/lib/mesos/slaves"),
-    (Purpose::Root, "/var/lib/mesos/slave/slaves"),
-    (Purpose::Root, "/var/lib/kubelet/pods"),
-    (Purpose::Root, "/tmp"),
-    (Purpose::Logs, "/var/log/hadoop-yarn/containers"),
-    (Purpose::Logs, "/var/log/hadoop-yarn/userlogs"),
-    (Purpose::Logs, "/yarn/container-logs"),
-    (Purpose::Logs, "/hadoop/yarn/log"),
-    (Purpose::PodLogs, USUAL_POD_LOGS_DIR),
-];
-const MOST_DISKS: usize = 24;
-
-const FROM_CONVENTION: &str = "a usual path";
+use usual::{HADOOP_CONF_DIRS, MOST_DISKS, SPARK_CONF_DIRS, USUAL};
 
 /// Returns the paths that processes, variables, settings files and convention point to.
 pub fn discover(host: &dyn Host, processes: &[Process]) -> Vec<Discovery> {
