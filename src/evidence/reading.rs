@@ -3,13 +3,20 @@
 use super::processes::{self, Classpaths, ProcessFindings};
 use crate::fs::{Mounts, Pulse, Supervisor};
 use crate::host::{Audited, FailedRead, Host, Process, ProcessTable};
-use crate::model::{Entry, Processes, Time};
+use crate::model::{Entry, ProcessId, Processes, Time};
 use std::sync::Arc;
+use std::time::Duration;
+
+/// Two readings of the moment of boot differ by less than this, unless the clock was set between them.
+const CLOCK_JITTER: Duration = Duration::from_millis(10);
 
 /// The live processes and our mounts, as they were read once.
 pub struct ProcessReading {
     /// When the reading began. It has every process that lived from before then until it was read.
     pub began: Time,
+    boot: Time,
+    /// Only [`Self::before_listing`] fills it.
+    named_java: Vec<ProcessId>,
     pub(super) mounts: Mounts,
     table: Result<ProcessTable, String>,
     pub(super) seen: Result<ProcessFindings, String>,
@@ -20,8 +27,15 @@ pub struct ProcessReading {
 impl ProcessReading {
     /// Reads the processes before anything is listed. Returns `None` if that hung or was stopped.
     pub fn before_listing(host: Arc<dyn Host>, supervisor: &Supervisor) -> Option<Arc<Self>> {
-        let reading = supervisor
-            .run_one_in_pool(move |pulse| Self::take(&*host, &Classpaths::default(), pulse));
+        let reading = supervisor.run_one_in_pool(move |pulse| {
+            // First, so that each of them is in the reading, or has ended.
+            let named_java = host.named_java();
+            let reading = Self::take(&*host, &Classpaths::default(), pulse);
+            Self {
+                named_java,
+                ..reading
+            }
+        });
         reading.filter(|_| !supervisor.is_over()).map(Arc::new)
     }
 
@@ -32,6 +46,8 @@ impl ProcessReading {
         let seen = table.as_ref().map_err(String::clone);
         Self {
             began,
+            boot: host.boot_time(),
+            named_java: Vec::new(),
             seen: seen.map(|table| processes::read(&host, table, &mounts, classpaths)),
             failures: host.take_failures(),
             mounts,
@@ -49,12 +65,19 @@ impl ProcessReading {
     }
 
     /// Whether it can replace a reading that is taken now, after `entries` were listed.
-    ///
-    /// Every entry must be older than the reading, so that its maker is in it or was gone already. And every
-    /// JVM must still run, because one that has ended can no longer be asked where its logs are.
     pub fn is_still_valid(&self, entries: &[Entry], host: &dyn Host) -> bool {
+        // Then each entry's maker is in the reading, or was gone already.
         let is_older = |entry: &Entry| entry.born_by().is_a_tick_before(self.began);
+        // A clock that was set back makes a new directory look old.
+        let boot = host.boot_time();
+        let clock_was_set = boot.since(self.boot).max(self.boot.since(boot)) > CLOCK_JITTER;
+        // A JVM that has ended can no longer be asked where its logs are.
         let mut jvms = self.live().iter().filter(|process| process.is_jvm);
-        entries.iter().all(is_older) && jvms.all(|jvm| host.is_alive(jvm.id))
+        // A daemon that has started changes what a manager's answer covers.
+        let is_new = |id: &ProcessId| !self.named_java.contains(id);
+        entries.iter().all(is_older)
+            && !clock_was_set
+            && jvms.all(|jvm| host.is_alive(jvm.id))
+            && !host.named_java().iter().any(is_new)
     }
 }

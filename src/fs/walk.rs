@@ -30,7 +30,12 @@ pub fn walk<V: Visitor>(
     pulse: &Pulse,
 ) -> V::Sum {
     let mut sum = V::Sum::default();
-    Walk { visitor, pulse }.directory(&mut Some(top), &Trail::top(path), context, &mut sum, || {});
+    let walk = Walk {
+        visitor,
+        pulse,
+        most_names: usize::MAX,
+    };
+    walk.directory(&mut Some(top), &Trail::top(path), context, &mut sum, || {});
     sum
 }
 
@@ -43,9 +48,20 @@ pub struct SplitWalk<'a, V: Visitor> {
 }
 
 impl<'a, V: Visitor> SplitWalk<'a, V> {
-    pub fn new(visitor: &'a V, path: &'a Path, context: &'a V::Context, pulse: &'a Pulse) -> Self {
+    /// A folder with more than `most_names` counts as one that cannot be read.
+    pub fn new(
+        visitor: &'a V,
+        path: &'a Path,
+        context: &'a V::Context,
+        most_names: usize,
+        pulse: &'a Pulse,
+    ) -> Self {
         Self {
-            walk: Walk { visitor, pulse },
+            walk: Walk {
+                visitor,
+                pulse,
+                most_names,
+            },
             trail: Trail::top(path),
             context,
             children: Vec::new(),
@@ -71,16 +87,20 @@ impl<'a, V: Visitor> SplitWalk<'a, V> {
             .map(|child| OsStr::from_bytes(child.name.to_bytes()))
     }
 
-    /// Visits everything in those folders. It may close `top` to spare a descriptor.
+    /// Visits everything in those folders, one after another. It may close `top` to spare a descriptor.
     pub fn finish(self, top: &mut Option<Dir>, sum: &mut V::Sum) {
-        self.walk
-            .descend(top, &self.trail, self.context, &self.children, sum);
+        if top.is_some() {
+            self.walk
+                .in_turn(top, &self.trail, self.context, &self.children, sum);
+        }
     }
 }
 
 struct Walk<'a, V> {
     visitor: &'a V,
     pulse: &'a Pulse,
+    /// The listing of a folder fails at the name after this many.
+    most_names: usize,
 }
 
 /// A subdirectory that has been listed and not yet walked.
@@ -195,7 +215,7 @@ impl<V: Visitor> Walk<'_, V> {
                 ino,
                 index,
             };
-            if !accepts(item) {
+            if index == self.most_names || !accepts(item) {
                 return Err(Errno::CANCELED);
             }
             if self.visitor.entry(at, item, sum) {

@@ -142,6 +142,10 @@ impl Host for Audited<'_> {
         self.host.is_alive(process)
     }
 
+    fn named_java(&self) -> Vec<ProcessId> {
+        self.host.named_java()
+    }
+
     fn threads(&self, process: &Process) -> ThreadList {
         let threads = self.host.threads(process);
         if let Some(why) = &threads.failure {

@@ -36,6 +36,9 @@ pub trait Host: Send + Sync {
     /// Whether this very process still runs. False if that cannot be told.
     fn is_alive(&self, process: ProcessId) -> bool;
 
+    /// The processes that are named `java` now. It is far cheaper than [`Self::processes`].
+    fn named_java(&self) -> Vec<ProcessId>;
+
     fn threads(&self, process: &Process) -> ThreadList;
 
     /// The mounts of a process's namespace, or with `None` of ours.

@@ -78,6 +78,10 @@ impl Host for Supervised {
         self.host.is_alive(process)
     }
 
+    fn named_java(&self) -> Vec<ProcessId> {
+        self.host.named_java()
+    }
+
     fn threads(&self, process: &Process) -> ThreadList {
         self.host.threads(process)
     }

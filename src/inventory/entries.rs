@@ -122,7 +122,7 @@ impl Inventory {
     }
 
     /// Puts the entries in order, once each, and finds their parents.
-    pub fn settle(&mut self) {
+    pub fn sort_and_link(&mut self) {
         let found = self.entries.len();
         self.sort();
         self.drop_repeats();

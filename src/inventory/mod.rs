@@ -123,14 +123,14 @@ impl Inventory {
                 None => all.note_hung(Problem::new(given, supervisor.gave_up())),
             }
         }
-        all.settle();
+        all.sort_and_link();
         all
     }
 
     /// Walks the chosen entries that have not been walked, each disk on threads of its own.
     pub fn measure(
         &mut self,
-        chosen: impl Fn(usize) -> bool,
+        chosen: &dyn Fn(usize) -> bool,
         walker: &Arc<Walker>,
         supervisor: &Supervisor,
     ) {

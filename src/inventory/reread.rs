@@ -230,7 +230,7 @@ mod tests {
                 memory,
                 ..Walker::default()
             };
-            inventory.measure(|_| true, &walker.into(), &supervisor);
+            inventory.measure(&|_| true, &walker.into(), &supervisor);
             // The walk's clock runs ahead, so it cannot tell that the kernel's has not yet ticked.
             std::thread::sleep(Duration::from_millis(11));
             let contents = *inventory.entries.remove(0).contents.unwrap();

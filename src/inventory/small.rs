@@ -16,8 +16,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-/// The most names at the top of a small directory. A block manager spreads its files evenly over 64 folders, so
-/// one with this few names has few files.
+/// The most names in any one folder of a small directory. The search then never waits for a long walk, so a
+/// time-out costs sizes and not the listing.
 const MOST_NAMES: usize = 32;
 
 /// What one visit found in a small directory.
@@ -42,7 +42,7 @@ pub fn visit(
 ) -> Option<SmallDir> {
     let (measurer, mut sum) = (Measurer::new(walker, entry), Sum::default());
     let kind_of_files = measurer.kind_of_all_files();
-    let mut walk = SplitWalk::new(&measurer, &entry.path, &kind_of_files, pulse);
+    let mut walk = SplitWalk::new(&measurer, &entry.path, &kind_of_files, MOST_NAMES, pulse);
     // A link with a scratch directory's name is for the search's own listing to note.
     let mut logs = Vec::new();
     let is_ordinary = |item: Item| {
@@ -50,7 +50,7 @@ pub fn visit(
         if is_searched && item.is_file && is_log(name) {
             logs.push(OsStr::from_bytes(name).into());
         }
-        item.index < MOST_NAMES && (item.is_dir || Kind::of_name(name).is_none())
+        item.is_dir || Kind::of_name(name).is_none()
     };
     let dir = slot.as_ref()?;
     measurer.directory(dir, &mut sum);

@@ -209,7 +209,7 @@ mod tests {
         assert!(inventory.entries[0].was_empty);
 
         std::fs::write(dir.join("job.jar"), "live").unwrap();
-        inventory.measure(|_| true, &Arc::default(), &supervisor);
+        inventory.measure(&|_| true, &Arc::default(), &supervisor);
         assert_eq!(inventory.entries[0].own().files, 1);
     }
 }

@@ -70,7 +70,7 @@ impl<Part: Division> Sampler<Part> {
             memory: Some(self.memory.clone()),
             ..round.walker(inventory, Part::NEEDS_DATASETS)
         });
-        inventory.measure(|_| true, &walker, &round.supervisor);
+        inventory.measure(&|_| true, &walker, &round.supervisor);
         walker.now
     }
 

@@ -12,6 +12,7 @@ mod mishaps;
 mod observe;
 mod replies;
 mod rules;
+mod scans;
 mod snapshot;
 mod stamps;
 mod trials;

@@ -3,7 +3,7 @@
 use super::world::{KEPT, World};
 use super::{replies, snapshot};
 use crate::evidence::managers::Managers;
-use crate::evidence::{Gatherer, Interest, Sources};
+use crate::evidence::{Gatherer, Interest, ProcessReading, Sources};
 use crate::fs::{Executor, Links, Supervisor};
 use crate::host::Host;
 use crate::host::fake::{Body, Fake, Node};
@@ -31,13 +31,16 @@ impl Observation {
     }
 
     pub fn on(host: Fake, managers: Managers) -> Self {
-        let (mut inventory, clock) = (
-            list(&host),
-            Clock {
-                began: host.now,
-                now: host.now,
-            },
-        );
+        Self::after(None, host, managers)
+    }
+
+    /// With an `earlier` reading of the processes, as a scan has it, whether or not that is still valid.
+    pub fn after(earlier: Option<Arc<ProcessReading>>, host: Fake, managers: Managers) -> Self {
+        let mut inventory = list(&host);
+        let clock = Clock {
+            began: earlier.as_ref().map_or(host.now, |reading| reading.began),
+            now: host.now,
+        };
         let sources = Sources {
             host: Arc::new(host),
             logs: Vec::new(),
@@ -50,7 +53,7 @@ impl Observation {
             &mut inventory,
             sources,
             &Interest::default(),
-            None,
+            earlier,
             &supervisor,
         )
         .gather(&supervisor);
@@ -95,7 +98,7 @@ fn list(host: &Fake) -> Inventory {
             find(host, Path::new(root), node, &mut inventory);
         }
     }
-    inventory.settle();
+    inventory.sort_and_link();
     // The operator gives each of the node's local directories as a root.
     for entry in &mut inventory.entries {
         entry.is_in_a_root = !entry.path.starts_with(KEPT);

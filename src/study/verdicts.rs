@@ -87,7 +87,7 @@ impl Study {
 
     /// Walks the chosen entries that have not been walked, and gives the verdicts again.
     pub(super) fn walk_more(&mut self, chosen: impl Fn(usize) -> bool) {
-        Arc::make_mut(&mut self.inventory).measure(chosen, &self.walker, &self.round.supervisor);
+        Arc::make_mut(&mut self.inventory).measure(&chosen, &self.walker, &self.round.supervisor);
         self.give_verdicts();
     }
 

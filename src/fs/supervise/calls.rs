@@ -48,7 +48,15 @@ pub fn beat() {
 
 /// Runs `call`, and records meanwhile that this thread waits on `path`.
 pub fn during<T>(path: &Path, links: Links, call: impl FnOnce() -> T) -> T {
-    thread_local!(static SPARE: Cell<Option<Arc<Call>>> = const { Cell::new(None) });
+    begin_call(path, links);
+    let result = call();
+    end_call();
+    result
+}
+
+thread_local!(static SPARE: Cell<Option<Arc<Call>>> = const { Cell::new(None) });
+
+fn begin_call(path: &Path, links: Links) {
     beat();
     let mut record = SPARE.take();
     match record.as_mut().and_then(Arc::get_mut) {
@@ -64,13 +72,14 @@ pub fn during<T>(path: &Path, links: Links, call: impl FnOnce() -> T) -> T {
         }
     }
     THIS_THREAD.with(|thread| lock(&thread.calls).extend(record));
-    let result = call();
+}
+
+fn end_call() {
     let mut record = THIS_THREAD.with(|thread| lock(&thread.calls).pop());
     // Reuse the record only if nobody else refers to it. They learn from its end that the call has returned.
     if record.as_mut().and_then(Arc::get_mut).is_some() {
         SPARE.set(record);
     }
-    result
 }
 
 /// The innermost call of each of a job's threads, or with `None` of every thread.

@@ -103,11 +103,16 @@ pub fn watched<T>(
     call: impl FnOnce() -> io::Result<T>,
 ) -> io::Result<T> {
     calls::during(path, links, || {
-        if HAS_ANY.load(Relaxed) {
-            trace(path, links, |_, _| {})?;
-        }
+        refuse_if_stuck(path, links)?;
         call()
     })
+}
+
+fn refuse_if_stuck(path: &Path, links: Links) -> io::Result<()> {
+    if HAS_ANY.load(Relaxed) {
+        trace(path, links, &mut |_, _| {})?;
+    }
+    Ok(())
 }
 
 /// Whether an error says that a call hung, or was refused because an earlier one had.
@@ -131,7 +136,7 @@ fn refuse(hangs_on: &HangsOn, path: &Path) -> io::Result<()> {
 fn trace(
     path: &Path,
     links: Links,
-    mut before_lookup: impl FnMut(&PathHandle, HangsOn),
+    before_lookup: &mut dyn FnMut(&PathHandle, HangsOn),
 ) -> io::Result<Option<PathHandle>> {
     let resolved = resolve(path, links, |step| {
         let ResolveStep::Lookup { dir, name } = step else {
@@ -184,7 +189,7 @@ fn locate_hang(call: &Call, wait: Duration) -> Option<(HangsOn, Option<u64>)> {
     let (sender, lookups) = mpsc::channel();
     let (path, links) = (call.path.clone(), call.links);
     let traced = within(wait, move || {
-        trace(&path, links, |dir, name| {
+        trace(&path, links, &mut |dir, name| {
             sender.send((dir.clone(), name)).ok();
         })
     });

@@ -126,6 +126,10 @@ impl Host for Linux {
         ProcessSummary::if_live(process).is_some()
     }
 
+    fn named_java(&self) -> Vec<ProcessId> {
+        summary::named("java")
+    }
+
     fn threads(&self, process: &Process) -> ThreadList {
         threads::list(process.id.pid)
     }

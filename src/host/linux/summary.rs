@@ -48,11 +48,7 @@ impl ProcessSummary {
 
     /// Reads every process that `/proc` shows, also those that have ended and are not yet collected.
     pub fn all() -> Vec<Self> {
-        let pids = ProcDir::open("/proc".as_ref()).and_then(|proc| proc.numbers("."));
-        pids.into_iter()
-            .flatten()
-            .filter_map(Self::of_pid)
-            .collect()
+        all_pids().filter_map(Self::of_pid).collect()
     }
 
     /// Reads the process of `pidfd`. Returns `None` unless that still has `pid` afterwards, which proves that
@@ -69,6 +65,22 @@ impl ProcessSummary {
     pub fn if_live(process: ProcessId) -> Option<Self> {
         Self::of_pid(process.pid).filter(|summary| summary.id == process && !summary.is_exiting)
     }
+}
+
+/// The processes whose command has this name.
+pub fn named(name: &str) -> Vec<ProcessId> {
+    let if_named = |pid: u32| {
+        let dir = ProcDir::open(format!("/proc/{pid}").as_ref()).ok()?;
+        let status = dir.status("stat").ok().filter(|it| it.name == name)?;
+        let (boot, started) = ((*BOOT)?, status.started);
+        Some(ProcessId { boot, pid, started })
+    };
+    all_pids().filter_map(if_named).collect()
+}
+
+fn all_pids() -> impl Iterator<Item = u32> {
+    let pids = ProcDir::open("/proc".as_ref()).and_then(|proc| proc.numbers("."));
+    pids.into_iter().flatten()
 }
 
 /// A descriptor that becomes readable when the process ends. `None` if it has already.
