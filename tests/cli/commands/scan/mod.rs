@@ -4,4 +4,5 @@ mod kinds;
 mod listing;
 mod names;
 mod next_steps;
+mod one_visit;
 mod table;
