@@ -44,13 +44,14 @@ impl Inspector {
     pub fn inspect(&mut self, selection: &Selection) {
         let mut checked = integrity::examine(selection, self.deep);
         if !checked.violations.is_empty() {
+            // Before the second look, so that an `rm` which has ended by now shows there as blocks that went.
+            ignore_dirs_being_removed(&mut checked.violations, selection);
             let blocks_later = integrity::examine_again(selection, self.deep, &mut checked);
             // Drop the violations if blocks are going: a directory that is being removed lacks half of many map
             // outputs. A real fault will still be there next time.
             if blocks_later < checked.blocks {
                 checked.violations.clear();
             }
-            ignore_dirs_being_removed(&mut checked.violations, selection);
         }
         if self.reads_logs {
             checked.violations.extend(self.read_logs(selection));
