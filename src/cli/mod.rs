@@ -1,4 +1,8 @@
 //! Parses the command line, merges it with the config, and hands over to a command.
+//!
+//! `args` defines the command line, from the `flags` that are config keys too and each command's own in
+//! `commands`. `config` reads the file. `dispatch` merges the two, through `settings` for what every command
+//! needs and `cleaning` for those that run or suggest a `clean`.
 
 mod args;
 mod argv;

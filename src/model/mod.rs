@@ -1,4 +1,7 @@
 //! The plain data that the other layers pass along. No I/O.
+//!
+//! The inventory makes an [`Entry`] with its [`Contents`], and the evidence makes [`Facts`]. The judge turns
+//! them into a [`Verdict`] under a [`Policy`].
 
 mod contents;
 mod entry;

@@ -1,4 +1,7 @@
 //! What Spark's names and log lines mean. No I/O.
+//!
+//! [`kinds`] recognises a directory, [`layout`] reads its path, and [`block`] and [`expected`] know the names
+//! in it. [`log_line`] reads a log's messages, and [`jvm`] a process's main class and threads.
 
 pub mod block;
 pub mod command_line;

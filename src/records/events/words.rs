@@ -51,7 +51,7 @@ impl WatchEvent {
             (EventKind::MakerEnded, _) => {
                 format!("was left behind when {maker}{application} ended")
             }
-            (_, Some(removal)) => {
+            (EventKind::Removed, Some(removal)) => {
                 let victim = removal
                     .taken_from
                     .map(|pid| format!(" from under live JVM {pid}{application}"));
@@ -61,7 +61,9 @@ impl WatchEvent {
                     removal.in_words()
                 )
             }
-            (event, None) => event.to_string(),
+            (EventKind::Removed | EventKind::Overflow | EventKind::Dropped, _) => {
+                self.event.to_string()
+            }
         }
     }
 }
