@@ -150,7 +150,10 @@ def test_the_executors_that_a_worker_runs_for_the_job_count(node_3):
     shuffled = shuffled_bytes(*node_3.disks)
     job.ends_with(1)
     assert broken_rules(job.report()) == {"max-peak"}
-    assert job.report()["peak"]["shuffles"][0]["bytes"] >= shuffled * 0.9 > 16 * MIB
+    peak = job.report()["peak"]
+    assert peak["bytes"] >= shuffled * 0.9 > 16 * MIB
+    # The peak may come while the last of the four tasks still has its output in temporary files.
+    assert peak["shuffles"][0]["bytes"] >= shuffled * 0.7
 
 
 def test_in_cluster_mode_the_driver_is_not_sent_to_the_fresh_directory(node_3):
