@@ -30,17 +30,9 @@ pub fn of_entries(entries: &[Entry]) -> Vec<NeighbourDir> {
             return None;
         }
         Some(NeighbourDir {
-            name: entry.name.clone(),
             kind,
-            id: entry.id,
-            within: entry.within,
-            enclosure: entry.place.enclosure().map(Into::into),
-            uid: entry.uid,
-            birth: entry.birth,
-            ctime: entry.ctime,
-            is_restored: is_dated_before_birth(entry.birth, entry.mtime),
-            is_private: entry.is_private,
             top: (kind == Kind::Spark).then(SparkDirSummary::default),
+            ..NeighbourDir::of(entry)
         })
     };
     entries.iter().enumerate().filter_map(describe).collect()

@@ -1,6 +1,7 @@
 //! The scratch directories in the folders that matter, whether or not they are being judged. A live
 //! JVM is accounted for by finding its own directories among these.
 
+use super::entry::{Entry, is_dated_before_birth};
 use super::{FileId, Time};
 use crate::spark::ids::DirName;
 use crate::spark::kinds::Kind;
@@ -43,6 +44,25 @@ pub struct NeighbourDir {
     pub is_private: bool,
     /// What is directly in a `spark-*`. `None` for other kinds, and if it could not be listed.
     pub top: Option<SparkDirSummary>,
+}
+
+impl NeighbourDir {
+    /// The entry as a neighbour, with nothing known of what is in it.
+    pub fn of(entry: &Entry) -> Self {
+        Self {
+            name: entry.name.clone(),
+            kind: entry.kind,
+            id: entry.id,
+            within: entry.within,
+            enclosure: entry.place.enclosure().map(Into::into),
+            uid: entry.uid,
+            birth: entry.birth,
+            ctime: entry.ctime,
+            is_restored: is_dated_before_birth(entry.birth, entry.mtime),
+            is_private: entry.is_private,
+            top: None,
+        }
+    }
 }
 
 /// A summary of what is directly in a `spark-*`.

@@ -1,7 +1,7 @@
 //! The directory whose maker is being looked for, and the outcome of testing one JVM against it.
 
 use super::neighbour_index::NeighbourIndex;
-use crate::model::{Entry, FileId, Jvm, LoggedStart, NeighbourDir, Time, is_dated_before_birth};
+use crate::model::{Entry, FileId, Jvm, LoggedStart, NeighbourDir, Time};
 use crate::spark::ids::SandboxKey;
 use crate::spark::kinds::Kind;
 use crate::verdict::input::JudgeInput;
@@ -114,17 +114,8 @@ impl<'a> JudgedDir<'a> {
         let dir = match neighbours.with_id(entry.id) {
             Some(neighbour) if &*neighbour.name == entry.name() => Cow::Borrowed(neighbour),
             _ => Cow::Owned(NeighbourDir {
-                name: entry.name().into(),
-                kind: entry.kind,
-                id: entry.id,
-                within: entry.within,
-                enclosure: entry.place.enclosure().map(Into::into),
-                uid: entry.uid,
-                birth: entry.birth,
-                ctime: entry.ctime,
-                is_restored: is_dated_before_birth(entry.birth, entry.mtime),
                 is_private: false,
-                top: None,
+                ..NeighbourDir::of(entry)
             }),
         };
         Self {
