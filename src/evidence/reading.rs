@@ -29,7 +29,7 @@ impl ProcessReading {
     pub fn before_listing(host: Arc<dyn Host>, supervisor: &Supervisor) -> Option<Arc<Self>> {
         let reading = supervisor.run_one_in_pool(move |pulse| {
             // First, so that each of them is in the reading, or has ended.
-            let named_java = host.named_java();
+            let named_java = host.named_java().unwrap_or_default();
             let reading = Self::take(&*host, &Classpaths::default(), pulse);
             Self {
                 named_java,
@@ -78,6 +78,6 @@ impl ProcessReading {
         entries.iter().all(is_older)
             && !clock_was_set
             && jvms.all(|jvm| host.is_alive(jvm.id))
-            && !host.named_java().iter().any(is_new)
+            && host.named_java().is_some_and(|now| !now.iter().any(is_new))
     }
 }

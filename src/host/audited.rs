@@ -142,7 +142,7 @@ impl Host for Audited<'_> {
         self.host.is_alive(process)
     }
 
-    fn named_java(&self) -> Vec<ProcessId> {
+    fn named_java(&self) -> Option<Vec<ProcessId>> {
         self.host.named_java()
     }
 

@@ -36,8 +36,9 @@ pub trait Host: Send + Sync {
     /// Whether this very process still runs. False if that cannot be told.
     fn is_alive(&self, process: ProcessId) -> bool;
 
-    /// The processes that are named `java` now. It is far cheaper than [`Self::processes`].
-    fn named_java(&self) -> Vec<ProcessId>;
+    /// The processes that are named `java` now, or `None` if one may have been missed. It is far cheaper than
+    /// [`Self::processes`].
+    fn named_java(&self) -> Option<Vec<ProcessId>>;
 
     fn threads(&self, process: &Process) -> ThreadList;
 

@@ -78,7 +78,7 @@ impl Host for Supervised {
         self.host.is_alive(process)
     }
 
-    fn named_java(&self) -> Vec<ProcessId> {
+    fn named_java(&self) -> Option<Vec<ProcessId>> {
         self.host.named_java()
     }
 

@@ -115,10 +115,10 @@ impl Host for Fake {
         self.processes.iter().any(|fake| fake.process.id == process)
     }
 
-    fn named_java(&self) -> Vec<ProcessId> {
+    fn named_java(&self) -> Option<Vec<ProcessId>> {
         let all = self.processes.iter().map(|fake| &fake.process);
         let javas = all.filter(|process| &*process.command == "java");
-        javas.map(|process| process.id).collect()
+        Some(javas.map(|process| process.id).collect())
     }
 
     fn threads(&self, process: &Process) -> ThreadList {

@@ -126,7 +126,7 @@ impl Host for Linux {
         ProcessSummary::if_live(process).is_some()
     }
 
-    fn named_java(&self) -> Vec<ProcessId> {
+    fn named_java(&self) -> Option<Vec<ProcessId>> {
         summary::named("java")
     }
 

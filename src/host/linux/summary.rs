@@ -5,6 +5,7 @@ use super::processes::boot;
 use crate::model::ProcessId;
 use rustix::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use std::io;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -48,7 +49,11 @@ impl ProcessSummary {
 
     /// Reads every process that `/proc` shows, also those that have ended and are not yet collected.
     pub fn all() -> Vec<Self> {
-        all_pids().filter_map(Self::of_pid).collect()
+        all_pids()
+            .into_iter()
+            .flatten()
+            .filter_map(Self::of_pid)
+            .collect()
     }
 
     /// Reads the process of `pidfd`. Returns `None` unless that still has `pid` afterwards, which proves that
@@ -67,20 +72,25 @@ impl ProcessSummary {
     }
 }
 
-/// The processes whose command has this name.
-pub fn named(name: &str) -> Vec<ProcessId> {
-    let if_named = |pid: u32| {
-        let dir = ProcDir::open(format!("/proc/{pid}").as_ref()).ok()?;
-        let status = dir.status("stat").ok().filter(|it| it.name == name)?;
-        let (boot, started) = ((*BOOT)?, status.started);
-        Some(ProcessId { boot, pid, started })
-    };
-    all_pids().filter_map(if_named).collect()
+/// The processes whose command has this name. `None` if one that has not ended could not be read.
+pub fn named(name: &str) -> Option<Vec<ProcessId>> {
+    let mut found = Vec::new();
+    for pid in all_pids().ok()? {
+        let dir = ProcDir::open(format!("/proc/{pid}").as_ref());
+        match dir.and_then(|dir| dir.status("stat")) {
+            Ok(status) if status.name == name => {
+                let (boot, started) = ((*BOOT)?, status.started);
+                found.push(ProcessId { boot, pid, started });
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return None,
+            Ok(_) | Err(_) => {}
+        }
+    }
+    Some(found)
 }
 
-fn all_pids() -> impl Iterator<Item = u32> {
-    let pids = ProcDir::open("/proc".as_ref()).and_then(|proc| proc.numbers("."));
-    pids.into_iter().flatten()
+fn all_pids() -> io::Result<Vec<u32>> {
+    ProcDir::open("/proc".as_ref())?.numbers(".")
 }
 
 /// A descriptor that becomes readable when the process ends. `None` if it has already.
