@@ -1,6 +1,6 @@
 //! Finds the files that a journal or the events were rotated into, and searches them.
 
-use super::objects::each_object;
+use super::objects::{each_object, is_torn};
 use crate::fs::{Links, cause};
 use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, to_json};
@@ -28,6 +28,9 @@ pub trait LineSearch {
 
     /// Parses a line, and keeps what is wanted of it. Returns whether it is a whole line of this format.
     fn take(&mut self, line: &str) -> bool;
+
+    /// Notes that a full disk tore a line which may have been a wanted one.
+    fn note_torn_line(&mut self) {}
 }
 
 /// Searches `file`, which is absolute, and its rotations. Returns a problem for each that cannot be relied on.
@@ -46,22 +49,23 @@ pub fn search<S: LineSearch>(search: &mut S, file: &Path, host: &dyn Host) -> Ve
 
 fn search_one<S: LineSearch>(search: &mut S, file: &Path, host: &dyn Host) -> io::Result<()> {
     let (file, stat) = host.open(file, Links::Follow)?;
-    let (mut has_a_line, mut is_torn) = (false, false);
+    let (mut has_a_line, mut is_damaged) = (false, false);
     each_object(FileReader::new(&*file).take(stat.size), |_, line| {
         // The first line is always parsed, to tell whether this is the right file.
         let is_of_interest = search.is_of_interest(line);
         if is_of_interest || !has_a_line {
             let is_whole = search.take(&String::from_utf8_lossy(line));
-            has_a_line |= is_whole;
-            // A full disk can tear a line, and the next one starts afresh.
-            is_torn |= is_of_interest && !is_whole;
+            let is_torn = !is_whole && is_torn(line);
+            has_a_line |= is_whole || is_torn;
+            is_damaged |= is_of_interest && !is_whole && !is_torn;
+            if is_of_interest && is_torn {
+                search.note_torn_line();
+            }
         }
         true
     })?;
-    if is_torn {
-        Err(io::Error::other(
-            "a line that names it is cut short or damaged",
-        ))
+    if is_damaged {
+        Err(io::Error::other("a line that names it is damaged"))
     } else if !has_a_line && stat.size > 0 {
         Err(io::Error::other(format!(
             "it has no line that {} wrote",

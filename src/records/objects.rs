@@ -60,6 +60,15 @@ pub fn each_object(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -
     }
 }
 
+/// Whether `line` is the beginning of one of our lines, whose rest a full disk did not take.
+pub fn is_torn(line: &[u8]) -> bool {
+    const START: &[u8] = br#"{"schema_version":1,"#;
+    let line = line.trim_ascii();
+    let begins_as_ours = line.starts_with(START) || START.starts_with(line);
+    let parsed = serde_json::from_slice::<serde_json::Value>(line);
+    begins_as_ours && parsed.is_err_and(|error| error.is_eof())
+}
+
 fn indent_of(line: &[u8]) -> usize {
     line.len() - line.trim_ascii_start().len()
 }
@@ -73,6 +82,16 @@ mod tests {
 
     proptest! {
         #![proptest_config(seeded(128))]
+
+        #[test]
+        fn a_line_is_torn_wherever_it_is_cut(name in "\\PC{0,6}[\\\\\"\\x01é]", number: i32) {
+            let rest = json!({"a": name, "b": [number, null, true], "c": {}}).to_string();
+            let line = format!("{{\"schema_version\":1,{}", &rest[1..]).into_bytes();
+            prop_assert!(!is_torn(&line) && !is_torn(&line[1..]));
+            for cut in 1..line.len() {
+                prop_assert!(is_torn(&[&line[..cut], b"\n"].concat()), "at {}", cut);
+            }
+        }
 
         #[test]
         fn objects_come_back_however_they_were_saved(

@@ -7,8 +7,9 @@ use crate::evidence::logs::{is_pipe, open_pipe};
 use crate::fs::{Links, Pulse, cause, cores, lock, now};
 use crate::host::{FileReader, Host, is_gone};
 use crate::model::{Problem, Time};
+use crate::output::console::warn;
 use crate::output::words::counted;
-use crate::records::objects::each_object;
+use crate::records::objects::{each_object, is_torn};
 use crate::records::record::{NOT_OURS, StoredRecord, parse};
 use crate::study::Round;
 use std::io::{self, Read};
@@ -73,12 +74,17 @@ fn read_one(
     pulse: &Pulse,
 ) -> Vec<String> {
     let (mut faults, mut good, mut bad) = (Vec::new(), 0_u64, 0);
-    let mut is_foreign = false;
+    let (mut is_foreign, mut torn) = (false, 0_u64);
+    let name = input.path.to_string_lossy().to_lowercase();
+    let is_named_as_a_scan = name.trim_end_matches(".gz").ends_with(".json");
+    // Only a file that is appended to has torn lines. A scan that is cut short is a node's lost figures.
+    let mut is_appended_to = name.contains(".jsonl");
     let ended = with_bytes(&input.path, host, |bytes, written| {
         each_object(bytes, |line, text| {
             pulse.beat(0);
             match parse(text) {
                 Ok(record) => {
+                    is_appended_to = !matches!(record, StoredRecord::Scan(..));
                     add(
                         record,
                         &input.node,
@@ -88,6 +94,7 @@ fn read_one(
                     );
                     good += 1;
                 }
+                Err(_) if is_appended_to && is_torn(text) => torn += 1,
                 Err(fault) => {
                     bad += 1;
                     is_foreign |= fault == NOT_OURS;
@@ -99,6 +106,12 @@ fn read_one(
             !pulse.stopped()
         })
     });
+    if torn > 0 {
+        let (path, torn) = (input.path.display(), counted(torn, "line"));
+        warn(format!(
+            "{path}: left out {torn} that a full disk had cut short"
+        ));
+    }
     if good == 0 && bad > 1 {
         faults = vec![format!("{}; so was every other line", faults[0])];
     } else if bad > DAMAGED_LINES_NAMED {
@@ -107,9 +120,6 @@ fn read_one(
             counted(bad - DAMAGED_LINES_NAMED, "later line")
         ));
     }
-    // A journal is empty after its rotation, but a scan is empty only if it failed.
-    let name = input.path.to_string_lossy().to_lowercase();
-    let is_named_as_a_scan = name.trim_end_matches(".gz").ends_with(".json");
     // Still list the node of a scan file that gave no record. A failed `ssh` leaves such a file, and the node
     // must show as stale instead of vanishing.
     let is_missing = ended.as_ref().is_err_and(is_gone);
@@ -119,6 +129,7 @@ fn read_one(
     match ended {
         Err(error) if good == 0 => faults.push(format!("it was skipped: {}", cause(error))),
         Err(error) => faults.push(format!("the rest of it was skipped: {}", cause(error))),
+        // A journal is empty after its rotation, but a scan is empty only if it failed.
         Ok(()) if good == 0 && bad == 0 && (is_named_as_a_scan || is_pipe(&input.path)) => {
             faults.push("it was skipped: it is empty".into());
         }

@@ -132,11 +132,9 @@ impl History {
     fn our_part(&self, is_asked: bool, is_alive: bool) -> Option<String> {
         let removals = &self.journal_log.removals;
         let Some(last) = removals.last() else {
-            let journal = self
-                .journal_log
-                .journal
-                .as_ref()
-                .filter(|_| is_asked && self.journal_log.problems.is_empty())?;
+            let log = &self.journal_log;
+            let is_whole = log.problems.is_empty() && !log.has_a_torn_line;
+            let journal = log.journal.as_ref().filter(|_| is_asked && is_whole)?;
             return Some(format!(
                 "sparkdirs removed nothing of it, if every run wrote to {}.",
                 journal.display()

@@ -15,6 +15,8 @@ pub struct JournalLog {
     pub since: Option<String>,
     /// Whether it has lines of the first release, which name only the outermost directory that went.
     pub has_old_lines: bool,
+    /// Whether a line that a full disk has torn may be about what was looked for.
+    pub has_a_torn_line: bool,
     /// Oldest first.
     pub removals: Vec<Removal>,
     pub problems: Vec<Problem>,
@@ -58,6 +60,11 @@ impl JournalLog {
             return format!(
                 "whether sparkdirs removed it is not known ({}: {message})",
                 path.display()
+            );
+        }
+        if self.has_a_torn_line {
+            return format!(
+                "probably by sparkdirs: a line of {journal} names it, but was cut short, as on a full disk"
             );
         }
         match &self.since {
@@ -109,5 +116,9 @@ impl LineSearch for JournalSearch {
             .ok()
             .filter(|line| !line.time.is_empty());
         line.map(|line| self.log.keep(line, &self.words)).is_some()
+    }
+
+    fn note_torn_line(&mut self) {
+        self.log.has_a_torn_line = true;
     }
 }

@@ -63,7 +63,7 @@ fn a_damaged_file_or_line_is_named_and_skipped() {
     write(at("good.json"), &scan);
     write(
         at("torn.jsonl"),
-        [&line[..90], b"\n{\n", &line[..]].concat(),
+        [&line[1..90], b"\n}\n", &line[..]].concat(),
     );
     sh(
         r#"gzip < "$1/good.json" | head -c 300 > "$1/cut.json.gz"; mkfifo "$1/fifo"; echo page > "$1/index.html"; : > "$1/rotated.jsonl""#,

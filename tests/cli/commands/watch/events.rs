@@ -353,7 +353,11 @@ fn version_1_is_read_as_saved_and_later_lines_are_passed_over() {
     }
     explain(format!("{released}{{\"path\":\"{path}"))
         .exits(3)
-        .complains("cut short");
+        .complains("is damaged");
+    explain(format!(
+        "{released}{{\"schema_version\":1,\"path\":\"{path}"
+    ))
+    .exits(0);
     assert!(
         explain("a log\n".into())
             .exits(3)
