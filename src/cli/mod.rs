@@ -58,5 +58,6 @@ pub fn run() -> ExitCode {
             Status::Usage
         }
     });
+    crate::output::streams::drain();
     ExitCode::from(exit_code(status, is_du(&words)))
 }

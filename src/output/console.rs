@@ -2,11 +2,12 @@
 
 use super::json::write_json;
 use super::status::Status;
+use super::streams::{self, Stream, StreamWriter};
 use super::style::TextStyle;
 use crate::fs::Supervisor;
 use crate::model::{Problem, printable};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -15,7 +16,7 @@ use std::time::Duration;
 const QUICK: Duration = Duration::from_millis(500);
 
 /// Where a command writes its result, and in which form.
-pub struct Console<Out = BufWriter<Stdout>> {
+pub struct Console<Out = BufWriter<StreamWriter>> {
     pub out: Out,
     pub style: TextStyle,
     pub json: bool,
@@ -26,8 +27,7 @@ pub struct Console<Out = BufWriter<Stdout>> {
 
 /// Prints one line to standard error, after the program's name.
 pub fn warn(message: impl AsRef<std::ffi::OsStr>) {
-    // There is nowhere left to report that this failed.
-    writeln!(io::stderr(), "sparkdirs: {}", printable(message)).ok();
+    streams::say(&printable(message));
 }
 
 /// Formats a problem as `PATH: MESSAGE`.
@@ -42,7 +42,7 @@ pub fn warn_of(problems: &[Problem]) {
 impl Console {
     pub fn new(style: TextStyle, json: bool) -> Self {
         Self {
-            out: BufWriter::with_capacity(64 << 10, io::stdout()),
+            out: BufWriter::with_capacity(64 << 10, Stream::Output.writer()),
             style,
             json,
             uses_stderr: true,
@@ -90,7 +90,9 @@ impl<Out: Write> Console<Out> {
 
     /// Runs `work`, with a bar on a terminal if it takes long.
     pub fn with_progress<T>(&self, supervisor: &Supervisor, work: impl FnOnce() -> T) -> T {
-        if self.style.quiet || !self.uses_stderr || !io::stderr().is_terminal() {
+        // A bar would wait for a terminal that is paused, which a service must not.
+        let has_a_terminal = io::stderr().is_terminal() && !streams::is_detached();
+        if self.style.quiet || !self.uses_stderr || !has_a_terminal {
             return work();
         }
         let (running, ended) = mpsc::channel::<()>();

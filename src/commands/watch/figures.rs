@@ -4,6 +4,7 @@ use crate::fs::{lock, now, patience};
 use crate::metrics::figures::{DiskGrowth, Metrics, WatchCounts, seconds};
 use crate::metrics::publisher::Publisher;
 use crate::output::console::warn_of;
+use crate::output::streams::Stream;
 use crate::study::Round;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -25,7 +26,12 @@ pub fn publish(
     let mut send = |counted: WatchCounts, is_quiet| {
         let metrics = Metrics::of_watch(counted, &lock(growth), seconds(now()));
         let supervisor = round.supervisor.with_patience(patience::OF_WATCH);
-        let problems = publisher.publish(&metrics, &mut std::io::stderr(), &supervisor, is_quiet);
+        let problems = publisher.publish(
+            &metrics,
+            &mut Stream::Errors.writer(),
+            &supervisor,
+            is_quiet,
+        );
         if problems != known_problems {
             warn_of(&problems);
             known_problems = problems;
