@@ -47,6 +47,11 @@ pub fn walkers() -> usize {
     (*SPARE / 8).max(1)
 }
 
+/// How many descriptors a service may hold for as long as it likes.
+pub fn lasting_descriptors() -> usize {
+    *SPARE / 8
+}
+
 /// A permit to hold one directory descriptor while other threads walk its children.
 pub struct Permit(());
 

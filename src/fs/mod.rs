@@ -20,7 +20,7 @@ mod supervise;
 pub mod visitor;
 pub mod walk;
 
-pub use budget::{Permit, with_inherited_limit};
+pub use budget::{Permit, lasting_descriptors, with_inherited_limit};
 pub use dir::{Dir, Links, open_regular};
 pub use mounts::{Mount, Mounts, Space, unescape};
 pub use names::read_names;

@@ -4,6 +4,7 @@
 //! never waits for any one of them.
 
 use super::figures::Metrics;
+use super::health::Health;
 use crate::fs::lock;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use std::collections::VecDeque;
@@ -25,15 +26,10 @@ const BETWEEN_SWEEPS: Timespec = Timespec {
 };
 const AFTER_AN_ERROR: Duration = Duration::from_millis(100);
 
-#[derive(Default)]
-pub struct Endpoint(Mutex<EndpointState>);
-
-#[derive(Default)]
-struct EndpointState {
+pub struct Endpoint {
     /// Prometheus text.
-    figures: String,
-    next_sign_of_life: Option<Instant>,
-    has_last_turn_failed: bool,
+    figures: Mutex<String>,
+    health: Arc<Health>,
 }
 
 struct Connection {
@@ -46,10 +42,11 @@ struct Connection {
 
 impl Endpoint {
     /// Starts to serve at `address`. Also returns the bound address, whose port the kernel may have chosen.
-    pub fn open(address: SocketAddr) -> io::Result<(Arc<Self>, SocketAddr)> {
+    pub fn open(address: SocketAddr, health: Arc<Health>) -> io::Result<(Arc<Self>, SocketAddr)> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
-        let (endpoint, address) = (Arc::new(Self::default()), listener.local_addr()?);
+        let figures = Mutex::default();
+        let (endpoint, address) = (Arc::new(Self { figures, health }), listener.local_addr()?);
         let served = endpoint.clone();
         std::thread::Builder::new().spawn(move || served.serve(&listener))?;
         Ok((endpoint, address))
@@ -57,18 +54,8 @@ impl Endpoint {
 
     /// Serves these figures from now on, merged with the earlier ones as by [`Metrics::over`].
     pub fn show(&self, metrics: &Metrics) {
-        let mut state = lock(&self.0);
-        state.figures = metrics.over(&state.figures);
-    }
-
-    /// Notes that the run is alive. `/healthz` fails if this is not called again within `span`.
-    pub fn expect_heartbeat_within(&self, span: Duration) {
-        lock(&self.0).next_sign_of_life = Instant::now().checked_add(span);
-    }
-
-    /// Notes how the last turn of cleaning ended. `/healthz` fails for as long as the last one has failed.
-    pub fn note_turn(&self, has_failed: bool) {
-        lock(&self.0).has_last_turn_failed = has_failed;
+        let mut figures = lock(&self.figures);
+        *figures = metrics.over(&figures);
     }
 
     fn serve(&self, listener: &TcpListener) {
@@ -135,23 +122,21 @@ impl Endpoint {
     }
 
     fn page(&self, path: &str) -> (&'static str, String) {
-        const UNHEALTHY: &str = "503 Service Unavailable";
-        let state = lock(&self.0);
-        let is_overdue = state
-            .next_sign_of_life
-            .is_some_and(|due| Instant::now() > due);
-        let (status, body) = match path.split('?').next() {
-            Some("/metrics") => ("200 OK", &*state.figures),
-            Some("/healthz") if is_overdue => {
-                (UNHEALTHY, "it has stopped listening to the kernel\n")
+        let failures = self.health.failures();
+        match path.split('?').next() {
+            Some("/metrics") => ("200 OK", lock(&self.figures).clone()),
+            Some("/healthz") if failures.is_empty() => ("200 OK", "ok\n".into()),
+            Some("/healthz") => {
+                let lines = failures
+                    .iter()
+                    .map(|duty| format!("{}; its log says why\n", duty.failure()));
+                ("503 Service Unavailable", lines.collect())
             }
-            Some("/healthz") if state.has_last_turn_failed => {
-                (UNHEALTHY, "its last turn was refused; its log says why\n")
-            }
-            Some("/healthz") => ("200 OK", "ok\n"),
-            _ => ("404 Not Found", "there are only /metrics and /healthz\n"),
-        };
-        (status, body.into())
+            _ => (
+                "404 Not Found",
+                "there are only /metrics and /healthz\n".into(),
+            ),
+        }
     }
 }
 
@@ -195,20 +180,5 @@ impl Connection {
             unsent.drain(..length);
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_run_that_has_fallen_silent_is_unhealthy_until_its_next_sign() {
-        let endpoint = Endpoint::default();
-        endpoint.expect_heartbeat_within(Duration::ZERO);
-        std::thread::sleep(Duration::from_millis(1));
-        assert_eq!(endpoint.page("/healthz").0, "503 Service Unavailable");
-        endpoint.expect_heartbeat_within(Duration::MAX);
-        assert_eq!(endpoint.page("/healthz").0, "200 OK");
     }
 }

@@ -2,6 +2,7 @@
 
 use super::endpoint::Endpoint;
 use super::figures::Metrics;
+use super::health::Health;
 use super::sinks::{self, Sink};
 use crate::evidence::properties;
 use crate::fs::output::{Readers, replace};
@@ -26,6 +27,7 @@ pub struct Publisher {
     textfile: Option<PathBuf>,
     sinks: Option<(PathBuf, Vec<Sink>)>,
     pub endpoint: Option<Arc<Endpoint>>,
+    pub health: Arc<Health>,
     notes: Vec<String>,
     /// Why there are no sinks, though some were asked for.
     failure: Option<Problem>,
@@ -37,6 +39,7 @@ impl Publisher {
             textfile: textfile.map(|path| std::path::absolute(path).unwrap_or_default()),
             sinks: None,
             endpoint: None,
+            health: Arc::default(),
             notes: Vec::new(),
             failure: None,
         }
@@ -70,7 +73,7 @@ impl Publisher {
         let Some(address) = address else {
             return Ok(self);
         };
-        let (endpoint, address) = Endpoint::open(address)
+        let (endpoint, address) = Endpoint::open(address, self.health.clone())
             .map_err(|error| anyhow!("cannot listen at {address}: {}", cause(error)))?;
         if !quiet {
             warn(format!("serving http://{address}/metrics and /healthz"));

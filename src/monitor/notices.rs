@@ -7,10 +7,14 @@ use crate::model::{Problem, Volume};
 use crate::verdict::is_local_filesystem;
 use std::io;
 
+pub fn is_a_local_disk(mount: &Mount) -> bool {
+    mount.volume() == Volume::Disk && is_local_filesystem(&mount.fs_type)
+}
+
 /// Starts to watch `mount`, or fails if it is not a local disk. On a shared one, other machines' processes
 /// send no notices, and would read our stamps as those of a dead maker.
 pub fn watch_mount(mount: &Mount, notices: &Notices) -> io::Result<WatchedMount> {
-    if mount.volume() != Volume::Disk || !is_local_filesystem(&mount.fs_type) {
+    if !is_a_local_disk(mount) {
         return Err(io::Error::other("it is not a local disk of this host"));
     }
     watched(&mount.point, Links::Follow, || notices.watch(&mount.point))

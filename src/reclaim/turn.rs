@@ -4,14 +4,16 @@ use super::cleaning::{clean, refuse_unsafe_options};
 use super::options::CleanOptions;
 use super::report::Clean;
 use crate::metrics::figures::{CleaningHistory, LastClean, Metrics, seconds};
+use crate::metrics::health::Duty;
 use crate::metrics::publisher::Publisher;
 use crate::output::blockage::in_one_line;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::status::Status;
+use crate::output::streams::Stream;
 use crate::output::watchdog::Watchdog;
 use crate::study::{Judged, Round};
 use anyhow::Result;
-use rustix::process::{WaitOptions, wait};
+use rustix::process::{WaitOptions, getpid, wait};
 
 /// Runs one of many `clean`s in one process, with the whole of `--timeout` to itself. `fresh` is what
 /// [`CleanOptions::refreshed`] gave just now.
@@ -28,12 +30,10 @@ pub fn run_turn(
         run_once(&options, publisher, &round, console)
     });
     watchdog.follow(&round.supervisor.with_timeout(None));
-    if let Some(endpoint) = &publisher.endpoint {
-        endpoint.note_turn(status.is_err());
-    }
+    publisher.health.note(Duty::RunningTurns, status.is_err());
     // Reap any ended children: a container's first process inherits whatever `--active-apps-command` left
-    // running.
-    while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+    // running. Any other must not, or it would take the status of a hook.
+    while getpid().is_init() && matches!(wait(WaitOptions::NOHANG), Ok(Some(_))) {}
     status
 }
 
@@ -53,6 +53,8 @@ pub fn run_once(
         problems.retain(|problem| !supervisor.is_interruption(problem));
         report.blockages.clear();
     }
+    let was_hindered = !problems.is_empty() || !report.blockages.is_empty();
+    (publisher.health).note(Duty::Reclaiming, options.delete && was_hindered);
     if let Some(line) = in_one_line(&report.blockages, &mut problems) {
         warn(line);
     }
@@ -87,7 +89,7 @@ pub fn run_once(
         if supervisor.signal().is_none() {
             unpublished = publisher.publish(
                 &metrics,
-                &mut std::io::stderr(),
+                &mut Stream::Errors.writer(),
                 supervisor,
                 console.style.quiet,
             );

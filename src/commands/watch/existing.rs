@@ -1,5 +1,6 @@
 //! Reads from the disks what `watch` has not heard of: at its start, and after notices were lost.
 
+use super::roots::View;
 use super::tracker::{Tracked, Tracker};
 use crate::fs::stuck::watched;
 use crate::fs::{Dir, Links, patience};
@@ -7,19 +8,22 @@ use crate::host::{DirKey, ProcessSummary};
 use crate::inventory::Inventory;
 use crate::model::{Entry, PidContext, ProcessId, Verdict};
 use crate::study::{Detail, Listed, Round};
-use std::path::PathBuf;
 
-/// Returns a tracker with the scratch directories that are under `roots` now.
-pub fn track_all(roots: &[PathBuf], pid_context: PidContext, round: &Round) -> Tracker {
-    let inventory =
-        Inventory::list_guesses(roots, &round.settings.exclude, None, &round.supervisor);
+/// Returns a tracker with the scratch directories that are under the roots now.
+pub fn track_all(view: &View, pid_context: PidContext, round: &Round) -> Tracker {
+    let inventory = Inventory::list_guesses(
+        &view.present,
+        &round.settings.exclude,
+        None,
+        &round.supervisor,
+    );
     let mut tracker = Tracker::default();
     for (entry, user) in with_users(inventory, round) {
         let stamp = entry.stamp.as_deref();
         let stamp = stamp.filter(|stamp| stamp.numbering == pid_context.numbering);
         // Read the maker before `key_of`, which then shows that the directory was still there afterwards.
         let maker = stamp.and_then(|stamp| ProcessSummary::if_live(stamp.maker));
-        let Some(key) = key_of(&entry, round) else {
+        let Some(key) = key_of(&entry, view, round) else {
             continue;
         };
         let dir = Tracked {
@@ -69,11 +73,12 @@ fn infer_users(
     Some((study.inventory.entries, users))
 }
 
-fn key_of(entry: &Entry, round: &Round) -> Option<DirKey> {
+fn key_of(entry: &Entry, view: &View, round: &Round) -> Option<DirKey> {
+    let mount = view.mount_of(&entry.path)?.clone();
     let (path, id) = (entry.path.clone(), entry.id);
     let read = move || {
         watched(&path, Links::Refuse, || {
-            DirKey::of(&Dir::reopen(&path, id)?)
+            mount.key_of(&Dir::reopen(&path, id)?)
         })
     };
     round

@@ -19,10 +19,12 @@ use crate::fs::output::{Appender, RECORDS_MODE};
 use crate::fs::{cause, lock, now, patience, stuck};
 use crate::host::{Linux, Notices};
 use crate::metrics::figures::{WatchCounts, seconds};
+use crate::metrics::health::Duty;
 use crate::metrics::publisher::Publisher;
 use crate::model::PidContext;
 use crate::output::console::{Console, warn, warn_of};
 use crate::output::status::Status;
+use crate::output::streams;
 use crate::output::watchdog::Watchdog;
 use crate::output::words::counted;
 use crate::reclaim::cleaning::refuse_unsafe_options;
@@ -46,9 +48,8 @@ use waiting::Waiter;
 const BETWEEN_MAINTENANCE: Duration = Duration::from_secs(15);
 /// Under a flood of notices, the makers and the signals get their turn after this many batches.
 const MOST_BATCHES: usize = 1024;
-/// How long the listening thread may be silent before `/healthz` fails. Maintenance may wait for several things
-/// that hang, which is no reason for a restart.
-const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+/// How long the listening thread may be silent before `/healthz` fails. It wakes at least for each maintenance.
+const LONGEST_SILENCE: Duration = Duration::from_secs(45);
 const ROOTS_NAMED: usize = 8;
 
 pub struct Options {
@@ -89,8 +90,9 @@ pub fn run(
         .pid_context()
         .context("cannot watch: /proc is missing, or is that of another PID namespace")?;
     let cannot_start = |error: io::Error| anyhow!("cannot start: {}", cause(error));
+    streams::detach().map_err(cannot_start)?;
     watchdog.catch_signals().map_err(cannot_start)?;
-    let waiter = Waiter::new().map_err(cannot_start)?;
+    let mut waiter = Waiter::new().map_err(cannot_start)?;
     let roots = find_roots(options, notices.clone(), endless)?;
     if let Some(events) = &options.events {
         refuse_if_unwritable(events, "events", endless)?;
@@ -106,7 +108,7 @@ pub fn run(
     let mut recorder = Recorder::new(options.events.as_deref()).map_err(cannot_start)?;
     recorder.is_verbose = console.style.verbose;
     let observer = Observer {
-        tracker: existing::track_all(&roots.view().present, pid_context, endless),
+        tracker: existing::track_all(roots.view(), pid_context, endless),
         stamper: Stamper::new(pid_context, endless),
         last_remover: None,
         roots,
@@ -161,7 +163,7 @@ pub fn run(
             publisher,
             has_lost_notices: false,
         };
-        let listened = notice_loop.listen(&waiter);
+        let listened = notice_loop.listen(&mut waiter);
         notice_loop.observer.recorder.finish(&endless.supervisor);
         listened
     });
@@ -239,12 +241,10 @@ fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
 
 impl NoticeLoop<'_> {
     /// Handles notices and the ends of makers, until a signal comes.
-    fn listen(&mut self, waiter: &Waiter) -> io::Result<()> {
+    fn listen(&mut self, waiter: &mut Waiter) -> io::Result<()> {
         let mut next_maintenance = Instant::now() + BETWEEN_MAINTENANCE;
         while self.round.supervisor.signal().is_none() {
-            if let Some(endpoint) = &self.publisher.endpoint {
-                endpoint.expect_heartbeat_within(LONGEST_SILENCE);
-            }
+            self.note_health();
             let woken = waiter.wait(&self.notices, &self.observer.tracker, next_maintenance)?;
             let is_maintenance_due = Instant::now() >= next_maintenance;
             if woken.have_mounts_changed || is_maintenance_due {
@@ -265,6 +265,14 @@ impl NoticeLoop<'_> {
             }
         }
         Ok(())
+    }
+
+    fn note_health(&self) {
+        let (health, observer) = (&self.publisher.health, &self.observer);
+        health.expect_heartbeat_within(Duty::Listening, LONGEST_SILENCE);
+        health.note(Duty::WatchingRoots, observer.roots.is_one_unwatched());
+        let has_missed = self.has_lost_notices || observer.stamper.is_failing();
+        health.note(Duty::Stamping, has_missed);
     }
 
     /// Handles the notices in the queue. Returns whether a maker was found to have ended.
@@ -310,8 +318,8 @@ impl NoticeLoop<'_> {
     fn do_maintenance(&mut self) {
         self.observer.recorder.report_dropped();
         if std::mem::take(&mut self.has_lost_notices) {
-            let roots = &self.observer.roots.view().present;
-            self.observer.tracker = existing::track_all(roots, self.pid_context, self.round);
+            let view = self.observer.roots.view();
+            self.observer.tracker = existing::track_all(view, self.pid_context, self.round);
         }
     }
 }

@@ -6,8 +6,8 @@ use crate::fs::{Links, Mount, patience};
 use crate::host::{Host, Linux, Notice, Notices, WatchedMount};
 use crate::inventory::{Alias, Exclude};
 use crate::model::Problem;
-use crate::monitor::notices::{refusal, watch_mount};
-use crate::output::console::warn_of;
+use crate::monitor::notices::{is_a_local_disk, refusal, watch_mount};
+use crate::output::console::{warn, warn_of};
 use crate::study::Round;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -32,6 +32,7 @@ pub struct WatchedRoots {
     /// See [`Discovery::is_for_adoption`].
     for_adoption: BTreeSet<PathBuf>,
     view: Arc<View>,
+    has_last_look_hung: bool,
     last_look: Instant,
     last_full_search: Instant,
 }
@@ -47,6 +48,10 @@ pub struct View {
     exclude: Exclude,
     /// The filesystems that hold a root and cannot be watched.
     pub refusals: Vec<Problem>,
+    /// Whether one of those should have stamps. A shared or layered one that only a job has named need not.
+    lacks_a_disk: bool,
+    /// The real paths of the roots that do not exist yet.
+    awaited: Vec<PathBuf>,
 }
 
 impl WatchedRoots {
@@ -64,6 +69,7 @@ impl WatchedRoots {
             named: given.iter().map(absolute).collect(),
             for_adoption: BTreeSet::new(),
             view: Arc::default(),
+            has_last_look_hung: false,
             last_look: Instant::now(),
             last_full_search: Instant::now(),
         };
@@ -100,9 +106,18 @@ impl WatchedRoots {
         self.view.mounts.is_empty() && self.missing().next().is_none()
     }
 
+    pub fn is_one_unwatched(&self) -> bool {
+        self.has_last_look_hung || self.view.lacks_a_disk
+    }
+
     pub fn refresh(&mut self) {
         self.last_look = Instant::now();
-        let Some(view) = self.look() else { return };
+        let view = self.look();
+        if view.is_none() && !self.has_last_look_hung {
+            warn("the roots do not answer, so new ones are not watched");
+        }
+        self.has_last_look_hung = view.is_none();
+        let Some(view) = view else { return };
         let is_new = |refusal: &&Problem| !self.view.refusals.contains(refusal);
         warn_of(&Vec::from_iter(
             view.refusals.iter().filter(is_new).cloned(),
@@ -126,14 +141,18 @@ impl WatchedRoots {
 
     /// Like [`Self::locate`], and it looks for a root that has only just appeared.
     pub fn locate_new(&mut self, notice: &Notice) -> Option<PathBuf> {
-        self.locate(notice).or_else(|| {
-            let has_new_root = self.is_discovering && self.discover_more(notice);
-            if !has_new_root && self.last_look.elapsed() < BETWEEN_LOOKS {
-                return None;
+        if let Some(path) = self.locate(notice) {
+            if self.view.awaited.iter().any(|root| path.starts_with(root)) {
+                self.refresh();
             }
-            self.refresh();
-            self.locate(notice)
-        })
+            return Some(path);
+        }
+        let has_new_root = self.is_discovering && self.discover_more(notice);
+        if !has_new_root && self.last_look.elapsed() < BETWEEN_LOOKS {
+            return None;
+        }
+        self.refresh();
+        self.locate(notice)
     }
 
     /// Looks for roots that the notice's JVM names, and now and then for all. Returns whether it found one.
@@ -210,6 +229,7 @@ impl View {
             };
             holders.extend(table.holding(&real).map(|mount| (&mount.point, mount)));
             view.present.extend(is_present.then(|| root.clone()));
+            view.awaited.extend((!is_present).then(|| real.clone()));
             view.real.push(real.clone());
             aliases.push(Alias {
                 real,
@@ -220,7 +240,10 @@ impl View {
         for mount in holders.values() {
             match watch_mount(mount, notices) {
                 Ok(watched) => view.mounts.push(watched),
-                Err(error) => view.refusals.push(refusal(mount, error)),
+                Err(error) => {
+                    view.lacks_a_disk |= !is_discovering || is_a_local_disk(mount);
+                    view.refusals.push(refusal(mount, error));
+                }
             }
         }
         // Watch other filesystems too: a job may name a root on any disk, and makes its first directory there
@@ -236,6 +259,15 @@ impl View {
         let others = Vec::from_iter(others.filter_map(|mount| watch_mount(mount, notices).ok()));
         view.mounts.extend(others);
         view
+    }
+
+    /// The innermost watched mount above `path`.
+    pub fn mount_of(&self, path: &Path) -> Option<&WatchedMount> {
+        let above = self
+            .mounts
+            .iter()
+            .filter(|mount| path.starts_with(mount.point()));
+        above.max_by_key(|mount| mount.point().as_os_str().len())
     }
 
     fn locate(&self, notice: &Notice) -> Option<PathBuf> {

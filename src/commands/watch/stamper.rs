@@ -11,11 +11,15 @@ use crate::study::Round;
 use crate::verdict::{is_a_spark_jvm, stamp_for};
 use rustix::fs::{XattrFlags, fsetxattr};
 use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 const MOST_PROFILES: usize = 64;
+/// How long a failure counts against `/healthz`, unless a later directory gets its stamp.
+const FAILURE_LASTS: Duration = Duration::from_secs(300);
 
 pub struct Stamper {
     round: Round,
@@ -23,6 +27,7 @@ pub struct Stamper {
     /// The profiles of Spark JVMs, cached because each makes a directory on every disk. No other process is
     /// cached, since it may yet become Spark.
     spark_jvms: HashMap<ProcessId, MakerProfile>,
+    failed_at: Option<Instant>,
 }
 
 /// What came of one notice.
@@ -42,7 +47,13 @@ impl Stamper {
             round: round.clone(),
             pid_context,
             spark_jvms: HashMap::new(),
+            failed_at: None,
         }
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.failed_at
+            .is_some_and(|at| at.elapsed() < FAILURE_LASTS)
     }
 
     /// Stamps the directory at `path` with its maker. `is_a_remake` says that its name was seen before, so that
@@ -51,6 +62,7 @@ impl Stamper {
         let (name, numbering) = (notice.name.as_encoded_bytes(), self.pid_context.numbering);
         let profile = notice.actor.as_ref().and_then(|maker| self.profile(maker));
         let stamp = profile.map(|profile| stamp_for(&profile, name, numbering, is_a_remake));
+        let is_maker_unread = notice.actor.is_none() && notice.pid.is_some_and(is_taken);
         let (notice, path) = (notice.clone(), path.to_owned());
         let stamp_it = move || {
             watched(&path, Links::Refuse, || {
@@ -70,10 +82,18 @@ impl Stamper {
             .supervisor
             .with_patience(patience::OF_WATCH)
             .call(stamp_it);
-        done.unwrap_or_else(|error| Stamping {
+        let mut stamping = done.unwrap_or_else(|error| Stamping {
             failure: Some(error),
             ..Stamping::default()
-        })
+        });
+        if is_maker_unread {
+            let why = "its maker cannot be read; see `ulimit -n`";
+            stamping.failure.get_or_insert(io::Error::other(why));
+        }
+        if stamping.failure.is_some() || stamping.stamp.is_some() {
+            self.failed_at = stamping.failure.as_ref().map(|_| Instant::now());
+        }
+        stamping
     }
 
     fn profile(&mut self, maker: &ProcessSummary) -> Option<MakerProfile> {
@@ -95,6 +115,12 @@ impl Stamper {
         }
         Some(profile)
     }
+}
+
+/// Whether a process has this pid. Asking takes no descriptor.
+fn is_taken(pid: u32) -> bool {
+    let pid = pid.try_into().ok().and_then(Pid::from_raw);
+    pid.is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH))
 }
 
 /// Reads what a stamp says of its maker. `None` unless it was alive throughout, since a process that is ending

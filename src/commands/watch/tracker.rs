@@ -1,7 +1,8 @@
 //! Remembers the scratch directories that exist, and waits for their makers. A directory that has been
 //! removed has no stamp and no path left to read. Nothing here can make a verdict more deletable.
 
-use crate::host::{DirKey, pidfd_of};
+use crate::fs::lasting_descriptors;
+use crate::host::{DirKey, ProcessSummary, pidfd_of};
 use crate::model::{ProcessId, Stamp, StampedJob, Time};
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -31,7 +32,8 @@ pub struct Tracked {
 }
 
 struct LiveMaker {
-    end: OwnedFd,
+    /// `None` if no descriptor could be spared for it.
+    end: Option<OwnedFd>,
     uid: Option<u32>,
     dirs: HashSet<DirKey>,
     job: StampedJob,
@@ -119,9 +121,11 @@ impl Tracker {
         if of_that_user.count() >= MOST_MAKERS / 2 || self.makers.len() >= MOST_MAKERS {
             return Added::NoRoom;
         }
-        let Some(end) = pidfd_of(stamp.maker) else {
+        let can_spare_one = self.ends().count() < lasting_descriptors();
+        let end = can_spare_one.then(|| pidfd_of(stamp.maker)).flatten();
+        if end.is_none() && ProcessSummary::if_live(stamp.maker).is_none() {
             return Added::MakerHasEnded;
-        };
+        }
         let maker = LiveMaker {
             end,
             uid,
@@ -158,11 +162,17 @@ impl Tracker {
         self.former_names.push_front(hash);
     }
 
-    /// Each live maker, with a descriptor that becomes readable when it ends.
+    /// The makers that have no descriptor, and so must be asked after.
+    pub fn polled_makers(&self) -> impl Iterator<Item = ProcessId> {
+        let polled = self.makers.iter().filter(|(_, maker)| maker.end.is_none());
+        polled.map(|(id, _)| *id)
+    }
+
+    /// Each other live maker, with a descriptor that becomes readable when it ends.
     pub fn ends(&self) -> impl Iterator<Item = (ProcessId, BorrowedFd<'_>)> {
         self.makers
             .iter()
-            .map(|(id, maker)| (*id, maker.end.as_fd()))
+            .filter_map(|(id, maker)| Some((*id, maker.end.as_ref()?.as_fd())))
     }
 
     /// Stops waiting for a maker. Returns its job, and the directories that it has left.

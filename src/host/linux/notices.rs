@@ -135,10 +135,6 @@ impl DirKey {
         let identity = [&high.to_le_bytes(), &low.to_le_bytes(), handle];
         Self(xxh3_64(&identity.concat()))
     }
-
-    pub fn of(dir: &Dir) -> io::Result<Self> {
-        Ok(Self::new(fsid_of_fd(dir)?, &handle_from_fd(dir)?))
-    }
 }
 
 impl Notice {
@@ -172,13 +168,19 @@ impl Notice {
     /// The directory that is at `path` now, if that is the one that this notice is about.
     pub fn open_at(&self, path: &Path) -> Option<Dir> {
         let dir = Dir::open(path).ok()?;
-        (DirKey::of(&dir).ok()? == self.key()).then_some(dir)
+        (handle_from_fd(&dir).ok()?[..] == self.handle[..]).then_some(dir)
     }
 }
 
 impl WatchedMount {
     pub fn point(&self) -> &Path {
         &self.point
+    }
+
+    /// The key that notices have for `dir`, which lies on this mount. They carry the mount's id for the filesystem,
+    /// though a btrfs subvolume has one of its own.
+    pub fn key_of(&self, dir: &Dir) -> io::Result<DirKey> {
+        Ok(DirKey::new(self.filesystem, &handle_from_fd(dir)?))
     }
 
     /// Whether the notice comes from this mount's filesystem.

@@ -1,5 +1,6 @@
 //! A running `watch`, and processes that make directories under it.
 
+use crate::support::client::{address_in, get};
 use crate::support::site::*;
 use crate::support::standins::SUBMIT;
 use rustix::process::{Pid, Signal, kill_process};
@@ -44,9 +45,13 @@ impl Watcher {
     }
 
     pub fn with_only(site: &Site, args: &[&str]) -> Self {
-        let [events, out, err] = ["events", "out", "err"].map(|name| site.home.path().join(name));
+        Self::recording_in(site, &site.home.path().join("events"), args)
+    }
+
+    pub fn recording_in(site: &Site, events: &Path, args: &[&str]) -> Self {
+        let [out, err] = ["out", "err"].map(|name| site.home.path().join(name));
         let child = site
-            .command(&[&["watch", "--events", text(&events)], args].concat())
+            .command(&[&["watch", "--events", text(events)], args].concat())
             .stdout(File::create(&out).unwrap())
             .stderr(File::create(&err).unwrap())
             .spawn()
@@ -60,7 +65,7 @@ impl Watcher {
         Self {
             pid: site.cleaner_in(&process.0),
             process,
-            events,
+            events: events.into(),
             out,
             err,
         }
@@ -76,6 +81,19 @@ impl Watcher {
 
     pub fn err(&self) -> String {
         fs::read_to_string(&self.err).unwrap()
+    }
+
+    /// The reply to a request for `path`. It must have been started with `--listen`.
+    pub fn page(&self, path: &str) -> String {
+        get(&address_in(&self.err()).unwrap(), path)
+    }
+
+    /// Waits until `/healthz` has these words, with the status that goes with them.
+    pub fn wait_for_health(&self, words: &str) {
+        wait_for(&format!("/healthz to say {words}"), || {
+            let reply = self.page("/healthz");
+            reply.contains(words) && reply.starts_with("HTTP/1.1 200") == (words == "ok")
+        });
     }
 
     /// Does `work` while `watch` is stopped, so that it hears of all of it late.

@@ -1,15 +1,12 @@
 //! `--listen`, with good clients and bad ones.
 
+use crate::support::client::*;
 use crate::support::site::*;
 use crate::support::standins::jvm;
 use crate::support::watcher::{Watcher, watchable};
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::net::{TcpListener, TcpStream};
-
-fn address_in(said: &str) -> Option<String> {
-    Some(said.split_once("http://")?.1.split_once('/')?.0.into())
-}
 
 fn start_cleaning(site: &Site, args: &[&str]) -> (Running, String) {
     let said = site.outside.join("said");
@@ -25,21 +22,6 @@ fn start_cleaning(site: &Site, args: &[&str]) -> (Running, String) {
     let address = || address_in(&std::fs::read_to_string(&said).unwrap());
     wait_for("its address", || address().is_some());
     (process, address().unwrap())
-}
-
-fn ask(address: &str, request: &str) -> String {
-    let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), Vec::new());
-    stream.write_all(request.as_bytes()).unwrap();
-    // A request that was not read to its end is answered and then reset.
-    stream.read_to_end(&mut reply).ok();
-    String::from_utf8(reply).unwrap()
-}
-
-fn get(address: &str, path: &str) -> String {
-    ask(
-        address,
-        &format!("GET {path} HTTP/1.1\r\nHost: node\r\n\r\n"),
-    )
 }
 
 #[test]

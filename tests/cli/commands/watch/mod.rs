@@ -2,3 +2,4 @@
 
 mod events;
 mod roots_and_delete;
+mod staying_up;
