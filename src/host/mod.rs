@@ -19,5 +19,5 @@ pub use interface::{FileReader, Host, OpenFile, ProcessTable, is_gone};
 pub use linux::{
     DirKey, Linux, Notice, Notices, ProcessSummary, WatchedMount, attributes, pidfd_of,
 };
-pub use process::{Handle, Link, Listener, Process, TcpConnection, Thread, ThreadList};
+pub use process::{Handle, Link, Listener, Process, TcpEnd, Thread, ThreadList};
 pub use supervised::Supervised;

@@ -2,6 +2,7 @@
 
 use crate::fs::Stat;
 use crate::model::{FileId, IdRange, ProcessId, Time};
+use std::net::SocketAddr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -84,11 +85,11 @@ pub struct Listener {
     pub socket: u64,
 }
 
-/// One end of a TCP connection.
+/// One end of a TCP connection, or a listener, whose peer is nothing.
 #[derive(Clone, Copy, Debug)]
-pub struct TcpConnection {
-    pub port: u16,
-    pub peer_port: u16,
+pub struct TcpEnd {
+    pub address: SocketAddr,
+    pub peer: SocketAddr,
     pub socket: u64,
 }
 

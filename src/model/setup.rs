@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub const LOCAL_DIR: &str = "spark.local.dir";
+pub const UI_PORT: &str = "spark.ui.port";
 pub const REMOVE_SHUFFLE: &str = "spark.shuffle.service.removeShuffle";
 pub const OLD_FETCH_PROTOCOL: &str = "spark.shuffle.useOldFetchProtocol";
 pub const WORKER_CLEANUP: &str = "spark.worker.cleanup.enabled";
@@ -16,7 +17,8 @@ pub const CONNECT_CLEANUP_IN_4_0: &str = "spark.sql.shuffleDependency.fileCleanu
 pub const CLASSIC_CLEANUP: &str = "spark.sql.classic.shuffleDependency.fileCleanup.enabled";
 
 /// The only settings that are kept. Any other may hold a secret.
-pub const SETTINGS_FOR_ADVICE: [&str; 10] = [
+pub const SETTINGS_FOR_ADVICE: [&str; 11] = [
+    UI_PORT,
     LOCAL_DIR,
     REMOVE_SHUFFLE,
     OLD_FETCH_PROTOCOL,

@@ -1,5 +1,8 @@
 //! What a JVM's main class and thread names mean.
 
+/// The ports of a driver's web UI, which takes the first that is free.
+pub const UI_PORTS: std::ops::RangeInclusive<u16> = 4040..=4056;
+
 /// What a JVM is, where its main class says so.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {

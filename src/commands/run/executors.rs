@@ -7,13 +7,10 @@ use super::attributions::Attributions;
 use crate::host::{Host, Linux, Process};
 use crate::model::{Jvm, ProcessId};
 use crate::spark::command_line::submit_options;
+use crate::spark::jvm::UI_PORTS;
 use crate::spark::jvm::{Role, ThreadKind};
 use std::collections::{HashMap, HashSet};
-use std::ops::RangeInclusive;
 
-/// The ports of a driver's web UI, which takes the first that is free. Connections to it are not from
-/// executors.
-const UI_PORTS: RangeInclusive<u16> = 4040..=4056;
 /// How many surveys must find a connection with no owner. One that is just being made or closed has none for a
 /// moment.
 const SURVEYS_TO_BE_SURE: u32 = 2;
@@ -76,16 +73,17 @@ impl Executors {
                 .collect();
             let sockets: HashMap<_, _> = connections
                 .iter()
-                .map(|end| ((end.port, end.peer_port), end.socket))
+                .map(|end| ((end.address.port(), end.peer.port()), end.socket))
                 .collect();
+            // Connections to its web UI are not from executors.
             let incoming = connections.iter().filter(|end| {
-                described.ports.contains(&end.port)
-                    && !UI_PORTS.contains(&end.port)
+                described.ports.contains(&end.address.port())
+                    && !UI_PORTS.contains(&end.address.port())
                     && driver.sockets.contains(&end.socket)
             });
             for end in incoming {
                 let peer = sockets
-                    .get(&(end.peer_port, end.port))
+                    .get(&(end.peer.port(), end.address.port()))
                     .and_then(|socket| owners.get(socket));
                 match peer {
                     Some(peer) => self.connected.extend(

@@ -13,7 +13,7 @@ pub use notices::{DirKey, Notice, Notices, WatchedMount};
 pub use summary::{ProcessSummary, pidfd_of};
 
 use super::interface::{Host, OpenFile, ProcessTable};
-use super::{Listener, Process, TcpConnection, ThreadList};
+use super::{Listener, Process, TcpEnd, ThreadList};
 use crate::fs::stuck::watched;
 use crate::fs::{
     Links, Mounts, Observed, Pulse, Stat, beat, during, now, open_regular, read_names, real_path,
@@ -60,8 +60,12 @@ impl Linux {
     }
 
     /// The established TCP connections in the process's network namespace, whoever owns them.
-    pub fn connections(&self, process: &Process) -> io::Result<Vec<TcpConnection>> {
+    pub fn connections(&self, process: &Process) -> io::Result<Vec<TcpEnd>> {
         network::connections(&process.dir)
+    }
+
+    pub fn listening_ends(&self, process: &Process) -> io::Result<Vec<TcpEnd>> {
+        network::listening_ends(&process.dir)
     }
 
     pub fn threads_of(&self, pid: u32) -> ThreadList {
