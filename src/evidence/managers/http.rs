@@ -132,6 +132,12 @@ pub struct HttpClient {
     agent: Arc<OnceLock<ureq::Agent>>,
 }
 
+/// A request that changes something, with its body.
+pub enum Change<'a> {
+    PostForm(&'a str),
+    PutJson(&'a str),
+}
+
 pub struct Reply {
     pub status: u16,
     pub body: Vec<u8>,
@@ -226,6 +232,41 @@ impl HttpClient {
             result => result,
         }
         .map_err(explained)
+    }
+
+    /// Sends `change` once, follows no redirect, and returns the status.
+    pub fn send(
+        &self,
+        address: &ManagerUrl,
+        path: &str,
+        change: Change,
+        time_limit: Duration,
+    ) -> Result<u16> {
+        if let Some(why) = &self.disabled {
+            bail!("{why}");
+        }
+        let (agent, url) = (
+            self.agent.get_or_init(|| self.new_agent()),
+            address.url(&format!("{}{path}", address.prefix)),
+        );
+        let (mut request, body) = match change {
+            Change::PostForm(body) => (
+                agent
+                    .post(url)
+                    .content_type("application/x-www-form-urlencoded"),
+                body,
+            ),
+            Change::PutJson(body) => (agent.put(url).content_type("application/json"), body),
+        };
+        if let Some(value) = &self.authorization {
+            request = request.header("Authorization", value);
+        }
+        let response = request
+            .config()
+            .timeout_global(Some(time_limit))
+            .build()
+            .send(body);
+        Ok(response.map_err(explained)?.status().as_u16())
     }
 
     pub fn get(

@@ -13,9 +13,9 @@ mod standalone;
 mod transport;
 mod yarn;
 
-pub use http::{HttpClient, ManagerUrl};
 #[cfg(test)]
-pub use http::{Reply, RequestLimits};
+pub use http::Reply;
+pub use http::{Change, HttpClient, ManagerUrl, RequestLimits};
 #[cfg(test)]
 pub use transport::CommandStreams;
 pub use transport::{Network, Transport};

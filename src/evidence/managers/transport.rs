@@ -1,4 +1,4 @@
-//! The only ways out of the process: a request to a given address, and the operator's command.
+//! The ways to a manager: a request to a given address, and the operator's command.
 
 use super::http::{HttpClient, ManagerUrl, Reply, RequestLimits};
 use crate::fs::{Supervisor, beat, cause};
@@ -37,11 +37,20 @@ pub trait Transport: Send + Sync {
         time_limit: Duration,
         supervisor: &Supervisor,
     ) -> Result<CommandStreams>;
+
+    /// The client with the operator's certificates and credentials, if this is a real network.
+    fn http(&self) -> Option<&HttpClient> {
+        None
+    }
 }
 
 pub struct Network(pub HttpClient);
 
 impl Transport for Network {
+    fn http(&self) -> Option<&HttpClient> {
+        Some(&self.0)
+    }
+
     fn get(
         &self,
         address: &ManagerUrl,
