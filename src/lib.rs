@@ -10,6 +10,7 @@ mod evidence;
 mod fs;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod guard;
 mod host;
 mod inventory;
 mod metrics;

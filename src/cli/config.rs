@@ -2,7 +2,7 @@
 
 use super::files::{TomlFile, resolve_against};
 use super::flags::declare::FlagGroup;
-use super::flags::groups::{Destinations, EventsFile, JournalFile, Listen, Removals};
+use super::flags::groups::{Destinations, EventsFile, Guarding, JournalFile, Listen, Removals};
 use super::flags::shared::SharedKeys;
 use crate::fs::{Observed, Stat, Supervisor, cause};
 use crate::model::parsed;
@@ -24,6 +24,7 @@ pub struct ConfigFile {
     pub events: EventsFile,
     pub destinations: Destinations,
     pub listen: Listen,
+    pub guarding: Guarding,
     /// The folder that the file is in.
     pub folder: PathBuf,
     /// It came through a pipe, which cannot be read again.
@@ -95,6 +96,7 @@ impl ConfigFile {
             events: read_group(file, known)?,
             destinations: read_group(file, known)?,
             listen: read_group(file, known)?,
+            guarding: read_group(file, known)?,
             folder: path.parent().unwrap_or(path).join("."),
             is_piped: false,
             file: Some(path.into()),

@@ -109,7 +109,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
             commands::clean::run(&options, &publisher, round, &watchdog, console)
         }
         CliCommand::Watch(args) => {
-            let options = args.options(&shared, &config, round);
+            let options = args.options(&shared, &config, round)?;
             refuse_second_patterns(&options.clean)?;
             let publisher = args.destinations.publisher(&config, supervisor)?;
             let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;

@@ -15,6 +15,7 @@ mod files;
 mod flags;
 #[cfg(test)]
 mod generated;
+mod guarding;
 mod help;
 mod pipes;
 mod publishing;

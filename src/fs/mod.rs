@@ -66,28 +66,33 @@ pub struct Account {
     pub gid: u32,
 }
 
-pub fn account(uid: u32) -> Option<&'static Account> {
-    static ACCOUNTS: LazyLock<HashMap<u32, Account>> = LazyLock::new(|| {
-        let passwd = std::fs::read("/etc/passwd").unwrap_or_default();
-        let account = |line: &str| {
-            let [name, _, uid, gid, ..] = Vec::from_iter(line.split(':'))[..] else {
-                return None;
-            };
-            Some((
-                uid.parse().ok()?,
-                Account {
-                    name: name.into(),
-                    gid: gid.parse().ok()?,
-                },
-            ))
+static ACCOUNTS: LazyLock<HashMap<u32, Account>> = LazyLock::new(|| {
+    let passwd = std::fs::read("/etc/passwd").unwrap_or_default();
+    let account = |line: &str| {
+        let [name, _, uid, gid, ..] = Vec::from_iter(line.split(':'))[..] else {
+            return None;
         };
-        String::from_utf8_lossy(&passwd)
-            .lines()
-            .rev()
-            .filter_map(account)
-            .collect()
-    });
+        Some((
+            uid.parse().ok()?,
+            Account {
+                name: name.into(),
+                gid: gid.parse().ok()?,
+            },
+        ))
+    };
+    String::from_utf8_lossy(&passwd)
+        .lines()
+        .rev()
+        .filter_map(account)
+        .collect()
+});
+
+pub fn account(uid: u32) -> Option<&'static Account> {
     ACCOUNTS.get(&uid)
+}
+
+pub fn is_an_account(name: &str) -> bool {
+    ACCOUNTS.values().any(|account| account.name == name)
 }
 
 /// An error's cause without Rust's "(os error N)".

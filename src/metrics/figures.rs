@@ -1,6 +1,7 @@
 //! Figures for monitoring. No label holds an application, a user or a scratch directory.
 
 use super::gauges::{Gauge, OF_WATCH};
+use crate::fs::Space;
 use crate::inventory::Inventory;
 use crate::model::{Time, Verdict, printable};
 use crate::named::Named;
@@ -10,7 +11,7 @@ use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::Study;
 use crate::study::goal::Goal;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Write};
 
 /// The most roots or mount points that get a label, since jobs can add roots to those that are discovered.
@@ -64,12 +65,25 @@ pub struct WatchCounts {
 }
 
 /// What `watch` has measured of one filesystem.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DiskGrowth {
+#[derive(Clone, Debug)]
+pub struct DiskFigures {
     pub mount_point: String,
-    pub bytes_per_second: u64,
+    pub space: Space,
+    pub bytes_per_second: Option<u64>,
     pub scratch_bytes_per_second: Option<u64>,
     pub seconds_to_full: Option<u64>,
+    /// `None` without a floor.
+    pub is_below_floor: Option<bool>,
+}
+
+/// For each of the guard's actions, how often it was taken, and when last.
+pub type StepCounts = BTreeMap<String, (u64, u64)>;
+
+#[derive(Clone, Debug)]
+pub struct WatchFigures {
+    pub counts: WatchCounts,
+    pub disks: Vec<DiskFigures>,
+    pub steps: StepCounts,
 }
 
 fn value_in(textfile: &str, gauge: Gauge, labels: Labels) -> Option<u64> {
@@ -142,17 +156,29 @@ impl Metrics {
     }
 
     /// The figures of `watch`. `time` is when it had counted these.
-    pub fn of_watch(counts: WatchCounts, disks: &[DiskGrowth], time: u64) -> Self {
+    pub fn of_watch(figures: &WatchFigures, is_healthy: bool, time: u64) -> Self {
         let mut metrics = Self {
             is_of_watch: true,
             ..Self::default()
         };
-        metrics.add_watch(counts, time);
+        metrics.add_watch(figures.counts, time);
+        metrics.add(Gauge::WatchHealthy, &[], is_healthy.into());
+        for (action, (count, last)) in &figures.steps {
+            let labels = &[("action", action.clone())];
+            metrics.add(Gauge::WatchGuardSteps, labels, *count);
+            metrics.add(Gauge::WatchLastGuardStep, labels, *last);
+        }
         // Two devices can have one mount point, as subvolumes do, and a series must not come twice.
-        let by_mount = BTreeMap::from_iter(disks.iter().map(|disk| (&disk.mount_point, disk)));
+        let by_mount =
+            BTreeMap::from_iter(figures.disks.iter().map(|disk| (&disk.mount_point, disk)));
         for (mount_point, disk) in by_mount.into_iter().take(MOST_ROOTS) {
             let figures = [
-                (Gauge::WatchFilesystemGrowth, Some(disk.bytes_per_second)),
+                (Gauge::FilesystemSize, Some(disk.space.size)),
+                (Gauge::FilesystemFree, Some(disk.space.free)),
+                (Gauge::FilesystemInodes, Some(disk.space.inodes)),
+                (Gauge::FilesystemFreeInodes, Some(disk.space.free_inodes)),
+                (Gauge::WatchBelowFloor, disk.is_below_floor.map(u64::from)),
+                (Gauge::WatchFilesystemGrowth, disk.bytes_per_second),
                 (Gauge::WatchScratchGrowth, disk.scratch_bytes_per_second),
                 (Gauge::WatchSecondsToFull, disk.seconds_to_full),
             ];
@@ -287,18 +313,24 @@ impl Metrics {
     }
 
     /// Returns these figures as Prometheus text, merged with `old_textfile`. `watch` and the scans share one
-    /// textfile, so each replaces its own gauges and keeps the other's.
+    /// textfile, so each replaces its own gauges and keeps the other's. Both give the free space, and the later
+    /// wins.
     pub fn over(&self, old_textfile: &str) -> String {
         let new = self.prometheus();
-        let (of_scan, of_watch) = if self.is_of_watch {
-            (old_textfile, &*new)
-        } else {
-            (&*new, old_textfile)
-        };
-        let of_scan = gauge_lines(of_scan).filter(|(name, _)| !name.starts_with(OF_WATCH));
-        let of_watch = gauge_lines(of_watch).filter(|(name, _)| name.starts_with(OF_WATCH));
-        of_scan
-            .chain(of_watch)
+        let is_ours = |name: &str| name.starts_with(OF_WATCH) == self.is_of_watch;
+        let mut lines =
+            Vec::from_iter(gauge_lines(&new).filter(|(name, _)| self.is_of_watch || is_ours(name)));
+        let renewed = HashSet::<_>::from_iter(lines.iter().map(|(_, line)| subject_of(line)));
+        lines.extend(
+            gauge_lines(old_textfile)
+                .filter(|(name, line)| !is_ours(name) && !renewed.contains(subject_of(line))),
+        );
+        // A gauge's lines must stand together, with its comments first.
+        lines.sort_by_cached_key(|(name, line)| {
+            (Gauge::from_name(name), *name, !line.starts_with('#'))
+        });
+        lines
+            .into_iter()
             .map(|(_, line)| format!("{line}\n"))
             .collect()
     }
@@ -331,6 +363,17 @@ fn gauge_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
         let (name, _) = comment.unwrap_or(line).split_once([' ', '{'])?;
         name.starts_with("sparkdirs_").then_some((name, line))
     })
+}
+
+/// What a line of Prometheus text is about: its series, or a comment's kind and gauge.
+fn subject_of(line: &str) -> &str {
+    let mut blanks = line.match_indices(' ').map(|(at, _)| at);
+    let end = if line.starts_with('#') {
+        blanks.nth(2)
+    } else {
+        blanks.next_back()
+    };
+    &line[..end.unwrap_or(line.len())]
 }
 
 impl GaugeSample {

@@ -30,6 +30,10 @@ named_enum! {
         WatchFilesystemGrowth = "sparkdirs_watch_filesystem_growth_bytes_per_second",
         WatchScratchGrowth = "sparkdirs_watch_scratch_growth_bytes_per_second",
         WatchSecondsToFull = "sparkdirs_watch_filesystem_seconds_to_full",
+        WatchBelowFloor = "sparkdirs_watch_filesystem_below_floor",
+        WatchHealthy = "sparkdirs_watch_healthy",
+        WatchGuardSteps = "sparkdirs_watch_guard_steps",
+        WatchLastGuardStep = "sparkdirs_watch_last_guard_step_timestamp_seconds",
     }
 }
 
@@ -80,8 +84,16 @@ impl Gauge {
                 "How fast scratch and leftovers on the filesystem have grown, or 0."
             }
             Self::WatchSecondsToFull => {
-                "Until its bytes or its inodes run out at that rate. Absent if it is not filling."
+                "Until its bytes or its inodes run out, at the faster of the last minute's and the last seconds' rates. Absent if it is not filling."
             }
+            Self::WatchBelowFloor => "1 if the filesystem has less free than --keep-free.",
+            Self::WatchHealthy => {
+                "0 while watch is not stamping, reclaiming or guarding as it should."
+            }
+            Self::WatchGuardSteps => {
+                "How often the guard has taken a step, failed to, or would have, since watch started."
+            }
+            Self::WatchLastGuardStep => "When it last did.",
         }
     }
 }

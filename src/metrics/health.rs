@@ -12,6 +12,8 @@ pub enum Duty {
     Stamping,
     RunningTurns,
     Reclaiming,
+    Measuring,
+    Guarding,
 }
 
 impl Duty {
@@ -23,6 +25,8 @@ impl Duty {
             Self::Stamping => "new directories have gone without a stamp",
             Self::RunningTurns => "its last turn was refused",
             Self::Reclaiming => "its last turn could not reclaim all that may be dead",
+            Self::Measuring => "it cannot tell how full a disk is, or who fills it",
+            Self::Guarding => "the guard cannot take its steps",
         }
     }
 }

@@ -187,7 +187,7 @@ fn dotted(sample: &GaugeSample, host: &str) -> String {
         .get("root")
         .or(sample.labels.get("mountpoint"))
         .map(escaped);
-    let classes = ["verdict", "kind"].map(|label| sample.labels.get(label).cloned());
+    let classes = ["verdict", "kind", "action"].map(|label| sample.labels.get(label).cloned());
     let host = host.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     let name = sample.name.replacen('_', &format!(".{host}."), 1);
     [Some(name), place]

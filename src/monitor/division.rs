@@ -2,6 +2,7 @@
 
 use crate::model::{Contents, Dataset};
 use crate::spark::block::FileKind;
+use crate::study::goal::SpaceAmount;
 use crate::study::parts::{Part, parts_of};
 
 /// A part of a directory that has a growth rate of its own.
@@ -16,19 +17,44 @@ pub trait Division: Copy + Ord {
     fn of_file(kind: FileKind, dataset: Option<Dataset>) -> Self;
 }
 
-/// The directory as a whole.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Whole;
+/// The two things that a disk can run out of. Each is a figure for the directory as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Resource {
+    Bytes,
+    Inodes,
+}
 
-impl Division for Whole {
+impl Resource {
+    pub const BOTH: [Self; 2] = [Self::Bytes, Self::Inodes];
+
+    pub fn of(self, amount: SpaceAmount) -> u64 {
+        match self {
+            Self::Bytes => amount.bytes,
+            Self::Inodes => amount.inodes,
+        }
+    }
+
+    pub fn amounts_in(contents: &Contents) -> SpaceAmount {
+        let total = contents.total();
+        SpaceAmount {
+            bytes: total.bytes,
+            inodes: total.files + contents.directories,
+        }
+    }
+}
+
+impl Division for Resource {
     const NEEDS_DATASETS: bool = false;
 
     fn sizes(contents: &Contents) -> Vec<(Self, u64)> {
-        vec![(Self, contents.total().bytes)]
+        let amounts = Self::amounts_in(contents);
+        Self::BOTH
+            .map(|resource| (resource, resource.of(amounts)))
+            .into()
     }
 
     fn of_file(_: FileKind, _: Option<Dataset>) -> Self {
-        Self
+        Self::Bytes
     }
 }
 

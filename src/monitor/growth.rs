@@ -11,6 +11,8 @@ pub struct Growth<Part> {
     last: Option<WalkTime>,
     /// The intervals between walks, oldest first. Each holds only what changed.
     intervals: VecDeque<Interval<Part>>,
+    /// What went with the directories that the last walk no longer found.
+    vanished: Vec<PartChange<Part>>,
 }
 
 /// When a walk took place.
@@ -24,8 +26,11 @@ pub struct WalkTime {
 
 struct Interval<Part> {
     from: WalkTime,
-    changes: Vec<(FileId, Part, f64)>,
+    changes: Vec<PartChange<Part>>,
 }
+
+/// A gain or a loss of one part of one directory.
+pub type PartChange<Part> = (FileId, Part, f64);
 
 /// Bytes a second, for the directories that have changed.
 pub type Rates<Part> = HashMap<FileId, BTreeMap<Part, f64>>;
@@ -37,6 +42,7 @@ impl<Part: Copy + Ord> Growth<Part> {
             sizes: HashMap::new(),
             last: None,
             intervals: VecDeque::new(),
+            vanished: Vec::new(),
         }
     }
 
@@ -81,9 +87,24 @@ impl<Part: Copy + Ord> Growth<Part> {
             }
             self.sizes.insert(entry.id, parts);
         }
+        for unread in entries.iter().filter(|entry| !entry.has_vanished()) {
+            earlier.remove(&unread.id);
+        }
+        let lost = |(id, parts): (_, Vec<(Part, u64)>)| {
+            parts
+                .into_iter()
+                .map(move |(part, size)| (id, part, -(size as f64)))
+        };
+        self.vanished = earlier.into_iter().flat_map(lost).collect();
         if let Some(from) = self.last.replace(now) {
             self.intervals.push_back(Interval { from, changes });
         }
+    }
+
+    /// What the last walk found changed in the directories that are there, and what has gone with the others.
+    pub fn last_changes(&self) -> (&[PartChange<Part>], &[PartChange<Part>]) {
+        let changed = self.intervals.back().map(|interval| &interval.changes[..]);
+        (changed.unwrap_or_default(), &self.vanished)
     }
 
     /// The mean rates over the window. `None` until two walks have been recorded.

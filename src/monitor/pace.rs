@@ -8,6 +8,8 @@ pub struct TimeShare(u32);
 
 /// For the walks of `top`. It is the largest share, because someone is looking at them.
 pub const WALKS_OF_TOP: TimeShare = TimeShare(3);
+/// For the walks of `watch` while a disk is filling towards its floor.
+pub const WALKS_OF_THE_GUARD: TimeShare = TimeShare(3);
 /// For the turns of `watch --delete`, however many makers end.
 pub const TURNS_OF_WATCH: TimeShare = TimeShare(4);
 /// For the samples of `run`, and likewise its inspections.

@@ -4,7 +4,7 @@
 //! sizes, and remembers the folders that it has read. The caller decides how often to do each.
 
 use super::division::Division;
-use super::growth::{Growth, Rates, WalkTime};
+use super::growth::{Growth, PartChange, Rates, WalkTime};
 use super::trend::{SpaceReading, Trend};
 use crate::inventory::{Filesystem, Inventory, Memory, Walker};
 use crate::model::Time;
@@ -119,6 +119,11 @@ impl<Part: Division> Sampler<Part> {
     /// How fast each directory grows. `None` until there have been two measurements.
     pub fn rates(&self) -> Option<Rates<Part>> {
         self.growth.rates()
+    }
+
+    /// See [`Growth::last_changes`].
+    pub fn last_changes(&self) -> (&[PartChange<Part>], &[PartChange<Part>]) {
+        self.growth.last_changes()
     }
 
     /// By device, each filesystem with the readings of [`Self::read_spaces`].

@@ -29,8 +29,12 @@ impl SpaceReading {
         })
     }
 
-    fn written(&self) -> u64 {
+    pub fn written(&self) -> u64 {
         self.space.used.saturating_sub(self.reserved)
+    }
+
+    pub fn used_inodes(&self) -> u64 {
+        self.space.inodes.saturating_sub(self.space.free_inodes)
     }
 }
 
@@ -116,6 +120,10 @@ impl Trend {
         self.rate_of(SpaceReading::written)
     }
 
+    pub fn inodes_per_second(&self) -> Option<f64> {
+        self.rate_of(SpaceReading::used_inodes)
+    }
+
     /// When it will be full at the present rate. `None` if it is not filling.
     pub fn full(&self) -> Option<TimeToFull> {
         let SpaceReading {
@@ -132,12 +140,11 @@ impl Trend {
                 of_inodes,
             })
         };
-        let inode_rate = self
-            .rate_of(|SpaceReading { space, .. }| space.inodes.saturating_sub(space.free_inodes));
         // A total of 0 means that there is no such limit.
         let by_bytes =
             lasts(space.free + reserved, self.bytes_per_second(), false).filter(|_| space.size > 0);
-        let by_inodes = lasts(space.free_inodes, inode_rate, true).filter(|_| space.inodes > 0);
+        let by_inodes =
+            lasts(space.free_inodes, self.inodes_per_second(), true).filter(|_| space.inodes > 0);
         by_bytes
             .into_iter()
             .chain(by_inodes)

@@ -90,7 +90,9 @@ pub fn clean(options: &CleanOptions, round: &Round, is_silent: bool) -> Result<C
         )
     };
     let shortfalls = match options.until_free {
-        Some(goal) if !round.supervisor.is_over() => shortfall::find(goal, &mut study, &actions),
+        Some(goal) if !round.supervisor.is_over() && !options.is_urgent => {
+            shortfall::find(goal, &mut study, &actions)
+        }
         _ => Vec::new(),
     };
     let mut problems = study.problems_with(&problems);

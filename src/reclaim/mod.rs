@@ -2,8 +2,8 @@
 //!
 //! `cleaning` runs one `clean`: `plan` chooses the actions, and `execute` carries them out. For each,
 //! `recheck` proves again that the directory is dead, and `removal` deletes what the proof covers.
-//! `shortfall` says what is left. The ways in are `turn` for `clean` and `watch`, `chosen` for
-//! `top`, and `lent` for `run`.
+//! `shortfall` says what is left. The ways in are `turn` for `clean` and `watch`, `urgent` for
+//! the guard, `chosen` for `top`, and `lent` for `run`.
 
 mod action;
 mod action_words;
@@ -22,3 +22,4 @@ pub mod report;
 mod shortfall;
 mod trim;
 pub mod turn;
+pub mod urgent;

@@ -28,6 +28,8 @@ pub struct CleanOptions {
     /// Whether such a turn publishes no figures either, and so leaves those of the one before, which may be
     /// only seconds old.
     pub publishes_only_actions: bool,
+    /// Whether there is no time to find out who holds the rest, if `until_free` is missed.
+    pub is_urgent: bool,
 }
 
 impl CleanOptions {

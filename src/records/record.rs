@@ -28,7 +28,8 @@ pub fn parse(bytes: &[u8]) -> Result<StoredRecord<'_>, String> {
     check_version(object.schema_version)?;
     let time = object.time.as_deref().map(parse_time).transpose()?;
     let needed_time = || time.ok_or("it has no time");
-    if object.action.is_some() {
+    // The guard's events have an action too.
+    if object.action.is_some() && object.event.is_none() {
         let line = StoredLine::parse(text).map_err(|error| describe_parse_error(text, error))?;
         Ok(StoredRecord::Journal(needed_time()?, line))
     } else if object.event.is_some() {

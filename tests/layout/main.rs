@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Each part of `src/` may import only from those before it.
-const ORDER: [&str; 22] = [
+const ORDER: [&str; 23] = [
     "named.rs",
     "testing.rs",
     "spark",
@@ -25,6 +25,7 @@ const ORDER: [&str; 22] = [
     "metrics",
     "diagnose",
     "reclaim",
+    "guard",
     "commands",
     "cli",
     "simulator",

@@ -3,28 +3,34 @@
 use crate::cli::cleaning::CleaningArgs;
 use crate::cli::config::ConfigFile;
 use crate::cli::flags::declare::FlagGroup;
-use crate::cli::flags::groups::{Destinations, EventsFile, Listen};
+use crate::cli::flags::groups::{Destinations, EventsFile, Guarding, Listen};
 use crate::cli::flags::shared::SharedArgs;
+use crate::cli::settings::merge_again;
 use crate::commands::watch::Options;
+use crate::guard::Standing;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
 use crate::study::Round;
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-/// Stamp each new directory with the process that made it, and record who removes it
+/// Stamp each new directory with its maker, record who removes it, and guard the free space
 ///
 /// The kernel names the maker, so every other command can show it and need infer nothing. It runs until
 /// a signal comes, and needs root and Linux 5.17. With no PATH, it watches the config's roots, or else
 /// those that are discovered, also as they appear. --timeout, --min-age and clean's flags count only
-/// with --delete or --listen, and apply to each of their turns.
-#[derive(clap::Args)]
+/// with --delete or --listen, and apply to each of their turns. With --keep-free it warns when a disk runs
+/// low, and touches a live job only as --may allows.
+#[derive(clap::Args, Clone)]
 #[command(after_help = "\
 Examples:
   sparkdirs watch -v                                 Stamp, say what happens, and delete nothing
   sparkdirs watch --events /var/log/sparkdirs-events.jsonl
-  sparkdirs watch /data/1 /data/2 --delete --min-age 0 --spark-master http://master:8080")]
+  sparkdirs watch /data/1 /data/2 --delete --min-age 0 --spark-master http://master:8080
+  sparkdirs watch --keep-free 15%                    Say what the guard would do, and do none of it
+  sparkdirs watch /data/1 --delete --keep-free 15% --may collect,cancel,stop --spare hive")]
 pub struct Args {
     /// Directories to watch, which need not exist yet
     #[arg(value_name = "PATH")]
@@ -46,6 +52,8 @@ pub struct Args {
     pub destinations: Destinations,
     #[command(flatten)]
     listen: Listen,
+    #[command(flatten)]
+    guarding: Guarding,
 }
 
 impl Args {
@@ -63,12 +71,28 @@ impl Args {
         Ok(address)
     }
 
-    pub fn options(&self, shared: &SharedArgs, config: &ConfigFile, round: &Round) -> Options {
+    pub fn options(
+        &self,
+        shared: &SharedArgs,
+        config: &ConfigFile,
+        round: &Round,
+    ) -> Result<Options> {
         let events = self.events.events.as_ref().map(|file| match file.to_str() {
             Some("-") => "/dev/stdout".into(),
             _ => file.clone(),
         });
-        Options {
+        let (args, flags, first) = (self.clone(), shared.clone(), config.clone());
+        let reread = move |old: &Round| {
+            let config = first.reloaded(flags.config.as_deref(), &old.supervisor)?;
+            args.standing(
+                &flags,
+                &config,
+                merge_again(&flags.keys, &config, &first, old)?,
+            )
+        };
+        Ok(Options {
+            standing: self.standing(shared, config, round.clone())?,
+            reread: Arc::new(reread),
             clean: CleanOptions {
                 delete: self.delete,
                 discover: self.discover,
@@ -77,6 +101,16 @@ impl Args {
                 ..self.cleaning.options(&self.paths, shared, config, round)
             },
             events: events.or(config.events.events.clone()),
-        }
+        })
+    }
+
+    fn standing(&self, shared: &SharedArgs, config: &ConfigFile, round: Round) -> Result<Standing> {
+        let guarding = self.guarding.over(&config.guarding);
+        Ok(Standing {
+            guard: guarding.settings(&round, self.delete, shared.dry_run)?,
+            until_free: (self.cleaning.removals.over(&config.removals).goal())
+                .filter(|_| self.delete),
+            round,
+        })
     }
 }

@@ -3,11 +3,14 @@
 use super::address::ListenAddress;
 use super::declare::flags;
 use crate::cli::choices;
+use crate::guard::Step;
 use crate::named::Named;
 use crate::spark::kinds::{DeletionGate, Kind};
 use crate::study::goal::{Goal, GoalOrOff};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+
+const GUARD: &str = "Guard";
 
 // The flags for what is deleted, and how fast.
 flags! {
@@ -68,6 +71,27 @@ flags! {
         /// Serve /metrics and /healthz over HTTP, with no authentication, at an address such as 127.0.0.1:9847
         #[arg(long, value_name = "ADDRESS")]
         listen: Option<ListenAddress> => left_out,
+    }
+}
+
+flags! {
+    Guarding {
+        /// Guard this much of each disk, such as 15% or 200G, inodes included: below it, warn and take the steps that are allowed
+        #[arg(long, value_name = "SIZE|PERCENT", help_heading = GUARD)]
+        keep_free: Option<GoalOrOff> => left_out,
+        /// The steps that may be taken against live jobs; any other is only reported
+        #[arg(long, value_name = "STEP", value_delimiter = ',', ignore_case = true, help_heading = GUARD)]
+        #[arg(value_parser = choices::among(Step::AGAINST_LIVE_JOBS.into_iter()))]
+        may: Option<Vec<Step>> => left_out,
+        /// Take those steps against an application that holds more than this on the node, however full the disks are
+        #[arg(long, value_name = "SIZE", help_heading = GUARD)]
+        app_limit: Option<GoalOrOff> => left_out,
+        /// Never cancel or stop what is, or could be, this application or this user's: by id or by name, with wildcards if you like
+        #[arg(long, value_name = "PATTERN", help_heading = GUARD)]
+        spare: Vec<String> => left_out,
+        /// A shell command to run with each warning, for at most 15 s; SPARKDIRS_* variables name the disk and the culprit
+        #[arg(long, value_name = "CMD", help_heading = GUARD)]
+        on_low_space: Option<String> => left_out,
     }
 }
 

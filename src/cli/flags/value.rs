@@ -3,9 +3,12 @@
 //! A flag replaces the config's value. A list adds to it, since replacing could take protection away.
 
 use super::address::ListenAddress;
+use crate::guard::Step;
 use crate::model::{Span, parsed};
+use crate::named::Named;
 use crate::spark::kinds::Kind;
 use crate::study::goal::GoalOrOff;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -83,5 +86,23 @@ impl SingleValue for PathBuf {
 impl SingleValue for Vec<Kind> {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
         Ok(Some(parsed::names(input)?).filter(|kinds| !kinds.is_empty()))
+    }
+}
+
+/// The steps of `--may`, which replace the config's, so that a flag never allows more than it says.
+impl SingleValue for Vec<Step> {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+        let lists: Vec<String> = parsed::list(input)?;
+        let words = lists
+            .iter()
+            .flat_map(|list| list.split(','))
+            .filter(|word| !word.trim().is_empty());
+        let step = |word: &str| {
+            let step = Step::from_name(word).filter(|step| Step::AGAINST_LIVE_JOBS.contains(step));
+            step.ok_or_else(|| {
+                Error::custom(format!("`{word}` is not one of collect, cancel, stop"))
+            })
+        };
+        words.map(step).collect::<Result<_, _>>().map(Some)
     }
 }

@@ -10,6 +10,7 @@ use crate::host::{Notice, ProcessSummary};
 use crate::model::{ProcessId, StampedJob};
 use crate::records::events::event::{Actor, EventKind, WatchEvent};
 use crate::spark::kinds::{Kind, kind_of_dir};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 /// How long a pid is trusted to mean the same process. No pid is given out twice in this time.
@@ -23,6 +24,8 @@ pub struct Observer {
     /// The last remover that could be read, and when. `rm` ends with the directory itself, but can still be
     /// read while it removes the folders in it.
     pub last_remover: Option<(ProcessSummary, Instant)>,
+    /// The devices on which scratch has been made, each with whether that is still news.
+    pub disks: HashMap<u64, bool>,
 }
 
 impl From<&ProcessSummary> for Actor {
@@ -72,6 +75,9 @@ impl Observer {
             stamp,
             failure,
         } = self.stamper.stamp(notice, &path, is_a_remake);
+        if let Some(stat) = stat {
+            self.disks.entry(stat.id.dev).or_insert(true);
+        }
         let maker = notice.actor.as_ref();
         let dir = Tracked {
             uid: stat.map(|stat| stat.uid).or(maker.map(|maker| maker.uid)),
@@ -103,6 +109,12 @@ impl Observer {
             self.recorder.record(&event);
         }
         added == Added::MakerHasEnded
+    }
+
+    /// Whether scratch has been made on a disk for the first time, since this was last asked.
+    pub fn has_found_a_new_disk(&mut self) -> bool {
+        let news = self.disks.values_mut().map(std::mem::take);
+        news.filter(|is_news| *is_news).count() > 0
     }
 
     /// Records a removal. Returns whether the directory was taken from a live JVM.

@@ -7,6 +7,7 @@ use crate::model::{Code, Problem, size_text};
 use crate::named::Named;
 use crate::output::words::counted;
 use crate::records::events::event::{EventKind, RemovedBy, WatchEvent};
+use crate::records::events::guard::{GuardReport, StepResult};
 use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::{Extent, Removal};
@@ -99,6 +100,7 @@ impl History {
                 ended.unwrap_or_default()
             ));
         }
+        sentences.extend(self.guards_part());
         let losses = Vec::from_iter(
             self.events
                 .iter()
@@ -126,6 +128,49 @@ impl History {
             sentences.extend(self.our_part(!is_alive || !losses.is_empty(), is_alive));
         }
         sentences
+    }
+
+    /// What the guard did to it: its latest steps, and a harsh one that has no end on record.
+    fn guards_part(&self) -> Vec<String> {
+        let mut steps: Vec<(&WatchEvent, &GuardReport)> = Vec::new();
+        for event in self
+            .events
+            .iter()
+            .filter(|event| event.event != EventKind::LowSpace)
+        {
+            let Some(report) = event.guard.as_deref() else {
+                continue;
+            };
+            // A later line about the same step says more.
+            steps.retain(|(_, earlier)| {
+                let is_superseded =
+                    earlier.result != Some(StepResult::Done) || report.result == earlier.result;
+                !(earlier.action == report.action && is_superseded)
+            });
+            steps.push((event, report));
+        }
+        let sentence = |(event, report): &(&WatchEvent, &GuardReport)| {
+            let end = if report.result.is_none() {
+                "; how that ended is not on record"
+            } else {
+                ""
+            };
+            let count = self.events.iter().filter_map(|event| event.guard.as_ref());
+            let count = count
+                .filter(|other| (&other.action, other.result) == (&report.action, report.result))
+                .count();
+            let often = if count > 1 && report.result == Some(StepResult::Done) {
+                format!(" That was done {count} times.")
+            } else {
+                String::new()
+            };
+            format!(
+                "At {}, sparkdirs's guard {}{end}.{often}",
+                event.time,
+                report.step_in_words("it")
+            )
+        };
+        steps.iter().map(sentence).collect()
     }
 
     /// What sparkdirs removed. `is_asked` says that the reader will want to know even if that is nothing.

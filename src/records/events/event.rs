@@ -1,5 +1,6 @@
 //! The lines of `--events`, which `watch` writes and `explain` reads.
 
+use super::guard::GuardReport;
 use crate::fs::{host_name, now};
 use crate::model::PathText;
 use crate::named::{Named, named_enum};
@@ -16,6 +17,9 @@ named_enum! {
         Removed = "removed",
         Overflow = "overflow",
         Dropped = "dropped",
+        LowSpace = "low-space",
+        GuardBegun = "guard-begun",
+        Guard = "guard",
     }
 }
 
@@ -38,10 +42,11 @@ pub struct WatchEvent {
     pub time: String,
     pub host: String,
     pub event: EventKind,
-    /// The directory. `overflow` and `dropped` have none.
+    /// The directory, for `made`, `maker-ended` and `removed`.
     #[serde(flatten)]
     pub path: Option<PathText>,
-    /// The directory's owner. For `dropped`, the user whose lines those were, if they were one user's.
+    /// The directory's owner. For `dropped`, the user whose lines those were, if they were one user's. For
+    /// the guard's events, the job's account.
     pub uid: Option<u32>,
     pub maker: Option<Actor>,
     /// For `made`: whether the directory was given a stamp.
@@ -52,6 +57,8 @@ pub struct WatchEvent {
     pub removal: Option<ObservedRemoval>,
     /// For `dropped`: how many lines were not written.
     pub lines: Option<u64>,
+    #[serde(flatten)]
+    pub guard: Option<Box<GuardReport>>,
 }
 
 /// A process. Its arguments are never recorded, because they may hold secrets.
@@ -101,6 +108,7 @@ impl WatchEvent {
             app_name: None,
             removal: None,
             lines: None,
+            guard: None,
         }
     }
 

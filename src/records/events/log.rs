@@ -64,6 +64,10 @@ impl EventLog {
                 event.time.clone(),
                 event.event,
                 event.dir().map(Path::to_owned),
+                event
+                    .guard
+                    .as_ref()
+                    .map(|report| (report.action.clone(), report.pids.clone())),
             )
         });
         log

@@ -1,6 +1,7 @@
 //! Tells an event in a sentence.
 
 use super::event::{Actor, EventKind, ObservedRemoval, RemovedBy, WatchEvent};
+use super::guard::job_in_words;
 use crate::fs::user_name;
 
 const UNSEEN: &str = "a process that could not be seen";
@@ -64,7 +65,28 @@ impl WatchEvent {
             (EventKind::Removed | EventKind::Overflow | EventKind::Dropped, _) => {
                 self.event.to_string()
             }
+            (EventKind::LowSpace | EventKind::GuardBegun | EventKind::Guard, _) => {
+                self.guard_line()
+            }
         }
+    }
+}
+
+impl WatchEvent {
+    /// A guard's event as a line for the log.
+    pub fn guard_line(&self) -> String {
+        let Some(report) = &self.guard else {
+            return self.event.to_string();
+        };
+        let job = (report.user.as_ref())
+            .map(|user| job_in_words(&self.app_name, &self.app_id, &report.pids, user));
+        if self.event == EventKind::LowSpace {
+            return report.warning(job);
+        }
+        format!(
+            "the guard {}",
+            report.step_in_words(job.as_deref().unwrap_or_default())
+        )
     }
 }
 

@@ -1,0 +1,201 @@
+//! Walks the roots again and again, and looks up whose the directories are when that matters.
+
+use super::measurement::{Change, HeldDir, Holder, Measurement};
+use super::register::Register;
+use crate::host::ProcessSummary;
+use crate::inventory::{Inventory, Memory};
+use crate::model::Entry;
+use crate::monitor::division::Resource;
+use crate::monitor::pace;
+use crate::monitor::sampler::Sampler;
+use crate::spark::block::FileKind;
+use crate::study::disks::Disk;
+use crate::study::{Listed, Round};
+use anyhow::{Result, anyhow};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Rates of scratch are means over this long.
+const WINDOW: Duration = Duration::from_secs(60);
+/// After this long, the jobs' names and ports are read again.
+const REGISTER_LASTS: Duration = Duration::from_secs(60);
+/// The least time between two surveys that only look for the writer of a growing directory.
+const BETWEEN_SEARCHES: Duration = Duration::from_secs(1);
+
+pub struct Measurer {
+    sampler: Sampler<Resource>,
+    register: Register,
+    /// When the last survey ended, and how long it took.
+    last_survey: Option<(Instant, Duration)>,
+    /// Why the last survey failed.
+    pub failure: Option<String>,
+    managers_limits: BTreeMap<u64, u64>,
+    used: BTreeMap<u64, Change>,
+}
+
+impl Default for Measurer {
+    fn default() -> Self {
+        Self {
+            sampler: Sampler::new(WINDOW),
+            register: Register::default(),
+            last_survey: None,
+            failure: None,
+            managers_limits: BTreeMap::new(),
+            used: BTreeMap::new(),
+        }
+    }
+}
+
+impl Measurer {
+    pub fn memory(&self) -> Arc<Memory> {
+        self.sampler.memory()
+    }
+
+    /// Walks `inventory`, which was just listed. It names the holders if `needs_holders` says so of the scratch's
+    /// total size.
+    pub fn measure(
+        &mut self,
+        mut inventory: Inventory,
+        round: &Round,
+        needs_holders: impl Fn(u64) -> bool,
+    ) -> Measurement {
+        if self.used.is_empty() {
+            self.sampler.warm_up_sizes(&mut inventory, round);
+            inventory.forget_contents();
+        }
+        let mut measurement = Measurement::empty(Instant::now());
+        self.sampler.measure_sizes(&mut inventory, round);
+        self.sampler.read_spaces(round);
+        measurement.ended = Instant::now();
+        self.add_changes(&mut measurement);
+        if needs_holders(
+            inventory
+                .entries
+                .iter()
+                .map(|entry| entry.own().bytes)
+                .sum(),
+        ) {
+            if self.is_survey_due(&inventory, &measurement) {
+                self.failure = self
+                    .survey(&inventory, round)
+                    .err()
+                    .map(|error| format!("{error:#}"));
+            }
+            (measurement.holders, measurement.has_holders) = (self.holders(&inventory), true);
+        }
+        measurement.managers_limits = self.managers_limits.clone();
+        measurement
+    }
+
+    fn add_changes(&mut self, measurement: &mut Measurement) {
+        let earlier = std::mem::take(&mut self.used);
+        for (device, (_, trend)) in self.sampler.disks() {
+            let Some(reading) = trend.latest() else {
+                continue;
+            };
+            let used = [reading.written(), reading.used_inodes()].map(|used| used as i64);
+            let before = earlier.get(device).unwrap_or(&used);
+            measurement
+                .other_changes
+                .insert(*device, [used[0] - before[0], used[1] - before[1]]);
+            self.used.insert(*device, used);
+        }
+        let (changed, vanished) = self.sampler.last_changes();
+        for (id, resource, change) in changed.iter().chain(vanished) {
+            measurement.other_changes.entry(id.dev).or_default()[*resource as usize] -=
+                *change as i64;
+        }
+        for (id, resource, change) in changed {
+            measurement.changes.entry(*id).or_default()[*resource as usize] += *change as i64;
+        }
+        measurement.vanished = vanished.iter().map(|(id, ..)| *id).collect();
+        measurement.scratch_rates = self.sampler.rates().map(|rates| {
+            let mut by_device = BTreeMap::new();
+            for (id, parts) in rates {
+                *by_device.entry(id.dev).or_default() +=
+                    parts.get(&Resource::Bytes).unwrap_or(&0.0);
+            }
+            by_device
+        });
+    }
+
+    /// Whether a directory is new, a JVM has ended, or something grows whose writer is not known.
+    fn is_survey_due(&self, inventory: &Inventory, measurement: &Measurement) -> bool {
+        let Some((ended, cost)) = self.last_survey else {
+            return true;
+        };
+        let is_new = |entry: &Entry| self.register.tenure(entry).is_none();
+        let grows_unproven = |entry: &Entry| {
+            let has_grown = measurement
+                .changes
+                .get(&entry.id)
+                .is_some_and(|change| change.iter().any(|by| *by > 0));
+            let is_unproven = self
+                .register
+                .tenure(entry)
+                .is_none_or(|tenure| tenure.writer.is_none());
+            has_grown && is_unproven && !entry.kind.is_leftover()
+        };
+        let mut jvms = self.register.jobs.iter().flat_map(|job| &job.jvms);
+        let may_search = ended.elapsed() >= BETWEEN_SEARCHES.max(pace::SURVEYS.rest(cost));
+        ended.elapsed() >= REGISTER_LASTS
+            || inventory
+                .entries
+                .iter()
+                .any(|entry| is_new(entry) || may_search && grows_unproven(entry))
+            || jvms.any(|jvm| ProcessSummary::if_live(jvm.id).is_none())
+    }
+
+    /// Reads the processes and the logs. No manager is asked, since one that is down would hold up the guard.
+    fn survey(&mut self, inventory: &Inventory, round: &Round) -> Result<()> {
+        let start = Instant::now();
+        let mut unwalked = inventory.clone();
+        unwalked.forget_contents();
+        let study = self
+            .sampler
+            .survey(Listed::new(unwalked, &round.without_verdicts()));
+        self.last_survey = Some((Instant::now(), start.elapsed()));
+        let study = study?;
+        study
+            .evidence
+            .facts
+            .processes
+            .as_ref()
+            .map_err(|why| anyhow!("{why}"))?;
+        self.register = self.register.renewed(&study);
+        let limit_of = |disk: Disk| Some((disk.device, disk.limit()?.least_free));
+        self.managers_limits = Disk::all(&study).into_iter().filter_map(limit_of).collect();
+        Ok(())
+    }
+
+    fn holders(&self, inventory: &Inventory) -> Vec<Holder> {
+        let mut dirs: HashMap<usize, Vec<HeldDir>> = HashMap::new();
+        for entry in &inventory.entries {
+            let Some((tenure, contents)) =
+                self.register.tenure(entry).zip(entry.contents.as_deref())
+            else {
+                continue;
+            };
+            let shuffles = contents
+                .by_kind
+                .iter()
+                .find(|(kind, _)| *kind == FileKind::ShuffleData);
+            dirs.entry(tenure.job).or_default().push(HeldDir {
+                id: entry.id,
+                name: entry.name.clone(),
+                size: Resource::amounts_in(contents),
+                shuffle_bytes: shuffles.map_or(0, |(_, tally)| tally.bytes),
+                is_proven: tenure.writer.is_some(),
+            });
+        }
+        let jobs = self.register.jobs.iter().enumerate();
+        jobs.filter_map(|(position, job)| {
+            Some(Holder {
+                job: job.clone(),
+                dirs: dirs.remove(&position)?,
+            })
+        })
+        .collect()
+    }
+}
