@@ -1,6 +1,7 @@
 //! Runs the real binary on real trees, and checks what it says and what survives.
 
 mod commands;
+mod guard;
 mod safety;
 mod support;
 mod unattended;

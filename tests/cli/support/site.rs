@@ -307,6 +307,7 @@ pub struct Site {
     pub outside: PathBuf,
     pub home: tempfile::TempDir,
     pub uid: Option<u32>,
+    pub config: PathBuf,
     /// A program that the binary is run through.
     pub wrapper: Vec<String>,
     mounts: Vec<PathBuf>,
@@ -331,6 +332,7 @@ impl Site {
             outside,
             home,
             uid: None,
+            config: "/dev/null".into(),
             wrapper: Vec::new(),
             mounts: Vec::new(),
         };
@@ -516,7 +518,7 @@ impl Site {
 
     /// Whatever this machine's config, and though it may be a container.
     pub fn command(&self, args: &[&str]) -> Command {
-        self.bare(&[&["--config", "/dev/null", "--assume-visible"], args].concat())
+        self.bare(&[&["--config", text(&self.config), "--assume-visible"], args].concat())
     }
 
     pub fn run(&self, args: &[&str]) -> Done {

@@ -200,6 +200,15 @@ impl Maker {
         assert_eq!(error, "\n");
     }
 
+    /// Starts something that does not return.
+    pub fn begin(&mut self, perl: &str) {
+        writeln!(self.0.0.stdin.as_mut().unwrap(), "{perl}").unwrap();
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        self.0.0.try_wait().unwrap().is_none()
+    }
+
     pub fn mkdir(&mut self, dir: &Path) {
         let bytes = dir.as_os_str().as_encoded_bytes().iter();
         let hex: String = bytes.map(|byte| format!("{byte:02x}")).collect();
