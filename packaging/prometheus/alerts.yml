@@ -3,7 +3,7 @@ groups:
     rules:
       - alert: SparkScratchDiskAlmostFull
         expr: sparkdirs_filesystem_free_bytes / sparkdirs_filesystem_size_bytes < 0.1
-        for: 15m
+        for: 1m
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.mountpoint }} on {{ $labels.instance }} has under 10% free. Run `sparkdirs`."
@@ -12,10 +12,30 @@ groups:
         expr: >-
           sparkdirs_watch_filesystem_seconds_to_full < 900
           and ignoring (mountpoint) time() - sparkdirs_watch_timestamp_seconds < 300
-        for: 2m
+        for: 1m
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.mountpoint }} on {{ $labels.instance }} will be full within 15 minutes. Run `sparkdirs top`."
+      # A runaway can fill a disk in under a minute, so these two do not wait.
+      - alert: SparkScratchDiskAboutToFill
+        expr: >-
+          sparkdirs_watch_filesystem_seconds_to_full < 60
+          and sparkdirs_filesystem_free_bytes / sparkdirs_filesystem_size_bytes < 0.5
+          and ignoring (mountpoint) time() - sparkdirs_watch_timestamp_seconds < 300
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.mountpoint }} on {{ $labels.instance }} will be full within a minute. Run `sparkdirs`."
+      - alert: SparkGuardActed
+        expr: time() - sparkdirs_watch_last_guard_step_timestamp_seconds{action=~"cancel|stop|would-stop|failed-stop"} < 900
+        labels: { severity: warning }
+        annotations:
+          summary: "The guard on {{ $labels.instance }} has recorded `{{ $labels.action }}`. The log of `sparkdirs watch` names the job."
+      - alert: SparkdirsWatchUnhealthy
+        expr: sparkdirs_watch_healthy == 0 and time() - sparkdirs_watch_timestamp_seconds < 300
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "`sparkdirs watch` on {{ $labels.instance }} is not stamping, reclaiming or guarding. Its log says why."
       # `until-free` leaves orphans alone while the disk has room.
       - alert: SparkOrphansNotReclaimed
         expr: sparkdirs_oldest_orphan_age_seconds > 86400 unless sparkdirs_until_free_met == 1
@@ -59,7 +79,7 @@ groups:
           summary: "A process on {{ $labels.instance }} removed a running Spark job's directory. The log of `sparkdirs watch` names it."
       # Other commands keep the last figures of `watch`, so this ends by itself two days after it is turned off.
       - alert: SparkdirsWatchNotRunning
-        expr: time() - sparkdirs_watch_timestamp_seconds > 900 < 2 * 86400
+        expr: time() - sparkdirs_watch_timestamp_seconds > 180 < 2 * 86400
         labels: { severity: warning }
         annotations:
-          summary: "`sparkdirs watch` has stopped on {{ $labels.instance }}, so new directories get no stamp."
+          summary: "`sparkdirs watch` has stopped on {{ $labels.instance }}, so nothing is stamped or guarded."

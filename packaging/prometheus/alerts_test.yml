@@ -35,13 +35,13 @@ tests:
           - exp_labels: { severity: critical, instance: bad }
             exp_annotations: { summary: "A process on bad removed a running Spark job's directory. The log of `sparkdirs watch` names it." }
       - { eval_time: 5h, alertname: SparkLiveDirectoryRemoved, exp_alerts: [] }
-      - eval_time: 20m
+      - eval_time: 4m
         alertname: SparkdirsWatchNotRunning
         exp_alerts:
           - exp_labels: { severity: warning, instance: bad }
-            exp_annotations: { summary: "`sparkdirs watch` has stopped on bad, so new directories get no stamp." }
-      - { eval_time: 10m, alertname: SparkScratchDiskAlmostFull, exp_alerts: [] }
-      - eval_time: 20m
+            exp_annotations: { summary: "`sparkdirs watch` has stopped on bad, so nothing is stamped or guarded." }
+      - { eval_time: 0m, alertname: SparkScratchDiskAlmostFull, exp_alerts: [] }
+      - eval_time: 1m
         alertname: SparkScratchDiskAlmostFull
         exp_alerts:
           - exp_labels: { severity: critical, instance: bad, mountpoint: /data }
@@ -87,9 +87,41 @@ tests:
       - { series: 'sparkdirs_watch_filesystem_seconds_to_full{instance="stopped",mountpoint="/data"}', values: 100x20 }
       - { series: 'sparkdirs_watch_timestamp_seconds{instance="stopped"}', values: 0x20 }
     alert_rule_test:
-      - { eval_time: 11m, alertname: SparkScratchDiskFillingFast, exp_alerts: [] }
-      - eval_time: 13m
+      - { eval_time: 10m, alertname: SparkScratchDiskFillingFast, exp_alerts: [] }
+      - eval_time: 11m
         alertname: SparkScratchDiskFillingFast
         exp_alerts:
           - exp_labels: { severity: critical, instance: bad, mountpoint: /data }
             exp_annotations: { summary: "/data on bad will be full within 15 minutes. Run `sparkdirs top`." }
+  - interval: 1m
+    input_series:
+      - { series: 'sparkdirs_watch_timestamp_seconds{instance="bad"}', values: 0+60x30 }
+      - { series: 'sparkdirs_watch_filesystem_seconds_to_full{instance="bad",mountpoint="/data"}', values: 5000x4 25 }
+      - { series: 'sparkdirs_filesystem_size_bytes{instance="bad",mountpoint="/data"}', values: 100x30 }
+      - { series: 'sparkdirs_filesystem_free_bytes{instance="bad",mountpoint="/data"}', values: 40x30 }
+      - { series: 'sparkdirs_watch_healthy{instance="bad"}', values: 0x30 }
+      - { series: 'sparkdirs_watch_last_guard_step_timestamp_seconds{instance="bad",action="stop"}', values: _x4 290x25 }
+      - { series: 'sparkdirs_watch_timestamp_seconds{instance="roomy"}', values: 0+60x30 }
+      - { series: 'sparkdirs_watch_filesystem_seconds_to_full{instance="roomy",mountpoint="/data"}', values: 5000x4 25 }
+      - { series: 'sparkdirs_filesystem_size_bytes{instance="roomy",mountpoint="/data"}', values: 100x30 }
+      - { series: 'sparkdirs_filesystem_free_bytes{instance="roomy",mountpoint="/data"}', values: 90x30 }
+      - { series: 'sparkdirs_watch_healthy{instance="roomy"}', values: 1x30 }
+      - { series: 'sparkdirs_watch_last_guard_step_timestamp_seconds{instance="roomy",action="collect"}', values: 290x30 }
+    alert_rule_test:
+      - { eval_time: 4m, alertname: SparkScratchDiskAboutToFill, exp_alerts: [] }
+      - eval_time: 5m
+        alertname: SparkScratchDiskAboutToFill
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: bad, mountpoint: /data }
+            exp_annotations: { summary: "/data on bad will be full within a minute. Run `sparkdirs`." }
+      - eval_time: 5m
+        alertname: SparkGuardActed
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: bad, action: stop }
+            exp_annotations: { summary: "The guard on bad has recorded `stop`. The log of `sparkdirs watch` names the job." }
+      - { eval_time: 25m, alertname: SparkGuardActed, exp_alerts: [] }
+      - eval_time: 2m
+        alertname: SparkdirsWatchUnhealthy
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: bad }
+            exp_annotations: { summary: "`sparkdirs watch` on bad is not stamping, reclaiming or guarding. Its log says why." }

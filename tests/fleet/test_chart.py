@@ -38,6 +38,33 @@ def test_a_slip_in_the_values_is_refused(slip):
     rendered(slip, status=1)
 
 
+@pytest.mark.parametrize(
+    "guard",
+    [
+        {"watch": False, "guard": {"keepFree": "15%"}},
+        {"guard": {"may": ["stop"]}},
+        {"guard": {"keepFree": "15%", "may": ["kill"]}},
+    ],
+)
+def test_a_guard_that_could_not_work_is_refused(guard):
+    rendered({"watch": True} | guard, status=1)
+
+
+@pytest.mark.parametrize(
+    ("may", "capabilities"),
+    [([], []), (["cancel"], []), (["collect"], ["SETUID", "SETGID"]), (["cancel", "stop"], ["KILL"])],
+)
+def test_the_guard_gets_only_the_capabilities_of_its_steps(may, capabilities):
+    def container(guard):
+        (only,) = yaml.safe_load(rendered({"watch": True, "guard": guard}))["spec"]["template"]["spec"]["containers"]
+        return only["args"], only["securityContext"]["capabilities"]["add"]
+
+    (args, added), (usual_args, usual) = container({"keepFree": "15%", "may": may, "spare": ["hive"]}), container({})
+    assert added == usual + capabilities
+    allowing = {f"--may={','.join(may)}"} if may else set()
+    assert set(args) - set(usual_args) == {"--keep-free=15%", "--spare=hive"} | allowing
+
+
 @pytest.mark.parametrize(("watch", "delete", "metrics"), itertools.product([False, True], repeat=3))
 def test_every_mode_is_valid_and_its_command_deletes_only_if_asked(folder, disk, watch, delete, metrics):
     scratch, live, dead = disk

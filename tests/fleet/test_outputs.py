@@ -78,6 +78,17 @@ def test_the_events_and_what_is_stamped_fit_their_schemas(folder):
     assert_fits("explain", told)
 
 
+def test_the_guards_events_fit_their_schema(folder):
+    events, root = folder / "events", folder / "root"
+    root.mkdir()
+    with watching(BINARY, "watch", "--config=/dev/null", root, "--events", events, "--keep-free=99.9%", "--delete"):
+        wait_for(lambda: events.read_text().count("\n") == 2)
+    lines = events.read_text().splitlines()
+    assert [json.loads(line)["event"] for line in lines] == ["low-space", "guard"]
+    for line in lines:
+        assert_fits("events", line)
+
+
 def test_a_junit_parser_reads_hostile_names_as_text(folder):
     old_blockmgr(folder / HOSTILE)
     sparkdirs("check", folder, "/no/such/root", "--no-orphans", "--junit", folder / "report.xml", status=1)
@@ -120,7 +131,7 @@ def test_promtool_and_node_exporter_accept_the_metrics(folder):
     (folder / "textfiles").mkdir()
     textfile = ["--textfile", folder / "textfiles/sparkdirs.prom"]
     run(BINARY, "clean", "--delete", "--config=/dev/null", "--until-free=1K", folder / HOSTILE, *textfile, umask=0o077)
-    with watching(BINARY, "watch", "--config=/dev/null", folder, *textfile):
+    with watching(BINARY, "watch", "--config=/dev/null", folder, "--keep-free=1M", *textfile):
 
         def has_a_time_to_full():
             (folder / f"filler-{time.monotonic()}").write_bytes(bytes(1 << 16))

@@ -13,6 +13,17 @@ delete: false
 # That needs Linux 5.17, and adds CAP_SYS_ADMIN. Off, it runs `clean --every`.
 watch: false
 
+# The guard, which needs `watch`. With only a floor, it reports what it would do.
+guard:
+  # How much of each disk to keep free, such as 15% or 200G. Keep it well above kubelet's eviction threshold.
+  keepFree: ""
+  # The most scratch that one application may hold on a node, such as 500G.
+  appLimit: ""
+  # Any of collect, cancel and stop. `collect` adds CAP_SETUID and CAP_SETGID, and `stop` adds CAP_KILL.
+  may: []
+  # Applications and users that are never cancelled or stopped.
+  spare: []
+
 every: 15m
 timeout: 10m
 # How long a dead directory must have been unchanged.

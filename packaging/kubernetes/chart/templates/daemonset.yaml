@@ -1,3 +1,10 @@
+{{- $guard := .Values.guard }}
+{{- if and (or $guard.keepFree $guard.appLimit) (not .Values.watch) }}
+{{- fail "the guard needs watch: true" }}
+{{- end }}
+{{- if and $guard.may (not (or $guard.keepFree $guard.appLimit)) }}
+{{- fail "guard.may needs guard.keepFree or guard.appLimit" }}
+{{- end -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -58,6 +65,14 @@ spec:
             - {{ print "--events=" .Values.recordsDir "/events.jsonl" | quote }}
             {{- end }}
             {{- end }}
+            {{- range $flag, $value := dict "keep-free" $guard.keepFree "app-limit" $guard.appLimit "may" (join "," $guard.may) }}
+            {{- with $value }}
+            - {{ print "--" $flag "=" . | quote }}
+            {{- end }}
+            {{- end }}
+            {{- range ternary $guard.spare list .Values.watch }}
+            - {{ print "--spare=" . | quote }}
+            {{- end }}
             {{- range concat .Values.extraArgs .Values.disks }}
             - {{ quote . }}
             {{- end }}
@@ -79,7 +94,7 @@ spec:
             seLinuxOptions: { type: spc_t }
             capabilities:
               drop: [ALL]
-              add: [DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, SYS_PTRACE{{ if .Values.watch }}, SYS_ADMIN{{ end }}]
+              add: [DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, SYS_PTRACE{{ if .Values.watch }}, SYS_ADMIN{{ end }}{{ if has "collect" $guard.may }}, SETUID, SETGID{{ end }}{{ if has "stop" $guard.may }}, KILL{{ end }}]
           # Each folder keeps its path, so that reports name what is on the node.
           volumeMounts:
             {{- range $number, $disk := .Values.disks }}
