@@ -1795,7 +1795,7 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__watch)
-            opts="-q -v -h --events --delete --discover --every --user --app --trim --also --until-free --rate --journal --textfile --metrics-conf --listen --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
+            opts="-q -v -h --events --delete --discover --every --user --app --trim --also --until-free --rate --journal --textfile --metrics-conf --listen --keep-free --may --app-limit --spare --on-low-space --json --quiet --verbose --color --config --dry-run --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1846,6 +1846,26 @@ _sparkdirs() {
                     return 0
                     ;;
                 --listen)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-free)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --may)
+                    COMPREPLY=($(compgen -W "collect cancel stop" -- "${cur}"))
+                    return 0
+                    ;;
+                --app-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spare)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on-low-space)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -62,7 +62,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "du" -d 'Disk us
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "explain" -d 'Say what an error means, what an application holds, or who removed a directory'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "logs" -d 'Compare what logs say with what is on disk'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "watch" -d 'Stamp each new directory with its maker, record who removes it, and guard the free space'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "run" -d 'Run a job, report its peak scratch, and check it for leaks however it ends'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "check" -d 'Assert that the scratch on disk is intact, in place and in budget'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "report" -d 'Sum up the scans, journals and events of one node or a whole fleet'
@@ -338,6 +338,13 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l journal -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l textfile -d 'Write the metrics to this file atomically, for node_exporter' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l metrics-conf -d 'Send the metrics to the sinks that Spark\'s metrics.properties gives `sparkdirs` or `*`' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l listen -d 'Serve /metrics and /healthz over HTTP, with no authentication, at an address such as 127.0.0.1:9847' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l keep-free -d 'Guard this much of each disk, such as 15% or 200G, inodes included: below it, warn and take the steps that are allowed' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l may -d 'The steps that may be taken against live jobs; any other is only reported' -r -f -a "collect\t''
+cancel\t''
+stop\t''"
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l app-limit -d 'Take those steps against an application that holds more than this on the node, however full the disks are' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l spare -d 'Never cancel or stop what is, or could be, this application or this user\'s: by id or by name, with wildcards if you like' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l on-low-space -d 'A shell command to run with each warning, for at most 15 s; SPARKDIRS_* variables name the disk and the culprit' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -651,7 +658,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "explain" -d 'Say what an error means, what an application holds, or who removed a directory'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "logs" -d 'Compare what logs say with what is on disk'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "clean" -d 'Print what can be deleted, and with --delete, delete it'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "watch" -d 'Stamp each new directory with the process that made it, and record who removes it'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "watch" -d 'Stamp each new directory with its maker, record who removes it, and guard the free space'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "run" -d 'Run a job, report its peak scratch, and check it for leaks however it ends'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "check" -d 'Assert that the scratch on disk is intact, in place and in budget'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "report" -d 'Sum up the scans, journals and events of one node or a whole fleet'
