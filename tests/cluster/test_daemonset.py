@@ -97,4 +97,15 @@ def test_the_daemonset_reclaims_a_killed_pods_scratch_beside_live_ones(cluster, 
         assert quiet.do("read").startswith("1200 ")
         inside = cluster.run_in("default", "cleaner", "/sparkdirs", "--json")
         assert pods.name_of(survivor) in [pod["name"] for pod in json.loads(inside)["pods"]]
+
+        # From its own pod, and with only the capabilities that the chart adds, the guard reaches the other pods' JVMs.
+        guard = {"appLimit": "1M", "may": ["collect", "stop"], "spare": ["nightly"]}
+        install_chart(cluster, **values, watch=True, guard=guard)
+
+        def steps():
+            lines = json_lines(records / "events.jsonl")
+            return {(line["app_name"], line["action"], line["result"]) for line in lines if line["event"] == "guard"}
+
+        wait_for(lambda: {("quiet", "collect", "done"), ("quiet", "stop", "done")} <= steps(), "its steps")
+        assert not alive(survivor.process) and ("nightly", "stop", "done") not in steps()
         cluster.run("helm", "uninstall", "cleaner")

@@ -5,42 +5,19 @@ With SPARKDIRS_PICTURE=FILE, the night on YARN is saved there, as for the README
 
 import glob
 import os
-import shutil
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from node import MASTER, SPARK_3, SPARK_4, USER, Node, alive, get_json, kill, wait_for
+from node import MASTER, SPARK_3, SPARK_4, alive, get_json, kill, wait_for
 from operator_shell import COLUMNS, Shell, commands_on, draw, plain
+from small_disk import CHECKER, DISK, MIB, ON_THE_DISK, SCRATCH, node_on_a_small_disk, percent_used
 from yarn import RM, Yarn
 
-DISK, MIB = Path("/mnt"), 1 << 20
-SCRATCH, EVENTS = DISK / "spark", DISK / "spark-events"
-CHECKER = "yarn.nodemanager.disk-health-checker"
-ON_THE_DISK = {"yarn.nodemanager.local-dirs": SCRATCH, f"{CHECKER}.max-disk-utilization-per-disk-percentage": 90}
+EVENTS = DISK / "spark-events"
 QUERY = (
     "SELECT max(s) FROM (SELECT /*+ REPARTITION(2) */ sha2(cast(id AS string), 256) s FROM range({0}, {0} + 100000));"
 )
-
-
-@contextmanager
-def node_on_a_small_disk(version):
-    """The mount is seen only in this run's own namespace."""
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m,mode=755", "none", DISK], check=True)
-    try:
-        with Node(version) as node:
-            SCRATCH.mkdir()
-            os.chown(SCRATCH, USER.pw_uid, USER.pw_gid)
-            node.disks, node.local_dirs, node.roots = [SCRATCH], str(SCRATCH), [SCRATCH]
-            yield node
-    finally:
-        subprocess.run(["umount", "--lazy", DISK], check=True)
-
-
-def percent_used():
-    usage = shutil.disk_usage(DISK)
-    return 100 * usage.used / usage.total
 
 
 def run_away(app, percent):

@@ -36,8 +36,11 @@ def test_the_timer_and_the_watch_service_reclaim_a_killed_job_beside_a_live_one(
         machine.run("systemctl", "enable", "--now", "sparkdirs-watch.service")
         machine.enable_a_quick_timer()
 
+        def log_of_watch():
+            return machine.run("journalctl", "--unit=sparkdirs-watch")
+
         def starts_of_watch():
-            return machine.run("journalctl", "--unit=sparkdirs-watch").count("watching 3 roots")
+            return log_of_watch().count("watching 3 roots")
 
         wait_for(starts_of_watch, "watch")
         survivor, first, second = start_together(node_3, "survivor", "first", "second")
@@ -55,5 +58,15 @@ def test_the_timer_and_the_watch_service_reclaim_a_killed_job_beside_a_live_one(
         assert_is_reclaimed(machine, second, "maker-dead")
         assert not {path for path in live if not path.exists()}
         survivor.assert_rereads(1)
+
+        # The guard's steps work with the lines that the unit gives for them, and it says which are missing.
+        machine.configure("events = '/var/log/sparkdirs-events.jsonl'\napp-limit = '1M'\nmay = ['collect', 'stop']\n")
+        wait_for(lambda: "CapabilityBoundingSet=CAP_SETUID CAP_SETGID CAP_KILL" in log_of_watch(), "its advice")
+        unit = (machine.root / "usr/lib/systemd/system/sparkdirs-watch.service").read_text()
+        lines = [line[1:] for line in unit.splitlines(keepends=True) if line.startswith("#CapabilityBoundingSet")]
+        machine.override("sparkdirs-watch.service", DELETING_WATCH + "".join(lines))
+        machine.run("systemctl", "restart", "sparkdirs-watch.service")
+        wait_for(lambda: "the guard stopped survivor" in log_of_watch(), "the stop")
+        assert "collected garbage" in log_of_watch()
         machine.run("systemctl", "stop", "sparkdirs-watch.service")
         assert machine.run("systemctl", "show", "--value", "--property=Result", "sparkdirs-watch") == "success\n"

@@ -13,7 +13,6 @@ from watcher import Watcher
 
 # With 200 partitions or fewer, each map task writes and removes one file for each of them.
 SHUFFLE = "spark.range(0, 2_000_000, 1, 100).repartition(200).write.format('noop').mode('overwrite').save()"
-IDLE_SECONDS = 120
 
 
 def reclaiming(rounds=5):
@@ -73,10 +72,6 @@ def cost():
     with Node(SPARK_3) as node:
         watcher = Watcher(node, "--delete", "--min-age", "0", "--textfile", node.dir / "watch.prom")
         app, _ = silent_drivers(node, ["a", "b"])
-        cpu = watcher.cpu_seconds()
-        time.sleep(IDLE_SECONDS)
-        share = (watcher.cpu_seconds() - cpu) / IDLE_SECONDS
-        print(f"idle beside two drivers: {share:.3%} of a core, {watcher.megabytes():.1f} MB")
         block = next(app.driver.block_dirs[0].iterdir()) / "temp_shuffle"
 
         def a_file():

@@ -6,8 +6,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.FetchFailed;
@@ -88,6 +90,21 @@ public final class Job {
       case "last-map-stage" -> {
         return mapStage.toString();
       }
+      case "flood" -> {
+        return attempt(() -> flood(words[1], Integer.parseInt(words[2])));
+      }
+      case "query" -> {
+        return attempt(() -> paced(Integer.parseInt(words[1]), Integer.parseInt(words[2])).partitionBy(new HashPartitioner(2)));
+      }
+      case "begin-a-slow-query" -> {
+        spark.parallelize(List.of(0), 1).foreachAsync(row -> Thread.sleep(600_000));
+        return "";
+      }
+      case "collect-garbage" -> {
+        System.gc();
+        return "";
+      }
+      case "hold" -> kept.add(paced(Integer.parseInt(words[1]), 1000).persist(StorageLevel.DISK_ONLY()));
       case "forget" -> kept.clear();
       case "run-away" -> kept.add(endlessShuffle(words[1], Integer.parseInt(words[2])));
       case "last-handle" -> {
@@ -105,6 +122,37 @@ public final class Job {
     long rows = kept.stream().mapToLong(JavaPairRDD::count).sum();
     spark.sc().listenerBus().waitUntilEmpty();
     return rows + " " + fetchFailures + " " + mapTasks;
+  }
+
+  /** Counts a dataset and drops it. A failure is an answer too, as it is to a SQL server. */
+  private static String attempt(Supplier<JavaPairRDD<Integer, byte[]>> dataset) {
+    JavaPairRDD<Integer, byte[]> rows = dataset.get();
+    try {
+      return Long.toString(rows.count());
+    } catch (Exception error) {
+      return "failed: " + error.getMessage();
+    }
+  }
+
+  /** Writes far more than any test's disk holds, as "spills", "shuffles" or "cache". */
+  private JavaPairRDD<Integer, byte[]> flood(String kind, int mibPerSecond) {
+    JavaPairRDD<Integer, byte[]> rows = paced(5000, mibPerSecond);
+    return switch (kind) {
+      case "spills" -> rows.coalesce(1).reduceByKey((first, second) -> first, 2);
+      case "shuffles" -> rows.partitionBy(new HashPartitioner(2));
+      case "cache" -> rows.persist(StorageLevel.DISK_ONLY());
+      default -> throw new IllegalArgumentException(kind);
+    };
+  }
+
+  /** Eight rows for each MiB, and a task for each 10 MiB, which come no faster than this. */
+  private JavaPairRDD<Integer, byte[]> paced(int mib, int mibPerSecond) {
+    return spark.parallelize(IntStream.range(0, mib * 8).boxed().toList(), mib / 10 + 1).mapToPair(key -> {
+      LockSupport.parkNanos(1_000_000_000L / 8 / mibPerSecond);
+      byte[] noise = new byte[1 << 17];
+      new SplittableRandom(key).nextBytes(noise);
+      return new Tuple2<>(key, noise);
+    });
   }
 
   /** More partitions than the bypass writer takes, and a serializer whose records can be moved. */
