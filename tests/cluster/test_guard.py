@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -15,9 +16,13 @@ from watcher import Watcher
 UI = {"spark.ui.enabled": "true"}
 UI_OF_THE_FIRST_DRIVER = "http://127.0.0.1:4040/api/v1/applications"
 # It passes for an executor of the application and the driver in its arguments, connects to that driver, and listens.
-IMPOSTOR = """-e use IO::Socket::INET; ($driver) = map /@(127.*)/, @ARGV;
+IMPOSTOR = """-e use IO::Socket::INET; ($driver) = map /Scheduler.(.*)/, @ARGV;
 $connection = IO::Socket::INET->new($driver) or die; $listener = IO::Socket::INET->new(Listen => 1);
 chomp($dir = <STDIN>); mkdir $dir; open F, ">", "$dir/rdd_0_0"; syswrite F, "x" x (40 << 20); sleep"""
+# It listens where a UI would, at the address in its arguments, and writes to the directory that follows.
+BINDER = """-e use IO::Socket::INET; $listener = IO::Socket::INET->new(Listen => 9, LocalAddr => "$ARGV[1]:4040") or die;
+mkdir $ARGV[2]; open F, ">", "$ARGV[2]/rdd_0_0"; syswrite F, "x" x (40 << 20); sleep"""
+OTHER_ADDRESS, BLOCKS = "192.0.2.1", "blockmgr-3f2a9c1e-7b4d-4e0a-9c55-0d1e2f3a4b5c"
 
 
 def step(watcher, action, pid=None):
@@ -83,7 +88,7 @@ def test_a_master_ends_only_what_its_worker_started_and_signals_stand_in_when_it
         (node.dir / "java").symlink_to("/usr/bin/perl")
         impostor = subprocess.Popen([node.dir / "java", IMPOSTOR, *claims], stdin=subprocess.PIPE, user=USER.pw_uid)
         node.processes.append(impostor)
-        impostor.stdin.write(f"{SCRATCH}/blockmgr-3f2a9c1e-7b4d-4e0a-9c55-0d1e2f3a4b5c\n".encode())
+        impostor.stdin.write(f"{SCRATCH / BLOCKS}\n".encode())
         impostor.stdin.close()
         assert "does not list pid" in step(watcher, "cancel", impostor.pid)["detail"]
         stop = step(watcher, "stop", impostor.pid)
@@ -150,3 +155,19 @@ def test_a_collection_frees_finished_shuffles_and_harms_no_jvm_that_cannot_take_
         for app in apps.values():
             app.assert_rereads(1)
             assert "Full thread dump" not in app.log.read_text()
+
+
+def test_a_job_that_binds_anothers_address_in_a_network_of_its_own_gets_no_request_sent_there():
+    give_the_address = f"ip link set lo up && ip address replace {OTHER_ADDRESS}/32 dev lo"
+    subprocess.run(give_the_address, shell=True, check=True)
+    try:
+        with node_on_a_small_disk(SPARK_3) as node, socket.create_server((OTHER_ADDRESS, 4040)) as others_ui:
+            watcher = Watcher(node, "--app-limit=30M", "--may=cancel")
+            (node.dir / "java").symlink_to("/usr/bin/perl")
+            job = [node.dir / "java", BINDER, "org.apache.spark.deploy.SparkSubmit", OTHER_ADDRESS, SCRATCH / BLOCKS]
+            apart = ["unshare", "--net", "sh", "-c", f'{give_the_address} && exec "$@"', "sh"]
+            node.processes.append(subprocess.Popen([*apart, *job]))
+            assert f"{OTHER_ADDRESS}:4040 does not lead to pid" in step(watcher, "cancel")["detail"]
+            assert others_ui.accept()[0].recv(100) == b""
+    finally:
+        subprocess.run(["ip", "address", "delete", f"{OTHER_ADDRESS}/32", "dev", "lo"], check=True)

@@ -72,6 +72,7 @@ pub fn find_ui(job: &Job, time_limit: Duration) -> Result<DriverUi> {
         .map(own_ui_addresses)
         .transpose()?
         .unwrap_or_default();
+    let server = driver.filter(|_| !addresses.is_empty());
     let is_out_of_reach = driver.is_none_or(|driver| {
         Sockets::of(driver).is_ok_and(|sockets| sockets.process.network_namespace.is_some())
     });
@@ -89,13 +90,19 @@ pub fn find_ui(job: &Job, time_limit: Duration) -> Result<DriverUi> {
     let mut failure =
         anyhow!("its driver has no web UI at a usual port that can be reached from here");
     for address in addresses {
-        match std::net::TcpStream::connect_timeout(&address, KNOCK) {
+        let knock = match std::net::TcpStream::connect_timeout(&address, KNOCK) {
             Err(error) if error.kind() == std::io::ErrorKind::TimedOut => {
                 bail!("{address} does not answer")
             }
             Err(_) => continue,
-            Ok(_) => {}
+            Ok(knock) => knock,
+        };
+        // A container can give itself an address that leads from here to another job's driver.
+        if let Some(server) = server {
+            let is_its_own = Sockets::of(server)?.has_received(&knock);
+            ensure!(is_its_own, "{address} does not lead to pid {}", server.id);
         }
+        drop(knock);
         let site = Site::without_credentials(address, time_limit)?;
         match application_at(&site, executor.as_ref()) {
             Ok(application) => {
@@ -128,7 +135,7 @@ fn own_ui_addresses(driver: &Jvm) -> Result<Vec<SocketAddr>> {
         .take(UI_PORTS.len())
         .filter_map(|port| sockets.sole_listener(port));
     Ok(listeners
-        .filter(|address| sockets.shares(address.ip()))
+        .filter(|address| sockets.may_serve_at(address.ip()))
         .collect())
 }
 

@@ -1,9 +1,9 @@
 //! A live JVM's TCP sockets, as the kernel shows them. Unlike its arguments, they are no mere claim.
 
-use crate::host::{Linux, Process, TcpEnd};
+use crate::host::{Host, Linux, Process, TcpEnd};
 use crate::model::Jvm;
 use anyhow::{Context, Result};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 
 pub struct Sockets {
     pub process: Process,
@@ -60,6 +60,24 @@ impl Sockets {
     pub fn is_the_peer_of(&self, connection: TcpEnd) -> bool {
         let mut ends = self.connections.iter();
         ends.any(|end| (end.address, end.peer) == (connection.peer, connection.address))
+    }
+
+    /// Whether a connection that we have just made to one of its listeners has arrived in its network namespace.
+    pub fn has_received(&self, connection: &TcpStream) -> bool {
+        let (Ok(from), Ok(to)) = (connection.local_addr(), connection.peer_addr()) else {
+            return false;
+        };
+        let ends = Linux.connections(&self.process).unwrap_or_default();
+        ends.iter().any(|end| (end.address, end.peer) == (to, from))
+    }
+
+    /// Whether a listener of its own at `address` may be reached there. A process can bind any address at all, so
+    /// in our namespace it must be one of ours.
+    pub fn may_serve_at(&self, address: IpAddr) -> bool {
+        match self.process.network_namespace {
+            Some(_) => !address.is_loopback(),
+            None => address.is_loopback() || Linux.names().addresses.contains(&address),
+        }
     }
 
     /// Whether `address` means the same to us as to it. A container's loopback is not ours.
