@@ -31,9 +31,15 @@ impl Floor {
     /// `managers_limit` is the free space below which YARN or kubelet acts. It counts for no more than two thirds
     /// of the floor, so that a floor just above it still leaves room to tell a runaway from a burst.
     pub fn new(goal: Option<Goal>, space: Space, managers_limit: u64) -> Self {
+        let goal = goal.filter(|goal| Self::fits(*goal, space));
         let wanted = goal.map(|goal| goal.wanted_of(space)).unwrap_or_default();
         let bottom = managers_limit.min(wanted.bytes / 3 * 2);
         Self { wanted, bottom }
+    }
+
+    /// Whether the disk could meet it. One that could not has no floor, or any job that wrote to it would be a culprit.
+    pub fn fits(goal: Goal, space: Space) -> bool {
+        goal.wanted_of(space).bytes < space.used.saturating_add(space.free)
     }
 
     fn bottom_of(self, resource: Resource) -> u64 {

@@ -23,11 +23,15 @@ const REGISTER_LASTS: Duration = Duration::from_secs(60);
 /// The least time between two surveys that only look for the writer of a growing directory.
 const BETWEEN_SEARCHES: Duration = Duration::from_secs(1);
 
+/// A survey that takes this long leaves its walk too old to act on. So the next walk has none.
+const SLOW_SURVEY: Duration = Duration::from_millis(500);
+
 pub struct Measurer {
     sampler: Sampler<Resource>,
     register: Register,
     /// When the last survey ended, and how long it took.
     last_survey: Option<(Instant, Duration)>,
+    had_a_slow_survey: bool,
     /// Why the last survey failed.
     pub failure: Option<String>,
     managers_limits: BTreeMap<u64, u64>,
@@ -40,6 +44,7 @@ impl Default for Measurer {
             sampler: Sampler::new(WINDOW),
             register: Register::default(),
             last_survey: None,
+            had_a_slow_survey: false,
             failure: None,
             managers_limits: BTreeMap::new(),
             used: BTreeMap::new(),
@@ -76,7 +81,8 @@ impl Measurer {
                 .map(|entry| entry.own().bytes)
                 .sum(),
         ) {
-            if self.is_survey_due(&inventory, &measurement) {
+            let must_be_fresh = std::mem::take(&mut self.had_a_slow_survey);
+            if !must_be_fresh && self.is_survey_due(&inventory, &measurement) {
                 self.failure = self
                     .survey(&inventory, round)
                     .err()
@@ -156,6 +162,7 @@ impl Measurer {
             .sampler
             .survey(Listed::new(unwalked, &round.without_verdicts()));
         self.last_survey = Some((Instant::now(), start.elapsed()));
+        self.had_a_slow_survey = start.elapsed() > SLOW_SURVEY;
         let study = study?;
         study
             .evidence

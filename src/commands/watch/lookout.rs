@@ -4,7 +4,7 @@
 use super::reclaim::Prompt;
 use super::spaces::Spaces;
 use crate::fs::{Space, lock};
-use crate::guard::{DiskState, Guard, Measurement, Standing};
+use crate::guard::{DiskState, Floor, Guard, Measurement, Standing};
 use crate::inventory::{Filesystem, Memory};
 use crate::metrics::figures::{DiskFigures, WatchFigures};
 use crate::metrics::health::{Duty, Health};
@@ -33,6 +33,8 @@ const BETWEEN_PROMPTS: Duration = Duration::from_secs(60);
 /// With less time to full than this, each change in it is published.
 const ALARMING_SECONDS: u64 = 900;
 const LONGEST_SILENCE: Duration = Duration::from_secs(45);
+/// A walk that has not ended after this long leaves the guard blind.
+const LONGEST_WALK: Duration = Duration::from_secs(120);
 
 pub enum News {
     Settings(Result<Box<Standing>>),
@@ -59,6 +61,10 @@ pub struct Lookout<'a> {
     spaces: Spaces,
     /// Each disk's free space when a walk was last asked for.
     walked_at: BTreeMap<u64, Space>,
+    /// Since when a walk has been waited for.
+    walk_asked: Option<Instant>,
+    /// The disks that were said to be smaller than the floor.
+    too_small: BTreeSet<u64>,
     /// The disks that are short of `--until-free`, each with when it last started a turn.
     prompted: BTreeMap<u64, Instant>,
     published: Vec<DiskFigures>,
@@ -86,6 +92,8 @@ impl<'a> Lookout<'a> {
             standing,
             spaces: Spaces::default(),
             walked_at: BTreeMap::new(),
+            walk_asked: None,
+            too_small: BTreeSet::new(),
             prompted: BTreeMap::new(),
             published: Vec::new(),
             failures: BTreeSet::new(),
@@ -114,6 +122,7 @@ impl<'a> Lookout<'a> {
             News::Disks(filesystems, memory) => self.spaces.follow(&filesystems, memory),
             News::Measured(measurement, failure) => {
                 self.guard.record(*measurement);
+                self.walk_asked = None;
                 note(
                     &mut self.blindness,
                     failure.map(|why| format!("the guard cannot read the processes: {why}")),
@@ -155,8 +164,15 @@ impl<'a> Lookout<'a> {
             || disks.iter().any(|disk| self.needs_a_walk(disk))
         {
             self.others.walks.try_send(()).ok();
+            self.walk_asked.get_or_insert_with(Instant::now);
             self.walked_at = disks.iter().map(|disk| (disk.device, disk.space)).collect();
         }
+        let is_overdue = |asked: Instant| asked.elapsed() > LONGEST_WALK;
+        if is_on && self.walk_asked.is_some_and(is_overdue) {
+            let why = "the guard has waited two minutes for a walk of the roots";
+            note(&mut self.blindness, Some(why.into()));
+        }
+        self.warn_of_small_disks(&disks);
         self.prompt_for_the_goal(&disks);
         self.publish(&disks);
         if is_busy || disks.iter().any(is_closing_in) {
@@ -199,6 +215,20 @@ impl<'a> Lookout<'a> {
             || disk.is_below_floor() && (is_old || is_pressed)
             || self.standing.guard.app_limit.is_some_and(may_be_over)
             || self.guard.awaits_a_measurement()
+    }
+
+    fn warn_of_small_disks(&mut self, disks: &[DiskState]) {
+        let floor = self.standing.guard.floor;
+        for disk in disks {
+            if floor.is_none_or(|floor| Floor::fits(floor, disk.space)) {
+                self.too_small.remove(&disk.device);
+            } else if self.too_small.insert(disk.device) {
+                let name = disk.mount_point.display();
+                warn(format!(
+                    "{name} is smaller than --keep-free, so it has no floor; give a percentage"
+                ));
+            }
+        }
     }
 
     fn prompt_for_the_goal(&mut self, disks: &[DiskState]) {

@@ -24,6 +24,8 @@ const SHORT_WINDOW: Duration = Duration::from_secs(3);
 pub struct Spaces {
     disks: BTreeMap<u64, Followed>,
     memory: Arc<Memory>,
+    /// The last reading failed as a whole, so every figure is old.
+    is_out_of_date: bool,
 }
 
 struct Followed {
@@ -73,7 +75,7 @@ impl Spaces {
     }
 
     pub fn is_one_failing(&self) -> bool {
-        self.disks.values().any(|disk| disk.is_failing)
+        self.is_out_of_date || self.disks.values().any(|disk| disk.is_failing)
     }
 
     /// Reads them all in one call, which is most of what an idle `watch` costs. A disk that hangs fails that call,
@@ -97,6 +99,7 @@ impl Spaces {
             .supervisor
             .with_patience(patience::OF_A_SCREEN)
             .call(read_all);
+        self.is_out_of_date = readings.is_err();
         for (disk, reading) in self.disks.values_mut().zip(readings.unwrap_or_default()) {
             let was_failing = std::mem::take(&mut disk.is_failing);
             match reading {
@@ -128,7 +131,7 @@ impl Spaces {
 
     pub fn states(&self, floor: Option<Goal>, latest: &Measurement) -> Vec<DiskState> {
         let state = |(device, disk): (&u64, &Followed)| {
-            let space = disk.short.latest()?.space;
+            let space = disk.short.latest().filter(|_| !self.is_out_of_date)?.space;
             Some(DiskState {
                 device: *device,
                 mount_point: disk.mount_point.clone(),
