@@ -13,8 +13,10 @@ const REPEAT: Duration = Duration::from_secs(600);
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 /// The least wait after a gentle step. One that took longer rests for as long as it took.
 const LEAST_REST: Duration = Duration::from_secs(1);
-/// The longest that reclaiming, and any other step, holds up the next.
-const LONGEST_RECLAIM: Duration = Duration::from_secs(60);
+/// The longest that reclaiming or cancelling holds up the next step. A cancellation may wait for the UI, for its
+/// figures, and then for the bytes.
+const LONGEST_WORK: Duration = Duration::from_secs(60);
+/// The longest wait for any one thing.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// A step that has not ended after this long hangs, and no longer needs measurements.
@@ -114,9 +116,9 @@ impl Attempts {
         under_way.any(|((step, _), attempt)| {
             let has_time = |longest| has_time(now - attempt.began, disk.seconds_left(), longest);
             match step {
-                Step::Reclaim => attempt.device == disk.device && has_time(LONGEST_RECLAIM),
+                Step::Reclaim => attempt.device == disk.device && has_time(LONGEST_WORK),
                 Step::Collect => attempt.device == disk.device && has_time(LONGEST_WAIT),
-                Step::Cancel => has_time(LONGEST_WAIT),
+                Step::Cancel => has_time(LONGEST_WORK),
                 // It keeps its own time, in up to three waits.
                 Step::Stop => now - attempt.began < 4 * LONGEST_WAIT,
             }

@@ -12,16 +12,23 @@ use crate::output::words::counted;
 pub struct Charge {
     pub holder: Holder,
     pub reason: String,
-    /// Whether it is over `--app-limit`, rather than filling a disk.
-    pub is_over_limit: bool,
+    pub offence: Offence,
     /// Whether it has gone far enough for a harsh step.
     pub is_pressing: bool,
     /// Whether it has gone so far that a second cancellation is not worth the time.
     pub is_critical: bool,
-    /// How fast the disk was filling, or 0 if that is not why it is a culprit.
-    pub bytes_per_second: f64,
     /// What runs out, and how much more of it the job may take after a cancellation.
     pub leeway: (Resource, u64),
+}
+
+/// What a culprit does. A query that is cancelled for it must be the one that does it.
+#[derive(Clone, Copy, Debug)]
+pub enum Offence {
+    /// It fills a disk, at this many bytes a second.
+    Writes(f64),
+    UsesUpInodes,
+    /// It holds this many bytes, which is over `--app-limit`.
+    Holds(u64),
 }
 
 /// How deep below its floor a disk must be for a harsh step. A job that only just crosses it may be about to end.
@@ -39,8 +46,10 @@ impl Charge {
                 "{}, and it added {own} of the {all} that came in the last {span}",
                 shortage(disk)
             ),
-            bytes_per_second: disk.rates[Resource::Bytes as usize],
-            is_over_limit: false,
+            offence: match resource {
+                Resource::Bytes => Offence::Writes(disk.rates[resource as usize]),
+                Resource::Inodes => Offence::UsesUpInodes,
+            },
             is_pressing: depth >= PRESSING_DEPTH,
             is_critical: depth >= CRITICAL_DEPTH,
             leeway: (
@@ -50,14 +59,17 @@ impl Charge {
         }
     }
 
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self.offence, Offence::Holds(_))
+    }
+
     pub fn of_size(holder: &Holder, limit: u64) -> Self {
         let held = holder.proven_bytes();
         let [held_text, limit_text] = [held, limit].map(size_text);
         Self {
             holder: holder.clone(),
             reason: format!("it held {held_text} on this node, over the limit of {limit_text}"),
-            bytes_per_second: 0.0,
-            is_over_limit: true,
+            offence: Offence::Holds(held),
             is_pressing: true,
             is_critical: held / 2 > limit,
             leeway: (Resource::Bytes, limit / 5),

@@ -83,11 +83,7 @@ impl Guard {
             let actions = Step::ALL
                 .iter()
                 .flat_map(|step| outcomes.map(|outcome| action_of(*step, outcome)));
-            self.counts.extend(
-                actions
-                    .filter(|action| action != "would-reclaim")
-                    .map(|action| (action, (0, 0))),
-            );
+            self.counts.extend(actions.map(|action| (action, (0, 0))));
         }
         *lock(&self.outlook) = Outlook {
             measurement: self.planner.latest.clone(),
@@ -134,10 +130,11 @@ impl Guard {
         let culprit = assignment.holder.as_ref().filter(|_| step.is_harsh());
         let refusal = match culprit.and_then(|holder| settings.why_spared(&holder.job)) {
             Some(why) => Some((StepResult::Spared, why)),
-            None if !settings.allows(step) => {
-                Some((StepResult::NotAllowed, format!("--may {step} is not given")))
+            None if settings.allows(step) => None,
+            None if step == Step::Reclaim => {
+                Some((StepResult::NotAllowed, "--delete is not given".into()))
             }
-            None => None,
+            None => Some((StepResult::NotAllowed, format!("--may {step} is not given"))),
         };
         if let Some((result, why)) = refusal {
             self.announcer.ended(&assignment, result, why, 0);

@@ -1,5 +1,6 @@
 //! What the guard blames and acts on: the JVMs on this host that are known to be one application's.
 
+use crate::fs::account;
 use crate::model::{Jvm, Label, ProcessId};
 use crate::spark::ids::AppId;
 use crate::spark::jvm::Role;
@@ -40,6 +41,13 @@ impl Job {
     /// Its submitter, or else its account.
     pub fn user(&self) -> &str {
         self.label.submitter.as_deref().unwrap_or(&self.account.1)
+    }
+
+    /// Whether its user's name is known. A manager's account runs everyone's jobs, and one from a directory service
+    /// has no name in `/etc/passwd`.
+    pub fn has_a_named_user(&self) -> bool {
+        let is_its_own_account = matches!(self.key, JobKey::Alone(_));
+        self.label.submitter.is_some() || is_its_own_account && account(self.account.0).is_some()
     }
 
     pub fn may_have_its_driver_here(&self) -> bool {

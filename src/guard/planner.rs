@@ -155,7 +155,7 @@ impl Planner {
             has_a_culprit: culprit.is_some(),
             is_warning_due: is_unannounced || unnamed.is_some(),
             is_a_step_at_work: self.attempts.is_one_at_work(disk, now),
-            is_reclaim_due: settings.allows(Step::Reclaim) && self.is_reclaim_due(disk, now),
+            is_reclaim_due: self.is_reclaim_due(disk, settings, now),
             is_collect_due: collectable.is_some(),
             is_culprit_confirmed: self
                 .last_harsh_end
@@ -205,7 +205,14 @@ impl Planner {
                 device: assignment.disk.device,
                 least: [u64::MAX; 2],
             };
-            self.reprieves.insert(holder.job.key.clone(), reprieve);
+            // The disk may have recovered during the step. A reprieve must not then wait for the next shortage.
+            let is_over_limit = assignment
+                .charge
+                .as_ref()
+                .is_some_and(Charge::is_over_limit);
+            if is_over_limit || self.shortages.contains_key(&reprieve.device) {
+                self.reprieves.insert(holder.job.key.clone(), reprieve);
+            }
             // What the cancelled job has shuffled goes only with a collection.
             self.attempts.forget(Step::Collect, &target);
         }
@@ -297,7 +304,7 @@ impl Planner {
         ]
     }
 
-    fn is_reclaim_due(&mut self, disk: &DiskState, now: Instant) -> bool {
+    fn is_reclaim_due(&mut self, disk: &DiskState, settings: &GuardSettings, now: Instant) -> bool {
         let (resource, device) = (disk.scarcest(), disk.device);
         let unused = self
             .latest
@@ -306,8 +313,15 @@ impl Planner {
             .filter(|holder| !holder.is_live());
         let work = unused.map(|holder| holder.held_on(device, resource)).sum();
         let worthwhile = disk.floor.stride(resource) / 2;
-        self.attempts
-            .is_gentle_due(Step::Reclaim, Target::Disk(device), work, worthwhile, now)
+        let is_worth_a_report = work >= worthwhile;
+        (settings.allows(Step::Reclaim) || is_worth_a_report)
+            && self.attempts.is_gentle_due(
+                Step::Reclaim,
+                Target::Disk(device),
+                work,
+                worthwhile,
+                now,
+            )
     }
 
     /// The job whose driver to ask next for a collection, and why.

@@ -127,20 +127,21 @@ impl GuardSettings {
             let names_it = pattern.matches(&job.owner)
                 || job.own_words().any(|word| pattern.matches_text(&word));
             let is_an_id = AppId::from(text).issuer().is_some();
-            let is_a_user = is_an_account(text) || text.parse::<u32>().is_ok();
-            if names_it {
-                Some(format!("it is spared, as {text}"))
+            let is_a_word = !is_an_id && text.parse::<u32>().is_err();
+            let unknown = if names_it {
+                return Some(format!("it is spared, as {text}"));
             } else if is_an_id && job.owner.app_id.is_none() {
-                Some(format!(
-                    "its id is not known, so it may be {text}, which is spared"
-                ))
-            } else if !is_an_id && !is_a_user && job.label.name.is_none() {
-                Some(format!(
-                    "its name is not known, so it may be {text}, which is spared"
-                ))
+                "id"
+            } else if is_a_word && !is_an_account(text) && job.label.name.is_none() {
+                "name"
+            } else if is_a_word && !job.has_a_named_user() {
+                "user"
             } else {
-                None
-            }
+                return None;
+            };
+            Some(format!(
+                "its {unknown} is not known, so it may be {text}, which is spared"
+            ))
         })
     }
 }

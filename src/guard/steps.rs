@@ -1,7 +1,7 @@
 //! Carries out one step, on a thread of its own, and waits to see what comes back.
 
 use super::attempts::LONGEST_WAIT;
-use super::charge::Charge;
+use super::charge::Offence;
 use super::disk::DiskState;
 use super::hands::cancel::Choice;
 use super::hands::{attach, cancel, driver, manager, signals};
@@ -122,12 +122,12 @@ impl StepRun {
             .context("it is no culprit")?;
         let query = loop {
             // The runaway may have ended since the guard decided, and left only other queries to choose from.
-            if !charge.is_over_limit && !self.is_still_writing(charge, tally) {
+            if !self.goes_on(charge.offence, tally) {
                 return Err(NoLongerWriting.into());
             }
-            match cancel::choose(&ui, charge.bytes_per_second)? {
+            match cancel::choose(&ui, charge.offence)? {
                 Choice::Query(query) => break query,
-                Choice::NothingRuns if charge.is_over_limit => {
+                Choice::NothingRuns if charge.is_over_limit() => {
                     bail!("its driver is running no job")
                 }
                 Choice::NothingRuns => return Err(NoLongerWriting.into()),
@@ -148,12 +148,17 @@ impl StepRun {
         ))
     }
 
-    /// Waits for the job to write as much as it did in a quarter of a second. Returns whether it has, with the disk
-    /// still below its floor.
-    fn is_still_writing(&self, charge: &Charge, tally: &mut Tally) -> bool {
+    /// Whether the offence goes on. A writer is waited for, until it has written as much as it did in a quarter of a
+    /// second.
+    fn goes_on(&self, offence: Offence, tally: &mut Tally) -> bool {
+        let bytes_per_second = match offence {
+            Offence::Holds(_) => return true,
+            Offence::UsesUpInodes => return self.disk().is_below_floor(),
+            Offence::Writes(rate) => rate,
+        };
         let (start, enough) = (
             Instant::now(),
-            tally.look() + (charge.bytes_per_second / 4.0) as u64,
+            tally.look() + (bytes_per_second / 4.0) as u64,
         );
         while tally.look() < enough && start.elapsed() < SETTLING {
             std::thread::sleep(POLL);

@@ -1,11 +1,12 @@
 //! Cancels the query that is filling the disk, and none of the others that its driver runs.
 
 use super::driver::DriverUi;
+use crate::guard::charge::Offence;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashMap};
 
-/// Of several queries, the one to cancel must have written this many times as fast as any other.
+/// Of several queries, the one to cancel must have written this many times as much as any other.
 const CLEAR_LEAD: f64 = 3.0;
 
 /// Spark's jobs of one group, which a SQL server makes for each statement, or else one job.
@@ -55,8 +56,8 @@ pub enum Choice {
     Unclear,
 }
 
-/// Looks for the query that writes to this host. `rate` is how fast the job's scratch grows.
-pub fn choose(ui: &DriverUi, rate: f64) -> Result<Choice> {
+/// Looks for the query that is behind the offence on this host.
+pub fn choose(ui: &DriverUi, offence: Offence) -> Result<Choice> {
     let mut queries = queries_of(
         ui.site
             .json(&format!("{}/jobs?status=running", ui.application))?,
@@ -72,7 +73,7 @@ pub fn choose(ui: &DriverUi, rate: f64) -> Result<Choice> {
         queries,
         &ui.site.json::<Vec<_>>(&stages)?,
         &ui.executor_ids,
-        rate,
+        offence,
     );
     Ok(writer.map_or(Choice::Unclear, Choice::Query))
 }
@@ -91,27 +92,34 @@ fn the_writer(
     queries: Vec<Query>,
     stages: &[ActiveStage],
     executors: &[String],
-    rate: f64,
+    offence: Offence,
 ) -> Option<Query> {
+    let share_in = |stage: &ActiveStage| {
+        let (bytes, seconds) = stage.written_on(executors)?;
+        Some(match offence {
+            Offence::Writes(rate) => bytes / seconds.max(1.0) / rate.max(1.0),
+            Offence::Holds(held) => bytes / held as f64,
+            // The UI counts no files.
+            Offence::UsesUpInodes => 0.0,
+        })
+    };
     let mut here = Vec::from_iter(queries.into_iter().filter_map(|query| {
         let own = stages
             .iter()
             .filter(|stage| query.stages.contains(&stage.stage_id));
-        let rate = own
-            .filter_map(|stage| stage.rate_on(executors))
-            .reduce(|a, b| a + b)?;
-        Some((rate, query))
+        Some((own.filter_map(share_in).reduce(|a, b| a + b)?, query))
     }));
     here.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-    let (fastest, query) = here.pop()?;
-    // A quiet query's figures may have come in before the runaway's, so they must account for the growth too.
-    let is_clear = |(next, _): &(f64, Query)| fastest >= rate / 2.0 && fastest > CLEAR_LEAD * next;
+    let (largest, query) = here.pop()?;
+    // A quiet query's figures may have come in before the runaway's, so they must account for half of the offence too.
+    let is_clear = |(next, _): &(f64, Query)| largest >= 0.5 && largest > CLEAR_LEAD * next;
     here.last().is_none_or(is_clear).then_some(query)
 }
 
 impl ActiveStage {
-    /// The bytes a second that it writes on these executors. `None` if it has had no task on them.
-    fn rate_on(&self, executors: &[String]) -> Option<f64> {
+    /// The bytes that it has written on these executors, and the seconds that took. `None` if it has had no task on
+    /// them.
+    fn written_on(&self, executors: &[String]) -> Option<(f64, f64)> {
         let running = Vec::from_iter(
             self.tasks
                 .values()
@@ -132,7 +140,7 @@ impl ActiveStage {
             .chain(running.iter().map(|task| task.duration));
         let seconds =
             times.map(|millis| millis as f64 / 1000.0).sum::<f64>() / running.len().max(1) as f64;
-        (!running.is_empty() || !summaries.is_empty()).then(|| bytes / seconds.max(1.0))
+        (!running.is_empty() || !summaries.is_empty()).then_some((bytes, seconds))
     }
 }
 
@@ -161,7 +169,7 @@ mod tests {
     use serde_json::json;
 
     /// Job `n` has stage `n`, which has run for 10 s on an executor and written this many bytes.
-    fn chosen(stages: &[(&str, u64)], rate: f64) -> Option<Vec<u64>> {
+    fn chosen(stages: &[(&str, u64)], offence: Offence) -> Option<Vec<u64>> {
         let numbered = || (0..).zip(stages);
         let jobs = numbered().map(|(n, _)| RunningJob {
             job_id: n,
@@ -176,22 +184,45 @@ mod tests {
             queries_of(jobs.collect()),
             &Vec::from_iter(stages),
             &["1".into()],
-            rate,
+            offence,
         )
         .map(|query| query.jobs)
     }
 
     #[test]
     fn of_several_queries_only_a_clear_writer_on_this_host_is_chosen() {
-        assert_eq!(chosen(&[("1", 50), ("1", 1000)], 100.0), Some(vec![1]));
-        assert_eq!(chosen(&[("1", 0), ("2", 9000)], 100.0), Some(vec![0]));
-        assert_eq!(chosen(&[("1", 900), ("1", 1000)], 100.0), None);
         assert_eq!(
-            chosen(&[("1", 50), ("1", 0)], 100.0),
+            chosen(&[("1", 50), ("1", 1000)], Offence::Writes(100.0)),
+            Some(vec![1])
+        );
+        assert_eq!(
+            chosen(&[("1", 0), ("2", 9000)], Offence::Writes(100.0)),
+            Some(vec![0])
+        );
+        assert_eq!(
+            chosen(&[("1", 900), ("1", 1000)], Offence::Writes(100.0)),
+            None
+        );
+        assert_eq!(
+            chosen(&[("1", 50), ("1", 0)], Offence::Writes(100.0)),
             None,
             "the runaway has not reported yet"
         );
-        assert_eq!(chosen(&[("2", 50), ("3", 1000)], 100.0), None);
+        assert_eq!(
+            chosen(&[("2", 50), ("3", 1000)], Offence::Writes(100.0)),
+            None
+        );
+    }
+
+    #[test]
+    fn a_small_query_is_not_chosen_for_what_the_ui_does_not_show() {
+        let beside_one_that_caches = [("1", 50), ("1", 0)];
+        assert_eq!(chosen(&beside_one_that_caches, Offence::Holds(1000)), None);
+        assert_eq!(chosen(&beside_one_that_caches, Offence::UsesUpInodes), None);
+        assert_eq!(
+            chosen(&[("1", 50), ("1", 900)], Offence::Holds(1000)),
+            Some(vec![1])
+        );
     }
 
     #[test]

@@ -18,8 +18,7 @@ named_enum! {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GuardReport {
-    /// `reclaim`, `collect`, `cancel` or `stop`. One that was not taken is `would-collect`, `would-cancel` or
-    /// `would-stop`. Null for `low-space`.
+    /// `reclaim`, `collect`, `cancel` or `stop`. One that was not taken has `would-` before it. Null for `low-space`.
     pub action: Option<String>,
     /// Why the guard spoke or acted.
     pub reason: String,

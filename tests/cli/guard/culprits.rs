@@ -2,7 +2,9 @@
 
 use crate::support::fillers::*;
 use crate::support::site::*;
+use crate::support::standins::SUBMIT;
 use crate::support::watcher::*;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 const MAY_STOP: [&str; 2] = [FLOOR, "--may=stop"];
@@ -186,6 +188,33 @@ fn a_job_with_no_known_name_is_spared_by_any_name_and_not_by_another_user() {
         assert_eq!(watcher.step(action)["app_id"], APP);
         assert_eq!(job.maker.is_alive(), action == "would-stop");
     }
+}
+
+#[test]
+fn a_job_whose_account_has_no_name_is_spared_by_any_user_and_not_by_another_uid() {
+    for (flag, action) in [("--spare=daemon", "would-stop"), ("--spare=1", "stop")] {
+        let Some(site) = watchable("tmpfs") else {
+            return;
+        };
+        chmod(&site.root, 0o1777);
+        let watcher = Watcher::start(&site, &["--app-limit=2M", "--may=stop", flag]);
+        let driver = Maker::jvm(&site, &[SUBMIT, "--name", "etl"], |java| java.uid(54_321));
+        let mut job = Filler::of(driver, &watcher, &site.root).holding(3);
+        assert_eq!(watcher.step(action)["app_name"], "etl");
+        assert_eq!(job.maker.is_alive(), action == "would-stop");
+    }
+}
+
+#[test]
+fn a_disk_that_is_smaller_than_the_floor_has_none() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let watcher = Watcher::start(&site, &["--keep-free=40M", "--may=stop"]);
+    let mut job = Filler::driver(&site, &watcher, "etl");
+    job.maker.run(&format!("for (1..220) {{ {WRITE} }}"));
+    assert!(job.maker.is_alive() && watcher.blamed().is_empty());
+    assert_says(&watcher.stop(), &["is smaller than --keep-free"]);
 }
 
 #[test]

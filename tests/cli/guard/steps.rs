@@ -40,7 +40,15 @@ fn by_default_it_reports_each_step_once_and_takes_none() {
             .into_iter()
             .map(|line| line["action"].clone()),
     );
-    assert_eq!(actions, ["would-collect", "would-cancel", "would-stop"]);
+    assert_eq!(
+        actions,
+        [
+            "would-reclaim",
+            "would-collect",
+            "would-cancel",
+            "would-stop"
+        ]
+    );
     assert!(job.maker.is_alive() && exists(&dead));
     assert_says(
         &story(&site, &watcher, "crossjoin"),
