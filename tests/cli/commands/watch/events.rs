@@ -83,7 +83,12 @@ fn a_live_jvms_loss_is_named_at_once_counted_and_explained() {
     Watcher::start(&site, &publish).stop();
     let after = fs::read_to_string(&textfile).unwrap();
     assert!(is_counted() && after.contains("sparkdirs_last_clean_success 1"));
-    assert_eq!(before.lines().count(), after.lines().count());
+    // A watch that is stopped at once may not have read the disks yet.
+    let count = |text: &str| {
+        let is_of_a_disk = |line: &&str| line.contains("sparkdirs_watch_filesystem_");
+        text.lines().filter(|line| !is_of_a_disk(line)).count()
+    };
+    assert_eq!(count(&before), count(&after));
 }
 
 #[test]
