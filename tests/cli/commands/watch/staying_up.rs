@@ -1,8 +1,10 @@
 //! `watch` goes on working when its surroundings fail, and says so when it cannot.
 
+use crate::support::fillers::{Filler, free_mebibytes};
 use crate::support::site::*;
 use crate::support::watcher::*;
 use std::io::{Read, Write};
+use std::time::{Duration, Instant};
 
 const DELETING: [&str; 3] = ["--delete", "--min-age", "0"];
 
@@ -167,4 +169,24 @@ fn lines_that_a_full_disk_has_torn_do_not_damage_the_events() {
     let report = site.run(&["report", "--json", text(&events)]).exits(0);
     report.complains("left out 1 line that a full disk had cut short");
     assert_eq!(report.json()["errors"], serde_json::json!([]));
+}
+
+#[test]
+fn the_time_to_full_follows_a_sudden_runaway() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let watcher = Watcher::start(&site, &["--listen=127.0.0.1:0"]);
+    let job = Filler::driver(&site, &watcher, "etl");
+    // After this much calm, the mean over all the readings would be out by more than twice.
+    std::thread::sleep(Duration::from_secs(12));
+    let (start, _job) = (Instant::now(), job.running_away());
+    wait_for("8 MiB", || free_mebibytes(&site.root) < 24);
+    let (figures, really_left) = (watcher.page("/metrics"), 3 * start.elapsed().as_secs());
+    let gauge = figures
+        .lines()
+        .find(|line| line.starts_with("sparkdirs_watch_filesystem_seconds_to_full"));
+    let said: u64 = gauge.unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+    println!("it said {said} s, with {really_left} s left");
+    assert!((really_left / 2..really_left * 2).contains(&said));
 }
