@@ -125,10 +125,11 @@ impl Attempts {
         })
     }
 
-    /// Whether a driver was asked to collect within `span`.
-    pub fn has_collected_within(&self, span: Duration, now: Instant) -> bool {
-        self.0.iter().any(|((step, _), attempt)| {
-            *step == Step::Collect && attempt.end.is_none_or(|(at, _)| now - at < span)
+    /// The jobs whose drivers were asked to collect within `span`.
+    pub fn collected_within(&self, span: Duration, now: Instant) -> impl Iterator<Item = &Target> {
+        self.0.iter().filter_map(move |((step, target), attempt)| {
+            let is_recent = attempt.end.is_none_or(|(at, _)| now - at < span);
+            (*step == Step::Collect && is_recent).then_some(target)
         })
     }
 

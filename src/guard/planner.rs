@@ -331,6 +331,7 @@ impl Planner {
         culprit: Option<&Charge>,
         now: Instant,
     ) -> Option<(Holder, String)> {
+        let mut holders = &self.latest.holders[..];
         if let Some(charge) = culprit {
             let since = *self
                 .pressing_since
@@ -344,25 +345,22 @@ impl Planner {
             {
                 return Some((charge.holder.clone(), charge.reason.clone()));
             }
-            // Otherwise a culprit waits for one collection at most.
-            if self
-                .attempts
-                .has_collected_within(now - since + LONGEST_WAIT, now)
+            // Otherwise a culprit waits for one collection at most, and then for its own if there is time.
+            let span = now - since + LONGEST_WAIT;
+            let collected = Vec::from_iter(self.attempts.collected_within(span, now));
+            let is_too_late = charge.is_critical && !charge.is_over_limit();
+            if collected.contains(&&target_of(&charge.holder))
+                || is_too_late && !collected.is_empty()
             {
                 return None;
             }
+            if !collected.is_empty() || !disk.is_below_floor() {
+                holders = std::slice::from_ref(&charge.holder);
+            }
         }
-        let (worthwhile, why, holders) = match culprit {
-            _ if disk.is_below_floor() => (
-                disk.floor.stride(Resource::Bytes) / 2,
-                shortage(disk),
-                &self.latest.holders[..],
-            ),
-            Some(charge) => (
-                charge.leeway.1 / 2,
-                charge.reason.clone(),
-                std::slice::from_ref(&charge.holder),
-            ),
+        let (worthwhile, why) = match culprit {
+            _ if disk.is_below_floor() => (disk.floor.stride(Resource::Bytes) / 2, shortage(disk)),
+            Some(charge) => (charge.leeway.1 / 2, charge.reason.clone()),
             None => return None,
         };
         let due = holders.iter().filter_map(|holder| {

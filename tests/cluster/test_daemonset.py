@@ -106,6 +106,9 @@ def test_the_daemonset_reclaims_a_killed_pods_scratch_beside_live_ones(cluster, 
             lines = json_lines(records / "events.jsonl")
             return {(line["app_name"], line["action"], line["result"]) for line in lines if line["event"] == "guard"}
 
-        wait_for(lambda: {("quiet", "collect", "done"), ("quiet", "stop", "done")} <= steps(), "its steps")
+        try:
+            wait_for(lambda: {("quiet", "collect", "done"), ("quiet", "stop", "done")} <= steps(), "its steps")
+        finally:
+            print(*[log.read_text() for log in Path("/var/log/pods").glob("default_cleaner-*/*/*.log")])
         assert not alive(survivor.process) and ("nightly", "stop", "done") not in steps()
         cluster.run("helm", "uninstall", "cleaner")

@@ -235,3 +235,19 @@ fn low_space_starts_a_turn_for_until_free_and_the_gauges_follow() {
     });
     assert_eq!(watcher.page("/metrics").matches(&gauge).count(), 1);
 }
+
+#[test]
+fn each_culprit_is_asked_to_collect_before_it_is_stopped() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let watcher = Watcher::start(&site, &OVER_A_LIMIT);
+    for name in ["first", "second"] {
+        let mut job = Filler::driver(&site, &watcher, name).running_away();
+        job.wait_for_its_end();
+        let asked = |line: &serde_json::Value| {
+            line["action"] == "would-collect" && line["app_name"] == name
+        };
+        assert!(watcher.events_of("guard").iter().any(asked), "{name}");
+    }
+}
