@@ -60,10 +60,14 @@ class Innocent:
             self.checks_due -= is_a_check
 
     def has_failed(self):
-        """Waits for one more query, and for a reading of all that it has cached."""
+        """Waits for one more query, and for a reading of all that it has cached. A job that hangs has failed too."""
         self.checks_due = 1
-        wait_for(lambda: self.failures or not self.checks_due, "an innocent job's answer")
-        return bool(self.failures)
+        with suppress(AssertionError):
+            wait_for(lambda: self.failures or not self.checks_due, "an innocent job's answer", 60)
+        return bool(self.failures or self.checks_due)
+
+    def is_at_work(self):
+        return self.thread.is_alive() and not self.checks_due
 
 
 class Arena:

@@ -36,7 +36,7 @@ def recover(arena, ended_app):
     """Makes the arena as it was before the run."""
     if ended_app:
         arena.remove(ended_app)
-    if not all(innocent.thread.is_alive() for innocent in arena.innocents):
+    if not all(innocent.is_at_work() for innocent in arena.innocents):
         arena.end_innocents()
     for innocent in arena.innocents:
         innocent.failures.clear()
