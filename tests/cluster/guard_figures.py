@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
 from arena import KINDS, MANAGERS, RESTING_PERCENT, arena_on
@@ -73,21 +73,33 @@ def runaways(arena, label, each):
         arena.end(app)
 
 
-def on_a_manager(manager, version, is_guarded, each):
-    label = {"manager": manager, "spark": version, "guarded": is_guarded}
-    with arena_on(manager, version) as arena:
-        if is_guarded:
+def server(arena, label):
+    run, failed, run_again = arena.serve()
+    steps = arena.harsh_steps() if arena.watcher else []
+    say(**label, run="server", steps=steps, queries_failed=failed, tasks_run_again=run_again, **asdict(run))
+
+
+@contextmanager
+def busy_arena(label):
+    with arena_on(label["manager"], label["spark"]) as arena:
+        if label["guarded"]:
             arena.guard()
         arena.start_innocents()
         try:
-            runaways(arena, label, each)
-            known = len(arena.harsh_steps()) if is_guarded else 0
-            run, failed, run_again = arena.serve()
-            steps = arena.harsh_steps()[known:] if is_guarded else []
-            say(**label, run="server", steps=steps, queries_failed=failed, tasks_run_again=run_again, **asdict(run))
+            yield arena
         finally:
-            if is_guarded:
+            if arena.watcher:
                 say(**label, run="log", lines=arena.watcher.log.read_text().splitlines())
+
+
+def on_a_manager(manager, version, is_guarded, each):
+    """The server gets a node of its own, because kubelet may still be evicting after a runaway."""
+    label = {"manager": manager, "spark": version, "guarded": is_guarded}
+    if each:
+        with busy_arena(label) as arena:
+            runaways(arena, label, each)
+    with busy_arena(label) as arena:
+        server(arena, label)
 
 
 def fast_writer():
