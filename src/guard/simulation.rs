@@ -20,6 +20,7 @@ use std::time::{Duration, Instant};
 
 const SEEDS: u64 = 25;
 const TICK: f64 = 0.1;
+const DELAY: f64 = 25.0;
 /// Each disk has this many bytes, and as many inodes. The floor is a fifth of it.
 const SIZE: f64 = 1e6;
 const FLOOR: f64 = SIZE / 5.0;
@@ -31,6 +32,8 @@ type Course = Box<dyn Fn(f64) -> f64>;
 #[derive(Clone, Copy, PartialEq)]
 enum Response {
     Obeys,
+    /// As a busy driver does, after [`DELAY`].
+    ObeysLate,
     Fails,
     /// It says that it has, and goes on.
     Pretends,
@@ -43,8 +46,8 @@ struct Writer {
     device: u64,
     course: Course,
     to_cancel: Response,
-    /// What it holds for good, once it was cancelled or stopped.
-    frozen: Option<f64>,
+    /// From which second it is cancelled or stopped, and what it then holds for good.
+    frozen: Option<(f64, f64)>,
     measured: i64,
 }
 
@@ -266,8 +269,12 @@ impl World {
             );
         };
         match (step, writer.to_cancel) {
-            (Step::Stop, _) => writer.frozen = Some(0.0),
-            (_, Response::Obeys) => writer.frozen = Some(writer.held(now)),
+            (Step::Stop, _) => writer.frozen = Some((now, 0.0)),
+            (_, Response::Obeys) => writer.frozen = Some((now, writer.held(now))),
+            (_, Response::ObeysLate) => {
+                writer.frozen = Some((now + DELAY, writer.held(now + DELAY)));
+                return (DELAY, Outcome::Done(0));
+            }
             (_, Response::Fails) => return (0.2, Outcome::Failed),
             (_, Response::Hangs) => return (1e4, Outcome::Failed),
             (_, Response::Pretends) => {}
@@ -327,7 +334,10 @@ impl World {
 
 impl Writer {
     fn held(&self, now: f64) -> f64 {
-        self.frozen.unwrap_or_else(|| (self.course)(now))
+        match self.frozen {
+            Some((from, held)) if now >= from => held,
+            _ => (self.course)(now),
+        }
     }
 }
 
@@ -456,4 +466,20 @@ fn a_cancellation_that_works_is_the_last_harsh_step() {
             && Vec::from_iter(steps.iter().filter(|step| step.is_harsh())) == [&Step::Cancel]
     };
     for_each_seed(330.0, arrange, check);
+}
+
+#[test]
+fn a_slow_cancellation_is_waited_for_while_the_disk_has_time() {
+    let arrange = |world: &mut World| {
+        // The neighbour is idle, since each of its bursts would shorten the time that the disk seems to have left.
+        world.writers.clear();
+        world.add("large", 0, ramp(1.0, SIZE, 0.7 * SIZE));
+        world.add("runaway", 0, ramp(10.0, FLOOR / 250.0, SIZE));
+        world.writers[1].to_cancel = Response::ObeysLate;
+    };
+    let check = |world: &World| {
+        let steps = world.steps.iter().map(|(step, ..)| *step);
+        Vec::from_iter(steps.filter(|step| step.is_harsh())) == [Step::Cancel]
+    };
+    for_each_seed(300.0, arrange, check);
 }
