@@ -85,10 +85,13 @@ fn a_live_jvms_loss_is_named_at_once_counted_and_explained() {
     assert!(is_counted() && after.contains("sparkdirs_last_clean_success 1"));
     // A watch that is stopped at once may not have read the disks yet.
     let count = |text: &str| {
-        let is_of_a_disk = |line: &&str| line.contains("sparkdirs_watch_filesystem_");
+        let is_of_a_disk = |line: &&str| {
+            line.contains("sparkdirs_watch_filesystem_")
+                || line.contains("sparkdirs_watch_scratch_growth_")
+        };
         text.lines().filter(|line| !is_of_a_disk(line)).count()
     };
-    assert_eq!(count(&before), count(&after));
+    assert_eq!(count(&before), count(&after), "{before}\n{after}");
 }
 
 #[test]
