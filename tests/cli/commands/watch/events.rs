@@ -80,16 +80,20 @@ fn a_live_jvms_loss_is_named_at_once_counted_and_explained() {
             .contains("sparkdirs_watch_live_removals")
     );
     let before = fs::read_to_string(&textfile).unwrap();
-    Watcher::start(&site, &publish).stop();
+    let written = || fs::metadata(&textfile).unwrap().modified().unwrap();
+    let (written_before, restarted) = (written(), Watcher::start(&site, &publish));
+    wait_for("its first reading of the disks", || {
+        written() != written_before
+            && fs::read_to_string(&textfile)
+                .is_ok_and(|text| text.contains("\nsparkdirs_watch_scratch_growth_"))
+    });
+    restarted.stop();
     let after = fs::read_to_string(&textfile).unwrap();
     assert!(is_counted() && after.contains("sparkdirs_last_clean_success 1"));
-    // A watch that is stopped at once may not have read the disks yet.
+    // The time to full is there only while the disk is filling.
     let count = |text: &str| {
-        let is_of_a_disk = |line: &&str| {
-            line.contains("sparkdirs_watch_filesystem_")
-                || line.contains("sparkdirs_watch_scratch_growth_")
-        };
-        text.lines().filter(|line| !is_of_a_disk(line)).count()
+        let is_always_there = |line: &&str| !line.contains("_seconds_to_full");
+        text.lines().filter(is_always_there).count()
     };
     assert_eq!(count(&before), count(&after), "{before}\n{after}");
 }
