@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 const SEEDS: u64 = 25;
 const TICK: f64 = 0.1;
-const DELAY: f64 = 25.0;
+const LATE_CANCEL_SECONDS: f64 = 25.0;
 /// Each disk has this many bytes, and as many inodes. The floor is a fifth of it.
 const SIZE: f64 = 1e6;
 const FLOOR: f64 = SIZE / 5.0;
@@ -32,7 +32,7 @@ type Course = Box<dyn Fn(f64) -> f64>;
 #[derive(Clone, Copy, PartialEq)]
 enum Response {
     Obeys,
-    /// As a busy driver does, after [`DELAY`].
+    /// As a busy driver does, after [`LATE_CANCEL_SECONDS`].
     ObeysLate,
     Fails,
     /// It says that it has, and goes on.
@@ -272,8 +272,11 @@ impl World {
             (Step::Stop, _) => writer.frozen = Some((now, 0.0)),
             (_, Response::Obeys) => writer.frozen = Some((now, writer.held(now))),
             (_, Response::ObeysLate) => {
-                writer.frozen = Some((now + DELAY, writer.held(now + DELAY)));
-                return (DELAY, Outcome::Done(0));
+                writer.frozen = Some((
+                    now + LATE_CANCEL_SECONDS,
+                    writer.held(now + LATE_CANCEL_SECONDS),
+                ));
+                return (LATE_CANCEL_SECONDS, Outcome::Done(0));
             }
             (_, Response::Fails) => return (0.2, Outcome::Failed),
             (_, Response::Hangs) => return (1e4, Outcome::Failed),
