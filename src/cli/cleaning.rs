@@ -84,6 +84,7 @@ impl CleaningArgs {
         CleanOptions {
             scope: self.scope(paths, shared, config, round),
             reread: Some(self.reread(paths, shared, config)),
+            delete_key: config.delete,
             until_free: removals.goal(),
             rate: removals.rate,
             journal: self.journal.over(&config.journal).journal,

@@ -14,10 +14,12 @@ use std::path::{Path, PathBuf};
 
 const DEFAULT_PATH: &str = "/etc/sparkdirs.toml";
 
-/// The settings in the config file. Each key is the flag of the same name, and none of them turns deletion on.
+/// The settings in the config file. Each key is the flag of the same name.
 #[derive(Clone, Debug, Default)]
 pub struct ConfigFile {
     pub roots: Vec<PathBuf>,
+    /// Whether `watch` deletes, whatever its flags say. No other command obeys it.
+    pub delete: Option<bool>,
     pub shared: SharedKeys,
     pub removals: Removals,
     pub journal: JournalFile,
@@ -33,10 +35,11 @@ pub struct ConfigFile {
     file: Option<PathBuf>,
 }
 
-/// The one key that is no flag.
+/// The keys that are in no group of flags.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct RootsKey {
+struct OwnKeys {
+    delete: Option<bool>,
     #[serde(deserialize_with = "parsed::list")]
     roots: Vec<PathBuf>,
 }
@@ -87,9 +90,14 @@ impl ConfigFile {
     }
 
     fn parse(file: &TomlFile) -> Result<Self> {
-        let (path, known) = (file.path, &mut vec!["version".into(), "roots".into()]);
+        let (path, known) = (
+            file.path,
+            &mut ["version", "roots", "delete"].map(String::from).into(),
+        );
+        let OwnKeys { delete, roots } = file.parse()?;
         let mut config = Self {
-            roots: file.parse::<RootsKey>()?.roots,
+            roots,
+            delete,
             shared: read_group(file, known)?,
             removals: read_group(file, known)?,
             journal: read_group(file, known)?,

@@ -67,9 +67,6 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
     let console = &mut Console::new(style(&shared, &io::stdout()), shared.json);
     let catches_signals = matches!(command, CliCommand::Clean(_) | CliCommand::Watch(_));
     let refuse_second_patterns = |options: &CleanOptions| {
-        if !options.delete {
-            return Ok(());
-        }
         unsafe_args::refuse_second_patterns(words, options.paths(), &config.roots, &*round.host())
     };
     let status = match command {
@@ -78,7 +75,7 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         }
         CliCommand::Top(args) => {
             let options = args.options(&shared, &config, round);
-            if !options.once {
+            if !options.once && options.clean.delete {
                 refuse_second_patterns(&options.clean)?;
             }
             commands::top::run(&options, round, &watchdog, console)
@@ -103,16 +100,18 @@ pub fn execute(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<Statu
         }
         CliCommand::Clean(args) => {
             let options = args.options(&shared, &config, round);
-            refuse_second_patterns(&options)?;
+            if options.delete {
+                refuse_second_patterns(&options)?;
+            }
             let publisher = args.destinations.publisher(&config, supervisor)?;
             let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
             commands::clean::run(&options, &publisher, round, &watchdog, console)
         }
         CliCommand::Watch(args) => {
-            let options = args.options(&shared, &config, round)?;
-            refuse_second_patterns(&options.clean)?;
+            let mut options = args.options(&shared, &config, round)?;
+            options.objection = refuse_second_patterns(&options.clean).err();
             let publisher = args.destinations.publisher(&config, supervisor)?;
-            let publisher = publisher.listening_at(args.address(&config)?, shared.quiet)?;
+            let publisher = publisher.listening_at(args.address(&config), shared.quiet)?;
             commands::watch::run(&options, &publisher, round, &watchdog, console)
         }
         CliCommand::Check(args) => commands::check::run(&args.options(supervisor)?, round, console),

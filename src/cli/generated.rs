@@ -6,7 +6,7 @@ use crate::commands::{doctor, du, logs, report, run, top};
 use crate::model::Code;
 use crate::named::Named;
 use crate::output::json::Document;
-use crate::records::events::event;
+use crate::records::events::{event, history};
 use crate::verdict::Rule;
 use crate::{checks, diagnose, metrics, reclaim, records};
 use clap::CommandFactory;
@@ -16,6 +16,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const DIRS: [&str; 3] = ["man", "completions", "docs/schemas"];
+
+/// Any line of the events file.
+#[derive(schemars::JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it is only described")]
+enum EventLine {
+    Event(event::WatchEvent),
+    History(history::HistoryLine),
+}
 
 type Generator = fn(&str) -> Vec<u8>;
 
@@ -137,7 +146,7 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
         ("metrics", schema::<Document<metrics::figures::Metrics>>),
         ("doctor", schema::<Document<doctor::report::Diagnosis>>),
         ("journal", schema::<records::journal::line::JournalLine>),
-        ("events", schema::<event::WatchEvent>),
+        ("events", schema::<EventLine>),
     ];
     files.extend(
         schemas.map(|(name, schema)| (format!("docs/schemas/{name}.json").into(), schema(name))),

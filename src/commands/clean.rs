@@ -33,7 +33,7 @@ pub fn run(
     }
     match options.every {
         Some(every) => repeat(every, options, publisher, round, watchdog, console),
-        None => run_once(options, publisher, round, console),
+        None => run_once(options, None, publisher, round, console),
     }
 }
 
@@ -52,6 +52,7 @@ fn repeat(
         let start = Instant::now();
         match run_turn(
             options.refreshed(round),
+            None,
             publisher,
             round,
             watchdog,

@@ -275,6 +275,20 @@ impl Appender {
             ends_within_a_line: last != [b'\n'],
         })
     }
+
+    /// Has the filesystem set room aside for `bytes` more, if it can. The file's length stays as it is.
+    pub fn reserve(&self, bytes: u64) {
+        let keep_size = rustix::fs::FallocateFlags::KEEP_SIZE;
+        let allocate = || {
+            Ok(rustix::fs::fallocate(
+                &self.file,
+                keep_size,
+                self.length,
+                bytes,
+            )?)
+        };
+        stuck::watched(&self.path, Links::Follow, allocate).ok();
+    }
 }
 
 impl Write for Appender {

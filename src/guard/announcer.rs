@@ -7,34 +7,20 @@ use super::measurement::Holder;
 use super::order::Assignment;
 use super::planner::Planner;
 use super::settings::Step;
-use crate::fs::HelperTask;
 use crate::model::printable;
 use crate::monitor::division::Resource;
 use crate::output::console::warn;
 use crate::records::events::event::{Actor, EventKind, WatchEvent};
 use crate::records::events::guard::{GuardReport, SpaceHolding, StepResult};
-use crate::records::events::writer::{line_of, write_without_loss};
+use crate::records::events::writer::LastingLines;
 use std::cmp::Reverse;
-use std::io;
-use std::path::Path;
-use std::sync::mpsc;
 
 const HOLDERS_NAMED: usize = 3;
 
 #[derive(Clone)]
-pub struct Announcer(Option<mpsc::Sender<Vec<u8>>>);
+pub struct Announcer(pub LastingLines);
 
 impl Announcer {
-    /// Also returns the thread that writes the events, which ends once every clone is dropped.
-    pub fn new(events: Option<&Path>) -> io::Result<(Self, Option<HelperTask<io::Result<()>>>)> {
-        let Some(path) = events.map(std::path::absolute).transpose()? else {
-            return Ok((Self(None), None));
-        };
-        let (lines, queue) = mpsc::channel();
-        let writer = HelperTask::start(move || write_without_loss(&path, &queue))?;
-        Ok((Self(Some(lines)), Some(writer)))
-    }
-
     pub fn low_space(&self, disk: &DiskState, charge: Option<&Charge>, planner: &Planner) {
         let (scarcest, device) = (disk.scarcest(), disk.device);
         let rates = |resource| Vec::from_iter(planner.gains(disk, resource).rates());
@@ -139,9 +125,7 @@ impl Announcer {
             guard: Some(report.into()),
             ..WatchEvent::now(kind)
         };
-        if let Some(lines) = &self.0 {
-            lines.send(line_of(&event)).ok();
-        }
+        self.0.write(&event);
         warn(event.guard_line());
     }
 }

@@ -95,6 +95,11 @@ impl DiskState {
         self.depth() > 0.0
     }
 
+    /// Whether it is a little above the floor.
+    pub fn has_recovered(&self) -> bool {
+        self.depth() < -0.1
+    }
+
     /// The seconds until it reaches the bottom. `None` if it is not filling.
     pub fn seconds_left(&self) -> Option<f64> {
         self.seconds_until(|resource| self.floor.bottom_of(resource))

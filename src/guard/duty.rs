@@ -12,12 +12,11 @@ use super::order::{Assignment, Order};
 use super::planner::Planner;
 use super::settings::{GuardSettings, Step};
 use super::steps::{NoLongerWriting, Outlook, Reach, StepRun};
-use crate::fs::{HelperTask, Supervisor, cause, lock, now};
+use crate::fs::{cause, lock, now};
 use crate::metrics::figures::{StepCounts, seconds};
 use crate::named::Named;
 use crate::records::events::guard::StepResult;
-use std::io;
-use std::path::Path;
+use crate::records::events::writer::LastingLines;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Instant;
 
@@ -26,7 +25,6 @@ pub struct Guard {
     outlook: Arc<Mutex<Outlook>>,
     reach: Arc<dyn Reach>,
     announcer: Announcer,
-    events_writer: Option<HelperTask<io::Result<()>>>,
     hooks: Hooks,
     ends: (mpsc::Sender<End>, mpsc::Receiver<End>),
     pub counts: StepCounts,
@@ -35,23 +33,21 @@ pub struct Guard {
 type End = (Assignment, Outcome, Instant);
 
 impl Guard {
-    pub fn new(events: Option<&Path>, reach: Arc<dyn Reach>) -> io::Result<Self> {
-        let (planner, (announcer, events_writer)) =
-            (Planner::new(Instant::now()), Announcer::new(events)?);
+    pub fn new(events: LastingLines, reach: Arc<dyn Reach>) -> Self {
+        let planner = Planner::new(Instant::now());
         let outlook = Outlook {
             measurement: planner.latest.clone(),
             disks: Vec::new(),
         };
-        Ok(Self {
+        Self {
             planner,
             outlook: Arc::new(Mutex::new(outlook)),
             reach,
-            announcer,
-            events_writer,
+            announcer: Announcer(events),
             hooks: Hooks::default(),
             ends: mpsc::channel(),
             counts: StepCounts::default(),
-        })
+        }
     }
 
     pub fn record(&mut self, measurement: Measurement) {
@@ -132,7 +128,7 @@ impl Guard {
             Some(why) => Some((StepResult::Spared, why)),
             None if settings.allows(step) => None,
             None if step == Step::Reclaim => {
-                Some((StepResult::NotAllowed, "--delete is not given".into()))
+                Some((StepResult::NotAllowed, "deleting is off".into()))
             }
             None => Some((StepResult::NotAllowed, format!("--may {step} is not given"))),
         };
@@ -163,14 +159,6 @@ impl Guard {
         let (count, last) = self.counts.entry(action).or_default();
         (*count, *last) = (*count + 1, seconds(now()));
         self.planner.end(assignment, outcome, at);
-    }
-
-    /// Waits for the events to be written. A step that is under way is left where it is.
-    pub fn finish(self, supervisor: &Supervisor) {
-        drop(self.announcer);
-        if let Some(writer) = self.events_writer {
-            supervisor.wait_for(writer).ok();
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::job::{Job, JobKey};
 use crate::model::FileId;
 use crate::monitor::division::Resource;
+use crate::monitor::history::Sample;
 use crate::spark::ids::DirName;
 use crate::study::goal::SpaceAmount;
 use std::collections::{BTreeMap, HashMap};
@@ -28,6 +29,8 @@ pub struct Measurement {
     pub scratch_rates: Option<BTreeMap<u64, f64>>,
     /// By device, the free bytes below which YARN or kubelet acts.
     pub managers_limits: BTreeMap<u64, u64>,
+    /// What each application holds, if that is recorded.
+    pub sample: Option<Sample>,
 }
 
 #[derive(Clone)]
@@ -60,7 +63,12 @@ impl Measurement {
             vanished: Vec::new(),
             scratch_rates: None,
             managers_limits: BTreeMap::new(),
+            sample: None,
         }
+    }
+
+    pub fn has_grown(&self, dir: FileId) -> bool {
+        (self.changes.get(&dir)).is_some_and(|change| change.iter().any(|by| *by > 0))
     }
 
     pub fn holder(&self, key: &JobKey) -> Option<&Holder> {

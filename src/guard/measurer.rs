@@ -6,6 +6,7 @@ use crate::host::ProcessSummary;
 use crate::inventory::{Inventory, Memory};
 use crate::model::Entry;
 use crate::monitor::division::Resource;
+use crate::monitor::history::Tenants;
 use crate::monitor::pace;
 use crate::monitor::sampler::Sampler;
 use crate::spark::block::FileKind;
@@ -29,6 +30,8 @@ const SLOW_SURVEY: Duration = Duration::from_millis(500);
 pub struct Measurer {
     sampler: Sampler<Resource>,
     register: Register,
+    /// Set if each measurement is to have a sample for the history.
+    tenants: Option<Tenants>,
     /// When the last survey ended, and how long it took.
     last_survey: Option<(Instant, Duration)>,
     had_a_slow_survey: bool,
@@ -38,11 +41,12 @@ pub struct Measurer {
     used: BTreeMap<u64, Change>,
 }
 
-impl Default for Measurer {
-    fn default() -> Self {
+impl Measurer {
+    pub fn new(takes_samples: bool) -> Self {
         Self {
             sampler: Sampler::new(WINDOW),
             register: Register::default(),
+            tenants: takes_samples.then(Tenants::default),
             last_survey: None,
             had_a_slow_survey: false,
             failure: None,
@@ -50,9 +54,7 @@ impl Default for Measurer {
             used: BTreeMap::new(),
         }
     }
-}
 
-impl Measurer {
     pub fn memory(&self) -> Arc<Memory> {
         self.sampler.memory()
     }
@@ -74,22 +76,30 @@ impl Measurer {
         self.sampler.read_spaces(round);
         measurement.ended = Instant::now();
         self.add_changes(&mut measurement);
-        if needs_holders(
-            inventory
-                .entries
-                .iter()
-                .map(|entry| entry.own().bytes)
-                .sum(),
-        ) {
-            let must_be_fresh = std::mem::take(&mut self.had_a_slow_survey);
-            if !must_be_fresh && self.is_survey_due(&inventory, &measurement) {
-                self.failure = self
-                    .survey(&inventory, round)
-                    .err()
-                    .map(|error| format!("{error:#}"));
-            }
+        let has_holders = needs_holders(inventory.entries.iter().map(|it| it.own().bytes).sum());
+        let must_be_fresh = std::mem::take(&mut self.had_a_slow_survey) && has_holders;
+        let is_survey_due = if has_holders {
+            self.is_register_stale(&inventory) || self.is_search_due(&inventory, &measurement)
+        } else {
+            self.tenants.is_some()
+                && !inventory.entries.is_empty()
+                && self.is_register_stale(&inventory)
+        };
+        if is_survey_due && !must_be_fresh {
+            self.failure = self
+                .survey(&inventory, round)
+                .err()
+                .map(|error| format!("{error:#}"));
+        }
+        if has_holders {
             (measurement.holders, measurement.has_holders) = (self.holders(&inventory), true);
         }
+        let has_grown = |entry: &Entry| measurement.has_grown(entry.id);
+        let sample = self
+            .tenants
+            .as_ref()
+            .map(|it| it.sample(&inventory, has_grown));
+        measurement.sample = sample;
         measurement.managers_limits = self.managers_limits.clone();
         measurement
     }
@@ -126,31 +136,29 @@ impl Measurer {
         });
     }
 
-    /// Whether a directory is new, a JVM has ended, or something grows whose writer is not known.
-    fn is_survey_due(&self, inventory: &Inventory, measurement: &Measurement) -> bool {
-        let Some((ended, cost)) = self.last_survey else {
-            return true;
-        };
-        let is_new = |entry: &Entry| self.register.tenure(entry).is_none();
-        let grows_unproven = |entry: &Entry| {
-            let has_grown = measurement
-                .changes
-                .get(&entry.id)
-                .is_some_and(|change| change.iter().any(|by| *by > 0));
-            let is_unproven = self
-                .register
-                .tenure(entry)
-                .is_none_or(|tenure| tenure.writer.is_none());
-            has_grown && is_unproven && !entry.kind.is_leftover()
-        };
+    /// Whether the register is old, a directory is new, or a JVM has ended.
+    fn is_register_stale(&self, inventory: &Inventory) -> bool {
         let mut jvms = self.register.jobs.iter().flat_map(|job| &job.jvms);
-        let may_search = ended.elapsed() >= BETWEEN_SEARCHES.max(pace::SURVEYS.rest(cost));
-        ended.elapsed() >= REGISTER_LASTS
+        self.last_survey
+            .is_none_or(|(ended, _)| ended.elapsed() >= REGISTER_LASTS)
             || inventory
                 .entries
                 .iter()
-                .any(|entry| is_new(entry) || may_search && grows_unproven(entry))
+                .any(|entry| self.register.tenure(entry).is_none())
             || jvms.any(|jvm| ProcessSummary::if_live(jvm.id).is_none())
+    }
+
+    /// Whether something grows whose writer is not known, and it is time to look for that again.
+    fn is_search_due(&self, inventory: &Inventory, measurement: &Measurement) -> bool {
+        let has_rested = |(ended, cost): (Instant, Duration)| {
+            ended.elapsed() >= BETWEEN_SEARCHES.max(pace::SURVEYS.rest(cost))
+        };
+        let grows_unproven = |entry: &Entry| {
+            let tenure = self.register.tenure(entry);
+            let is_unproven = tenure.is_none_or(|tenure| tenure.writer.is_none());
+            measurement.has_grown(entry.id) && is_unproven && !entry.kind.is_leftover()
+        };
+        self.last_survey.is_none_or(has_rested) && inventory.entries.iter().any(grows_unproven)
     }
 
     /// Reads the processes and the logs. No manager is asked, since one that is down would hold up the guard.
@@ -171,6 +179,7 @@ impl Measurer {
             .as_ref()
             .map_err(|why| anyhow!("{why}"))?;
         self.register = self.register.renewed(&study);
+        self.tenants = self.tenants.as_ref().map(|_| Tenants::of(&study));
         let limit_of = |disk: Disk| Some((disk.device, disk.limit()?.least_free));
         self.managers_limits = Disk::all(&study).into_iter().filter_map(limit_of).collect();
         Ok(())

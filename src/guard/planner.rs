@@ -20,8 +20,7 @@ use std::time::{Duration, Instant};
 const FRESH: Duration = Duration::from_secs(1);
 /// How long a warning waits for a measurement that names the holders.
 const WAIT_FOR_HOLDERS: Duration = Duration::from_millis(400);
-/// A shortage is over at this depth, which is a little above the floor, and not before it has lasted this long.
-const RECOVERED_DEPTH: f64 = -0.1;
+/// A shortage is not over before it has lasted this long.
 const SHORTEST_SHORTAGE: Duration = Duration::from_secs(5);
 /// With less time left than this, a disk that is far below its floor cannot wait for a burst to end.
 const URGENT_SECONDS: f64 = 2.0;
@@ -231,8 +230,7 @@ impl Planner {
 
     fn follow_shortage(&mut self, disk: &DiskState, now: Instant) {
         let is_over = |shortage: &Shortage| {
-            let has_recovered =
-                disk.depth() < RECOVERED_DEPTH && now - shortage.since >= SHORTEST_SHORTAGE;
+            let has_recovered = disk.has_recovered() && now - shortage.since >= SHORTEST_SHORTAGE;
             has_recovered || !shortage.is_announced
         };
         if disk.is_below_floor() {

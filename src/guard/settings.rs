@@ -36,6 +36,7 @@ pub struct GuardSettings {
 #[derive(Clone)]
 pub struct Standing {
     pub guard: GuardSettings,
+    pub deletes: bool,
     /// `--until-free`, if `watch` deletes.
     pub until_free: Option<Goal>,
     pub round: Round,

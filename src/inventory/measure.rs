@@ -71,6 +71,10 @@ impl<'a> Measurer<'a> {
         self.check_held(stat, sum);
         let changed = stat.changed(self.walker.now);
         sum.contents.newest = sum.contents.newest.max(changed);
+        sum.contents.newest_file = sum.contents.newest_file.max(changed);
+        if kind.is_servable() {
+            sum.contents.last_block_read = sum.contents.last_block_read.max(stat.atime);
+        }
         if kind.is_a_spill() {
             sum.contents.newest_spill = sum.contents.newest_spill.max(changed);
         }

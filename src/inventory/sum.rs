@@ -66,6 +66,8 @@ impl Sum {
         contents.directories += other.directories;
         contents.unshared_bytes += other.unshared_bytes;
         contents.newest = contents.newest.max(other.newest);
+        contents.newest_file = contents.newest_file.max(other.newest_file);
+        contents.last_block_read = contents.last_block_read.max(other.last_block_read);
         contents.newest_log = contents.newest_log.max(other.newest_log);
         contents.newest_spill = contents.newest_spill.max(other.newest_spill);
         if let Some(logs) = other.large_logs {

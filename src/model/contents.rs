@@ -124,6 +124,10 @@ pub struct Contents {
     pub hard_links: BTreeMap<u64, HardLink>,
     /// The last change to anything in it.
     pub newest: Time,
+    /// The last change to a file in it, and the last read of a block that a shuffle service could serve. A walk
+    /// with a memory has neither for finished files.
+    pub newest_file: Time,
+    pub last_block_read: Time,
     /// The last change to a log or a heap dump in it.
     pub newest_log: Option<Time>,
     /// It has a `pyspark-*` at its top.

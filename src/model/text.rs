@@ -88,6 +88,15 @@ pub fn to_json(out: impl io::Write, value: &impl serde::Serialize) -> io::Result
     Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Escaping))?)
 }
 
+/// `value` as one line of JSON, with its line end.
+pub fn json_line(value: &impl serde::Serialize) -> Vec<u8> {
+    let mut line = Vec::new();
+    // Writing plain data to memory cannot fail.
+    to_json(&mut line, value).ok();
+    line.push(b'\n');
+    line
+}
+
 pub fn size_text(bytes: u64) -> String {
     humansize::format_size(bytes, humansize::BINARY.decimal_places(1))
 }

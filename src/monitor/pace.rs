@@ -12,6 +12,8 @@ pub const WALKS_OF_TOP: TimeShare = TimeShare(3);
 pub const WALKS_OF_THE_GUARD: TimeShare = TimeShare(3);
 /// For the turns of `watch --delete`, however many makers end.
 pub const TURNS_OF_WATCH: TimeShare = TimeShare(4);
+/// For the turns of a `watch` that does not delete, which free nothing and so are in no hurry.
+pub const TURNS_OF_A_TRIAL: TimeShare = TimeShare(400);
 /// For the samples of `run`, and likewise its inspections.
 pub const BESIDE_A_JOB: TimeShare = TimeShare(5);
 /// For surveys, which read every process and may ask the cluster managers.
@@ -28,5 +30,51 @@ impl TimeShare {
     /// The least time from one end to the next start.
     pub fn rest(self, cost: Duration) -> Duration {
         self.period(cost) - cost
+    }
+}
+
+/// A token bucket: how much may still be spent. It starts full.
+pub struct Allowance {
+    left: f64,
+    most: f64,
+    per_second: f64,
+}
+
+impl Allowance {
+    pub fn new(most: f64, per_second: f64) -> Self {
+        Self {
+            left: most,
+            most,
+            per_second,
+        }
+    }
+
+    pub fn earn(&mut self, elapsed: Duration) {
+        self.left = self
+            .most
+            .min(self.left + elapsed.as_secs_f64() * self.per_second);
+    }
+
+    pub fn left(&self) -> f64 {
+        self.left
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.left >= self.most
+    }
+
+    /// Spends `amount` if that much is left.
+    pub fn spend(&mut self, amount: f64) -> bool {
+        let is_enough = self.left >= amount;
+        if is_enough {
+            self.left -= amount;
+        }
+        is_enough
+    }
+
+    /// Spends `amount` in any case. Returns how long it takes to earn what was lacking.
+    pub fn overdraw(&mut self, amount: f64) -> Duration {
+        self.left -= amount;
+        Duration::from_secs_f64((-self.left).max(0.0) / self.per_second)
     }
 }

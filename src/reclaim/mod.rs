@@ -20,6 +20,7 @@ mod recheck;
 mod removal;
 pub mod report;
 mod shortfall;
+pub mod trial;
 mod trim;
 pub mod turn;
 pub mod urgent;

@@ -16,6 +16,8 @@ pub type Reread = Arc<dyn Fn(&Round) -> Result<(Round, CleanOptions)> + Send + S
 pub struct CleanOptions {
     pub scope: CleanScope,
     pub delete: bool,
+    /// The config's key `delete`, which only `watch` obeys.
+    pub delete_key: Option<bool>,
     /// Lets `delete` work on discovered roots.
     pub discover: bool,
     pub reread: Option<Reread>,
@@ -23,7 +25,7 @@ pub struct CleanOptions {
     pub rate: Option<NonZeroU32>,
     pub journal: Option<PathBuf>,
     pub every: Option<Duration>,
-    /// Whether a turn that has nothing to do prints no report.
+    /// Whether a turn that removes nothing prints no report.
     pub reports_only_actions: bool,
     /// Whether such a turn publishes no figures either, and so leaves those of the one before, which may be
     /// only seconds old.
@@ -43,6 +45,7 @@ impl CleanOptions {
         let (round, fresh) =
             reread(&round).context("nothing is deleted until the config can be read")?;
         let mut options = Self {
+            delete_key: fresh.delete_key,
             until_free: fresh.until_free,
             rate: fresh.rate,
             journal: fresh.journal,

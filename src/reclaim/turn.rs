@@ -3,6 +3,7 @@
 use super::cleaning::{clean, refuse_unsafe_options};
 use super::options::CleanOptions;
 use super::report::Clean;
+use super::trial::Trial;
 use crate::metrics::figures::{CleaningHistory, LastClean, Metrics, seconds};
 use crate::metrics::health::Duty;
 use crate::metrics::publisher::Publisher;
@@ -16,9 +17,10 @@ use anyhow::Result;
 use rustix::process::{WaitOptions, getpid, wait};
 
 /// Runs one of many `clean`s in one process, with the whole of `--timeout` to itself. `fresh` is what
-/// [`CleanOptions::refreshed`] gave just now.
+/// [`CleanOptions::refreshed`] gave just now. A `trial` puts the plan on record.
 pub fn run_turn(
     fresh: Result<(CleanOptions, Round)>,
+    trial: Option<&mut Trial>,
     publisher: &Publisher,
     round: &Round,
     watchdog: &Watchdog,
@@ -27,7 +29,7 @@ pub fn run_turn(
     let status = fresh.and_then(|(options, round)| {
         refuse_unsafe_options(&options, &round)?;
         watchdog.follow(&round.supervisor);
-        run_once(&options, publisher, &round, console)
+        run_once(&options, trial, publisher, &round, console)
     });
     watchdog.follow(&round.supervisor.with_timeout(None));
     publisher.health.note(Duty::RunningTurns, status.is_err());
@@ -40,13 +42,17 @@ pub fn run_turn(
 /// Runs a `clean`, prints its report, publishes its figures and returns its exit status.
 pub fn run_once(
     options: &CleanOptions,
+    trial: Option<&mut Trial>,
     publisher: &Publisher,
     round: &Round,
     console: &mut Console,
 ) -> Result<Status> {
     let supervisor = &round.supervisor;
     let is_silent = console.style.quiet && !console.json || options.reports_only_actions;
-    let cleaning = console.with_progress(supervisor, || clean(options, round, is_silent))?;
+    let mut cleaning = console.with_progress(supervisor, || clean(options, round, is_silent))?;
+    if let Some(trial) = trial {
+        trial.review(&mut cleaning.study, &cleaning.actions);
+    }
     let mut problems = cleaning.problems.clone();
     let mut report = Clean::new(&cleaning, options);
     if supervisor.signal().is_some() {
@@ -59,7 +65,7 @@ pub fn run_once(
         warn(line);
     }
     let fell_short = !cleaning.shortfalls.is_empty();
-    let was_idle = cleaning.actions.is_empty() && !fell_short;
+    let was_idle = !options.delete || cleaning.actions.is_empty() && !fell_short;
     let this_clean = LastClean {
         time: seconds(round.host().now()),
         success: (problems.is_empty() && !fell_short && supervisor.signal().is_none()).into(),

@@ -8,11 +8,25 @@ use crate::spark::log_file::is_rotation_of;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+pub fn with_ending(file: &Path, ending: &str) -> PathBuf {
+    let mut name = file.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+/// Where the lasting lines of an events file go when it is rotated.
+pub fn history_of(file: &Path) -> PathBuf {
+    with_ending(file, ".history")
+}
+
 /// Returns the files that `file` was rotated into, and then `file` itself, which must be absolute.
 pub fn with_rotations(file: &Path, host: &dyn Host) -> Vec<PathBuf> {
     let folder = file.parent().unwrap_or(file);
     let mut files = host.children(folder, |_, _| true).unwrap_or_default();
-    files.retain(|other| is_rotation_of(other, file));
+    let history = history_of(file);
+    files.retain(|other| {
+        is_rotation_of(other, file) || *other == history || is_rotation_of(other, &history)
+    });
     files.push(file.into());
     files
 }

@@ -1,7 +1,9 @@
-//! Cuts a file into JSON objects. Each is one line, unless a tool such as `jq` has indented it.
+//! Cuts a file into JSON objects. Each is one line, unless a tool such as `jq` has indented it, or has put them all
+//! in one array.
 
 use crate::evidence::logs::scanner::unpacked;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde_json::value::RawValue;
 use std::io::{self, BufRead, BufReader, Read};
 
 /// The most bytes in one object. A scan of 100,000 directories is about a third of this.
@@ -29,12 +31,25 @@ pub fn each_object(input: impl Read, mut each: impl FnMut(u64, &[u8]) -> bool) -
     };
     // The indent of the opening brace, while an indented object is being read.
     let (mut open, mut first_line) = (None, 0);
+    let mut each = |line: u64, text: &[u8]| match text.trim_ascii() {
+        b"[" | b"]" => true,
+        array @ [b'[', ..] => match serde_json::from_slice::<Vec<&RawValue>>(array) {
+            Ok(items) => items.iter().all(|item| each(line, item.get().as_bytes())),
+            Err(_) => each(line, text),
+        },
+        [object @ .., b','] if object.ends_with(b"}") && !is_torn(text) => each(line, object),
+        _ => each(line, text),
+    };
     loop {
         let mut start = record.len();
         let has_ended = read_line(&mut record)? == 0;
         lines += 1;
         let (indent, line) = (indent_of(&record[start..]), record[start..].trim_ascii());
-        let (is_outermost, opens, closes) = (open == Some(indent), line == b"{", line == b"}");
+        let (is_outermost, opens, closes) = (
+            open == Some(indent),
+            line == b"{",
+            matches!(line, b"}" | b"},"),
+        );
         // An object that was cut short must not swallow those that follow it.
         if open.is_some() && (has_ended || is_outermost && line.starts_with(b"{")) {
             if !each(first_line, &record[..start]) {
@@ -95,13 +110,15 @@ mod tests {
 
         #[test]
         fn objects_come_back_however_they_were_saved(
-            names in prop::collection::vec(("[{}\n\" a]{0,6}", any::<bool>()), 0..6), is_crlf: bool, has_bom: bool,
+            names in prop::collection::vec(("[{}\n\" a]{0,6}", any::<bool>()), 0..6), is_crlf: bool, has_bom: bool, form in 0..3_usize,
         ) {
             let objects = Vec::from_iter(names.iter().map(|(name, _)| json!({"list": [{"name": name}], "empty": {}})));
             let mut text = String::from(if has_bom { "\u{feff}" } else { "" });
             for (object, (_, is_indented)) in objects.iter().zip(&names) {
                 text += &if *is_indented { format!("{object:#}\n\n") } else { format!("{object}\n") };
             }
+            let all = Value::from(objects.clone());
+            let text = [text, format!("{all}"), format!("{all:#}")][form].clone();
             let text = if is_crlf { text.replace('\n', "\r\n") } else { text };
             let mut read = Vec::new();
             each_object(text.trim_end().as_bytes(), |_, record| {

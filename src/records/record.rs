@@ -1,9 +1,11 @@
 //! Tells a scan, a journal's line and an event apart, and hands each to its reader.
 
+use super::events::event::EventKind;
 use super::events::reader::StoredEvent;
 use super::journal::reader::StoredLine;
 use super::scans::reader::StoredScan;
 use crate::model::Time;
+use crate::named::Named;
 use serde::Deserialize;
 
 /// One stored object of any of the three formats, with its time.
@@ -26,14 +28,15 @@ pub fn parse(bytes: &[u8]) -> Result<StoredRecord<'_>, String> {
     let object: StoredScan =
         serde_json::from_str(text).map_err(|error| describe_parse_error(text, error))?;
     check_version(object.schema_version)?;
-    let time = object.time.as_deref().map(parse_time).transpose()?;
+    let time = object.time.as_deref().map(Time::parse).transpose()?;
     let needed_time = || time.ok_or("it has no time");
     // The guard's events have an action too.
     if object.action.is_some() && object.event.is_none() {
         let line = StoredLine::parse(text).map_err(|error| describe_parse_error(text, error))?;
         Ok(StoredRecord::Journal(needed_time()?, line))
-    } else if object.event.is_some() {
-        let event = StoredEvent::parse(text).map_err(|error| describe_parse_error(text, error))?;
+    } else if let Some(kind) = &object.event {
+        let event = StoredEvent::parse_as(EventKind::from_name(&kind.0), object.host, text)
+            .map_err(|error| describe_parse_error(text, error))?;
         Ok(StoredRecord::Event(needed_time()?, event))
     } else if object
         .totals
@@ -78,10 +81,4 @@ fn describe_parse_error(text: &str, error: serde_json::Error) -> String {
         "it is damaged: {}",
         String::from_iter(words.chars().take(100))
     )
-}
-
-fn parse_time(text: &str) -> Result<Time, String> {
-    let time = chrono::DateTime::parse_from_rfc3339(text.trim());
-    let time = time.map_err(|_| "its time is not like 2026-01-31T23:59:00Z")?;
-    Ok(Time::new(time.timestamp(), 0))
 }

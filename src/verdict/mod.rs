@@ -51,7 +51,7 @@ mod stamps;
 mod trust;
 mod visibility;
 
-pub use application::{manager_of, word_of_its_end};
+pub use application::{listed_as_running, manager_of, word_of_its_end};
 pub use input::Clock;
 pub use judge::{Judge, RemovalWalk};
 pub use maker::Likelihood;

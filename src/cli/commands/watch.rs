@@ -6,12 +6,12 @@ use crate::cli::flags::declare::FlagGroup;
 use crate::cli::flags::groups::{Destinations, EventsFile, Guarding, Listen};
 use crate::cli::flags::shared::SharedArgs;
 use crate::cli::settings::merge_again;
-use crate::commands::watch::Options;
+use crate::commands::watch::{Options, Switch};
 use crate::guard::Standing;
 use crate::model::Span;
 use crate::reclaim::options::CleanOptions;
 use crate::study::Round;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,8 +20,8 @@ use std::sync::Arc;
 ///
 /// The kernel names the maker, so every other command can show it and need infer nothing. It runs until
 /// a signal comes, and needs root and Linux 5.17. With no PATH, it watches the config's roots, or else
-/// those that are discovered, also as they appear. --timeout, --min-age and clean's flags count only
-/// with --delete or --listen, and apply to each of their turns. With --keep-free it warns when a disk runs
+/// those that are discovered, also as they appear. With --events it records what each application holds
+/// and, unless it deletes, what it would have deleted. --timeout, --min-age and clean's flags apply to each turn. With --keep-free it warns when a disk runs
 /// low, and touches a live job only as --may allows.
 #[derive(clap::Args, Clone)]
 #[command(after_help = "\
@@ -37,13 +37,13 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     events: EventsFile,
-    /// Run `clean --delete` whenever a maker ends, and otherwise at an interval
+    /// Run `clean --delete` whenever a maker ends, and otherwise at an interval; the config's key `delete` overrules it
     #[arg(long, conflicts_with = "dry_run")]
     delete: bool,
     /// Let --delete use the discovered roots, when no PATH and no config gives any
     #[arg(long, conflicts_with = "paths")]
     discover: bool,
-    /// How often --delete runs if no maker ends, or else how often --listen gets new figures [default: 10m]
+    /// How often the directories are judged if no maker ends [default: 10m]
     #[arg(long, value_name = "DURATION")]
     every: Option<Span>,
     #[command(flatten)]
@@ -57,18 +57,16 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn address(&self, config: &ConfigFile) -> Result<Option<SocketAddr>> {
-        let address = self
-            .listen
-            .over(&config.listen)
-            .listen
-            .map(|address| address.0);
-        let runs_turns = self.delete || address.is_some();
-        ensure!(
-            runs_turns || self.every.is_none(),
-            "--every needs --delete or --listen"
-        );
-        Ok(address)
+    pub fn address(&self, config: &ConfigFile) -> Option<SocketAddr> {
+        let listen = self.listen.over(&config.listen).listen;
+        listen.map(|address| address.0)
+    }
+
+    fn switch(&self, shared: &SharedArgs) -> Switch {
+        Switch {
+            has_delete_flag: self.delete,
+            is_a_dry_run: shared.dry_run,
+        }
     }
 
     pub fn options(
@@ -94,22 +92,25 @@ impl Args {
             standing: self.standing(shared, config, round.clone())?,
             reread: Arc::new(reread),
             clean: CleanOptions {
-                delete: self.delete,
+                delete: self.switch(shared).deletes(config.delete),
                 discover: self.discover,
                 every: self.every.map(|span| span.0),
                 reports_only_actions: !shared.verbose,
                 ..self.cleaning.options(&self.paths, shared, config, round)
             },
+            switch: self.switch(shared),
+            objection: None,
             events: events.or(config.events.events.clone()),
         })
     }
 
     fn standing(&self, shared: &SharedArgs, config: &ConfigFile, round: Round) -> Result<Standing> {
         let guarding = self.guarding.over(&config.guarding);
+        let deletes = self.switch(shared).deletes(config.delete);
         Ok(Standing {
-            guard: guarding.settings(&round, self.delete, shared.dry_run)?,
-            until_free: (self.cleaning.removals.over(&config.removals).goal())
-                .filter(|_| self.delete),
+            guard: guarding.settings(&round, deletes, shared.dry_run)?,
+            deletes,
+            until_free: (self.cleaning.removals.over(&config.removals).goal()).filter(|_| deletes),
             round,
         })
     }

@@ -49,7 +49,7 @@ flags! {
 
 flags! {
     EventsFile {
-        /// Append one JSON line when a directory is made, when its maker ends, and when it is removed; - is standard output
+        /// Append JSON lines on each directory's making and removal, each application's peak, and each low disk; - is standard output
         #[arg(long, value_name = "FILE")]
         events: Option<PathBuf> => left_out,
     }

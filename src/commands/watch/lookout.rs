@@ -1,6 +1,7 @@
-//! The thread that follows the free space. It tells the guard, the reclaimer and the gauges, asks for walks when
+//! The thread that follows the free space. It tells the guard, the reclaimer, the historian and the gauges, asks for walks when
 //! they matter, and says when `watch` is unhealthy. It waits for nothing but the disks' own figures.
 
+use super::historian::Historian;
 use super::reclaim::Prompt;
 use super::spaces::Spaces;
 use crate::fs::{Space, lock};
@@ -18,7 +19,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// The time between readings: while a disk is filling near its floor, while there is a floor, and otherwise.
+/// The time between readings: while a disk is filling near its floor, while there is a floor or a history, and
+/// otherwise.
 const QUICK: Duration = Duration::from_millis(100);
 const GUARDED: Duration = Duration::from_millis(500);
 const CALM: Duration = Duration::from_secs(2);
@@ -52,6 +54,8 @@ pub struct Others<'a> {
     pub walks: SyncSender<()>,
     pub is_alert: &'a AtomicBool,
     pub reclaimer: Sender<Prompt>,
+    /// `None` without an events file.
+    pub historian: Option<Historian<'a>>,
 }
 
 pub struct Lookout<'a> {
@@ -114,13 +118,20 @@ impl<'a> Lookout<'a> {
             pause = self.look();
             self.report_health();
         }
-        self.guard.finish(&self.standing.round.supervisor);
+        self.others
+            .historian
+            .into_iter()
+            .for_each(Historian::finish);
     }
 
     fn take_in(&mut self, news: News) {
         match news {
             News::Disks(filesystems, memory) => self.spaces.follow(&filesystems, memory),
-            News::Measured(measurement, failure) => {
+            News::Measured(mut measurement, failure) => {
+                let historian = self.others.historian.as_mut();
+                if let Some((historian, sample)) = historian.zip(measurement.sample.take()) {
+                    historian.record(&sample, measurement.ended);
+                }
                 self.guard.record(*measurement);
                 self.walk_asked = None;
                 note(
@@ -147,12 +158,16 @@ impl<'a> Lookout<'a> {
 
     /// Reads the free space and acts on it. Returns how long to wait for the next reading.
     fn look(&mut self) -> Duration {
+        if !self.spaces.is_empty() {
+            self.spaces.read(&self.standing.round);
+        }
+        let settings = &self.standing.guard;
+        let disks = self.spaces.states(settings.floor, self.guard.latest());
+        let historian = self.others.historian.as_mut();
+        let has_run_lower = historian.is_some_and(|historian| historian.look(&disks));
         if self.spaces.is_empty() {
             return CALM;
         }
-        self.spaces.read(&self.standing.round);
-        let settings = &self.standing.guard;
-        let disks = self.spaces.states(settings.floor, self.guard.latest());
         self.guard.attend(&disks, settings);
         let (is_busy, is_on) = (self.guard.is_a_step_under_way(), settings.is_on());
         let is_any_near = disks.iter().any(is_near_its_floor);
@@ -160,6 +175,7 @@ impl<'a> Lookout<'a> {
         let lacks_holders = is_any_near && !self.guard.latest().has_holders;
         if is_busy
             || lacks_holders
+            || has_run_lower
             || self.spaces.lacks_a_reading()
             || disks.iter().any(|disk| self.needs_a_walk(disk))
         {
@@ -175,9 +191,18 @@ impl<'a> Lookout<'a> {
         self.warn_of_small_disks(&disks);
         self.prompt_for_the_goal(&disks);
         self.publish(&disks);
-        if is_busy || disks.iter().any(is_closing_in) {
+        // A disk is often full only for a moment, since the task that fails removes its files.
+        let is_about_to_fill = |disk: &DiskState| {
+            let is_soon = |seconds: u64| (seconds as f64) < NEAR_SECONDS;
+            self.others.historian.is_some() && disk.seconds_to_full.is_some_and(is_soon)
+        };
+        if is_busy
+            || disks
+                .iter()
+                .any(|disk| is_closing_in(disk) || is_about_to_fill(disk))
+        {
             QUICK
-        } else if is_on {
+        } else if is_on || self.others.historian.is_some() {
             GUARDED
         } else {
             CALM

@@ -1,11 +1,13 @@
 //! The thread that walks the roots and reads the config again. Either may be slow, and the lookout must not be.
 
 use super::lookout::News;
+use super::reclaim::Prompt;
 use super::source::StandingSource;
 use crate::fs::{lock, patience};
 use crate::guard::{Measurer, Reach, Standing};
 use crate::inventory::Inventory;
-use crate::monitor::pace;
+use crate::monitor::pace::{self, Allowance};
+use rustix::time::{ClockId, clock_gettime};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
@@ -17,6 +19,11 @@ const BETWEEN_READINGS_OF_THE_CONFIG: Duration = Duration::from_secs(10);
 const ROUTINE: Duration = Duration::from_secs(60);
 /// The time from the first walk to the second. It is short, because a rate takes two.
 const FIRST_INTERVAL: Duration = Duration::from_secs(3);
+/// The time between two samples for the history, while they take no more than this share of a core. A job's start
+/// needs a survey too, so the share is a mean, and this many seconds can be saved up.
+const BETWEEN_SAMPLES: Duration = Duration::from_secs(5);
+const SHARE_OF_A_CORE: f64 = 0.006;
+const SAVED_SECONDS: f64 = 1.0;
 const LEAST_PERIOD: Duration = Duration::from_millis(200);
 
 pub struct Measuring<'a> {
@@ -25,6 +32,7 @@ pub struct Measuring<'a> {
     pub source: &'a StandingSource,
     pub standing: Standing,
     pub has_figures_to_send: bool,
+    pub keeps_history: bool,
     /// Set by the lookout while it needs to know who holds what.
     pub is_alert: &'a AtomicBool,
     pub news: Sender<News>,
@@ -33,7 +41,11 @@ pub struct Measuring<'a> {
 impl Measuring<'_> {
     /// Measures at each message on `requests`, and now and then besides, until that is closed.
     pub fn run(mut self, requests: &Receiver<()>) {
-        let mut measurer = Measurer::default();
+        let mut measurer = Measurer::new(self.keeps_history);
+        let (mut processor, mut last_walk) = (
+            Allowance::new(SAVED_SECONDS, SHARE_OF_A_CORE),
+            Instant::now(),
+        );
         let (mut walk_due, mut config_due) = (
             Instant::now(),
             Instant::now() + BETWEEN_READINGS_OF_THE_CONFIG,
@@ -61,11 +73,26 @@ impl Measuring<'_> {
             if !self.is_needed() {
                 walk_due = config_due;
             } else if request.is_ok() || start >= walk_due {
+                let used = processor_time();
                 let has_rates = self.measure(&mut measurer);
-                let interval = if has_rates {
-                    ROUTINE.max(pace::WALKS_OF_WATCH.period(start.elapsed()))
+                // The process's time has that of other threads too, so the walk's own is no more than its length.
+                let cost = (processor_time() - used).min(start.elapsed());
+                processor.earn(start - std::mem::replace(&mut last_walk, start));
+                // What is asked for is not charged, or one low disk would leave the next minutes with no sample.
+                let charge = if request.is_ok() {
+                    0.0
                 } else {
+                    cost.as_secs_f64()
+                };
+                let debt = processor.overdraw(charge);
+                let interval = if !has_rates {
                     FIRST_INTERVAL
+                } else if self.keeps_history {
+                    BETWEEN_SAMPLES
+                        .max(debt)
+                        .max(pace::SURVEYS.period(start.elapsed()))
+                } else {
+                    ROUTINE.max(pace::WALKS_OF_WATCH.period(start.elapsed()))
                 };
                 walk_due = start + interval;
                 self.rest_until(
@@ -77,6 +104,7 @@ impl Measuring<'_> {
 
     fn is_needed(&self) -> bool {
         self.has_figures_to_send
+            || self.keeps_history
             || self.standing.guard.is_on()
             || self.standing.until_free.is_some()
     }
@@ -84,6 +112,9 @@ impl Measuring<'_> {
     fn read_the_config(&mut self) {
         let standing = self.source.standing();
         if let Ok(standing) = &standing {
+            if standing.deletes != self.standing.deletes {
+                self.source.reclaimer.send(Prompt::Switched).ok();
+            }
             self.standing = standing.clone();
         }
         self.news.send(News::Settings(standing.map(Box::new))).ok();
@@ -121,4 +152,8 @@ impl Measuring<'_> {
             std::thread::sleep(LEAST_PERIOD.min(end.saturating_duration_since(Instant::now())));
         }
     }
+}
+
+fn processor_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
 }

@@ -6,10 +6,12 @@
 
 mod existing;
 mod figures;
+mod historian;
 mod listening;
 mod lookout;
 mod measuring;
 mod observer;
+mod options;
 mod reclaim;
 mod recorder;
 mod remover;
@@ -20,8 +22,9 @@ mod stamper;
 mod tracker;
 mod waiting;
 
-use crate::fs::output::{Appender, RECORDS_MODE};
-use crate::fs::{cause, patience, stuck};
+pub use options::{Options, Switch};
+
+use crate::fs::{cause, patience};
 use crate::guard::{Guard, Standing};
 use crate::host::{Linux, Notices};
 use crate::metrics::figures::{StepCounts, WatchCounts, WatchFigures};
@@ -32,35 +35,29 @@ use crate::output::streams;
 use crate::output::watchdog::Watchdog;
 use crate::output::words::counted;
 use crate::reclaim::cleaning::refuse_unsafe_options;
-use crate::reclaim::options::CleanOptions;
+use crate::reclaim::trial::Trial;
+use crate::records::events::writer::LastingLines;
 use crate::study::Round;
 use anyhow::{Context, Result, anyhow, bail};
+use historian::Historian;
 use listening::{NoticeLoop, SharedRoots};
 use lookout::{Lookout, News, Others};
 use measuring::Measuring;
 use observer::Observer;
+use options::refuse_if_unwritable;
 use reclaim::{Prompt, Reclaimer};
 use recorder::Recorder;
 use roots::WatchedRoots;
-use source::{Reread, StandingSource};
+use source::StandingSource;
 use stamper::Stamper;
 use std::collections::HashMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, mpsc};
 use waiting::Waiter;
 
 const ROOTS_NAMED: usize = 8;
-
-pub struct Options {
-    /// Its paths are the roots. The rest counts only if it deletes or listens.
-    pub clean: CleanOptions,
-    pub events: Option<PathBuf>,
-    pub standing: Standing,
-    /// Gives [`Self::standing`] as the config has it now.
-    pub reread: Reread,
-}
 
 pub fn run(
     options: &Options,
@@ -73,6 +70,9 @@ pub fn run(
     // Listening has no time limit: `--timeout` is for each turn of `--delete`.
     let endless = &round.with_supervisor(round.supervisor.with_timeout(None));
     watchdog.follow(&endless.supervisor);
+    if options.clean.delete {
+        options.refuse_to_begin_deleting(&options.clean, endless)?;
+    }
     let notices = Arc::new(Notices::open().map_err(|why| anyhow!("cannot watch: {why}"))?);
     let pid_context = Linux
         .pid_context()
@@ -84,14 +84,6 @@ pub fn run(
     let roots = find_roots(options, notices.clone(), endless)?;
     if let Some(events) = &options.events {
         refuse_if_unwritable(events, "events", endless)?;
-    }
-    if let Some(journal) = options
-        .clean
-        .journal
-        .as_ref()
-        .filter(|_| options.clean.delete)
-    {
-        refuse_if_unwritable(journal, "journal", endless)?;
     }
     let mut recorder = Recorder::new(options.events.as_deref()).map_err(cannot_start)?;
     recorder.is_verbose = console.style.verbose;
@@ -125,8 +117,9 @@ pub fn run(
         round: endless.clone(),
         ..options.standing.clone()
     };
-    let guard =
-        Guard::new(options.events.as_deref(), Arc::new(source.clone())).map_err(cannot_start)?;
+    let (lasting, lasting_writer) =
+        LastingLines::start(options.events.as_deref()).map_err(cannot_start)?;
+    let guard = Guard::new(lasting.clone(), Arc::new(source.clone()));
     if !console.style.quiet {
         warn(start_message(
             &observer.roots.view().present,
@@ -134,29 +127,29 @@ pub fn run(
             round,
         ));
     }
-    let is_alert = &AtomicBool::new(false);
+    let (is_alert, mode) = (&AtomicBool::new(false), &Mutex::new(None));
+    let keeps_history = options.events.is_some();
     let listened = std::thread::scope(|threads| {
         if publisher.has_destination() {
             threads.spawn(move || figures::publish(figures, &changes, publisher, endless));
         }
-        // `--listen` runs turns too, which delete nothing, for the figures that it serves.
-        if options.clean.delete || publisher.endpoint.is_some() {
-            let reclaimer = Reclaimer {
-                options: &options.clean,
-                publisher,
-                round,
-                watchdog,
-                roots: &shared_roots.to_clean,
-            };
-            threads.spawn(move || reclaimer.run(&prompts, console));
-        } else {
-            drop(prompts);
-        }
+        let reclaimer_thread = Reclaimer {
+            options,
+            publisher,
+            round,
+            watchdog,
+            roots: &shared_roots.to_clean,
+            trial: (options.events.as_deref()).map(|file| Trial::new(lasting.clone(), file)),
+            mode,
+            deletes: options.clean.delete,
+        };
+        threads.spawn(move || reclaimer_thread.run(&prompts, console));
         let measuring = Measuring {
             roots: &shared_roots.present,
             source,
             standing: standing.clone(),
             has_figures_to_send: publisher.has_destination(),
+            keeps_history,
             is_alert,
             news: news.clone(),
         };
@@ -168,6 +161,7 @@ pub fn run(
             walks: walks.clone(),
             is_alert,
             reclaimer: reclaimer.clone(),
+            historian: keeps_history.then(|| Historian::new(lasting.clone(), mode)),
         };
         threads.spawn(move || Lookout::new(others, guard, standing).run(&inbox));
         let mut notice_loop = NoticeLoop {
@@ -189,6 +183,12 @@ pub fn run(
         notice_loop.observer.recorder.finish(&endless.supervisor);
         listened
     });
+    drop(lasting);
+    if let Some(Err(error)) = lasting_writer.map(|writer| endless.supervisor.wait_for(writer))
+        && error.kind() == io::ErrorKind::StorageFull
+    {
+        warn("the last events are lost, because their disk is still full");
+    }
     Ok(listened.map_or_else(
         |error| {
             warn(format!("cannot go on watching: {}", cause(error)));
@@ -211,6 +211,8 @@ fn start_message(roots: &[PathBuf], options: &Options, round: &Round) -> String 
     let deleting = if options.clean.delete {
         let min_age = humantime::format_duration(round.settings.policy.min_age);
         format!("deleting what is dead and unchanged for {min_age}")
+    } else if options.events.is_some() {
+        "deleting nothing, and recording what would go".into()
     } else {
         "deleting nothing".into()
     };
@@ -241,25 +243,4 @@ fn find_roots(options: &Options, notices: Arc<Notices>, round: &Round) -> Result
         ));
     }
     Ok(roots)
-}
-
-/// Fails if `path` cannot be appended to, as after a typing error. A disk that is full or hangs passes, since
-/// that is when `watch` is needed most.
-fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
-    let may_pass =
-        |error: &io::Error| error.kind() == io::ErrorKind::StorageFull || stuck::is_stuck(error);
-    match round
-        .supervisor
-        .with_patience(patience::OF_WATCH)
-        .call_on(path, |path| Appender::open(path, RECORDS_MODE))
-    {
-        Err(error) if !may_pass(&error) => {
-            bail!(
-                "{}: cannot write the {what}: {}",
-                path.display(),
-                cause(error)
-            )
-        }
-        _ => Ok(()),
-    }
 }

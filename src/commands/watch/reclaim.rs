@@ -1,15 +1,19 @@
-//! Decides when to run `clean`, for `--delete`, for the guard, or only for the figures of `--listen`.
+//! Decides when to run `clean`, to delete, for the guard, for a trial, or only for the figures.
 //!
 //! What goes is decided there, from the disk and from `/proc`.
 
+use super::options::Options;
 use crate::fs::lock;
 use crate::metrics::publisher::Publisher;
 use crate::monitor::pace;
 use crate::output::console::{Console, warn};
 use crate::output::watchdog::Watchdog;
+use crate::reclaim::cleaning::refuse_unsafe_options;
 use crate::reclaim::options::CleanOptions;
+use crate::reclaim::trial::Trial;
 use crate::reclaim::turn::run_turn;
 use crate::reclaim::urgent::{Urgency, reclaim_urgently};
+use crate::records::events::history::Mode;
 use crate::study::{Round, Settings};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -34,28 +38,40 @@ pub enum Prompt {
     ShortOfTheGoal,
     /// The guard's request, and where to send the bytes that came back.
     Urgent(Urgency, Sender<Result<u64>>),
+    /// The config has turned deleting on or off.
+    Switched,
     End,
 }
 
 pub struct Reclaimer<'a> {
-    pub options: &'a CleanOptions,
+    pub options: &'a Options,
     pub publisher: &'a Publisher,
     pub round: &'a Round,
     pub watchdog: &'a Watchdog,
     /// The roots that exist just now.
     pub roots: &'a Mutex<Vec<PathBuf>>,
+    /// `None` without an events file.
+    pub trial: Option<Trial>,
+    /// What the last turn did with dead scratch, or `None` if it failed.
+    pub mode: &'a Mutex<Option<Mode>>,
+    /// Whether deleting was on when the config was last read.
+    pub deletes: bool,
 }
 
 impl Reclaimer<'_> {
-    /// Runs a turn at each interval and, with `--delete`, when it is prompted.
-    pub fn run(&self, prompts: &Receiver<Prompt>, console: &mut Console) {
-        let interval = self.options.every.unwrap_or(USUAL_INTERVAL);
+    /// Runs a turn at each interval and when it is prompted.
+    pub fn run(mut self, prompts: &Receiver<Prompt>, console: &mut Console) {
+        let interval = self.options.clean.every.unwrap_or(USUAL_INTERVAL);
         let (mut routine, mut earliest_next) = (Instant::now(), Instant::now());
         let (mut due, mut has_fresh_exit, mut are_figures_old) = (routine, false, false);
         loop {
             match prompts.recv_timeout(due.saturating_duration_since(Instant::now())) {
                 Ok(Prompt::End) | Err(RecvTimeoutError::Disconnected) => return,
-                Ok(_) if !self.options.delete => continue,
+                Ok(Prompt::Switched) => {
+                    (due, are_figures_old) = (Instant::now(), true);
+                    continue;
+                }
+                Ok(Prompt::MakerEnded) if !self.deletes && self.trial.is_none() => continue,
                 Ok(Prompt::MakerEnded) => {
                     has_fresh_exit = true;
                     due = due.min(earliest_next.max(Instant::now() + SETTLING));
@@ -79,7 +95,12 @@ impl Reclaimer<'_> {
             let start = Instant::now();
             let is_routine = start >= routine;
             self.turn(std::mem::take(&mut are_figures_old) || is_routine, console);
-            earliest_next = Instant::now() + pace::TURNS_OF_WATCH.rest(start.elapsed());
+            let share = if self.deletes {
+                pace::TURNS_OF_WATCH
+            } else {
+                pace::TURNS_OF_A_TRIAL
+            };
+            earliest_next = Instant::now() + share.rest(start.elapsed());
             if is_routine {
                 routine = start + interval.min(LONGEST_INTERVAL);
             }
@@ -90,31 +111,68 @@ impl Reclaimer<'_> {
         }
     }
 
-    fn turn(&self, publishes_anyway: bool, console: &mut Console) {
+    fn turn(&mut self, publishes_anyway: bool, console: &mut Console) {
+        let is_served = self.publisher.endpoint.is_some();
         let Some(mut fresh) = self.fresh_settings().transpose() else {
             return;
         };
         if let Ok((options, _)) = &mut fresh {
-            options.publishes_only_actions = !publishes_anyway;
+            // With none of these, the figures of the scratch are left to a `clean` that runs beside this.
+            let owns_the_figures = self.deletes || is_served || options.delete_key.is_some();
+            if !owns_the_figures && self.trial.is_none() {
+                return;
+            }
+            options.publishes_only_actions = !(publishes_anyway && owns_the_figures);
         }
+        let trial = self.trial.as_mut().filter(|_| !self.deletes);
+        let turn = run_turn(
+            fresh,
+            trial,
+            self.publisher,
+            self.round,
+            self.watchdog,
+            console,
+        );
+        let mode = if self.deletes {
+            Mode::Delete
+        } else {
+            Mode::Trial
+        };
+        *lock(self.mode) = turn.is_ok().then_some(mode);
         // Only warn of an error. To go on stamping matters more than one turn.
-        let turn = run_turn(fresh, self.publisher, self.round, self.watchdog, console);
         if let Err(error) = turn {
             warn(format!("{error:#}"));
         }
     }
 
-    fn urgent_turn(&self, urgency: &Urgency, console: &mut Console) -> Result<u64> {
+    fn urgent_turn(&mut self, urgency: &Urgency, console: &mut Console) -> Result<u64> {
         match self.fresh_settings()? {
-            Some((options, round)) => reclaim_urgently(urgency, &options, &round, console),
-            None => Ok(0),
+            Some((options, round)) if options.delete => {
+                reclaim_urgently(urgency, &options, &round, console)
+            }
+            _ => Ok(0),
         }
+    }
+
+    /// Sets `options.delete` as the config has it now, and says so if that is news.
+    fn follow_the_switch(&mut self, options: &mut CleanOptions, round: &Round) -> Result<()> {
+        options.delete = self.options.switch.deletes(options.delete_key);
+        if options.delete && !self.deletes {
+            refuse_unsafe_options(options, round)?;
+            self.options.refuse_to_begin_deleting(options, round)?;
+            warn("the config has turned deleting on");
+        } else if self.deletes && !options.delete {
+            warn("the config has turned deleting off");
+        }
+        self.deletes = options.delete;
+        Ok(())
     }
 
     /// The options and the round for a turn, from the config and the roots as they are now. `None` if there is no
     /// root to clean.
-    fn fresh_settings(&self) -> Result<Option<(CleanOptions, Round)>> {
-        let (mut options, mut round) = self.options.refreshed(self.round)?;
+    fn fresh_settings(&mut self) -> Result<Option<(CleanOptions, Round)>> {
+        let (mut options, mut round) = self.options.clean.refreshed(self.round)?;
+        self.follow_the_switch(&mut options, &round)?;
         let roots = lock(self.roots).clone();
         // A root that has been taken out of the config is watched on, and no longer cleaned.
         let has_other_roots =

@@ -2,10 +2,12 @@
 //! allowance and the file has a size.
 
 use crate::fs::{HelperTask, Supervisor};
+use crate::model::json_line;
+use crate::monitor::pace::Allowance;
 use crate::output::console::warn;
 use crate::output::words::counted;
 use crate::records::events::event::WatchEvent;
-use crate::records::events::writer::{MOST_WAITING_LINES, dropped_line, line_of, write_all};
+use crate::records::events::writer::{MOST_WAITING_LINES, dropped_line, write_all};
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
@@ -32,9 +34,8 @@ enum AllowanceKey {
     Shared,
 }
 
-/// A token bucket: how many bytes may still be written.
-struct Allowance {
-    bytes: f64,
+struct Account {
+    bytes: Allowance,
     counted_at: Instant,
     /// The lines that were refused since the last `dropped` line.
     dropped: u64,
@@ -47,25 +48,20 @@ pub struct Recorder {
     file: Option<EventsWriter>,
     /// Each event is told on standard error too.
     pub is_verbose: bool,
-    allowances: HashMap<AllowanceKey, Allowance>,
+    allowances: HashMap<AllowanceKey, Account>,
     /// The warnings that were refused since that was last said.
     dropped_warnings: u64,
 }
 
-impl Allowance {
+impl Account {
     fn refill(&mut self) {
-        let earned = self.counted_at.elapsed().as_secs_f64() * BYTES_A_SECOND;
-        self.bytes = BURST_BYTES.min(self.bytes + earned);
+        self.bytes.earn(self.counted_at.elapsed());
         self.counted_at = Instant::now();
     }
 
     fn spend(&mut self, bytes: usize) -> bool {
         self.refill();
-        let is_enough = self.bytes >= bytes as f64;
-        if is_enough {
-            self.bytes -= bytes as f64;
-        }
-        is_enough
+        self.bytes.spend(bytes as f64)
     }
 }
 
@@ -88,12 +84,12 @@ impl Recorder {
         })
     }
 
-    fn allowance(&mut self, mut key: AllowanceKey) -> &mut Allowance {
+    fn allowance(&mut self, mut key: AllowanceKey) -> &mut Account {
         if self.allowances.len() >= MOST_ALLOWANCES && !self.allowances.contains_key(&key) {
             key = AllowanceKey::Shared;
         }
-        self.allowances.entry(key).or_insert_with(|| Allowance {
-            bytes: BURST_BYTES,
+        self.allowances.entry(key).or_insert_with(|| Account {
+            bytes: Allowance::new(BURST_BYTES, BYTES_A_SECOND),
             counted_at: Instant::now(),
             dropped: 0,
         })
@@ -122,7 +118,7 @@ impl Recorder {
         } else {
             AllowanceKey::Lines(uid)
         };
-        let line = line_of(event);
+        let line = json_line(event);
         let is_allowed = self.allowance(key).spend(line.len());
         if self.file.is_some() && !(is_allowed && self.send(line)) {
             self.allowance(key).dropped += 1;
@@ -159,7 +155,7 @@ impl Recorder {
             }
             allowance.refill();
         }
-        allowances.retain(|_, allowance| allowance.bytes < BURST_BYTES || allowance.dropped > 0);
+        allowances.retain(|_, allowance| !allowance.bytes.is_full() || allowance.dropped > 0);
         self.allowances = allowances;
     }
 

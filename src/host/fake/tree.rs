@@ -61,6 +61,7 @@ impl Node {
                 links: 1,
                 size: 0,
                 allocated: 4096,
+                atime: now,
                 mtime: now,
                 ctime: now,
                 birth,

@@ -31,6 +31,8 @@ pub struct FilesystemRow {
     pub measured: bool,
     /// True if it has scratch, and is of a type that other machines may mount too.
     pub network: bool,
+    /// The command that frees `orphan_bytes`, with the flags of this run. Null if there are none.
+    pub clean_command: Option<String>,
     #[serde(skip)]
     pub device: u64,
 }
@@ -60,6 +62,7 @@ pub fn filesystems(study: &Study) -> Vec<FilesystemRow> {
         FilesystemRow {
             path: found.mount_point.as_path().into(),
             device: *device,
+            clean_command: None,
             size_bytes: found.space.size,
             used_bytes: found.space.used,
             free_bytes: found.space.free,

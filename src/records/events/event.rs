@@ -20,6 +20,11 @@ named_enum! {
         LowSpace = "low-space",
         GuardBegun = "guard-begun",
         Guard = "guard",
+        Usage = "usage",
+        Watched = "watched",
+        Shortage = "shortage",
+        WouldDelete = "would-delete",
+        CameBack = "came-back",
     }
 }
 
@@ -33,7 +38,7 @@ named_enum! {
     }
 }
 
-/// One line of the events file.
+/// A line about a directory, about missing lines, or from the guard.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WatchEvent {
@@ -110,6 +115,11 @@ impl WatchEvent {
             lines: None,
             guard: None,
         }
+    }
+
+    /// Whether it says that lines are missing.
+    pub fn is_a_gap(&self) -> bool {
+        matches!(self.event, EventKind::Overflow | EventKind::Dropped)
     }
 
     pub fn dir(&self) -> Option<&Path> {

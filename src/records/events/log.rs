@@ -5,7 +5,7 @@ use super::reader::StoredEvent;
 use crate::host::Host;
 use crate::model::Problem;
 use crate::records::files::{self, LineSearch, as_in_json};
-use memchr::memmem::Finder;
+use aho_corasick::AhoCorasick;
 use std::path::Path;
 
 #[derive(Default)]
@@ -18,9 +18,22 @@ pub struct EventLog {
 }
 
 struct EventSearch<'a> {
-    finder: Finder<'a>,
-    is_wanted: &'a dyn Fn(&WatchEvent) -> bool,
-    events: Vec<WatchEvent>,
+    words: AhoCorasick,
+    take: &'a mut dyn FnMut(StoredEvent),
+}
+
+/// Calls `take` with each event that has one of `words` in its line, as JSON spells it. It may get others too, and
+/// may get one twice.
+pub fn search(
+    file: &Path,
+    words: &[&str],
+    host: &dyn Host,
+    take: &mut dyn FnMut(StoredEvent),
+) -> Vec<Problem> {
+    let (Ok(file), Ok(words)) = (std::path::absolute(file), AhoCorasick::new(words)) else {
+        return Vec::new();
+    };
+    files::search(&mut EventSearch { words, take }, &file, host)
 }
 
 impl EventLog {
@@ -40,18 +53,19 @@ impl EventLog {
         is_wanted: &dyn Fn(&WatchEvent) -> bool,
         host: &dyn Host,
     ) -> Self {
-        let word = as_in_json(word);
-        let Some(file) = file.and_then(|file| std::path::absolute(file).ok()) else {
+        let Some(file) = file else {
             return Self::default();
         };
-        let mut search = EventSearch {
-            finder: Finder::new(&word),
-            is_wanted,
-            events: Vec::new(),
-        };
-        let problems = files::search(&mut search, &file, host);
+        let mut events = Vec::new();
+        let problems = search(file, &[&as_in_json(word)], host, &mut |stored| {
+            if let StoredEvent::Known(event) = stored
+                && is_wanted(&event)
+            {
+                events.push(*event);
+            }
+        });
         let mut log = Self {
-            events: search.events,
+            events,
             problems,
             was_read: true,
         };
@@ -86,18 +100,10 @@ impl LineSearch for EventSearch<'_> {
     const WRITER: &'static str = "`watch`";
 
     fn is_of_interest(&self, line: &[u8]) -> bool {
-        self.finder.find(line).is_some()
+        self.words.is_match(line)
     }
 
     fn take(&mut self, line: &str) -> bool {
-        let Ok(stored) = StoredEvent::parse(line) else {
-            return false;
-        };
-        if let StoredEvent::Known(event) = stored
-            && (self.is_wanted)(&event)
-        {
-            self.events.push(*event);
-        }
-        true
+        StoredEvent::parse(line).map(&mut self.take).is_ok()
     }
 }

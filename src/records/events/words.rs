@@ -62,12 +62,10 @@ impl WatchEvent {
                     removal.in_words()
                 )
             }
-            (EventKind::Removed | EventKind::Overflow | EventKind::Dropped, _) => {
-                self.event.to_string()
-            }
             (EventKind::LowSpace | EventKind::GuardBegun | EventKind::Guard, _) => {
                 self.guard_line()
             }
+            _ => self.event.to_string(),
         }
     }
 }

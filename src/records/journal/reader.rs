@@ -15,13 +15,14 @@ pub struct StoredLine {
     pub action: String,
     pub result: String,
     pub owner: String,
-    app_id: Option<String>,
-    app_name: Option<String>,
-    submitter: Option<String>,
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    pub submitter: Option<String>,
     pub bytes: u64,
     files: u64,
     own_bytes: u64,
-    proof: Vec<ProofReason>,
+    pub proof: Vec<ProofReason>,
+    pub message: Option<String>,
     /// `None` in the lines of the first release.
     pub nested: Option<Vec<StoredLine>>,
 }

@@ -3,7 +3,7 @@
 use super::line::JournalLine;
 use crate::fs::output::{Appender, RECORDS_MODE};
 use crate::fs::{HelperTask, Supervisor, cause};
-use crate::model::{Problem, to_json};
+use crate::model::{Problem, json_line};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -45,11 +45,7 @@ impl Journal {
     }
 
     pub fn append(&self, line: &JournalLine) {
-        let mut text = Vec::new();
-        if to_json(&mut text, line).is_ok() {
-            text.push(b'\n');
-            self.lines.send(text).ok();
-        }
+        self.lines.send(json_line(line)).ok();
     }
 
     /// Waits for the lines to be written. Returns a problem if they could not be.

@@ -18,13 +18,16 @@ pub struct StoredScan<'a> {
     #[serde(borrow, default)]
     pub leftovers: Vec<StoredRow<'a>>,
     #[serde(default)]
+    pub roots: Vec<StoredRoot>,
+    #[serde(default)]
     pub filesystems: Vec<StoredFilesystem>,
     /// `None` in the first release.
     pub next_steps: Option<Vec<StoredStep>>,
     #[serde(default)]
     pub errors: Vec<IgnoredAny>,
     pub action: Option<IgnoredAny>,
-    pub event: Option<IgnoredAny>,
+    #[serde(borrow)]
+    pub event: Option<Text<'a>>,
     pub totals: Option<StoredTotals>,
 }
 
@@ -59,6 +62,11 @@ pub struct StoredReason<'a> {
 }
 
 #[derive(Deserialize)]
+pub struct StoredRoot {
+    pub path: String,
+}
+
+#[derive(Deserialize)]
 pub struct StoredFilesystem {
     pub path: String,
     pub used_bytes: u64,
@@ -67,6 +75,8 @@ pub struct StoredFilesystem {
     pub free_inodes: u64,
     #[serde(default)]
     pub network: bool,
+    pub orphan_bytes: Option<u64>,
+    pub clean_command: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use crate::output::rows::pods::{PodStorage, pods};
 use crate::output::rows::selection::{Order, RowSelection};
 use crate::study::Study;
 use serde::{Serialize, Serializer};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The rows of a scan.
 #[derive(Serialize)]
@@ -174,7 +174,7 @@ impl<'a> Scan<'a> {
                 leftovers: leftovers.breakdown(),
             },
             applications: applications(study, &shown),
-            filesystems: filesystems(study),
+            filesystems: with_commands(filesystems(study), study, &next_steps),
             pods: pods(study, &shown),
             next_steps,
             shown,
@@ -183,4 +183,30 @@ impl<'a> Scan<'a> {
             leftovers,
         }
     }
+}
+
+/// Gives each filesystem that has orphans the `clean` that takes them.
+fn with_commands(
+    mut rows: Vec<FilesystemRow>,
+    study: &Study,
+    steps: &NextSteps,
+) -> Vec<FilesystemRow> {
+    let inventory = &study.inventory;
+    for row in rows.iter_mut().filter(|row| row.orphan_bytes > 0) {
+        let here = inventory
+            .entries
+            .iter()
+            .filter(|entry| entry.id.dev == row.device);
+        let mut roots = BTreeSet::from_iter(here.map(|entry| &inventory.roots[entry.root].path));
+        // A root that is named is trusted more than one that is discovered, so those are never named.
+        if study.round.uses_discovery(&steps.paths) {
+            roots.clear();
+        }
+        row.clean_command = Some(
+            steps
+                .command
+                .with(&[], &Vec::from_iter(roots.into_iter().cloned())),
+        );
+    }
+    rows
 }

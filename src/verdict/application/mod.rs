@@ -171,7 +171,8 @@ fn is_final(state: &str) -> bool {
     matches!(state, "FINISHED" | "FAILED" | "KILLED")
 }
 
-fn listed_as_running(rosters: &Rosters, app_id: &AppId) -> Option<String> {
+/// Who says that the application runs, if a manager does.
+pub fn listed_as_running(rosters: &Rosters, app_id: &AppId) -> Option<String> {
     for master in &rosters.masters {
         if master.running_apps.contains_key(app_id)
             || master

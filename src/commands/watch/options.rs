@@ -1,0 +1,69 @@
+//! What `watch` is asked to do, and whether it may delete.
+
+use super::source::Reread;
+use crate::fs::output::{Appender, RECORDS_MODE};
+use crate::fs::{cause, patience, stuck};
+use crate::guard::Standing;
+use crate::reclaim::options::CleanOptions;
+use crate::study::Round;
+use anyhow::{Result, bail};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub struct Options {
+    /// Its paths are the roots, and its `delete` is as it was at the start.
+    pub clean: CleanOptions,
+    pub switch: Switch,
+    /// Why this command line is unsafe to delete with. The config may turn deleting on at any time.
+    pub objection: Option<anyhow::Error>,
+    pub events: Option<PathBuf>,
+    pub standing: Standing,
+    /// Gives [`Self::standing`] as the config has it now.
+    pub reread: Reread,
+}
+
+/// The flags that have a say in whether `watch` deletes.
+#[derive(Clone, Copy)]
+pub struct Switch {
+    pub has_delete_flag: bool,
+    pub is_a_dry_run: bool,
+}
+
+impl Switch {
+    /// The config's `key` overrules `--delete`, so that one edit pauses a node however its service is started.
+    pub fn deletes(self, key: Option<bool>) -> bool {
+        !self.is_a_dry_run && key.unwrap_or(self.has_delete_flag)
+    }
+}
+
+impl Options {
+    /// Fails if the command line or the journal of `clean` is most likely a mistake.
+    pub fn refuse_to_begin_deleting(&self, clean: &CleanOptions, round: &Round) -> Result<()> {
+        if let Some(objection) = &self.objection {
+            bail!("{objection:#}");
+        }
+        (clean.journal.iter())
+            .try_for_each(|journal| refuse_if_unwritable(journal, "journal", round))
+    }
+}
+
+/// Fails if `path` cannot be appended to, as after a typing error. A disk that is full or hangs passes, since
+/// that is when `watch` is needed most.
+pub fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()> {
+    let may_pass =
+        |error: &io::Error| error.kind() == io::ErrorKind::StorageFull || stuck::is_stuck(error);
+    match round
+        .supervisor
+        .with_patience(patience::OF_WATCH)
+        .call_on(path, |path| Appender::open(path, RECORDS_MODE))
+    {
+        Err(error) if !may_pass(&error) => {
+            bail!(
+                "{}: cannot write the {what}: {}",
+                path.display(),
+                cause(error)
+            )
+        }
+        _ => Ok(()),
+    }
+}

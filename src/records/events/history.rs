@@ -1,0 +1,261 @@
+//! The events that make up a node's history: what each application held, how full the disks were, and what a
+//! trial would have deleted.
+//!
+//! A month of them is kept, so each has only its own fields.
+
+use super::event::{EventKind, VERSION};
+use super::guard::job_in_words;
+use crate::fs::host_name;
+use crate::model::{Time, size_text};
+use crate::named::named_enum;
+use crate::records::journal::line::Operation;
+use serde::{Deserialize, Serialize};
+
+/// A disk that has no floor is low from here on. It is also where YARN stops using one.
+pub const LOW_PERCENT: f64 = 90.0;
+
+/// The share in use, to a tenth of a percent. As in `df`, it is of what jobs can use. A filesystem with no fixed
+/// number of inodes has none in use.
+pub fn percent_used(used: u64, free: u64) -> f64 {
+    let whole = (used as f64 + free as f64).max(1.0);
+    (used as f64 / whole * 1000.0).round() / 10.0
+}
+
+/// A `usage` line: what one run of an application held on this node, from `from` until `time`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct UsageLine {
+    pub schema_version: u32,
+    pub time: Time,
+    pub host: String,
+    pub event: EventKind,
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    pub submitter: Option<String>,
+    /// The owner of its files.
+    pub account: String,
+    /// What ties this host's lines of one run together, if any of them has no `app_id`.
+    pub run: Option<String>,
+    pub from: Time,
+    /// When a process of it was last seen, or its scratch last grew.
+    pub last_active: Time,
+    /// True if it has left the node: its scratch is gone, or nothing uses it any longer.
+    pub ended: bool,
+    /// The most that it held at once, on all disks.
+    pub peak_bytes: u64,
+    pub peak_time: Time,
+    pub peak_contents: PeakContents,
+    /// The most that one of its JVMs held.
+    pub executor_peak_bytes: u64,
+    /// Its bytes, times the hours for which it held them.
+    pub byte_hours: u64,
+    /// The mount points of the disks that it used.
+    pub disks: Vec<String>,
+}
+
+/// What a peak was made of, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct PeakContents {
+    pub shuffle: u64,
+    /// With the output of tasks that had not finished.
+    pub spills: u64,
+    /// RDD blocks.
+    pub cached: u64,
+    pub other: u64,
+}
+
+named_enum! {
+    /// What `watch` does with dead scratch.
+    Mode {
+        Trial = "trial",
+        Delete = "delete",
+    }
+}
+
+/// A `watched` line: `watch` ran from `from` until `time`, which lie in one hour of the clock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct WatchedLine {
+    pub schema_version: u32,
+    pub time: Time,
+    pub host: String,
+    pub event: EventKind,
+    pub from: Time,
+    /// Null if no turn had judged the directories yet, or if the last one failed.
+    pub mode: Option<Mode>,
+    /// The longest time between two samples. A shorter peak may have been missed.
+    pub longest_gap_seconds: u64,
+    /// The most scratch that the node held at once.
+    pub peak_scratch_bytes: u64,
+    pub disks: Vec<WatchedDisk>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct WatchedDisk {
+    /// Its mount point.
+    pub path: String,
+    /// The most that was in use, of its bytes or of its inodes.
+    pub peak_percent: f64,
+    /// This and the next two are as they were at `time`.
+    pub used_percent: f64,
+    pub inodes_used_percent: f64,
+    pub free_bytes: u64,
+}
+
+/// A `shortage` line: one time that a disk ran low, as far as it had gone at `time`. A later line with the same
+/// `filesystem` and `began` replaces it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ShortageLine {
+    pub schema_version: u32,
+    pub time: Time,
+    pub host: String,
+    pub event: EventKind,
+    /// The disk's mount point.
+    pub filesystem: String,
+    pub began: Time,
+    /// False if it was still low at `time`.
+    pub ended: bool,
+    /// When it was fullest. The next three are as they were then.
+    pub worst_time: Time,
+    pub used_percent: f64,
+    pub inodes_used_percent: f64,
+    pub free_bytes: u64,
+    /// When it was last seen full. Null if it never was.
+    pub full_until: Option<Time>,
+    /// Up to three that held most of what ran out, the largest first.
+    pub holders: Vec<ShortageHolder>,
+    /// What was in use then, and was neither scratch nor a leftover. Null if the disk was not walked in time.
+    pub other_bytes: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ShortageHolder {
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    pub user: String,
+    pub bytes: u64,
+    pub inodes: u64,
+}
+
+/// A `would-delete` line, or the `came-back` line that says the same directory was used after all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct TrialLine {
+    pub schema_version: u32,
+    pub time: Time,
+    pub host: String,
+    pub event: EventKind,
+    pub path: String,
+    pub action: Operation,
+    pub app_id: Option<String>,
+    pub app_name: Option<String>,
+    /// The submitter, or else the account.
+    pub submitter: String,
+    /// What would have gone, without the directories nested in it, which have lines of their own.
+    pub bytes: u64,
+    pub files: u64,
+    /// The codes of the proof that it was dead.
+    pub proof: Vec<String>,
+    /// For `came-back`: what was seen.
+    pub sign_of_life: Option<String>,
+}
+
+/// A line of any of those kinds.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged)]
+pub enum HistoryLine {
+    Usage(UsageLine),
+    Watched(WatchedLine),
+    Shortage(ShortageLine),
+    Trial(TrialLine),
+}
+
+/// The version and the host with which a line of this node begins.
+pub fn own_heading() -> (u32, String) {
+    (VERSION, host_name())
+}
+
+impl HistoryLine {
+    pub fn host(&self) -> &str {
+        match self {
+            Self::Usage(line) => &line.host,
+            Self::Watched(line) => &line.host,
+            Self::Shortage(line) => &line.host,
+            Self::Trial(line) => &line.host,
+        }
+    }
+}
+
+impl PeakContents {
+    pub fn total(self) -> u64 {
+        let parts = [self.shuffle, self.spills, self.cached, self.other];
+        parts.into_iter().fold(0, u64::saturating_add)
+    }
+
+    /// Its parts of a twentieth or more, the largest first, as in `80% shuffle, 20% spills`.
+    pub fn in_words(self) -> String {
+        let mut parts = [
+            (self.shuffle, "shuffle"),
+            (self.spills, "spills"),
+            (self.cached, "cached"),
+            (self.other, "other"),
+        ];
+        parts.sort_by_key(|(bytes, _)| std::cmp::Reverse(*bytes));
+        let percent = |bytes: u64| (bytes as f64 / self.total() as f64 * 100.0).round();
+        let named = parts.iter().filter(|(bytes, _)| percent(*bytes) >= 5.0);
+        Vec::from_iter(named.map(|(bytes, what)| format!("{}% {what}", percent(*bytes)))).join(", ")
+    }
+}
+
+impl ShortageLine {
+    pub fn lacks_inodes(&self) -> bool {
+        self.inodes_used_percent > self.used_percent
+    }
+
+    /// How far it went, as in `full` or `93% full of inodes`.
+    pub fn worst_in_words(&self) -> String {
+        let percent = self.used_percent.max(self.inodes_used_percent).ceil();
+        match (self.full_until.is_some(), self.lacks_inodes()) {
+            (true, true) => "out of inodes".into(),
+            (true, false) => "full".into(),
+            (false, true) => format!("at {percent}% of its inodes"),
+            (false, false) => format!("{percent}% full"),
+        }
+    }
+
+    /// Who held the disk, as in `sql-server (hive) held 2.3 GiB, and 1 GiB was not Spark's`.
+    pub fn holders_in_words(&self) -> String {
+        let amount = |holder: &ShortageHolder| match self.lacks_inodes() {
+            true => holder.inodes,
+            false => holder.bytes,
+        };
+        let least = self.holders.first().map_or(0, |first| amount(first) / 20);
+        let large = self.holders.iter().filter(|it| amount(it) >= least);
+        let mut parts = Vec::from_iter(large.map(|holder| {
+            let who = job_in_words(&holder.app_name, &holder.app_id, &[], &holder.user);
+            match self.lacks_inodes() {
+                true => format!("{who} held {} inodes", holder.inodes),
+                false => format!("{who} held {}", size_text(holder.bytes)),
+            }
+        }));
+        let other = self
+            .other_bytes
+            .filter(|bytes| *bytes > least && !self.lacks_inodes());
+        parts.extend(other.map(|bytes| format!("{} was not scratch", size_text(bytes))));
+        if parts.is_empty() {
+            return "who held it is not on record".into();
+        }
+        parts.join("; ")
+    }
+
+    /// Whether it says more than `other`, which is a line about the same shortage.
+    pub fn replaces(&self, other: &Self) -> bool {
+        let progress = |line: &Self| (line.time, line.ended, line.full_until);
+        progress(self) > progress(other)
+    }
+}
