@@ -1311,13 +1311,29 @@ _sparkdirs() {
             return 0
             ;;
         sparkdirs__subcmd__report)
-            opts="-q -v -h --since --stale-after --html --journal --events --dry-run --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
+            opts="-q -v -h --since --app --user --host --rows --stale-after --html --journal --events --dry-run --json --quiet --verbose --color --config --min-age --keep-logs --keep-app --exclude --log --shuffle-db --spark-master --yarn-rm --mesos-master --active-apps-command --credentials-file --ca-file --manager-timeout --hostname --no-shuffle-service --assume-unshared --assume-visible --threads --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --app)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --host)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rows)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -317,8 +317,8 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s q -l quiet
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l events -d 'Append one JSON line when a directory is made, when its maker ends, and when it is removed; - is standard output' -r -F
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l every -d 'How often --delete runs if no maker ends, or else how often --listen gets new figures [default: 10m]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l events -d 'Append JSON lines on each directory\'s making and removal, each application\'s peak, and each low disk; - is standard output' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l every -d 'How often the directories are judged if no maker ends [default: 10m]' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l user -d 'Only these users\' directories, by name or uid: as their owner, or as the job\'s submitter' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l app -d 'Only these applications\' directories: by id, by the end of an id, or by name' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l trim -d 'Also remove dead executors\' spills and uncommitted output from served directories' -r -f -a "true\t''
@@ -371,7 +371,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l assume-vis
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l delete -d 'Run `clean --delete` whenever a maker ends, and otherwise at an interval'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l delete -d 'Run `clean --delete` whenever a maker ends, and otherwise at an interval; the config\'s key `delete` overrules it'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l discover -d 'Let --delete use the discovered roots, when no PATH and no config gives any'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
@@ -519,9 +519,13 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l json -d 'P
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s v -l verbose -d 'Print more: full paths and reasons'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l since -d 'Count only the deletions and removals of this long a time [default: all that were read]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l since -d 'Count only what happened in this long a time; scans count however old they are [default: all that was read]' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l app -d 'Only these applications: by id, by the end of an id, or by name' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l user -d 'Only these users, by name: as a job\'s submitter, or as its account' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l host -d 'Only these nodes, by their whole name or its first part' -r
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l rows -d 'The most rows in each list, or 0 for all' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l stale-after -d 'A node whose latest scan is older is stale' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l html -d 'Also write one page with charts and sortable tables, which needs no other file' -r -F
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l html -d 'Also write one page with charts, and tables to sort and filter, which needs no other file' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l journal -d 'This node\'s journal, with its rotated files [default: the config\'s, if there is no FILE]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l events -d 'This node\'s events, with their rotated files [default: the config\'s, if there is no FILE]' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l color -d 'When to use colour' -r -f -a "auto\t''

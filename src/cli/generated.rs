@@ -142,7 +142,10 @@ fn generate() -> BTreeMap<PathBuf, Vec<u8>> {
         ("clean", schema::<Document<reclaim::report::Clean>>),
         ("check", schema::<Document<checks::report::Check>>),
         ("run", schema::<Document<run::report::RunReport>>),
-        ("report", schema::<Document<report::answers::FleetReport>>),
+        (
+            "report",
+            schema::<Document<report::answers::fleet::FleetReport>>,
+        ),
         ("metrics", schema::<Document<metrics::figures::Metrics>>),
         ("doctor", schema::<Document<doctor::report::Diagnosis>>),
         ("journal", schema::<records::journal::line::JournalLine>),

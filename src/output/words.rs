@@ -52,6 +52,19 @@ pub fn head(text: &str, width: usize) -> String {
     format!("{}…", &text[..fitting(text.chars(), width)])
 }
 
+/// At most `width` columns of `text`, from both of its ends, since names may differ at either.
+pub fn middle_cut(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text;
+    }
+    let (start, end) = (
+        fitting(text.chars(), width / 2),
+        fitting(text.chars().rev(), width / 2),
+    );
+    format!("{}…{}", &text[..start], &text[text.len() - end..])
+}
+
 /// `1 file`, `2 files`, `2 directories`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match (count.try_into().unwrap_or(u64::MAX), noun.strip_suffix('y')) {

@@ -1,14 +1,19 @@
 //! Turns the sums of all that was read into the report.
 
-use super::answers::{
-    ApplicationLeak, DirectoryTotal, DiskUsage, FleetReport, FleetTotals, Leaks, MOST_LISTED,
-    NodeSummary, RemoverGroup, Setting, StuckCause, StuckScratch, UserLeak,
+use super::answers::coverage::Listed;
+use super::answers::fleet::{
+    ApplicationLeak, Deleted, DirectoryTotal, DiskUsage, FilesystemSummary, FleetReport,
+    FleetTotals, Leaks, NodeSummary, Setting, StuckCause, StuckScratch, UserLeak,
 };
-use super::collection::{Collection, NodeRecords, is_in_the_future};
-use super::leaks::{LeakLabel, LeakShare, rank};
-use super::scan_summary::{DeadDir, ScanSummary};
-use crate::model::{Time, Verdict};
+use super::selection::Selection;
+use super::sums::Collection;
+use super::sums::leaks::{LeakLabel, LeakShare, rank};
+use super::sums::node::NodeRecords;
+use super::sums::scan_summary::{ScanSummary, ScannedDir};
+use super::{coverage, filesystems};
+use crate::model::Verdict;
 use crate::named::Named;
+use crate::records::events::history::LOW_PERCENT;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
@@ -21,11 +26,11 @@ fn is_stuck(verdict: Verdict) -> bool {
 
 pub fn conclude(mut all: Collection, stale_after: Duration) -> FleetReport {
     join_old_records_to_their_hosts(&mut all);
-    all.keep_the_newest();
+    let (selection, most_rows) = (&all.selection, all.selection.most_rows);
     let nodes = all
         .nodes
         .iter()
-        .map(|(host, known)| node(host, known, all.now, stale_after));
+        .map(|(host, known)| node(host, known, selection, stale_after));
     let mut nodes = Vec::from_iter(nodes);
     let fullness = |node: &NodeSummary| node.fullest.as_ref().map_or(-1.0, DiskUsage::fullness);
     nodes.sort_by(|a, b| fullness(b).total_cmp(&fullness(a)));
@@ -41,29 +46,59 @@ pub fn conclude(mut all: Collection, stale_after: Duration) -> FleetReport {
         by_verdict.entry(*verdict).or_default().merge(*amount);
         scratch.merge(*amount);
     }
-    all.live_removals.removers = removers(&all);
-    FleetReport {
-        since: all.since.map(Time::rfc3339),
-        leaks: leaks(&all),
+    let (filesystems, coverage) = (filesystems(&all, stale_after), coverage::sources(&all));
+    let is_nearly_full = |it: &&FilesystemSummary| !it.stale && it.usage.fullness() >= LOW_PERCENT;
+    let (leaks, settings, reclaimable_bytes) =
+        (leaks(&all), settings(&all), reclaimable_bytes(&all));
+    let (usage, usage_by_user) = all.usage.finish(selection);
+    let report = FleetReport {
+        since: selection.since,
+        filters: selection.filters.clone(),
+        leaks,
         stuck: StuckScratch {
             unknown_bytes: by_verdict[&Verdict::Unknown].bytes,
             served_bytes: by_verdict[&Verdict::Served].bytes,
             causes: causes(states),
-            settings: settings(&all),
+            settings,
         },
         totals: FleetTotals {
             nodes: nodes.len(),
             stale_nodes: nodes.iter().filter(|node| node.stale).count(),
             scratch,
             by_verdict,
+            reclaimable_bytes,
+            nearly_full_filesystems: filesystems.iter().filter(is_nearly_full).count(),
             superseded_scans: all.superseded_scans,
             journal_lines: all.journal_lines,
             event_lines: all.event_lines,
         },
         nodes,
-        deleted: all.deleted,
-        live_removals: all.live_removals,
-    }
+        filesystems: Listed::first(most_rows, filesystems.into_iter()),
+        shortages: all.shortages.finish(selection),
+        timeline: all.hours.into_values().collect(),
+        usage,
+        usage_by_user,
+        trial: coverage.trial.map(|_| all.trial.finish(most_rows)),
+        coverage,
+        deleted: Deleted {
+            totals: all.deletions.totals,
+            latest: all.deletions.latest.finish(most_rows),
+        },
+        live_removals: all.losses.finish(most_rows),
+        left_out: BTreeMap::new(),
+        now: selection.now,
+    };
+    report.with_cuts_noted()
+}
+
+fn filesystems(all: &Collection, stale_after: Duration) -> Vec<FilesystemSummary> {
+    let of_node =
+        |(host, node): (&String, _)| filesystems::of_node(host, node, &all.selection, stale_after);
+    let mut rows = Vec::from_iter(all.nodes.iter().flat_map(of_node));
+    rows.sort_by(|a, b| {
+        (a.stale.cmp(&b.stale)).then(b.usage.fullness().total_cmp(&a.usage.fullness()))
+    });
+    rows
 }
 
 /// Merges the records under a file's name into the one host that such files name. A node that was upgraded from
@@ -85,12 +120,17 @@ fn join_old_records_to_their_hosts(all: &mut Collection) {
         let known = all.nodes.entry(host.clone()).or_default();
         known.deleted_bytes = known.deleted_bytes.saturating_add(old.deleted_bytes);
         known.gone.extend(old.gone);
+        known.newest = known.newest.max(old.newest);
+        old.journal
+            .into_iter()
+            .for_each(|lines| lines.add_to(&mut known.journal));
         if let Some(scan) = old.latest {
             all.add_scan(host.clone(), scan);
         }
         for deletion in all
-            .deleted
+            .deletions
             .latest
+            .rows
             .iter_mut()
             .filter(|it| it.host == *file_name)
         {
@@ -103,11 +143,16 @@ fn scans(all: &Collection) -> impl Iterator<Item = &ScanSummary> {
     all.nodes.values().filter_map(|known| known.latest.as_ref())
 }
 
-fn node(host: &str, known: &NodeRecords, now: Time, stale_after: Duration) -> NodeSummary {
+fn node(
+    host: &str,
+    known: &NodeRecords,
+    selection: &Selection,
+    stale_after: Duration,
+) -> NodeSummary {
     let scan = known.latest.as_ref();
     let age = scan
-        .filter(|scan| !is_in_the_future(scan.time, now))
-        .map(|scan| now.since(scan.time));
+        .filter(|scan| !selection.is_in_the_future(scan.time))
+        .map(|scan| selection.now.since(scan.time));
     let bytes = |counts: fn(Verdict) -> bool| {
         let own = scan.iter().flat_map(|scan| &scan.scratch);
         let own = own.map(|((verdict, _), amount)| (*verdict, amount.bytes));
@@ -120,16 +165,20 @@ fn node(host: &str, known: &NodeRecords, now: Time, stale_after: Duration) -> No
     };
     NodeSummary {
         host: host.into(),
-        scan_time: scan.map(|scan| scan.time.rfc3339()),
+        scan_time: scan.map(|scan| scan.time),
         scan_file: scan.and_then(|scan| Some(scan.file.as_ref()?.to_string_lossy().into())),
         scan_errors: scan.map_or(0, |scan| scan.errors),
         stale: age.is_none_or(|age| age > stale_after),
-        age,
-        fullest: scan.and_then(|scan| scan.fullest.clone()),
+        fullest: scan.and_then(|scan| scan.fullest().cloned()),
         scratch_bytes: bytes(|_| true),
         reclaimable_bytes: bytes(|verdict| verdict == Verdict::Orphan),
         stuck_bytes: bytes(is_stuck),
         deleted_bytes: known.deleted_bytes,
+        journal: known
+            .journal_period()
+            .and_then(|it| it.from_on(selection.since)),
+        events: known.events,
+        history: known.history.period,
     }
 }
 
@@ -193,29 +242,26 @@ fn leaks(all: &Collection) -> Leaks {
         user: label.name().unwrap_or_default(),
         leak,
     };
-    let applications = shares(all, &all.deleted_by_application, |dead| dead.application);
-    let applications = rank(applications).map(application).collect();
-    let users = shares(all, &all.deleted_by_user, |dead| dead.user);
+    let (deletions, most_rows) = (&all.deletions, all.selection.most_rows);
+    let applications = rank(shares(all, &deletions.by_application, |dead| {
+        dead.application
+    }));
+    let applications = Listed::first(most_rows, applications.map(application));
+    let users = rank(shares(all, &deletions.by_user, |dead| dead.user));
     Leaks {
         applications,
-        users: rank(users).map(user).collect(),
+        users: Listed::first(most_rows, users.map(user)),
     }
 }
 
-/// Lists each label's deleted bytes and dead bytes. A directory that a scan found dead and that a journal says
-/// was deleted counts only as deleted.
-fn shares<'a>(
+/// Calls `each` with every scan, and with its dead directories that no journal says were deleted. A shared one
+/// counts only for the first node that has it, and not at all if any node deleted it.
+fn each_scans_leaks<'a>(
     all: &'a Collection,
-    deleted: &'a HashMap<LeakLabel, LeakShare>,
-    label_of: fn(&DeadDir) -> u32,
-) -> Vec<(&'a LeakLabel, LeakShare)> {
-    // Allocate it once: growing it would hold two copies of the largest list that there is.
-    let most = deleted.len() + scans(all).map(|scan| scan.labels.len()).sum::<usize>();
-    let mut shares = Vec::with_capacity(most);
-    shares.extend(deleted.iter().map(|(label, share)| (label, *share)));
-    // A shared directory counts only for the first node that has it, and not at all if any node deleted it.
+    mut each: impl FnMut(&'a ScanSummary, Vec<&'a ScannedDir>),
+) {
     let mut shared_seen = HashSet::new();
-    let is_gone_anywhere = |dead: &DeadDir| {
+    let is_gone_anywhere = |dead: &ScannedDir| {
         all.nodes
             .values()
             .any(|known| known.gone.contains(&dead.path_hash))
@@ -224,46 +270,46 @@ fn shares<'a>(
         let Some(scan) = &known.latest else {
             continue;
         };
-        let mut by_label = vec![LeakShare::default(); scan.labels.len()];
-        for dead in &scan.dead {
-            // Check its parents too, since the first release's journal names only the outermost directory
-            // deleted.
-            let mut with_parents =
-                std::iter::successors(Some(dead), |it| Some(&scan.dead[it.parent? as usize]));
+        let left = scan.dirs.iter().filter(|dir| dir.is_a_leak).filter(|dead| {
             let is_counted_elsewhere =
                 dead.is_shared && (!shared_seen.insert(dead.path_hash) || is_gone_anywhere(dead));
-            if !is_counted_elsewhere && !with_parents.any(|it| known.gone.contains(&it.path_hash)) {
-                by_label[label_of(dead) as usize].add(LeakShare {
-                    on_disk: dead.bytes,
-                    deleted: 0,
-                    directories: 1,
-                });
-            }
-        }
-        shares.extend(
-            scan.labels
-                .iter()
-                .zip(by_label)
-                .filter(|(_, share)| share.directories > 0),
-        );
+            !is_counted_elsewhere && !scan.is_gone(dead, &known.gone)
+        });
+        each(scan, left.collect());
     }
-    shares
 }
 
-fn removers(all: &Collection) -> Vec<RemoverGroup> {
-    let removers = all
-        .removers
-        .iter()
-        .map(|((command, parent, uid), removals)| RemoverGroup {
-            command: command.clone(),
-            parent_command: parent.clone(),
-            uid: *uid,
-            directories: removals.directories,
-            nodes: removals.nodes.len(),
-            last_time: removals.last.rfc3339(),
-        });
-    let mut removers = Vec::from_iter(removers);
-    removers.sort_by_key(|remover| Reverse(remover.directories));
-    removers.truncate(MOST_LISTED);
-    removers
+fn reclaimable_bytes(all: &Collection) -> u64 {
+    let mut sum = 0;
+    each_scans_leaks(all, |_, dead| {
+        let orphans = dead.iter().filter(|dir| dir.is_reclaimable);
+        sum = orphans.map(|dir| dir.bytes).fold(sum, u64::saturating_add);
+    });
+    sum
+}
+
+/// Lists each label's deleted bytes and dead bytes. A directory that a scan found dead and that a journal says
+/// was deleted counts only as deleted.
+fn shares<'a>(
+    all: &'a Collection,
+    deleted: &'a HashMap<LeakLabel, LeakShare>,
+    label_of: fn(&ScannedDir) -> u32,
+) -> Vec<(&'a LeakLabel, LeakShare)> {
+    // Allocate it once: growing it would hold two copies of the largest list that there is.
+    let most = deleted.len() + scans(all).map(|scan| scan.labels.len()).sum::<usize>();
+    let mut shares = Vec::with_capacity(most);
+    shares.extend(deleted.iter().map(|(label, share)| (label, *share)));
+    each_scans_leaks(all, |scan, dead| {
+        let mut by_label = vec![LeakShare::default(); scan.labels.len()];
+        for dir in dead {
+            by_label[label_of(dir) as usize].add(LeakShare {
+                on_disk: dir.bytes,
+                deleted: 0,
+                directories: 1,
+            });
+        }
+        let labelled = scan.labels.iter().zip(by_label);
+        shares.extend(labelled.filter(|(_, share)| share.directories > 0));
+    });
+    shares
 }

@@ -1,18 +1,21 @@
 //! `sparkdirs report`: scans, journals and events of any number of nodes, to one set of answers.
 //!
-//! [`reading`] parses the files and adds their records to a [`collection`], from which [`conclude`] makes the
-//! [`answers`]. The same [`sections`] become the text tables and the HTML [`page`].
+//! [`reading`] parses the files, and adds the records that pass the [`selection`] to the [`sums`]. From those,
+//! [`conclude`] makes the [`answers`], with their [`coverage`] and the [`filesystems`]. The same [`sections`] become
+//! the text tables and the HTML [`page`].
 
 pub mod answers;
-mod collection;
+mod charts;
 mod conclude;
+mod coverage;
+mod filesystems;
 mod inputs;
 mod layout;
-mod leaks;
 mod page;
 mod reading;
-mod scan_summary;
 mod sections;
+pub mod selection;
+mod sums;
 
 use crate::diagnose::steps;
 use crate::diagnose::steps::scope::CleanScope;
@@ -29,11 +32,12 @@ use crate::records::record;
 use crate::records::scans::scan::Scan;
 use crate::study::Round;
 use anyhow::{Result, anyhow, ensure};
-use collection::Collection;
 use inputs::Input;
+use selection::{Filters, Selection};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
+use sums::Collection;
 
 pub struct Options {
     /// Files and folders. With none, this node is scanned.
@@ -45,6 +49,8 @@ pub struct Options {
     /// The scope of the `clean` that this node's scan suggests.
     pub scope: CleanScope,
     pub since: Option<Duration>,
+    pub filters: Filters,
+    pub most_rows: usize,
     pub stale_after: Duration,
     pub html: Option<PathBuf>,
 }
@@ -54,7 +60,18 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
         refuse_to_replace_an_input(file, round)?;
     }
     let now = round.host().now();
-    let mut collection = Collection::new(now, options.since.map(|since| now.minus(since)));
+    // An unset shell variable would otherwise be the end of every id.
+    let Filters { apps, users, hosts } = &options.filters;
+    for (flag, words) in [("--app", apps), ("--user", users), ("--host", hosts)] {
+        let is_blank = |word: &String| word.trim_start_matches('…').trim().is_empty();
+        ensure!(!words.iter().any(is_blank), "{flag} is empty");
+    }
+    let mut collection = Collection::new(Selection {
+        now,
+        since: options.since.map(|since| now.minus(since)),
+        filters: options.filters.clone(),
+        most_rows: options.most_rows,
+    });
     let (mut inputs, mut problems) = inputs::find(&options.paths, &round.supervisor);
     inputs.extend(own_records(options, round));
     console.with_progress(&round.supervisor, || {
@@ -67,7 +84,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     let report = conclude::conclude(collection, options.stale_after);
     let sections = sections::of(&report);
     if let Some(file) = &options.html {
-        let page = page::render(&report, &sections, &problems, now);
+        let page = page::render(&report, &sections, &problems);
         problems.extend(write_page(file, page, round));
     }
     Ok(console.show(&report, &problems, |report, out, style| {
@@ -130,7 +147,10 @@ fn scan_this_node(
     );
     write_json(&mut json, scan, &problems)?;
     let record = record::parse(&json).map_err(|fault| anyhow!("this node's scan: {fault}"))?;
-    let (now, shared) = (collection.now, Mutex::new(std::mem::take(collection)));
+    let (now, shared) = (
+        collection.selection.now,
+        Mutex::new(std::mem::take(collection)),
+    );
     reading::add(record, &host_name(), None, now, &shared);
     *collection = shared.into_inner()?;
     Ok(problems)

@@ -1,19 +1,14 @@
 //! The report as one HTML file. Job users choose the names in it, so all text goes through the template's
 //! escaping, and the page's own policy forbids every fetch and every script but ours.
 
-use super::answers::FleetReport;
-use super::layout::{Chart, Section};
-use super::sections::headline;
-use crate::model::{Problem, Time, Verdict, printable, size_text};
-use crate::output::table::{Cell, Table, left};
+use super::answers::fleet::FleetReport;
+use super::layout::{Listing, Section};
+use super::sections::{headline, tiles};
+use crate::model::{Problem, printable};
+use crate::output::table::{Cell, left};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub fn render(
-    report: &FleetReport,
-    sections: &[Section],
-    problems: &[Problem],
-    now: Time,
-) -> String {
+pub fn render(report: &FleetReport, sections: &[Section], problems: &[Problem]) -> String {
     let nonce = uuid::Uuid::new_v4().simple().to_string();
     let policy = format!(
         "default-src 'none'; img-src data:; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'"
@@ -35,9 +30,20 @@ pub fn render(
             body {
                 header {
                     h1 { "Spark scratch" }
-                    p { (headline(report)) " Made by sparkdirs at " (Cell::time(&now.rfc3339()).text) " UTC." }
-                    (tiles(report))
+                    p { (printable(headline(report))) " Made by sparkdirs at " (Cell::time(report.now).text) " UTC." }
+                    dl { @for tile in tiles(report) {
+                        div {
+                            dt { (tile.label) }
+                            dd.none[tile.figure.is_none()] { (tile.figure.as_deref().unwrap_or("no data")) }
+                            dd.basis { (tile.basis) }
+                        }
+                    } }
                     nav { @for (number, section) in sections() { a href={ "#s" (number) } { (section.title) } } }
+                }
+                // The script shows it, since it does nothing without one.
+                search hidden {
+                    input type="search" aria-label="Filter the tables" placeholder="Filter the tables by job, id, user or node";
+                    output {}
                 }
                 @for (number, it) in sections() { (section(number, it)) }
                 script nonce=(nonce) { (PreEscaped(include_str!("page.js"))) }
@@ -57,77 +63,30 @@ fn skipped(problems: &[Problem]) -> Option<Section> {
     (!problems.is_empty()).then(|| Section {
         title: "Not read",
         lead: "The figures above leave these out.".into(),
-        charts: Vec::new(),
-        tables: vec![Table {
-            columns: vec![left("File"), left("Why")],
-            rows: problems.iter().map(row).collect(),
-        }],
+        tables: vec![Listing::whole(
+            "Files",
+            &[left("File"), left("Why")],
+            problems.iter().map(row),
+        )],
+        ..Section::default()
     })
-}
-
-fn tiles(report: &FleetReport) -> Markup {
-    let (totals, stuck) = (&report.totals, &report.stuck);
-    let or_dash = |was_read: bool, text: String| if was_read { text } else { "–".into() };
-    let tiles = [
-        (
-            "Reclaimable",
-            size_text(totals.by_verdict[&Verdict::Orphan].bytes),
-        ),
-        (
-            "Stuck",
-            size_text(stuck.unknown_bytes.saturating_add(stuck.served_bytes)),
-        ),
-        (
-            "Deleted in 24 hours",
-            or_dash(
-                totals.journal_lines > 0,
-                size_text(report.deleted.last_24_hours.bytes),
-            ),
-        ),
-        (
-            "Live directories lost",
-            or_dash(
-                totals.event_lines > 0,
-                report.live_removals.directories.to_string(),
-            ),
-        ),
-        (
-            "Stale nodes",
-            format!("{} of {}", totals.stale_nodes, totals.nodes),
-        ),
-    ];
-    html! { dl { @for (what, figure) in tiles { div { dt { (what) } dd { (figure) } } } } }
 }
 
 fn section(number: usize, section: &Section) -> Markup {
     html! {
         section id={ "s" (number) } {
             h2 { (section.title) }
-            p { (printable(&section.lead)) }
-            div.charts { @for it in &section.charts { (chart(it)) } }
-            @for it in section.tables.iter().filter(|table| !table.rows.is_empty()) { (it.html()) }
-        }
-    }
-}
-
-fn chart(chart: &Chart) -> Markup {
-    let length = |cell: &Cell| cell.number.unwrap_or_default();
-    let longest = chart
-        .bars
-        .iter()
-        .map(|(_, cell)| length(cell))
-        .fold(0.0, f64::max);
-    let whole = chart.whole.unwrap_or(longest);
-    html! {
-        @if longest > 0.0 {
-            figure {
-                figcaption { (chart.title) }
-                @for (label, cell) in &chart.bars {
-                    span title=(printable(label)) { (printable(label)) }
-                    svg height="14" aria-hidden="true" {
-                        rect height="14" rx="2" width=(format!("{:.1}%", length(cell) / whole * 100.0)) {}
-                    }
-                    b { (cell.text) }
+            p { (printable(&section.lead)) " " span.basis { (section.basis) } }
+            @if let Some(remedy) = &section.remedy {
+                p { (printable(remedy.sentence())) }
+                @if let Some(command) = &remedy.command { pre { (printable(command)) } }
+            }
+            div.charts { @for chart in &section.charts { (chart.html()) } }
+            @for listing in section.tables.iter().filter(|it| !it.table.rows.is_empty()) {
+                div.listing {
+                    h3 { (listing.caption) }
+                    (listing.table.html())
+                    @if let Some(cut) = &listing.cut { p.cut { (cut) } }
                 }
             }
         }

@@ -1,8 +1,8 @@
 //! Reads the files, a few at a time, and names what it had to skip.
 
-use super::collection::Collection;
 use super::inputs::Input;
-use super::scan_summary::ScanSummary;
+use super::sums::Collection;
+use super::sums::scan_summary::ScanSummary;
 use crate::evidence::logs::{is_pipe, open_pipe};
 use crate::fs::{Links, Pulse, cause, cores, lock, now};
 use crate::host::{FileReader, Host, is_gone};
@@ -13,7 +13,7 @@ use crate::records::objects::{each_object, is_torn};
 use crate::records::record::{NOT_OURS, StoredRecord, parse};
 use crate::study::Round;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 /// The default limit on reader threads, each of which holds one scan in memory.
@@ -85,13 +85,7 @@ fn read_one(
             match parse(text) {
                 Ok(record) => {
                     is_appended_to = !matches!(record, StoredRecord::Scan(..));
-                    add(
-                        record,
-                        &input.node,
-                        Some(input.path.clone()),
-                        written,
-                        collection,
-                    );
+                    add(record, &input.node, Some(&input.path), written, collection);
                     good += 1;
                 }
                 Err(_) if is_appended_to && is_torn(text) => torn += 1,
@@ -156,26 +150,33 @@ fn with_bytes(
 pub fn add(
     record: StoredRecord,
     file_name: &str,
-    file: Option<PathBuf>,
+    file: Option<&Path>,
     written: Time,
     collection: &Mutex<Collection>,
 ) {
+    let host = match &record {
+        StoredRecord::Scan(_, scan) => scan.host.as_deref(),
+        StoredRecord::Journal(_, line) => line.host.as_deref(),
+        StoredRecord::Event(_, event) => event.host(),
+    };
+    let mut sums = lock(collection);
+    let Some(node) = sums.node_for(host, file_name) else {
+        return;
+    };
     match record {
         StoredRecord::Scan(time, scan) => {
-            let scan_summary = ScanSummary::new(&scan, time.unwrap_or(written), file);
-            let mut collection = lock(collection);
-            let node = collection.node_for(scan.host.as_deref(), file_name);
-            collection.add_scan(node, scan_summary);
+            // A scan takes long to sum up, so the other readers go on meanwhile.
+            let filters = sums.selection.filters.clone();
+            drop(sums);
+            let summary = ScanSummary::new(
+                &scan,
+                time.unwrap_or(written),
+                file.map(Into::into),
+                &filters,
+            );
+            lock(collection).add_scan(node, summary);
         }
-        StoredRecord::Journal(time, line) => {
-            let mut collection = lock(collection);
-            let node = collection.node_for(line.host.as_deref(), file_name);
-            collection.add_journal_line(node, time, line);
-        }
-        StoredRecord::Event(time, event) => {
-            let mut collection = lock(collection);
-            let node = collection.node_for(event.host(), file_name);
-            collection.add_event(node, time, event);
-        }
+        StoredRecord::Journal(time, line) => sums.add_journal_line(node, time, line),
+        StoredRecord::Event(time, event) => sums.add_event(node, time, event),
     }
 }

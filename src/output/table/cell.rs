@@ -1,6 +1,6 @@
 //! One cell of a table, or the figure of one bar.
 
-use crate::model::{printable, size_text};
+use crate::model::{Time, printable, size_text};
 
 pub struct Cell {
     /// The text to show, which is already safe to print.
@@ -38,9 +38,14 @@ impl Cell {
         Self::figure(percent, format!("{}%", percent.ceil()))
     }
 
-    /// Shows an RFC 3339 time in UTC as `2026-01-31 23:59:00`.
-    pub fn time(time: &str) -> Self {
-        Self::text(time.trim_end_matches('Z').replace('T', " "))
+    /// Shows a time in UTC as `2026-01-31 23:59:00`.
+    pub fn time(time: Time) -> Self {
+        Self::text(time.rfc3339().trim_end_matches('Z').replace('T', " "))
+    }
+
+    /// The same, without the seconds.
+    pub fn minute(time: Time) -> Self {
+        Self::text(&Self::time(time).text[.."2026-01-31 23:59".len()])
     }
 }
 

@@ -4,7 +4,7 @@ use super::rows::Table;
 use maud::{Markup, html};
 
 /// A cell with more bytes of text than this may wrap.
-const SHORT_TEXT: usize = 40;
+const SHORT_TEXT: usize = 32;
 
 /// About as many rows as `page.css` leaves room for. A longer table gets a note, because some browsers show
 /// no scroll bar.
@@ -19,12 +19,13 @@ impl Table {
                     thead { tr { @for column in &self.columns {
                         th.number[column.is_right_aligned] scope="col" { button { (column.heading) } }
                     } } }
-                    tbody { @for row in &self.rows { tr { @for cell in row {
-                        td.long[cell.text.len() > SHORT_TEXT] data-number=[cell.number] { (cell.text) }
+                    tbody { @for row in &self.rows { tr { @for (column, cell) in self.columns.iter().zip(row) {
+                        td.long[cell.text.len() > SHORT_TEXT] data-label=(column.heading) data-number=[cell.number] { (cell.text) }
                     } } } }
                 }
             }
-            @if self.rows.len() > ROWS_IN_VIEW { small { (self.rows.len()) " rows. Scroll the table for the rest." } }
+            small.count {}
+            @if self.rows.len() > ROWS_IN_VIEW { small.scrolls { (self.rows.len()) " rows. Scroll the table for the rest." } }
         }
     }
 }

@@ -1,43 +1,88 @@
 //! What sparkdirs deleted, and why.
 
-use super::{application, brief, chart};
-use crate::commands::report::answers::{Deleted, DirectoryTotal, FleetReport, MOST_LISTED};
-use crate::commands::report::layout::Section;
-use crate::model::size_text;
-use crate::output::table::{Cell, Table, left, right};
+use super::basis::Source;
+use super::{application, brief, or_blank};
+use crate::commands::report::answers::fleet::{Deletion, DirectoryTotal, FleetReport};
+use crate::commands::report::charts::Chart;
+use crate::commands::report::layout::{Listing, Section};
+use crate::commands::report::selection::DAY;
+use crate::model::{Time, size_text};
+use crate::output::table::{Cell, Column, left, right};
 use crate::output::words::counted;
 use std::cmp::Reverse;
 
+const TITLE: &str = "Deleted";
+const REASON_COLUMNS: [Column; 4] = [
+    right("Freed"),
+    right("Directories"),
+    left("Code"),
+    left("Why"),
+];
+const COLUMNS: [Column; 9] = [
+    left("Time"),
+    left("Node"),
+    right("Freed"),
+    left("Application"),
+    left("Id").only_if_verbose(),
+    left("User").only_if_verbose(),
+    left("Why"),
+    left("Directory").only_if_verbose(),
+    left("Proof").only_if_verbose(),
+];
+
+fn freed(amount: &DirectoryTotal) -> String {
+    format!(
+        "{} from {}",
+        size_text(amount.bytes),
+        counted(amount.directories, "directory")
+    )
+}
+
+fn row(deletion: &Deletion) -> (Time, Vec<Cell>) {
+    let code = deletion.proof.first().map_or("", |ground| &ground.code);
+    let messages = Vec::from_iter(deletion.proof.iter().map(|ground| &*ground.message));
+    let why = match (&*deletion.action, &*deletion.result) {
+        (_, "failed") => format!(
+            "failed: {}",
+            deletion
+                .message
+                .as_deref()
+                .unwrap_or("no cause is on record")
+        ),
+        ("trim", _) => format!("spills: {}", brief(code)),
+        _ => brief(code).into(),
+    };
+    let cells = vec![
+        Cell::text(&deletion.host),
+        Cell::size(deletion.bytes),
+        Cell::text(application(&deletion.app_name, &deletion.app_id)),
+        or_blank(&deletion.app_id),
+        Cell::text(&deletion.user),
+        Cell::text(why),
+        Cell::text(&deletion.path),
+        Cell::text(messages.join("; ")),
+    ];
+    (deletion.time, cells)
+}
+
 pub fn deleted(report: &FleetReport) -> Section {
-    let Deleted {
-        all,
-        last_24_hours,
-        failures,
-        by_reason,
-        by_day,
-        latest,
-    } = &report.deleted;
-    let freed = |amount: &DirectoryTotal| {
-        format!(
-            "{} from {}",
-            size_text(amount.bytes),
-            counted(amount.directories, "directory")
-        )
-    };
-    let mut lead = match &report.since {
-        _ if report.totals.journal_lines == 0 => {
-            "No deletion is on record: the journal is empty, or none was given. `clean --journal FILE` writes one.".into()
-        }
-        Some(since) => format!("Since {} UTC, sparkdirs has freed {}.", Cell::time(since).text, freed(all)),
-        None => format!("In the last 24 hours sparkdirs freed {}, and in all {}. Times are in UTC.", freed(last_24_hours), freed(all)),
-    };
-    if *failures > 0 {
-        lead += &format!(" {} failed.", counted(*failures, "removal"));
+    if let Some(section) = Source::Journals.lacking(TITLE, report) {
+        return section;
     }
-    if latest.len() == MOST_LISTED {
-        lead += &format!(" Only the newest {MOST_LISTED} are listed.");
+    let totals = &report.deleted.totals;
+    let mut lead = format!("sparkdirs freed {}.", freed(&totals.all));
+    if let Some(recent) = report
+        .coverage
+        .journals_last_24_hours
+        .filter(|_| report.since.is_none())
+    {
+        let (nodes, amount) = (counted(recent.nodes, "node"), freed(&totals.last_24_hours));
+        lead += &format!(" In the last 24 hours, on {nodes}, it freed {amount}.");
     }
-    let mut reasons = Vec::from_iter(by_reason);
+    if totals.failures > 0 {
+        lead += &format!(" {} failed.", counted(totals.failures, "removal"));
+    }
+    let mut reasons = Vec::from_iter(&totals.by_reason);
     reasons.sort_by_key(|(_, amount)| Reverse(amount.bytes));
     let reason_rows = reasons.iter().map(|(code, amount)| {
         vec![
@@ -47,59 +92,28 @@ pub fn deleted(report: &FleetReport) -> Section {
             Cell::text(brief(code)),
         ]
     });
-    let latest_rows = latest.iter().map(|deletion| {
-        let code = deletion.proof.first().map_or("", |ground| &ground.code);
-        let messages = Vec::from_iter(deletion.proof.iter().map(|ground| &*ground.message));
-        let why = match (&*deletion.action, &*deletion.result) {
-            (_, "failed") => format!("in part: {}", brief(code)),
-            ("trim", _) => format!("spills: {}", brief(code)),
-            _ => brief(code).into(),
-        };
-        vec![
-            Cell::time(&deletion.time),
-            Cell::text(&deletion.host),
-            Cell::size(deletion.bytes),
-            Cell::text(application(&deletion.app_name, &deletion.app_id)),
-            Cell::text(&deletion.user),
-            Cell::text(why),
-            Cell::text(&deletion.path),
-            Cell::text(messages.join("; ")),
-        ]
+    let days = totals.by_day.iter().filter_map(|(day, amount)| {
+        let start = Time::parse(&format!("{day}T00:00:00Z")).ok();
+        Some((
+            start.filter(|start| *start <= report.now.plus(DAY))?,
+            Cell::size(amount.bytes),
+        ))
     });
-    let days = by_day
-        .iter()
-        .rev()
-        .map(|(day, amount)| (day.clone(), Cell::size(amount.bytes)));
     let whys = reasons
         .iter()
         .map(|(code, amount)| (brief(code).into(), Cell::size(amount.bytes)));
     Section {
-        title: "Deleted",
+        title: TITLE,
         lead,
-        charts: vec![chart("By day", days), chart("By reason", whys)],
+        basis: Source::Journals.basis(report),
+        remedy: None,
+        charts: vec![
+            Chart::over_time("Freed, by day", DAY, days),
+            Chart::bars("Freed, by reason", whys),
+        ],
         tables: vec![
-            Table {
-                columns: vec![
-                    right("Freed"),
-                    right("Directories"),
-                    left("Code"),
-                    left("Why"),
-                ],
-                rows: reason_rows.collect(),
-            },
-            Table {
-                columns: vec![
-                    left("Time"),
-                    left("Node"),
-                    right("Freed"),
-                    left("Application"),
-                    left("User").only_if_verbose(),
-                    left("Why"),
-                    left("Directory").only_if_verbose(),
-                    left("Proof").only_if_verbose(),
-                ],
-                rows: latest_rows.collect(),
-            },
+            Listing::whole("By reason", &REASON_COLUMNS, reason_rows),
+            Listing::dated("Each deletion", &COLUMNS, &report.deleted.latest, row),
         ],
     }
 }

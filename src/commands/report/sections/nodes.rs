@@ -1,141 +1,97 @@
-//! Which nodes are closest to full, and which are stale.
+//! What each node gave, and which are stale.
 
-use super::{NO_SCAN, chart, has_scans};
-use crate::commands::report::answers::{DiskUsage, FleetReport, NodeSummary};
-use crate::commands::report::layout::{Chart, Section};
-use crate::model::short_duration;
-use crate::output::table::{Cell, Table, left, right};
+use super::basis::period_in_words;
+use crate::commands::report::answers::coverage::{Coverage, Period};
+use crate::commands::report::answers::fleet::{FleetReport, NodeSummary};
+use crate::commands::report::layout::{Listing, Section};
+use crate::commands::report::sections::or_no_data;
+use crate::commands::report::selection::DAY;
+use crate::model::{Time, short_duration};
+use crate::output::table::{Cell, Column, left, right};
 use crate::output::words::counted;
-use std::cmp::Reverse;
 
-const NEARLY_FULL: f64 = 90.0;
+const COLUMNS: [Column; 10] = [
+    left("Node"),
+    right("Scanned"),
+    right("Scratch"),
+    right("Stuck").only_if_verbose(),
+    right("Deleted"),
+    right("Errors").only_if_verbose(),
+    left("Journal").only_if_verbose(),
+    left("Events"),
+    left("History").only_if_verbose(),
+    left("File").only_if_verbose(),
+];
 
-fn scanned(node: &NodeSummary) -> Cell {
-    match (node.age, &node.scan_time) {
-        (Some(age), _) => Cell::figure(age.as_secs_f64(), format!("{} ago", short_duration(age))),
-        (None, Some(_)) => Cell::figure(-1.0, "in the future"),
-        (None, None) => Cell::figure(f64::from(u32::MAX), "never"),
+pub fn age(time: Time, report: &FleetReport) -> Cell {
+    if time.since(report.now) > DAY {
+        return Cell::figure(-1.0, "in the future");
     }
+    let age = report.now.since(time);
+    Cell::figure(age.as_secs_f64(), format!("{} ago", short_duration(age)))
 }
 
-pub fn fullest(report: &FleetReport) -> Section {
-    let nodes = Vec::from_iter(
-        report
-            .nodes
-            .iter()
-            .filter_map(|node| Some((node, node.fullest.as_ref()?))),
+pub fn what_each_gave(report: &FleetReport) -> Section {
+    let (all, sources) = (report.totals.nodes, &report.coverage);
+    let without = |coverage: Option<Coverage>| all - coverage.map_or(0, |it| it.nodes);
+    let lacks = [
+        (report.totals.stale_nodes, "recent scan"),
+        (without(sources.journals), "journal"),
+        (without(sources.events), "events"),
+    ];
+    let lacks = lacks.iter().filter(|(count, _)| *count > 0);
+    let mut sentences = Vec::from_iter(
+        lacks.map(|(count, what)| format!("{count} of {} gave no {what}.", counted(all, "node"))),
     );
-    let within = |low: f64, high: f64| {
-        nodes
-            .iter()
-            .filter(|(_, disk)| (low..high).contains(&disk.fullness()))
-            .count()
-    };
-    let lead = match nodes.first() {
-        None if has_scans(report) => {
-            "No scan found a filesystem with Spark's directories on it.".into()
-        }
-        None => NO_SCAN.into(),
-        Some((node, disk)) => format!(
-            "The fullest is {}, at {}{} on {}. Nodes at {NEARLY_FULL}% or more: {}.",
-            node.host,
-            Cell::percent(disk.fullness()).text,
-            if disk.inodes_used_percent > disk.used_percent {
-                " of its inodes"
-            } else {
-                ""
-            },
-            disk.path,
-            within(NEARLY_FULL, f64::INFINITY)
-        ),
-    };
-    let row = |(node, disk): &(&NodeSummary, &DiskUsage)| {
-        vec![
-            Cell::text(&node.host),
-            Cell::text(&disk.path),
-            Cell::percent(disk.used_percent),
-            Cell::percent(disk.inodes_used_percent),
-            Cell::size(disk.free_bytes),
-            Cell::size(node.scratch_bytes),
-            Cell::size(node.reclaimable_bytes),
-            Cell::size(node.stuck_bytes),
-            Cell::size(node.deleted_bytes),
-            Cell::count(node.scan_errors as u64),
-            scanned(node),
-        ]
-    };
-    let tenths = (0..10).rev().map(|tenth| {
-        let low = f64::from(tenth * 10);
-        let high = if tenth == 9 {
-            f64::INFINITY
-        } else {
-            low + 10.0
-        };
+    if report
+        .nodes
+        .iter()
+        .any(|node| node.stale && node.scan_time.is_some())
+    {
+        sentences
+            .push("An old scan still counts in the scratch, the leaks and what is stuck.".into());
+    }
+    let mut nodes = Vec::from_iter(&report.nodes);
+    nodes.sort_by_key(|node| {
         (
-            format!("{low} to {}%", low + 10.0),
-            Cell::count(within(low, high) as u64),
+            !node.stale,
+            node.events.is_some(),
+            node.journal.is_some(),
+            node.scan_time,
+            &node.host,
         )
     });
-    let worst = nodes
-        .iter()
-        .map(|(node, disk)| (node.host.clone(), Cell::percent(disk.fullness())));
-    Section {
-        title: "Closest to full",
-        lead,
-        charts: vec![
-            Chart {
-                whole: Some(100.0),
-                ..chart("The fullest nodes, in bytes or inodes", worst)
-            },
-            chart("Nodes, by how full they are", tenths),
-        ],
-        tables: vec![Table {
-            columns: vec![
-                left("Node"),
-                left("Filesystem"),
-                right("Use"),
-                right("Inodes"),
-                right("Free"),
-                right("Scratch").only_if_verbose(),
-                right("Reclaimable"),
-                right("Stuck").only_if_verbose(),
-                right("Deleted").only_if_verbose(),
-                right("Errors").only_if_verbose(),
-                right("Scanned"),
-            ],
-            rows: nodes.iter().map(row).collect(),
-        }],
-    }
-}
-
-pub fn stale(report: &FleetReport) -> Section {
-    let mut nodes = Vec::from_iter(report.nodes.iter().filter(|node| node.stale));
-    nodes.sort_by_key(|node| (node.age.is_some(), Reverse(node.age), &node.host));
+    let period =
+        |period: Option<Period>| Cell::text(period.map_or("no data".into(), period_in_words));
     let row = |node: &&NodeSummary| {
+        let scanned = |cell: Cell| or_no_data(node.scan_time.map(|_| cell));
         vec![
             Cell::text(&node.host),
-            scanned(node),
-            Cell::text(node.scan_file.as_deref().unwrap_or_default()),
+            (node.scan_time).map_or(Cell::figure(f64::from(u32::MAX), "never"), |time| {
+                age(time, report)
+            }),
+            scanned(Cell::size(node.scratch_bytes)),
+            scanned(Cell::size(node.stuck_bytes)),
+            or_no_data(node.journal.map(|_| Cell::size(node.deleted_bytes))),
+            scanned(Cell::count(node.scan_errors as u64)),
+            period(node.journal),
+            period(node.events),
+            period(node.history),
+            super::or_blank(&node.scan_file),
         ]
     };
     Section {
-        title: "Stale nodes",
-        lead: match nodes.len() {
-            0 if !has_scans(report) => NO_SCAN.into(),
-            0 => "Every node has a recent scan.".into(),
-            stale => format!(
-                "There is no recent scan of {}. An old scan's figures still count above.",
-                counted(stale, "node")
-            ),
+        title: "Stale and silent nodes",
+        lead: match sentences.is_empty() {
+            true if all == 0 => "No record names a node.".into(),
+            true => "Every node gave a recent scan, a journal and events.".into(),
+            false => sentences.join(" "),
         },
-        charts: Vec::new(),
-        tables: vec![Table {
-            columns: vec![
-                left("Node"),
-                right("Scanned"),
-                left("File").only_if_verbose(),
-            ],
-            rows: nodes.iter().map(row).collect(),
-        }],
+        tables: vec![Listing::whole(
+            "What each node gave",
+            &COLUMNS,
+            nodes.iter().map(row),
+        )],
+        ..Section::default()
     }
 }

@@ -1,12 +1,33 @@
 //! Who took directories from running jobs.
 
-use super::application;
-use crate::commands::report::answers::{FleetReport, LiveRemovals};
-use crate::commands::report::layout::Section;
-use crate::output::table::{Cell, Table, left, right};
+use super::basis::Source;
+use super::{application, or_blank};
+use crate::commands::report::answers::fleet::{
+    FleetReport, LiveRemoval, LiveRemovals, RemoverGroup,
+};
+use crate::commands::report::layout::{Listing, Section};
+use crate::output::table::{Cell, Column, left, right};
 use crate::output::words::counted;
 use crate::records::events::event::Actor;
 
+const TITLE: &str = "Who removed live directories";
+const REMOVER_COLUMNS: [Column; 6] = [
+    left("Program"),
+    left("Started by"),
+    right("Uid"),
+    right("Directories"),
+    right("Nodes"),
+    left("Last"),
+];
+const COLUMNS: [Column; 7] = [
+    left("Time"),
+    left("Node"),
+    left("Application"),
+    left("Id").only_if_verbose(),
+    left("Removed by"),
+    left("Started by").only_if_verbose(),
+    left("Directory").only_if_verbose(),
+];
 const NOT_KNOWN: &str = "not known";
 
 fn process(actor: &Option<Actor>) -> Cell {
@@ -22,6 +43,9 @@ fn process(actor: &Option<Actor>) -> Cell {
 }
 
 pub fn live_removals(report: &FleetReport) -> Section {
+    if let Some(section) = Source::Events.lacking(TITLE, report) {
+        return section;
+    }
     let LiveRemovals {
         directories,
         gaps,
@@ -30,10 +54,6 @@ pub fn live_removals(report: &FleetReport) -> Section {
     } = &report.live_removals;
     let or_unknown = |text: &Option<String>| text.clone().unwrap_or(NOT_KNOWN.into());
     let mut lead = match directories {
-        _ if report.totals.event_lines == 0 => {
-            "No event was read. `watch --events FILE`, or `events` in the config, writes them."
-                .into()
-        }
         0 => "No directory was seen to be taken from a running job.".into(),
         _ => format!("Running jobs lost {}.", counted(*directories, "directory")),
     };
@@ -43,55 +63,38 @@ pub fn live_removals(report: &FleetReport) -> Section {
             counted(*gaps, "gap")
         );
     }
-    let remover_rows = removers.iter().map(|remover| {
+    if !report.filters.users.is_empty() {
+        lead += " That is of every user's jobs, since these events name no user.";
+    }
+    let remover_row = |remover: &RemoverGroup| {
         vec![
             Cell::text(or_unknown(&remover.command)),
             Cell::text(or_unknown(&remover.parent_command)),
-            remover
-                .uid
-                .map_or(Cell::figure(-1.0, "?"), |uid| Cell::count(uid.into())),
+            (remover.uid).map_or(Cell::figure(-1.0, "?"), |uid| Cell::count(uid.into())),
             Cell::count(remover.directories),
             Cell::count(remover.nodes as u64),
-            Cell::time(&remover.last_time),
+            Cell::time(remover.last_time),
         ]
-    });
-    let latest_rows = latest.iter().map(|removal| {
-        vec![
-            Cell::time(&removal.time),
+    };
+    let row = |removal: &LiveRemoval| {
+        let cells = vec![
             Cell::text(&removal.host),
             Cell::text(application(&removal.app_name, &removal.app_id)),
+            or_blank(&removal.app_id),
             process(&removal.remover),
             process(&removal.parent),
             Cell::text(&removal.path),
-        ]
-    });
+        ];
+        (removal.time, cells)
+    };
     Section {
-        title: "Who removed live directories",
+        title: TITLE,
         lead,
-        charts: Vec::new(),
+        basis: Source::Events.basis(report),
         tables: vec![
-            Table {
-                columns: vec![
-                    left("Program"),
-                    left("Started by"),
-                    right("Uid"),
-                    right("Directories"),
-                    right("Nodes"),
-                    left("Last"),
-                ],
-                rows: remover_rows.collect(),
-            },
-            Table {
-                columns: vec![
-                    left("Time"),
-                    left("Node"),
-                    left("Application"),
-                    left("Removed by"),
-                    left("Started by").only_if_verbose(),
-                    left("Directory").only_if_verbose(),
-                ],
-                rows: latest_rows.collect(),
-            },
+            Listing::ranked("By program", &REMOVER_COLUMNS, removers, remover_row),
+            Listing::dated("Each removal", &COLUMNS, latest, row),
         ],
+        ..Section::default()
     }
 }

@@ -1,11 +1,13 @@
 //! What is stuck, and which setting would free it.
 
-use super::{NO_SCAN, brief, chart, has_scans};
-use crate::commands::report::answers::{FleetReport, Setting};
-use crate::commands::report::layout::Section;
+use super::basis::Source;
+use super::brief;
+use crate::commands::report::answers::fleet::{FleetReport, Setting};
+use crate::commands::report::charts::Chart;
+use crate::commands::report::layout::{Listing, Section};
 use crate::model::size_text;
 use crate::named::Named;
-use crate::output::table::{Cell, Table, left, right};
+use crate::output::table::{Cell, left, right};
 use crate::output::words::counted;
 
 fn gain(setting: &Setting) -> Cell {
@@ -31,6 +33,9 @@ fn advice(flag: &str) -> &'static str {
 }
 
 pub fn stuck(report: &FleetReport) -> Section {
+    if let Some(section) = Source::Scans.lacking("Stuck", report) {
+        return section;
+    }
     let stuck = &report.stuck;
     let (unknown, served) = (
         size_text(stuck.unknown_bytes),
@@ -43,7 +48,7 @@ pub fn stuck(report: &FleetReport) -> Section {
             gain(best).text,
             counted(best.nodes, "node")
         ),
-        None if stuck.causes.is_empty() => String::new(),
+        None if stuck.causes.is_empty() || report.filters.is_of_jobs() => String::new(),
         None => "No one setting would free more. `sparkdirs doctor` on a node says what its directories wait for.".into(),
     };
     let setting_rows = stuck.settings.iter().map(|setting| {
@@ -79,37 +84,18 @@ pub fn stuck(report: &FleetReport) -> Section {
         .map(|setting| (setting.flags.join(" "), gain(setting)));
     Section {
         title: "Stuck",
-        lead: if has_scans(report) {
-            format!(
-                "{unknown} is unknown, and {served} is served, which includes what running jobs still need. {best}"
-            )
-        } else {
-            NO_SCAN.into()
-        },
+        lead: format!(
+            "{unknown} is unknown, and {served} is served, which includes what running jobs still need. {best}"
+        ).trim_end().into(),
+        basis: Source::Scans.basis(report),
+        remedy: None,
         charts: vec![
-            chart("All scratch, by verdict", verdicts),
-            chart("What each setting would free", gains),
+            Chart::bars("All scratch, by verdict", verdicts),
+            Chart::bars("What each setting would free", gains),
         ],
         tables: vec![
-            Table {
-                columns: vec![
-                    left("Setting"),
-                    right("Frees"),
-                    right("Nodes"),
-                    left("Note"),
-                ],
-                rows: setting_rows.collect(),
-            },
-            Table {
-                columns: vec![
-                    right("Stuck"),
-                    right("Directories"),
-                    left("Verdict"),
-                    left("Code"),
-                    left("Why"),
-                ],
-                rows: cause_rows.collect(),
-            },
+            Listing::whole("By setting", &[left("Setting"), right("Frees"), right("Nodes"), left("Note")], setting_rows),
+            Listing::whole("By reason", &[right("Stuck"), right("Directories"), left("Verdict"), left("Code"), left("Why")], cause_rows),
         ],
     }
 }

@@ -1,27 +1,72 @@
-//! The JSON output of `report`.
+//! The report as a whole, and the answers that come from scans and journals.
 
-use crate::model::Verdict;
+use super::coverage::{Listed, Period, Sources};
+use super::history::{ApplicationUsage, Hour, Shortages, Trial, UsageTotals};
+use crate::commands::report::selection::Filters;
+use crate::model::{Time, Verdict};
 use crate::records::events::event::Actor;
 use crate::records::journal::reader::ProofReason;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-/// The longest that a list of deletions, removals, leakers or removers gets. The totals count them all.
-pub const MOST_LISTED: usize = 1000;
-
 /// The output of `report`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FleetReport {
-    /// Deletions and removals before this are left out.
-    pub since: Option<String>,
+    /// What happened before this is left out.
+    pub since: Option<Time>,
+    pub filters: Filters,
+    pub coverage: Sources,
     /// The closest to full first, and those with no scan last.
     pub nodes: Vec<NodeSummary>,
+    /// The closest to full first, and those whose figures are stale last.
+    pub filesystems: Listed<FilesystemSummary>,
+    pub shortages: Shortages,
+    /// The hours in which any node was watched, oldest first.
+    pub timeline: Vec<Hour>,
+    /// By application name and submitter, the highest peak first.
+    pub usage: Listed<ApplicationUsage>,
+    pub usage_by_user: Listed<UsageTotals>,
+    /// Null if no node was on trial.
+    pub trial: Option<Trial>,
     pub deleted: Deleted,
     pub leaks: Leaks,
     pub stuck: StuckScratch,
     pub live_removals: LiveRemovals,
     pub totals: FleetTotals,
+    /// For each list that is cut at `--rows`, how many rows it lacks. The totals count them all.
+    pub left_out: BTreeMap<&'static str, u64>,
+    #[serde(skip)]
+    pub now: Time,
+}
+
+impl FleetReport {
+    pub fn with_cuts_noted(mut self) -> Self {
+        let trial = self.trial.as_ref();
+        let lists = [
+            ("filesystems", self.filesystems.left_out()),
+            ("shortages.latest", self.shortages.latest.left_out()),
+            (
+                "shortages.guard_steps",
+                self.shortages.guard_steps.left_out(),
+            ),
+            ("usage", self.usage.left_out()),
+            ("usage_by_user", self.usage_by_user.left_out()),
+            ("trial.returns", trial.map_or(0, |it| it.returns.left_out())),
+            ("trial.latest", trial.map_or(0, |it| it.latest.left_out())),
+            ("deleted.latest", self.deleted.latest.left_out()),
+            ("leaks.applications", self.leaks.applications.left_out()),
+            ("leaks.users", self.leaks.users.left_out()),
+            (
+                "live_removals.removers",
+                self.live_removals.removers.left_out(),
+            ),
+            ("live_removals.latest", self.live_removals.latest.left_out()),
+        ];
+        self.left_out
+            .extend(lists.into_iter().filter(|(_, count)| *count > 0));
+        self
+    }
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -55,6 +100,10 @@ pub struct FleetTotals {
     #[serde(flatten)]
     pub scratch: DirectoryTotal,
     pub by_verdict: BTreeMap<Verdict, DirectoryTotal>,
+    /// The orphans among it that no journal says were deleted since.
+    pub reclaimable_bytes: u64,
+    /// The filesystems at 90% or more whose figures are not stale.
+    pub nearly_full_filesystems: usize,
     /// Scans that were left out for a later one of the same node.
     pub superseded_scans: u64,
     pub journal_lines: u64,
@@ -66,15 +115,13 @@ pub struct FleetTotals {
 pub struct NodeSummary {
     pub host: String,
     /// The time of its latest scan. For a scan by the first release, this is when its file was written.
-    pub scan_time: Option<String>,
+    pub scan_time: Option<Time>,
     /// The file of that scan. Null if there is none, or if this run made the scan.
     pub scan_file: Option<String>,
     pub scan_errors: usize,
     /// True if it has no scan within `--stale-after`. A scan that is dated more than a day ahead does not
     /// count.
     pub stale: bool,
-    #[serde(skip)]
-    pub age: Option<std::time::Duration>,
     /// The filesystem that is closest to running out of bytes or of inodes.
     pub fullest: Option<DiskUsage>,
     pub scratch_bytes: u64,
@@ -82,6 +129,33 @@ pub struct NodeSummary {
     /// What is `unknown` or `served`.
     pub stuck_bytes: u64,
     pub deleted_bytes: u64,
+    /// The time that its journal speaks for. If this is null, `deleted_bytes` is not known.
+    pub journal: Option<Period>,
+    /// From its first event to its last, and the same for those that make up its history.
+    pub events: Option<Period>,
+    pub history: Option<Period>,
+}
+
+/// One filesystem of one node. `--app` and `--user` do not change its figures.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct FilesystemSummary {
+    pub host: String,
+    #[serde(flatten)]
+    pub usage: DiskUsage,
+    /// When those figures were taken, by a scan or by `watch`.
+    pub time: Time,
+    pub stale: bool,
+    /// The most that `watch` saw in use. Null without a history.
+    pub peak_percent: Option<f64>,
+    /// Null without a scan, and so are the next two.
+    pub scan_time: Option<Time>,
+    /// Its orphans in that scan, less those that have been deleted since.
+    pub reclaimable_bytes: Option<u64>,
+    /// What has been deleted of all the directories in that scan. Null without a journal.
+    pub deleted_since_bytes: Option<u64>,
+    /// The command that frees what is reclaimable, or else the one that says what fills it.
+    pub command: String,
 }
 
 #[derive(Clone, Serialize)]
@@ -102,11 +176,21 @@ impl DiskUsage {
 }
 
 /// What the journals say that sparkdirs freed. A nested directory counts by itself, with its own proof.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Deleted {
     #[serde(flatten)]
+    pub totals: DeletedTotals,
+    /// Newest first. Each application that was nested in a directory has a row, and so has each failure.
+    pub latest: Listed<Deletion>,
+}
+
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct DeletedTotals {
+    #[serde(flatten)]
     pub all: DirectoryTotal,
+    /// `--since` does not change it.
     pub last_24_hours: DirectoryTotal,
     /// How many removals failed, or were cut short.
     pub failures: u64,
@@ -114,14 +198,12 @@ pub struct Deleted {
     pub by_reason: BTreeMap<String, DirectoryTotal>,
     /// By the date in UTC.
     pub by_day: BTreeMap<String, DirectoryTotal>,
-    /// Newest first, and at most 1,000.
-    pub latest: Vec<Deletion>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Deletion {
-    pub time: String,
+    pub time: Time,
     pub host: String,
     pub path: String,
     /// The action, as in the journal.
@@ -130,18 +212,20 @@ pub struct Deletion {
     pub app_id: Option<String>,
     pub app_name: Option<String>,
     pub user: String,
-    /// The bytes freed, including what was nested in it.
+    /// The bytes freed, with what was nested in it and has no row of its own.
     pub bytes: u64,
     /// The proof for whichever directory in it had the most bytes.
     pub proof: Vec<ProofReason>,
+    /// Why it failed.
+    pub message: Option<String>,
 }
 
-/// The applications and the users that leak most. Each list has at most 1,000, biggest first.
+/// The applications and the users that leak most. Each list has the biggest first.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Leaks {
-    pub applications: Vec<ApplicationLeak>,
-    pub users: Vec<UserLeak>,
+    pub applications: Listed<ApplicationLeak>,
+    pub users: Listed<UserLeak>,
 }
 
 #[derive(Serialize)]
@@ -208,16 +292,16 @@ pub struct Setting {
 }
 
 /// The directories that `watch` saw taken from a running Spark JVM.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LiveRemovals {
     pub directories: u64,
     /// How often `watch` said that events are missing.
     pub gaps: u64,
-    /// The 1,000 that took most, most first.
-    pub removers: Vec<RemoverGroup>,
-    /// Newest first, and at most 1,000.
-    pub latest: Vec<LiveRemoval>,
+    /// Those that took most come first.
+    pub removers: Listed<RemoverGroup>,
+    /// Newest first.
+    pub latest: Listed<LiveRemoval>,
 }
 
 /// The removals by all processes with the same name, parent's name and user.
@@ -229,13 +313,13 @@ pub struct RemoverGroup {
     pub uid: Option<u32>,
     pub directories: u64,
     pub nodes: usize,
-    pub last_time: String,
+    pub last_time: Time,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LiveRemoval {
-    pub time: String,
+    pub time: Time,
     pub host: String,
     pub path: String,
     pub app_id: Option<String>,

@@ -1,6 +1,6 @@
 //! Who leaks most: what is dead on disk now, and what sparkdirs has deleted.
 
-use super::answers::{LeakTotals, MOST_LISTED};
+use crate::commands::report::answers::fleet::LeakTotals;
 use std::cmp::Reverse;
 
 /// What leaks are grouped by: an application or a user.
@@ -56,11 +56,11 @@ impl LeakShare {
     }
 }
 
-/// Adds up the shares by label, and returns the largest sums. It sorts in place, which takes half the memory of
+/// Adds up the shares by label, and returns the sums, the largest first. It sorts in place, which takes half the memory of
 /// a map when every run of a job has a name of its own.
 pub fn rank(
     mut shares: Vec<(&LeakLabel, LeakShare)>,
-) -> impl Iterator<Item = (&LeakLabel, LeakTotals)> {
+) -> impl ExactSizeIterator<Item = (&LeakLabel, LeakTotals)> {
     shares.sort_unstable_by_key(|(label, _)| *label);
     shares.dedup_by(|(label, share), (kept_label, kept)| {
         let is_the_same = label == kept_label;
@@ -71,7 +71,7 @@ pub fn rank(
     });
     shares.retain(|(_, share)| share.bytes() > 0);
     shares.sort_unstable_by_key(|(label, share)| (Reverse(share.bytes()), *label));
-    shares.into_iter().take(MOST_LISTED).map(|(label, share)| {
+    shares.into_iter().map(|(label, share)| {
         let leak = LeakTotals {
             bytes: share.bytes(),
             on_disk_bytes: share.on_disk,
