@@ -58,6 +58,8 @@ pub struct FinishedTotals {
     by_kind: Vec<(FileKind, Tally)>,
     by_dataset: Vec<(Dataset, Dated)>,
     newest: Time,
+    newest_file: Time,
+    last_block_read: Time,
     has_worker_files: bool,
     flaw: Option<Flaw>,
 }
@@ -68,6 +70,8 @@ impl FinishedTotals {
             by_kind: Contents::kinds_present(&sum.by_kind),
             by_dataset: sum.by_dataset.into_iter().collect(),
             newest: sum.contents.newest,
+            newest_file: sum.contents.newest_file,
+            last_block_read: sum.contents.last_block_read,
             has_worker_files: sum.contents.has_worker_files,
             flaw: sum.contents.flaw,
         }
@@ -83,6 +87,8 @@ impl FinishedTotals {
             *sum.by_dataset.entry(*dataset).or_default() += *share;
         }
         contents.newest = contents.newest.max(self.newest);
+        contents.newest_file = contents.newest_file.max(self.newest_file);
+        contents.last_block_read = contents.last_block_read.max(self.last_block_read);
         contents.has_worker_files |= self.has_worker_files;
         if contents.flaw.is_none() {
             contents.flaw.clone_from(&self.flaw);

@@ -125,7 +125,7 @@ pub struct Contents {
     /// The last change to anything in it.
     pub newest: Time,
     /// The last change to a file in it, and the last read of a block that a shuffle service could serve. A walk
-    /// with a memory has neither for finished files.
+    /// with a memory does not notice a later read.
     pub newest_file: Time,
     pub last_block_read: Time,
     /// The last change to a log or a heap dump in it.

@@ -80,7 +80,8 @@ impl Trial {
             [EventKind::WouldDelete, EventKind::CameBack].map(Named::name),
         );
         log::search(&file, &words, &*host, &mut |stored| {
-            if let StoredEvent::History(HistoryLine::Trial(line)) = stored
+            if let StoredEvent::History(line) = stored
+                && let HistoryLine::Trial(line) = *line
                 && line.host == own_host
             {
                 self.remember(&line);

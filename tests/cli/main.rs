@@ -2,6 +2,7 @@
 
 mod commands;
 mod guard;
+mod history;
 mod safety;
 mod support;
 mod unattended;

@@ -176,7 +176,7 @@ fn node(
         deleted_bytes: known.deleted_bytes,
         journal: known
             .journal_period()
-            .and_then(|it| it.from_on(selection.since)),
+            .and_then(|it| it.starting_at(selection.since)),
         events: known.events,
         history: known.history.period,
     }

@@ -28,10 +28,10 @@ pub fn sources(all: &Collection) -> Sources {
     let history = watched(|node| &node.history);
     Sources {
         scans: of(&|node| Some(Period::at(node.latest.as_ref()?.time))),
-        journals: of(&|node| node.journal_period()?.from_on(selection.since)),
+        journals: of(&|node| node.journal_period()?.starting_at(selection.since)),
         journals_last_24_hours: of(&|node| {
             node.journal_period()?
-                .from_on(Some(selection.now.minus(DAY)))
+                .starting_at(Some(selection.now.minus(DAY)))
         }),
         events: of(&|node| node.events).map(|events| Coverage {
             watched_percent: history.and_then(|history| history.watched_percent),

@@ -1,6 +1,7 @@
 //! What the journal and the events say of an application, which may be long gone.
 
 use super::find::{app_id_in, pid_in};
+use super::past_runs::PastRuns;
 use crate::diagnose::question::Question;
 use crate::host::Host;
 use crate::model::{Code, Problem, size_text};
@@ -8,6 +9,7 @@ use crate::named::Named;
 use crate::output::words::counted;
 use crate::records::events::event::{EventKind, RemovedBy, WatchEvent};
 use crate::records::events::guard::{GuardReport, StepResult};
+use crate::records::events::history::UsageLine;
 use crate::records::events::log::EventLog;
 use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::{Extent, Removal};
@@ -20,6 +22,7 @@ pub struct History {
     pub journal_log: JournalLog,
     /// Oldest first.
     pub events: Vec<WatchEvent>,
+    pub past: PastRuns,
     pub problems: Vec<Problem>,
 }
 
@@ -69,7 +72,11 @@ impl History {
             means(&removal.app_id, &removal.app_name)
                 || name.is_some_and(|name| dirs.contains(name))
         });
+        let is_its_run = |line: &UsageLine| means(&line.app_id, &line.app_name);
+        let past =
+            (question.events.as_ref()).map(|file| PastRuns::read(file, &key, is_its_run, host));
         Self {
+            past: past.unwrap_or_default(),
             problems: [&journal_log.problems[..], &event_log.problems].concat(),
             journal_log,
             events: event_log.events,
@@ -77,13 +84,13 @@ impl History {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.journal_log.removals.is_empty() && self.events.is_empty()
+        self.journal_log.removals.is_empty() && self.events.is_empty() && self.past.runs.is_empty()
     }
 
     /// The account of it: what `watch` saw, what was taken from it, and then what sparkdirs removed.
     pub fn sentences(&self, is_on_disk: bool, is_alive: bool) -> Vec<String> {
-        let mut sentences = Vec::new();
-        if let (Some(first), false) = (self.events.first(), is_on_disk) {
+        let mut sentences = self.past.sentences();
+        if let (Some(first), false) = (self.events.first(), is_on_disk || !sentences.is_empty()) {
             let ended = self
                 .events
                 .iter()

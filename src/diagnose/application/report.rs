@@ -6,6 +6,7 @@ use super::find::{dataset_in, find, pid_in};
 use super::history::History;
 use super::holdings::shares;
 use super::paragraph::{describe, describe_process};
+use super::past_runs::PastRun;
 use super::profile::Profile;
 use crate::diagnose::ignored_local_dirs::ignored_local_dirs;
 use crate::diagnose::question::Question;
@@ -22,6 +23,7 @@ use crate::output::style::TextStyle;
 use crate::output::table::{Table, left, right};
 use crate::output::words::{counted, known_size};
 use crate::records::events::event::WatchEvent;
+use crate::records::events::history::ShortageLine;
 use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::Removal;
 use crate::spark::ids::AppId;
@@ -54,6 +56,10 @@ pub struct ApplicationReport<'a> {
     removals: Vec<Removal>,
     /// What `watch` saw happen to its directories, oldest first.
     story: Vec<WatchEvent>,
+    /// The runs of it that `watch` recorded, oldest first.
+    runs: Vec<PastRun>,
+    /// The times that a disk ran low while one of those was using it, oldest first.
+    shortages: Vec<ShortageLine>,
     totals: DirTally,
 }
 
@@ -125,6 +131,8 @@ pub fn explain(
             .collect(),
         removals: history.journal_log.removals,
         story: history.events,
+        runs: history.past.runs,
+        shortages: history.past.shortages,
     };
     Ok(Ok(console.show(
         &report,

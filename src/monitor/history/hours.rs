@@ -43,6 +43,8 @@ impl Hours {
         let has_jumped = now < last || now.since(last) > LONGEST_STEP;
         let ended = (!is_first && (is_due || has_jumped))
             .then(|| self.line(from, if has_jumped { last } else { now }, now));
+        // A new mode is put on record at the next look, and not only when the hour turns.
+        self.has_written &= is_first || mode == self.mode;
         self.mode = mode;
         self.span = self.span.map(|(from, _)| (from, now));
         for disk in disks {

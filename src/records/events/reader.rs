@@ -8,7 +8,7 @@ use serde_json::from_str;
 
 pub enum StoredEvent {
     Known(Box<WatchEvent>),
-    History(HistoryLine),
+    History(Box<HistoryLine>),
     /// Of a kind or a version that a later release has added.
     Later {
         host: Option<String>,
@@ -39,11 +39,13 @@ impl StoredEvent {
     ) -> serde_json::Result<Self> {
         Ok(match kind {
             None => Self::Later { host },
-            Some(EventKind::Usage) => Self::History(HistoryLine::Usage(from_str(text)?)),
-            Some(EventKind::Watched) => Self::History(HistoryLine::Watched(from_str(text)?)),
-            Some(EventKind::Shortage) => Self::History(HistoryLine::Shortage(from_str(text)?)),
+            Some(EventKind::Usage) => Self::History(HistoryLine::Usage(from_str(text)?).into()),
+            Some(EventKind::Watched) => Self::History(HistoryLine::Watched(from_str(text)?).into()),
+            Some(EventKind::Shortage) => {
+                Self::History(HistoryLine::Shortage(from_str(text)?).into())
+            }
             Some(EventKind::WouldDelete | EventKind::CameBack) => {
-                Self::History(HistoryLine::Trial(from_str(text)?))
+                Self::History(HistoryLine::Trial(from_str(text)?).into())
             }
             Some(_) => Self::Known(from_str(text)?),
         })

@@ -58,7 +58,7 @@ impl Period {
     }
 
     /// The part from `start` on, if there is one.
-    pub fn from_on(self, start: Option<Time>) -> Option<Self> {
+    pub fn starting_at(self, start: Option<Time>) -> Option<Self> {
         let from = start.map_or(self.from, |start| self.from.max(start));
         (from <= self.to).then_some(Self { from, ..self })
     }

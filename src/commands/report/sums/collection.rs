@@ -100,7 +100,7 @@ impl Collection {
                 self.shortages.add_step(node, time, &event, selection);
                 self.losses.add(node, time, *event, selection);
             }
-            StoredEvent::History(line) => self.add_history(host, time, line),
+            StoredEvent::History(line) => self.add_history(host, time, *line),
             StoredEvent::Later { .. } => {}
         }
     }
@@ -114,7 +114,7 @@ impl Collection {
             HistoryLine::Trial(_) => time,
         };
         let period = Period { from, to: time }
-            .from_on(selection.since)
+            .starting_at(selection.since)
             .unwrap_or(Period::at(time));
         period.add_to(&mut node.events);
         period.add_to(&mut node.history.period);

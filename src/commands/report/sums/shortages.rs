@@ -110,7 +110,9 @@ impl ShortageSums {
         lines.sort_by(|(_, a), (_, b)| {
             (Reverse(a.began), &a.host).cmp(&(Reverse(b.began), &b.host))
         });
-        self.briefs.values_mut().for_each(|briefs| briefs.sort());
+        self.briefs
+            .values_mut()
+            .for_each(|briefs| briefs.sort_by_key(|(time, ..)| *time));
         let with_steps = lines.into_iter().map(|((disk, _), line)| Shortage {
             guard: self
                 .briefs

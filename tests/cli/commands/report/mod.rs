@@ -1,5 +1,6 @@
 //! `report`, and the helpers that make its input files.
 
+mod finding;
 mod inputs;
 mod totals;
 

@@ -1,0 +1,92 @@
+//! The config's key `delete`.
+
+use super::configure;
+use crate::support::fillers::*;
+use crate::support::site::*;
+use crate::support::watcher::*;
+
+#[test]
+fn the_key_starts_and_pauses_deleting_with_no_restart_and_overrules_the_flag() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let (config, dead) = (configure(&site, "delete = false"), blockmgr(&site.root, 1));
+    // No `--every`, so it is the change itself that starts a turn.
+    let watcher = Watcher::with_only(&site, &["--config", text(&config), "--delete"]);
+    watcher.wait_for("would-delete", &dead);
+    assert!(exists(&dead));
+    configure(&site, "delete = true");
+    wait_for("the deletion", || !exists(&dead));
+    configure(&site, "delete = false");
+    let Filler { maker, dir } = Filler::driver(&site, &watcher, "paused");
+    drop(maker);
+    watcher.wait_for("would-delete", &dir);
+    assert!(exists(&dir));
+    assert_says(
+        &watcher.stop(),
+        &["turned deleting on", "turned deleting off"],
+    );
+}
+
+#[test]
+fn the_key_makes_neither_a_dry_run_nor_clean_delete() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let (config, dead) = (configure(&site, "delete = true"), blockmgr(&site.root, 1));
+    let with_config = ["--config", text(&config)];
+    site.run(&[&["clean"], &with_config[..]].concat()).exits(0);
+    let watcher = Watcher::with_only(&site, &[&with_config[..], &["--dry-run", FLOOR]].concat());
+    watcher.wait_for("would-delete", &dead);
+    fill(site.root.join("other"), 20);
+    watcher.step("would-reclaim");
+    assert!(exists(&dead));
+}
+
+#[test]
+fn the_guard_reclaims_only_while_the_key_is_true() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let config = configure(&site, "delete = false\nkeep-free = '50%'");
+    let args = ["--config", text(&config), "--delete", "--min-age=1h"];
+    let watcher = Watcher::with_only(&site, &args);
+    let Filler { maker, dir } = Filler::driver(&site, &watcher, "dead").holding(20);
+    drop(maker);
+    assert_eq!(watcher.step("would-reclaim")["detail"], "deleting is off");
+    assert!(exists(&dir));
+    configure(&site, "delete = true\nkeep-free = '50%'");
+    wait_for("the deletion", || !exists(&dir));
+}
+
+#[test]
+fn what_refuses_deleting_at_the_start_refuses_the_switch_too() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let kept = ["keep1", "keep2"].map(|name| site.root.join(name));
+    let dead = blockmgr(&kept[1], 1);
+    blockmgr(&kept[0], 1);
+    let config = configure(&site, "");
+    let often = ["--config", text(&config), "--every=200ms"];
+    // The shell has made two words of `--exclude keep*`.
+    let split_pattern = [&often[..], &["--exclude", text(&kept[0]), text(&kept[1])]].concat();
+    for (args, keys, cause) in [
+        (&split_pattern[..], "delete = true", "takes one pattern"),
+        (
+            &often[..],
+            "delete = true\njournal = '/no/such/journal'",
+            "cannot write the journal",
+        ),
+    ] {
+        configure(&site, "");
+        let watcher = Watcher::with_only(&site, args);
+        configure(&site, keys);
+        wait_for(cause, || watcher.err().contains(cause));
+        watcher.stop();
+        site.run(&[&["watch"], args].concat())
+            .exits(2)
+            .complains(cause);
+        assert!(exists(&dead));
+    }
+}
