@@ -205,6 +205,12 @@ class Bench:
             jq: Command = ["jq", "[.directories[].own_bytes] | add", *tree.glob("*.json")]
             self.compare(f"`report --html`, 1,000 nodes{shape}", ours, {"jq": jq})
 
+    def month(self) -> None:
+        tree = self.disk.tree(fleet.a_month, 1000, on_image=False)
+        ours = sparkdirs("report", tree, "--html", self.disk.top / "month.html")
+        jq: Command = ["jq", "-n", "reduce inputs as $line (0; . + $line.byte_hours)", *tree.glob("*.events.jsonl")]
+        self.compare("`report --html`, 1,000 nodes, a month", ours, {"jq": jq})
+
     def scaling(self) -> None:
         large, small = (self.disk.tree(trees.yarn, files) for files in (5_000_000, 500_000))
         for command in (["scan"], ["du", "-h", "-d", "1"], ["clean", "--no-shuffle-service"]):
@@ -227,7 +233,7 @@ class Bench:
 
 def main() -> None:
     cases = ["du", "scan", "plain", "small", "top", "cold", "live", "delete", "logs", "deep"]
-    cases += ["fleet", "scaling", "processes"]
+    cases += ["fleet", "month", "scaling", "processes"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--rounds", type=int, default=7)

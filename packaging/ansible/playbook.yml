@@ -80,11 +80,11 @@
       become: false
 
     # A rotation may have come during the night. `report` counts a line once, under however many names it is fetched.
-    - name: Find the journal and the events, and what they were rotated into this week
+    - name: Find the journal and the events, and what they were rotated into this month
       ansible.builtin.find:
         paths: "{{ item | dirname }}"
-        patterns: ["{{ item | basename }}", "{{ item | basename }}[.-][0-9]*"]
-        age: -7d
+        patterns: ["{{ item | basename }}", "{{ item | basename }}[.-][0-9]*", "{{ item | basename }}.history*"]
+        age: -31d
       loop: "{{ records }}"
       register: found
 

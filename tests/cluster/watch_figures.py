@@ -6,7 +6,7 @@ import statistics
 import time
 import uuid
 
-from node import SPARK_3, SPARK_4, Node, files_in, kill
+from node import SPARK_3, SPARK_4, Node, files_in, kill, wait_for
 from notebook import Notebook
 from test_watch import silent_drivers
 from watcher import Watcher
@@ -88,8 +88,32 @@ def cost():
         print(f"peak {watcher.megabytes('VmHWM'):.1f} MB; {written / 1e6:.1f} MB of events")
 
 
+def recording(seconds=240):
+    """What the history costs beside three jobs that write all the time, with few other files and with many."""
+    for files in (0, 500_000):
+        with Node(SPARK_3) as node:
+            for number in range(files // 100):
+                folder = node.mkdir(f"data/0/blockmgr-{uuid.UUID(int=number // 64)}/{number % 64:02x}")
+                for task in range(100):
+                    (folder / f"shuffle_0_{number * 100 + task}_0.data").touch()
+            watcher = Watcher(node)
+            apps = silent_drivers(node, ["a", "b", "c"])
+            wait_for(lambda watcher=watcher: watcher.lines("watched"), "the first walk")
+            cpu, start = watcher.cpu_seconds(), time.monotonic()
+            while time.monotonic() < start + seconds:
+                for app in apps:
+                    app.send("query 10 2")
+                for app in apps:
+                    app.answer(app.sent)
+                    app.do("collect-garbage")
+            share, memory = (watcher.cpu_seconds() - cpu) / (time.monotonic() - start), watcher.megabytes("VmHWM")
+            watcher.stop()
+            gap = max(line["longest_gap_seconds"] for line in watcher.lines("watched"))
+            print(f"{files} other files: {share:.2%} of a core, {memory:.0f} MB, samples at most {gap} s apart")
+
+
 if __name__ == "__main__":
-    figures = {figure.__name__: figure for figure in (reclaiming, slowdown, cost)}
+    figures = {figure.__name__: figure for figure in (reclaiming, slowdown, cost, recording)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=figures)
     chosen = parser.parse_args().only

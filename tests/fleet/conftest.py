@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -31,6 +32,11 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def events_in(path, *kinds):
+    lines = [json.loads(line) for line in path.read_text().splitlines(keepends=True) if line.endswith("\n")]
+    return [line for line in lines if line["event"] in kinds]
 
 
 @contextmanager

@@ -15,9 +15,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from conftest import BINARY, PROJECT, old_blockmgr, run, sparkdirs, wait_for, watching
+from conftest import BINARY, PROJECT, events_in, old_blockmgr, run, sparkdirs, wait_for, watching
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
+from night import record_a_night
 
 HOSTILE = os.fsdecode(b'<a href="x">&\\ \n\x1b[2J\xff]]>')
 
@@ -68,9 +69,9 @@ def test_the_events_and_what_is_stamped_fit_their_schemas(folder):
     events, root = folder / "events", folder / "root"
     with watching(BINARY, "watch", "--config=/dev/null", root, "--events", events):
         kept, removed = old_blockmgr(root / HOSTILE), old_blockmgr(root)
-        wait_for(lambda: events.read_text().count("\n") == 2)
+        wait_for(lambda: len(events_in(events, "made")) == 2)
         shutil.rmtree(removed)
-        wait_for(lambda: events.read_text().count("\n") == 3)
+        wait_for(lambda: events_in(events, "removed"))
     for line in events.read_text().splitlines():
         assert_fits("events", line)
     told = sparkdirs("explain", "--json", kept, "--events", events)
@@ -82,11 +83,23 @@ def test_the_guards_events_fit_their_schema(folder):
     events, root = folder / "events", folder / "root"
     root.mkdir()
     with watching(BINARY, "watch", "--config=/dev/null", root, "--events", events, "--keep-free=99.9%", "--delete"):
-        wait_for(lambda: events.read_text().count("\n") == 2)
-    lines = events.read_text().splitlines()
-    assert [json.loads(line)["event"] for line in lines] == ["low-space", "guard"]
-    for line in lines:
+        wait_for(lambda: events_in(events, "guard"))
+    assert [line["event"] for line in events_in(events, "low-space", "guard")] == ["low-space", "guard"]
+    for line in events.read_text().splitlines():
         assert_fits("events", line)
+    assert_fits("report", sparkdirs("report", "--json", events))
+
+
+def test_the_history_and_what_is_told_of_it_fit_their_schemas(folder):
+    record_a_night(folder)
+    events = folder / "fleet/events.jsonl"
+    assert all(events_in(events, kind) for kind in ["usage", "watched", "shortage", "would-delete", "came-back"])
+    for line in events.read_text().splitlines():
+        assert_fits("events", line)
+    assert_fits("report", sparkdirs("report", "--json", folder / "fleet"))
+    told = sparkdirs("explain", "--json", "nightly-join", folder / "disk", "--events", events)
+    assert json.loads(told)["runs"] and json.loads(told)["shortages"]
+    assert_fits("explain-application", told)
 
 
 def test_a_junit_parser_reads_hostile_names_as_text(folder):
@@ -150,9 +163,28 @@ def test_promtool_and_node_exporter_accept_the_metrics(folder):
         finally:
             server.kill()
     assert {"node_textfile_scrape_error 0", "sparkdirs_last_clean_success 1"} <= set(scraped.splitlines())
-    alerts = (PROJECT / "packaging/prometheus/alerts.yml").read_text()
-    used = set(re.findall(r"sparkdirs_\w+", alerts))
-    assert used and all(f"# TYPE {name} gauge" in scraped for name in used)
+    for shipped in ["alerts.yml", "dashboard.json"]:
+        used = set(re.findall(r"sparkdirs_\w+", (PROJECT / "packaging/prometheus" / shipped).read_text()))
+        assert used and [name for name in used if f"# TYPE {name} gauge" not in scraped] == []
+    assert_the_dashboards_queries_have_answers(folder, scraped)
+
+
+def assert_the_dashboards_queries_have_answers(folder, scraped):
+    """Prometheus's own engine runs each of them on the real figures."""
+    panels = json.loads((PROJECT / "packaging/prometheus/dashboard.json").read_text())["panels"]
+    samples = [line.rsplit(" ", 1) for line in scraped.splitlines() if line.startswith("sparkdirs_")]
+    on_a_node = [re.sub(r"^(\w+)(\{|$)", r'\1{instance="a",', name) + "}" * ("{" not in name) for name, _ in samples]
+    series = [{"series": name, "values": f"{float(it[1])}x9"} for name, it in zip(on_a_node, samples, strict=True)]
+    queries = []
+    for target in (target for panel in panels for target in panel["targets"]):
+        answer = target["expr"].replace("$instance", ".*").replace("$__interval", "1m").replace("$__range", "5m")
+        # An answer that lacks a label of its legend is dropped.
+        labels = re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))
+        expr = f"count(({answer}){''.join(f' unless on ({it}) vector(1)' for it in labels)}) > bool 0"
+        queries.append({"expr": expr, "eval_time": "5m", "exp_samples": [{"labels": "{}", "value": 1}]})
+    test = {"interval": "1m", "input_series": series, "promql_expr_test": queries}
+    (folder / "test.yml").write_text(yaml.safe_dump({"tests": [test]}))
+    run("promtool", "test", "rules", folder / "test.yml")
 
 
 def scrape(url):
