@@ -23,6 +23,8 @@ const ONLY_FOR_CLEAN: [&str; 8] = [
 pub struct CleanCommand {
     /// Each flag's name, and the text for it and its value.
     flags: Vec<(String, String)>,
+    /// Whether it cannot be pasted as it is.
+    pub has_a_placeholder: bool,
 }
 
 impl CleanCommand {
@@ -36,6 +38,12 @@ impl CleanCommand {
                 format!("--{name}{separator}{}", shell_word(value)),
             ));
         }
+    }
+
+    /// Adds a flag whose value the user must put in.
+    pub fn placeholder(&mut self, name: &str, text: &str) {
+        self.flag(name, [text]);
+        self.has_a_placeholder = true;
     }
 
     /// Adds `--name` or `--name=false`, or nothing if the switch was not stated.

@@ -59,13 +59,13 @@ flags! {
         shuffle_db: Vec<PathBuf> => as_given,
         /// A standalone Master's web address, such as http://master:8080; give each of an HA set
         #[arg(long, global = true, help_heading = EVIDENCE, value_name = "URL")]
-        spark_master: Vec<String> => as_given,
+        spark_master: Vec<String> => as_addresses,
         /// A YARN ResourceManager's web address, such as http://rm:8088
         #[arg(long, global = true, help_heading = EVIDENCE, value_name = "URL")]
-        yarn_rm: Vec<String> => as_given,
+        yarn_rm: Vec<String> => as_addresses,
         /// A Mesos master's address, such as http://master:5050
         #[arg(long, global = true, help_heading = EVIDENCE, value_name = "URL")]
-        mesos_master: Vec<String> => as_given,
+        mesos_master: Vec<String> => as_addresses,
         /// A shell command that prints the id of every live application, or else the line NO-APPLICATIONS
         #[arg(long, global = true, help_heading = EVIDENCE, value_name = "CMD")]
         active_apps_command: Option<String> => as_a_placeholder,

@@ -46,21 +46,29 @@ pub fn as_kinds(command: &mut CleanCommand, name: &str, kinds: &Option<Vec<Kind>
 /// Repeats each log, with a placeholder for a pipe. A pipe cannot be read again, and without its evidence more
 /// would be deleted. The placeholder is a gap until it is replaced.
 pub fn as_logs(command: &mut CleanCommand, name: &str, logs: &[PathBuf]) {
-    let again = |log: &PathBuf| {
-        if is_pipe(log) {
-            "THE_PIPED_LOG".into()
-        } else {
-            log.clone()
+    for log in logs {
+        match is_pipe(log) {
+            true => command.placeholder(name, "THE_PIPED_LOG"),
+            false => command.flag(name, [log]),
         }
-    };
-    command.flag(name, logs.iter().map(again));
+    }
+}
+
+/// Repeats each address, with a placeholder for one that has a query. That may hold a token, and a saved scan is
+/// passed around. The placeholder is refused until it is replaced.
+pub fn as_addresses(command: &mut CleanCommand, name: &str, addresses: &[String]) {
+    for address in addresses {
+        match address.contains('?') {
+            true => command.placeholder(name, "URL"),
+            false => command.flag(name, [address]),
+        }
+    }
 }
 
 /// Gives a placeholder for a shell command, whose text may hold a password. The placeholder fails, and so frees
 /// nothing.
 pub fn as_a_placeholder(command: &mut CleanCommand, name: &str, given: &Option<String>) {
-    command.flag(
-        name,
-        given.as_ref().map(|_| "false # put your command here"),
-    );
+    if given.is_some() {
+        command.placeholder(name, "false # put your command here");
+    }
 }

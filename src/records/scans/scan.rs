@@ -192,7 +192,10 @@ fn with_commands(
     steps: &NextSteps,
 ) -> Vec<FilesystemRow> {
     let inventory = &study.inventory;
-    for row in rows.iter_mut().filter(|row| row.orphan_bytes > 0) {
+    for row in rows
+        .iter_mut()
+        .filter(|row| row.orphan_bytes > 0 && !steps.command.has_a_placeholder)
+    {
         let here = inventory
             .entries
             .iter()

@@ -57,7 +57,10 @@ fn a_runaway_that_claims_anothers_id_name_and_driver_falls_alone() {
         let stop = watcher.step("stop");
         assert!(victim.maker.is_alive());
         assert_eq!(watcher.blamed(), [impostor.maker.pid()]);
-        assert_eq!(*requests.lock().unwrap(), [""; 0]);
+        // The turns of the trial ask the manager what runs.
+        let mut requests = requests.lock().unwrap().clone();
+        requests.retain(|line| !line.starts_with("GET /json/") && !line.starts_with("GET /ws/"));
+        assert_eq!(requests, [""; 0]);
         assert_says(stop["detail"].as_str().unwrap(), &["sent SIGTERM"]);
         // Another account's claim is not even recorded, or `explain` would tell the victim that it was stopped.
         assert_eq!(stop["app_id"].is_null(), uid != 0);

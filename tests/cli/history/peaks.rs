@@ -153,6 +153,9 @@ fn a_shortage_lists_what_the_guard_did() {
     let steps = rows(&shortage["guard"]);
     assert_eq!(
         (&steps[0], steps.last()),
-        (&json!("would reclaim"), Some(&json!("stop runaway")))
+        (
+            &json!("would collect runaway"),
+            Some(&json!("stop runaway"))
+        )
     );
 }

@@ -38,7 +38,7 @@ fn the_key_makes_neither_a_dry_run_nor_clean_delete() {
     site.run(&[&["clean"], &with_config[..]].concat()).exits(0);
     let watcher = Watcher::with_only(&site, &[&with_config[..], &["--dry-run", FLOOR]].concat());
     watcher.wait_for("would-delete", &dead);
-    fill(site.root.join("other"), 20);
+    fill(dead.join("00/rdd_0_0"), 20);
     watcher.step("would-reclaim");
     assert!(exists(&dead));
 }

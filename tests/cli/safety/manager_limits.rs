@@ -56,6 +56,8 @@ fn a_slow_resource_manager_is_asked_in_parallel_and_each_run_makes_progress() {
 fn the_addresses_query_goes_with_every_request_and_is_never_shown() {
     let site = Site::new();
     let dir = blockmgr_with_shuffle(&site.appcache(YARN_APP));
+    // It is large enough to get a command.
+    fill(dir.join("00/rdd_0_0"), 2);
     let requests = Arc::new(Mutex::new(Vec::new()));
     let seen = requests.clone();
     let manager = serve(move |head| {
@@ -70,7 +72,7 @@ fn the_addresses_query_goes_with_every_request_and_is_never_shown() {
     });
     let scan = site.scan(&["--yarn-rm", &format!("{manager}?user.name=yarn@REALM")]);
     assert_eq!(verdict_in(&scan, &dir), "orphan/app-ended");
-    assert!(!scan.to_string().contains("REALM"));
+    assert!(!scan.to_string().contains("REALM") && scan.to_string().contains("--yarn-rm URL"));
     let paths = [
         "info".into(),
         format!("apps/{YARN_APP}/state"),

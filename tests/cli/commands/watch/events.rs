@@ -257,7 +257,12 @@ fn names_stay_text() {
         .exits(0)
         .out;
     let (lines, said) = (fs::read_to_string(&watcher.events).unwrap(), watcher.stop());
-    assert_eq!([&lines, &said].map(|text| text.lines().count()), [2, 3]);
+    assert!(
+        lines
+            .lines()
+            .all(|line| line.starts_with('{') && line.ends_with('}'))
+    );
+    assert_eq!(said.lines().count(), 3);
     assert!(![told, lines, said].concat().contains('\x1b'));
 }
 

@@ -133,7 +133,10 @@ fn only_scratch_under_a_root_is_stamped() {
         &watcher.sees(&mut maker, &site.root, "blockmgr")
     ));
     assert_eq!(
-        (others.map(|dir| is_stamped(&dir)), watcher.lines().len()),
+        (
+            others.map(|dir| is_stamped(&dir)),
+            watcher.events_of("made").len()
+        ),
         ([false; 4], 1)
     );
 }

@@ -137,7 +137,8 @@ fn it_is_unhealthy_while_it_cannot_reclaim() {
     let flags = ["--listen=127.0.0.1:0", "--every=100ms", "--log", text(&log)];
     let watcher = Watcher::start(&site, &[&DELETING[..], &flags].concat());
     watcher.wait_for_health("could not reclaim");
-    assert!(exists(&dir) && watcher.err().contains("missing.log"));
+    wait_for("the cause", || watcher.err().contains("missing.log"));
+    assert!(exists(&dir));
     write(&log, "\n");
     watcher.wait_for_health("ok");
     wait_for("the deletion", || !exists(&dir));
