@@ -4,7 +4,7 @@
 //! [`Audited`] wraps a host to record failed reads, and [`Supervised`] to survive hangs.
 //!
 //! Code that needs no fake goes round the trait. The inventory uses [`Linux`] and descriptors directly, and
-//! `watch` and `run` also use [`ProcessSummary`] and [`Notices`].
+//! `watch` and `run` also use [`ProcessSummary`], [`Notices`] and [`Opens`].
 
 mod audited;
 #[cfg(test)]
@@ -17,7 +17,8 @@ mod supervised;
 pub use audited::{Audited, FailedRead, FailedReadKind};
 pub use interface::{FileReader, Host, OpenFile, ProcessTable, is_gone};
 pub use linux::{
-    DirKey, Linux, Notice, Notices, ProcessSummary, WatchedMount, attributes, pidfd_of,
+    DirKey, FolderKey, Linux, Notice, Notices, Opens, ProcessSummary, WatchedMount, attributes,
+    pidfd_of,
 };
 pub use process::{Handle, Link, Listener, Process, TcpEnd, Thread, ThreadList};
 pub use supervised::Supervised;

@@ -74,6 +74,14 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// `once`, `2 times`.
+pub fn how_often(count: u64) -> String {
+    match count {
+        1 => "once".into(),
+        _ => counted(count, "time"),
+    }
+}
+
 /// Formats a size that may be incomplete: `?` if nothing could be read, and a lower bound such as `>1 GiB` if
 /// only some files could.
 pub fn known_size(bytes: u64, files: u64, is_measured: bool) -> String {

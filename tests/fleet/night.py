@@ -7,7 +7,7 @@ import uuid
 from conftest import BINARY, events_in, run, sparkdirs, wait_for, watching
 
 # It passes for a driver, and fills a block directory.
-JOB = """-e$dir = $ARGV[3]; mkdir $dir; mkdir "$dir/00"; open F, ">", "$dir/00/rdd_0_0";
+JOB = """-e$dir = <STDIN>; mkdir $dir; mkdir "$dir/00"; open F, ">", "$dir/00/rdd_0_0";
 print F "x" x ($ARGV[4] << 20); close F; sleep"""
 
 
@@ -19,9 +19,11 @@ def host(number):
 def run_and_kill(folder, events, name, mebibytes):
     """Returns the directory that it leaves, once the trial has that on record."""
     block_dir = folder / f"disk/blockmgr-{uuid.uuid4()}"
-    words = ["org.apache.spark.deploy.SparkSubmit", "--name", name, block_dir, str(mebibytes)]
-    with subprocess.Popen([folder / "java", JOB, *words]) as job:
+    words = ["org.apache.spark.deploy.SparkSubmit", "--name", name, "job.py", str(mebibytes)]
+    with subprocess.Popen([folder / "java", JOB, *words], stdin=subprocess.PIPE) as job:
         try:
+            job.stdin.write(bytes(block_dir))
+            job.stdin.close()
             wait_for(lambda: any(it["app_name"] == name for it in events_in(events, "usage")))
         finally:
             job.kill()

@@ -9,6 +9,8 @@ use std::time::Duration;
 const MOST_BARS: usize = 10;
 /// A chart over time goes back no further from its last column, so that one wrong clock cannot squeeze it flat.
 const LONGEST_SPAN: Duration = Duration::from_secs(92 * 86400);
+/// It has room for at least this many, so that a single hour does not look like a whole night.
+const LEAST_COLUMNS: u32 = 12;
 /// The width and the height of a chart over time, in its own units.
 const SCALE: f64 = 1000.0;
 
@@ -85,11 +87,18 @@ impl Chart {
         match &self.shape {
             Shape::Bars(bars) => self.draw_bars(bars, value(whole)),
             Shape::OverTime(columns, width) => {
-                let (first, end) = (columns[0].0, columns[columns.len() - 1].0.plus(*width));
+                let end = columns[columns.len() - 1].0.plus(*width);
+                let first = columns[0].0.min(end.minus(*width * LEAST_COLUMNS));
                 let span = end.since(first).max(*width);
                 let share = |time: Duration| time.div_duration_f64(span);
                 let places = columns.iter().map(|(time, _)| share(time.since(first)));
-                self.draw_columns(columns, places.collect(), share(*width), whole, end)
+                self.draw_columns(
+                    columns,
+                    places.collect(),
+                    share(*width),
+                    whole,
+                    [first, end],
+                )
             }
             Shape::InOrder(columns) => {
                 let step = 1.0 / columns.len() as f64;
@@ -99,7 +108,7 @@ impl Chart {
                     places.collect(),
                     step * 0.8,
                     whole,
-                    columns[columns.len() - 1].0,
+                    [columns[0].0, columns[columns.len() - 1].0],
                 )
             }
         }
@@ -128,7 +137,7 @@ impl Chart {
         places: Vec<f64>,
         width: f64,
         whole: &Cell,
-        end: Time,
+        ends: [Time; 2],
     ) -> Markup {
         let (mut known, mut filled, width) = (String::new(), String::new(), width * SCALE);
         for ((_, cell), place) in columns.iter().zip(places) {
@@ -160,8 +169,7 @@ impl Chart {
                     path.known d=(known) {}
                     path.filled d=(filled) {}
                 }
-                small { (minute(columns[0].0)) }
-                small { (minute(end)) }
+                @for end in ends { small { (minute(end)) } }
                 small.summary { (summary) }
             }
         }

@@ -66,7 +66,9 @@ impl Reclaimer<'_> {
         let (mut due, mut has_fresh_exit, mut are_figures_old) = (routine, false, false);
         loop {
             match prompts.recv_timeout(due.saturating_duration_since(Instant::now())) {
-                Ok(Prompt::End) | Err(RecvTimeoutError::Disconnected) => return,
+                Ok(Prompt::End) | Err(RecvTimeoutError::Disconnected) => {
+                    return self.trial.iter_mut().for_each(Trial::look_for_reads);
+                }
                 Ok(Prompt::Switched) => {
                     (due, are_figures_old) = (Instant::now(), true);
                     continue;
@@ -112,6 +114,7 @@ impl Reclaimer<'_> {
     }
 
     fn turn(&mut self, publishes_anyway: bool, console: &mut Console) {
+        self.trial.iter_mut().for_each(Trial::look_for_reads);
         let is_served = self.publisher.endpoint.is_some();
         let Some(mut fresh) = self.fresh_settings().transpose() else {
             return;

@@ -5,7 +5,9 @@ use crate::model::{Time, size_text};
 use crate::named::Named;
 use crate::output::words::counted;
 use crate::records::events::event::EventKind;
-use crate::records::events::history::{HistoryLine, PeakContents, ShortageLine, UsageLine};
+use crate::records::events::history::{
+    HistoryLine, PeakContents, ShortageLine, UsageLine, may_have_submitted,
+};
 use crate::records::events::log;
 use crate::records::events::reader::StoredEvent;
 use crate::records::files::as_in_json;
@@ -174,6 +176,17 @@ fn join(mut lines: Vec<UsageLine>) -> Vec<PastRun> {
         run.executor_peak_bytes = run.executor_peak_bytes.max(line.executor_peak_bytes);
         run.disks.extend(line.disks);
     }
+    // A client never learns its application's id, and is no run of its own.
+    let beginnings = Vec::from_iter(
+        runs.iter()
+            .filter(|run| run.app_id.is_some())
+            .map(|run| run.first_seen),
+    );
+    runs.retain(|run| {
+        let is_its_own =
+            |began: &Time| may_have_submitted((run.first_seen, run.last_active), *began);
+        run.app_id.is_some() || !beginnings.iter().any(is_its_own)
+    });
     runs
 }
 

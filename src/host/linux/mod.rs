@@ -4,12 +4,14 @@
 pub mod attributes;
 mod network;
 mod notices;
+mod opens;
 mod proc_dir;
 mod processes;
 mod summary;
 mod threads;
 
 pub use notices::{DirKey, Notice, Notices, WatchedMount};
+pub use opens::{FolderKey, Opens};
 pub use summary::{ProcessSummary, pidfd_of};
 
 use super::interface::{Host, OpenFile, ProcessTable};

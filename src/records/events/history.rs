@@ -10,6 +10,7 @@ use crate::model::{Time, size_text};
 use crate::named::named_enum;
 use crate::records::journal::line::Operation;
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// A disk that has no floor is low from here on. It is also where YARN stops using one.
 pub const LOW_PERCENT: f64 = 90.0;
@@ -178,6 +179,13 @@ pub enum HistoryLine {
 /// The version and the host with which a line of this node begins.
 pub fn own_heading() -> (u32, String) {
     (VERSION, host_name())
+}
+
+/// Whether a run with no id, which was `active` from one time to another, may be only the `spark-submit` or the
+/// driver of a run of the same name that has an id and `began` then. A client may end before the first container starts.
+pub fn may_have_submitted(active: (Time, Time), began: Time) -> bool {
+    const SLACK: Duration = Duration::from_secs(60);
+    active.0.minus(SLACK) <= began && began <= active.1.plus(SLACK)
 }
 
 impl HistoryLine {

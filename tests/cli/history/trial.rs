@@ -129,3 +129,27 @@ fn a_watch_that_deletes_has_no_trial_on_record() {
     watcher.line("watched", |line| line["mode"] == "delete");
     assert_eq!(report_on(&site, &watcher.events, &[])["trial"], json!(null));
 }
+
+#[test]
+fn a_read_counts_on_a_noatime_disk_though_the_directory_then_goes() {
+    let Some(mut site) = watchable("tmpfs") else {
+        return;
+    };
+    let disk = site.root.join("disk");
+    site.mount("-t tmpfs -o noatime", "none".as_ref(), &disk);
+    let [read, only_removed] = [(); 2].map(|()| blockmgr_with_shuffle(&disk));
+    let config = configure(&site, "no-shuffle-service = true");
+    let watcher = Watcher::with_only(&site, &[text(&disk), "--config", text(&config)]);
+    watcher.wait_for("would-delete", &read);
+    sh(
+        r#"cat "$1"/*/*.data >/dev/null; du "$2"; rm -r "$1" "$2""#,
+        &[&read, &only_removed],
+    );
+    let events = watcher.events.clone();
+    watcher.stop();
+    let trial = &report_on(&site, &events, &[])["trial"];
+    assert_eq!(
+        [&trial["came_back"], &trial["returns"][0]["path"]],
+        [&json!(1), &json!(read)]
+    );
+}

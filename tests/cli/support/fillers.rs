@@ -52,7 +52,7 @@ pub fn free_mebibytes(path: &Path) -> u64 {
 
 impl Watcher {
     pub fn events_of(&self, kind: &str) -> Vec<Value> {
-        self.lines()
+        self.all_lines()
             .into_iter()
             .filter(|line| line["event"] == kind)
             .collect()

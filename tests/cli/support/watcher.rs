@@ -108,8 +108,15 @@ impl Watcher {
         result
     }
 
-    /// The whole lines so far.
+    /// The whole lines so far, without those of the history, which come at times of their own.
     pub fn lines(&self) -> Vec<Value> {
+        let history = ["usage", "watched", "shortage", "would-delete", "came-back"];
+        let mut lines = self.all_lines();
+        lines.retain(|line| history.iter().all(|kind| line["event"] != *kind));
+        lines
+    }
+
+    pub fn all_lines(&self) -> Vec<Value> {
         let text = fs::read_to_string(&self.events).unwrap_or_default();
         let lines = text
             .split_inclusive('\n')
@@ -123,7 +130,7 @@ impl Watcher {
         let is_it = |line: &Value| line["event"] == event && line["path"] == *dir.to_string_lossy();
         let mut found = None;
         wait_for(&format!("{event} of {dir:?}"), || {
-            found = self.lines().into_iter().find(is_it);
+            found = self.all_lines().into_iter().find(is_it);
             found.is_some()
         });
         found.unwrap()

@@ -9,7 +9,7 @@ use crate::commands::report::layout::{Listing, Section};
 use crate::diagnose::remedy::Remedy;
 use crate::model::{printable, size_text};
 use crate::output::table::{Cell, Column, left, right};
-use crate::output::words::counted;
+use crate::output::words::{counted, how_often};
 use crate::records::events::history::LOW_PERCENT;
 
 const TITLE: &str = "Closest to full";
@@ -22,7 +22,7 @@ const COLUMNS: [Column; 10] = [
     right("Measured"),
     right("Peak"),
     right("Reclaimable"),
-    right("Deleted since the scan").only_if_verbose(),
+    right("Deleted since").only_if_verbose(),
     left("Command").only_if_verbose(),
 ];
 
@@ -103,7 +103,7 @@ fn lead(first: &FilesystemSummary, report: &FleetReport) -> String {
     lead += &match (report.coverage.history, report.shortages.count) {
         (None, _) => " How full they were at other times is not known.".into(),
         (Some(_), 0) => String::new(),
-        (Some(_), count) => format!(" But a disk ran low {}: see below.", counted(count, "time")),
+        (Some(_), count) => format!(" In the history, a disk ran low {}.", how_often(count)),
     };
     let fullest_stale = report.filesystems.rows.iter().find(|disk| disk.stale);
     let is_notable = |disk: &&FilesystemSummary| {

@@ -7,7 +7,7 @@ use crate::commands::report::charts::Chart;
 use crate::commands::report::layout::{Listing, Section};
 use crate::model::{HOUR, short_duration};
 use crate::output::table::{Cell, Column, left, right};
-use crate::output::words::counted;
+use crate::output::words::{counted, how_often};
 
 const TITLE: &str = "When disks ran low";
 const COLUMNS: [Column; 7] = [
@@ -36,13 +36,17 @@ pub fn shortages(report: &FleetReport) -> Section {
     } else {
         ""
     };
+    let full = match shortages.full {
+        0 => "never seen full".into(),
+        count => format!("full {}", how_often(count)),
+    };
     let lead = match shortages.latest.rows.first() {
         None => format!("No disk was seen to run low{among}."),
         Some(Shortage { line, .. }) => format!(
-            "A disk ran low {} on {}{among}, and was full in {} of them. The last was {} on {}, which was {} at {}: {}.",
-            counted(shortages.count, "time"),
+            "A disk ran low {} on {}{among}, and was {}. The last was {} on {}, which was {} at {}: {}.",
+            how_often(shortages.count),
             counted(shortages.nodes, "node"),
-            shortages.full,
+            full,
             line.filesystem,
             line.host,
             line.worst_in_words(),

@@ -121,7 +121,7 @@ impl Collection {
         match line {
             HistoryLine::Usage(line) => {
                 if node.is_new((from, time, &line.app_id, &line.run, line.ended)) {
-                    self.usage.add(line, period, selection);
+                    self.usage.add(line, period);
                 }
             }
             HistoryLine::Watched(line) => {

@@ -6,7 +6,7 @@ use crate::commands::report::answers::coverage::{Listed, Period};
 use crate::commands::report::answers::history::{ApplicationUsage, RunPeak, UsageTotals};
 use crate::commands::report::selection::Selection;
 use crate::model::Time;
-use crate::records::events::history::{PeakContents, UsageLine};
+use crate::records::events::history::{PeakContents, UsageLine, may_have_submitted};
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -33,8 +33,7 @@ struct Run {
     submitter: Option<Word>,
     account: Word,
     began: Time,
-    /// False if it only lay on the disk during the period.
-    was_active: bool,
+    last_active: Time,
     peak: Peak,
     executor_peak_bytes: u64,
     byte_hours: u64,
@@ -61,7 +60,7 @@ impl Run {
         self.submitter = self.submitter.take().max(other.submitter);
         self.account = self.account.clone().max(other.account);
         self.began = self.began.min(other.began);
-        self.was_active |= other.was_active;
+        self.last_active = self.last_active.max(other.last_active);
         self.executor_peak_bytes = self.executor_peak_bytes.max(other.executor_peak_bytes);
         self.byte_hours = self.byte_hours.saturating_add(other.byte_hours);
         if other.peak.rank() > self.peak.rank() {
@@ -80,7 +79,7 @@ impl Run {
 
 impl UsageSums {
     /// Takes in a line, of which `period` lies within `--since`.
-    pub fn add(&mut self, line: UsageLine, period: Period, selection: &Selection) {
+    pub fn add(&mut self, line: UsageLine, period: Period) {
         let by_id = line.app_id.as_ref().map(hash_of_all);
         let by_token = hash_of_all((&line.host, &line.run));
         self.later_ids.extend(
@@ -100,7 +99,7 @@ impl UsageSums {
             account: self.word(&line.account),
             app_id: line.app_id.map(Into::into),
             began: line.from,
-            was_active: selection.has(line.last_active),
+            last_active: line.last_active,
             peak: Peak {
                 bytes: line.peak_bytes,
                 time: line.peak_time,
@@ -129,6 +128,38 @@ impl UsageSums {
         })
     }
 
+    /// A client never learns its application's id, and would count as a second run of each.
+    fn join_clients_to_their_runs(&mut self) {
+        let named = |(position, run): (usize, &Option<Run>)| {
+            let run = run.as_ref().filter(|run| run.app_id.is_some())?;
+            Some((run.name.as_ref()?.1.clone(), run.began, position))
+        };
+        let mut with_ids = Vec::from_iter(self.runs.iter().enumerate().filter_map(named));
+        with_ids.sort_unstable();
+        let own_run = |client: &Run| {
+            let (name, active) = (
+                client.name().filter(|_| client.app_id.is_none())?,
+                (client.began, client.last_active),
+            );
+            let next = with_ids
+                .partition_point(|(other, began, _)| (&**other, *began) < (name, client.began));
+            let mut nearest = [Some(next), next.checked_sub(1)]
+                .into_iter()
+                .filter_map(|at| with_ids.get(at?));
+            let own = nearest
+                .find(|(other, began, _)| **other == *name && may_have_submitted(active, *began));
+            own.map(|(.., position)| *position)
+        };
+        for position in 0..self.runs.len() {
+            let Some(own) = self.runs[position].as_ref().and_then(own_run) else {
+                continue;
+            };
+            if let (Some(client), Some(run)) = (self.runs[position].take(), &mut self.runs[own]) {
+                run.absorb(client);
+            }
+        }
+    }
+
     /// The applications and the users, each with the highest peak first.
     pub fn finish(
         mut self,
@@ -141,6 +172,7 @@ impl UsageSums {
                 .and_then(|at| self.runs[*at].take());
             early.into_iter().for_each(|run| self.add_run(id, run));
         }
+        self.join_clients_to_their_runs();
         // Filter only now, since one node may know a run's name and another not.
         let mut runs = Vec::from_iter(self.runs.iter().flatten().filter(|run| {
             let users = [Some(run.user()), Some(&*run.account)];
@@ -152,8 +184,14 @@ impl UsageSums {
         let by_user = runs.chunk_by(|a, b| a.user() == b.user());
         let by_name = runs.chunk_by(|a, b| (a.user(), a.name()) == (b.user(), b.name()));
         (
-            Listed::first(selection.most_rows, highest_first(by_name).map(application)),
-            Listed::first(selection.most_rows, highest_first(by_user).map(totals)),
+            Listed::first(
+                selection.most_rows,
+                highest_first(by_name).map(|runs| application(runs, selection)),
+            ),
+            Listed::first(
+                selection.most_rows,
+                highest_first(by_user).map(|runs| totals(runs, selection)),
+            ),
         )
     }
 }
@@ -171,11 +209,15 @@ fn highest_first<'a>(
     groups.into_iter()
 }
 
-fn totals(runs: &[&Run]) -> UsageTotals {
+/// A run that only lay on the disk during the period has byte-hours, but is not counted.
+fn totals(runs: &[&Run], selection: &Selection) -> UsageTotals {
     let top = highest(runs);
     UsageTotals {
         submitter: top.user().into(),
-        runs: runs.iter().filter(|run| run.was_active).count() as u64,
+        runs: runs
+            .iter()
+            .filter(|run| selection.has(run.last_active))
+            .count() as u64,
         peak_bytes: top.peak.bytes,
         peak_time: top.peak.time,
         peak_host: top.peak.host.to_string(),
@@ -192,18 +234,18 @@ fn totals(runs: &[&Run]) -> UsageTotals {
     }
 }
 
-fn application(runs: &[&Run]) -> ApplicationUsage {
+fn application(runs: &[&Run], selection: &Selection) -> ApplicationUsage {
     let recent = runs
         .iter()
         .rev()
-        .filter(|run| run.was_active)
+        .filter(|run| selection.has(run.last_active))
         .take(RECENT_RUNS);
     let mut recent_runs = Vec::from_iter(recent.map(|run| RunPeak {
         began: run.began,
         peak_bytes: run.peak.bytes,
     }));
     recent_runs.reverse();
-    let (app_name, totals) = (runs[0].name().map(String::from), totals(runs));
+    let (app_name, totals) = (runs[0].name().map(String::from), totals(runs, selection));
     // Runs with no name need not be of one job.
     let trend_percent = sizing::trend_percent(&recent_runs).filter(|_| app_name.is_some());
     ApplicationUsage {

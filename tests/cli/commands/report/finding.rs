@@ -238,6 +238,12 @@ fn a_run_on_several_nodes_counts_once_under_the_name_that_any_of_them_knows() {
     };
     let none = Value::Null;
     let lines = [
+        usage(
+            "gateway",
+            2,
+            (none.clone(), json!("join"), json!("spark-2")),
+            1,
+        ),
         usage("a", 50, (none.clone(), json!("join"), json!("spark-1")), 1),
         usage("a", 49, (json!("id1"), json!("join"), json!("spark-1")), 2),
         usage("b", 49, (json!("id1"), none.clone(), none.clone()), 8 << 30),
@@ -265,7 +271,7 @@ fn a_run_on_several_nodes_counts_once_under_the_name_that_any_of_them_knows() {
             json!([2]),
             json!(["etl"]),
             json!(["b"]),
-            json!([400]),
+            json!([500]),
             json!([-50.0])
         ]
     );

@@ -2,20 +2,24 @@
 //!
 //! The events file is its only store, so that each directory is recorded once, however often `watch` restarts.
 
+mod condemned;
+mod readers;
+
 use super::action::Action;
-use crate::fs::{Links, host_name};
-use crate::model::{Code, CodeClass, Entry, Judgement, Reason, Tally, Time, printable};
+use crate::fs::{Links, host_name, now};
+use crate::model::{Code, Entry, Tally, printable};
 use crate::named::Named;
 use crate::output::console::warn;
 use crate::output::words::counted;
 use crate::records::events::event::EventKind;
-use crate::records::events::history::{HistoryLine, TrialLine, own_heading};
+use crate::records::events::history::{HistoryLine, TrialLine};
 use crate::records::events::log;
 use crate::records::events::reader::StoredEvent;
 use crate::records::events::writer::LastingLines;
 use crate::records::journal::line::Operation;
 use crate::study::Judged;
-use crate::verdict::listed_as_running;
+use condemned::Condemned;
+use readers::Readers;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -29,15 +33,7 @@ pub struct Trial {
     unread: Option<PathBuf>,
     /// By path, the directories that are on record and may still be there.
     condemned: HashMap<Box<str>, Condemned>,
-}
-
-struct Condemned {
-    /// A change or a read after this is a sign of life.
-    since: Time,
-    action: Operation,
-    size: Tally,
-    proof: Vec<Code>,
-    has_come_back: bool,
+    readers: Readers,
 }
 
 impl Trial {
@@ -46,6 +42,7 @@ impl Trial {
             events,
             unread: Some(file.into()),
             condemned: HashMap::new(),
+            readers: Readers::default(),
         }
     }
 
@@ -62,9 +59,13 @@ impl Trial {
             return;
         }
         self.look_for_life(study);
+        let mut lines = Vec::new();
         for action in actions {
-            self.condemn(action, study);
+            self.condemn(action, study, &mut lines);
         }
+        // Whoever sees a line may count on every later read being noticed.
+        self.follow_the_blocks(study);
+        self.events.write_each(lines);
         self.forget_what_has_gone(study);
     }
 
@@ -105,6 +106,7 @@ impl Trial {
                 .filter_map(|code| Code::from_name(code))
                 .collect(),
             has_come_back: line.event == EventKind::CameBack,
+            is_followed: false,
         };
         let weight = |it: &Condemned| (it.has_come_back, it.action == Operation::Delete);
         if (self.condemned.get(&*line.path)).is_none_or(|known| weight(known) < weight(&stored)) {
@@ -112,28 +114,49 @@ impl Trial {
         }
     }
 
+    /// Records the directories in which a block has been opened, even those that have gone since.
+    pub fn look_for_reads(&mut self) {
+        let reads = self.readers.take().into_iter();
+        self.record_returns(
+            reads
+                .map(|(line, pid)| (line, format!("pid {pid} opened a block in it")))
+                .collect(),
+        );
+    }
+
     fn look_for_life(&mut self, study: &Judged) {
+        let returns = study
+            .rows()
+            .enumerate()
+            .filter_map(|(index, (entry, judgement))| {
+                let known = self.condemned.get(&*entry.path.to_string_lossy());
+                let known = known.filter(|known| !known.has_come_back)?;
+                let sign = known.sign_of_life(entry, judgement, study)?;
+                Some((known.line(index, study), sign))
+            });
+        self.record_returns(returns.collect());
+    }
+
+    /// Takes each directory's `would-delete` line, with its sign of life.
+    fn record_returns(&mut self, returns: Vec<(TrialLine, String)>) {
         let mut count = 0;
-        for (index, (entry, judgement)) in study.rows().enumerate() {
-            let known = self.condemned.get_mut(&*entry.path.to_string_lossy());
-            let Some(known) = known.filter(|known| !known.has_come_back) else {
+        for (line, sign) in returns {
+            let known = self.condemned.get_mut(&*line.path);
+            if known.is_some_and(|known| std::mem::replace(&mut known.has_come_back, true)) {
                 continue;
-            };
-            let Some(sign) = known.sign_of_life(entry, judgement, study) else {
-                continue;
-            };
-            known.has_come_back = true;
+            }
             count += 1;
             if count <= MOST_WARNINGS {
-                let path = printable(&entry.path);
+                let path = printable(&line.path);
                 warn(format!(
                     "{path} would have been deleted, and has come back to life: {sign}"
                 ));
             }
             self.events.write(&TrialLine {
+                time: now(),
                 event: EventKind::CameBack,
                 sign_of_life: Some(sign),
-                ..known.line(index, study)
+                ..line
             });
         }
         if count > MOST_WARNINGS {
@@ -142,8 +165,32 @@ impl Trial {
         }
     }
 
-    /// Records each directory that `action` would take, unless it is on record already.
-    fn condemn(&mut self, action: &Action, study: &Judged) {
+    /// Asks for the opens of the blocks that a shuffle service could serve, the oldest directories first.
+    fn follow_the_blocks(&mut self, study: &Judged) {
+        let has_blocks = |entry: &Entry| {
+            let mut kinds = entry.contents.iter().flat_map(|contents| &contents.by_kind);
+            kinds.any(|(kind, _)| kind.is_servable())
+        };
+        let entries = study.inventory.entries.iter().enumerate();
+        let mut entries = Vec::from_iter(entries.filter(|(_, entry)| has_blocks(entry)));
+        entries.sort_by_key(|(_, entry)| entry.born_by());
+        for (index, entry) in entries {
+            let known = self.condemned.get_mut(&*entry.path.to_string_lossy());
+            if let Some(known) =
+                known.filter(|it| it.action == Operation::Delete && !it.is_followed)
+            {
+                known.is_followed = true;
+                self.readers.follow(
+                    &entry.path,
+                    known.line(index, study),
+                    &study.round.supervisor,
+                );
+            }
+        }
+    }
+
+    /// Adds a line for each directory that `action` would take, unless it is on record already.
+    fn condemn(&mut self, action: &Action, study: &Judged, lines: &mut Vec<TrialLine>) {
         let indices = match action.operation {
             Operation::Delete => study.inventory.subtree(action.entry),
             Operation::Trim => action.entry..action.entry + 1,
@@ -169,8 +216,9 @@ impl Trial {
                 },
                 proof: reasons.map(|reason| reason.code).collect(),
                 has_come_back: false,
+                is_followed: false,
             };
-            self.events.write(&condemned.line(index, study));
+            lines.push(condemned.line(index, study));
             self.condemned.insert(path.into(), condemned);
         }
     }
@@ -188,59 +236,5 @@ impl Trial {
                 || (inventory.roots.iter()).any(|root| Path::new(&**path).starts_with(&root.path));
             listed.contains(&**path) || !is_under_a_root()
         });
-    }
-}
-
-impl Condemned {
-    /// What shows that it was not dead. A doubt, such as a manager that does not answer, shows nothing.
-    fn sign_of_life(&self, entry: &Entry, judgement: &Judgement, study: &Judged) -> Option<String> {
-        let (is_whole, had_ended) = (
-            self.action == Operation::Delete,
-            self.proof.contains(&Code::AppEnded),
-        );
-        let app_id = judgement.app_id.as_ref().filter(|_| had_ended);
-        if let Some(word) =
-            app_id.and_then(|id| listed_as_running(&study.evidence.facts.rosters, id))
-        {
-            return Some(format!("its application had not ended: {word}"));
-        }
-        let contents = entry.contents.as_deref()?;
-        // Whoever removes a directory has it open.
-        let is_being_removed = entry.half_removed.is_some()
-            || entry.has_vanished()
-            || entry.own().files < self.size.files;
-        let is_a_new_hold = |reason: &&Reason| match reason.code {
-            Code::Registered => is_whole && !had_ended,
-            Code::Open | Code::Named => !is_being_removed,
-            code => code.class() == CodeClass::SeenInUse || code == Code::SandboxAlive,
-        };
-        if let Some(reason) = judgement.reasons.iter().find(is_a_new_hold) {
-            return Some(reason.message.clone());
-        }
-        if contents.newest_file > self.since {
-            return Some("a file in it was written".into());
-        }
-        // A trim leaves the blocks, for a shuffle service to read.
-        let (read, now) = (contents.last_block_read, study.round.host().now());
-        (is_whole && self.since < read && read <= now).then(|| "a block in it was read".into())
-    }
-
-    fn line(&self, index: usize, study: &Judged) -> TrialLine {
-        let (owner, (schema_version, host)) = (study.owners.of(index), own_heading());
-        TrialLine {
-            schema_version,
-            time: study.walker.now,
-            host,
-            event: EventKind::WouldDelete,
-            path: study.inventory.entries[index].path.to_string_lossy().into(),
-            action: self.action,
-            app_id: owner.app_id.as_deref().map(Into::into),
-            app_name: owner.label.name.as_deref().map(Into::into),
-            submitter: owner.user().into(),
-            bytes: self.size.bytes,
-            files: self.size.files,
-            proof: self.proof.iter().map(Code::to_string).collect(),
-            sign_of_life: None,
-        }
     }
 }
