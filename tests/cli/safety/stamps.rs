@@ -433,11 +433,18 @@ fn on_a_full_disk_the_stamp_fits_and_watch_goes_on() {
     let events = site.outside.join("events");
     let mut watcher = Watcher::start(&site, &["--events", text(&events)]);
     watcher.events = events;
+    wait_for("the first lines", || {
+        watcher
+            .events_of("watched")
+            .iter()
+            .any(|line| line["mode"] == "trial")
+    });
     let _survivor = Maker::driver(&site, "a");
     let mut maker = Maker::driver(&site, &"b".repeat(150));
     let dir = watcher.while_paused(|| {
         let dir = maker.make(&site.root, "blockmgr");
-        sh(r#"cat /dev/zero >"$1/filler"; sync "$1/filler"; for n in $(seq 2000); do echo >"$1/filler$n" || break; done"#, &[&site.outside]);
+        // Emptying the events gives up the room that is set aside for them.
+        sh(r#": >"$1/events"; cat /dev/zero >"$1/filler"; sync "$1/filler"; for n in $(seq 2000); do echo >"$1/filler$n" || break; done"#, &[&site.outside]);
         dir
     });
     wait_for("the warning", || {
