@@ -4,7 +4,7 @@ use super::rows::Table;
 use maud::{Markup, html};
 
 /// A cell with more bytes of text than this may wrap.
-const SHORT_TEXT: usize = 32;
+const SHORT_TEXT: usize = 40;
 
 /// About as many rows as `page.css` leaves room for. A longer table gets a note, because some browsers show
 /// no scroll bar.

@@ -2,7 +2,7 @@
 
 use super::coverage::Listed;
 use crate::model::Time;
-use crate::records::events::history::{PeakContents, ShortageLine, TrialLine};
+use crate::records::events::history::{PeakContents, ShortageLine, TrialLine, WatchedLine};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -123,4 +123,23 @@ pub struct Hour {
     pub fullest_percent: f64,
     /// The most scratch that any one node held.
     pub peak_scratch_bytes: u64,
+    /// The mean of the nodes' own peaks.
+    pub mean_peak_scratch_bytes: u64,
+    /// What that mean rests on.
+    #[serde(skip)]
+    pub seconds: f64,
+}
+
+impl Hour {
+    pub fn add(&mut self, line: &WatchedLine) {
+        let fullest = line.disks.iter().map(|disk| disk.peak_percent);
+        self.fullest_percent = fullest.fold(self.fullest_percent, f64::max);
+        self.peak_scratch_bytes = self.peak_scratch_bytes.max(line.peak_scratch_bytes);
+        // A node that restarted has several lines in the hour, so each counts by its length.
+        let seconds = line.time.since(line.from).as_secs_f64().max(1.0);
+        let sum = self.mean_peak_scratch_bytes as f64 * self.seconds
+            + line.peak_scratch_bytes as f64 * seconds;
+        self.seconds += seconds;
+        self.mean_peak_scratch_bytes = (sum / self.seconds).round() as u64;
+    }
 }

@@ -99,6 +99,9 @@ pub fn shortages(report: &FleetReport) -> Section {
             by_hour("The most scratch on one node, by hour", |hour| {
                 Cell::size(hour.peak_scratch_bytes)
             }),
+            by_hour("The most scratch on the average node, by hour", |hour| {
+                Cell::size(hour.mean_peak_scratch_bytes)
+            }),
             by_hour("Nodes watched, by hour", |hour| Cell::count(hour.nodes)),
         ],
         tables: vec![

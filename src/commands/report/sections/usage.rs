@@ -120,11 +120,15 @@ pub fn usage(report: &FleetReport) -> Section {
             .collect(),
         tables: vec![
             Listing::ranked("By application", &columns, &report.usage, row),
-            Listing::whole(
-                "Room to give those that recur",
-                &SIZES,
-                all.iter().filter_map(size_row),
-            ),
+            Listing {
+                cut: (report.usage.left_out() > 0)
+                    .then(|| "Only those in the list above are here.".into()),
+                ..Listing::whole(
+                    "Room to give those that recur",
+                    &SIZES,
+                    all.iter().filter_map(size_row),
+                )
+            },
             Listing::ranked(
                 "By user, with the peak of the largest run",
                 &TOTALS,

@@ -130,11 +130,9 @@ impl Collection {
                 }
                 if !selection.is_in_the_future(time) {
                     let hour = self.hours.entry(from.hour()).or_default();
-                    let fullest = line.disks.iter().map(|disk| disk.peak_percent);
                     hour.time = from.hour();
                     hour.nodes += u64::from(node.is_new(hour.time));
-                    hour.fullest_percent = fullest.fold(hour.fullest_percent, f64::max);
-                    hour.peak_scratch_bytes = hour.peak_scratch_bytes.max(line.peak_scratch_bytes);
+                    hour.add(&line);
                 }
                 node.add_watched(line, period);
             }
