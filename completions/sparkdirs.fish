@@ -53,7 +53,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l timeout -d 'End the
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -s V -l version -d 'Print version'
 complete -c sparkdirs -n "__fish_sparkdirs_needs_command" -f -a "scan" -d 'Say what fills the fullest disk, and what to run next (the default)'
@@ -110,7 +110,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l assume-visi
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand scan" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -147,7 +147,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l once -d 'Mea
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand top" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l by -d 'Group the scratch and the leftovers instead; takes -h, -k, -c and --inodes' -r -f -a "kind\t''
 user\t''
@@ -195,7 +195,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s b -l bytes -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l inodes -d 'Count inodes instead of bytes'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l apparent-size -d 'Lengths of files and links, instead of allocated bytes'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l help -d 'Print help'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand du" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -227,7 +227,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l assume-v
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand explain" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -259,7 +259,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l exclude -d 
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l log -d 'A log, or a directory of logs, to read whole and to trust; - is standard input' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand logs" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -315,7 +315,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l discover -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand clean" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l events -d 'Append JSON lines on each directory\'s making and removal, each application\'s peak, and each low disk; - is standard output' -r -F
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l every -d 'How often the directories are judged if no maker ends [default: 10m]' -r
@@ -376,7 +376,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l discover -
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l max-peak -d 'The job\'s scratch is never larger; beside it, --max-size limits only what is left at the end' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l interval -d 'The time from one sample to the next, from 10ms to 1h [default: 100ms]' -r
@@ -448,7 +448,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l logged -d 'E
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l max-size -d 'All the scratch together is no larger' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l max-files -d 'All the scratch together has no more files' -r
@@ -514,7 +514,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l timeout -d
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l deep -d 'Verify every shuffle partition against Spark\'s checksums'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l no-orphans -d 'No scratch directory is dead, whatever its age'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l logged -d 'Every blockmgr-* has its creation line, and none that a live JVM logged is missing'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand check" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -554,7 +554,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l assume-vi
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand report" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -588,7 +588,7 @@ false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand metrics" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -618,7 +618,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l assume-vi
 false\t''"
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l threads -d 'Threads for each disk' -r
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l timeout -d 'End the run after this long; whatever does not answer for a quarter of it is left behind' -r
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand doctor" -s v -l verbose -d 'Print more: full paths and reasons'
@@ -654,7 +654,7 @@ complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l top -d 'Sho
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l json -d 'Print one JSON object'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s q -l quiet -d 'Print less; `clean`, `check` and `run` print nothing when all is well'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s v -l verbose -d 'Print more: full paths and reasons'
-complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`'
+complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -l dry-run -d 'Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand demo" -s h -l help -d 'Print help'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "scan" -d 'Say what fills the fullest disk, and what to run next (the default)'
 complete -c sparkdirs -n "__fish_sparkdirs_using_subcommand help; and not __fish_seen_subcommand_from scan top du explain logs clean watch run check report metrics doctor demo help" -f -a "top" -d 'Show live which applications are growing, and how long each disk has left'

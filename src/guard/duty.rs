@@ -15,6 +15,7 @@ use super::steps::{NoLongerWriting, Outlook, Reach, StepRun};
 use crate::fs::{cause, lock, now};
 use crate::metrics::figures::{StepCounts, seconds};
 use crate::named::Named;
+use crate::reclaim::urgent::Urgency;
 use crate::records::events::guard::StepResult;
 use crate::records::events::writer::LastingLines;
 use std::sync::{Arc, Mutex, mpsc};
@@ -133,6 +134,9 @@ impl Guard {
             None => Some((StepResult::NotAllowed, format!("--may {step} is not given"))),
         };
         if let Some((result, why)) = refusal {
+            if let (Step::Reclaim, Some(floor)) = (step, settings.floor) {
+                self.reach.rehearse(Urgency::ShortOfRoom(floor));
+            }
             self.announcer.ended(&assignment, result, why, 0);
             return self.end(&assignment, Outcome::NotTaken, Instant::now());
         }

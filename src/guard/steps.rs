@@ -35,6 +35,9 @@ pub trait Reach: Send + Sync {
 
     /// Reclaims, and returns the bytes that came back.
     fn reclaim(&self, urgency: Urgency) -> Result<u64>;
+
+    /// Has a trial record what that would take, and does not wait for it.
+    fn rehearse(&self, urgency: Urgency);
 }
 
 /// The latest that is known, for the steps that are under way.

@@ -1,6 +1,7 @@
 //! How much of the time repeated work may take, so that it leaves the node to its jobs.
 
-use std::time::Duration;
+use rustix::time::{ClockId, clock_gettime};
+use std::time::{Duration, Instant};
 
 /// Work takes at most one part in this many of the time.
 #[derive(Clone, Copy)]
@@ -12,8 +13,6 @@ pub const WALKS_OF_TOP: TimeShare = TimeShare(3);
 pub const WALKS_OF_THE_GUARD: TimeShare = TimeShare(3);
 /// For the turns of `watch --delete`, however many makers end.
 pub const TURNS_OF_WATCH: TimeShare = TimeShare(4);
-/// For the turns of a `watch` that does not delete, which free nothing and so are in no hurry.
-pub const TURNS_OF_A_TRIAL: TimeShare = TimeShare(400);
 /// For the samples of `run`, and likewise its inspections.
 pub const BESIDE_A_JOB: TimeShare = TimeShare(5);
 /// For surveys, which read every process and may ask the cluster managers.
@@ -73,8 +72,46 @@ impl Allowance {
     }
 
     /// Spends `amount` in any case. Returns how long it takes to earn what was lacking.
-    pub fn overdraw(&mut self, amount: f64) -> Duration {
+    fn overdraw(&mut self, amount: f64) -> Duration {
         self.left -= amount;
         Duration::from_secs_f64((-self.left).max(0.0) / self.per_second)
+    }
+}
+
+/// Keeps repeated work to a share of one core, as a mean, so that a burst of it need not wait.
+pub struct ProcessorBudget {
+    seconds: Allowance,
+    counted_at: Instant,
+}
+
+impl ProcessorBudget {
+    /// For the samples of the history. With that of a trial and all else, `watch` stays under a hundredth.
+    pub fn of_samples() -> Self {
+        Self::new(0.006)
+    }
+
+    pub fn of_a_trial() -> Self {
+        Self::new(0.002)
+    }
+
+    fn new(share: f64) -> Self {
+        const SAVED_SECONDS: f64 = 1.0;
+        Self {
+            seconds: Allowance::new(SAVED_SECONDS, share),
+            counted_at: Instant::now(),
+        }
+    }
+
+    /// Does `work`. Also returns how long to wait before the next, which is 0 while there are savings.
+    pub fn pay_for<T>(&mut self, work: impl FnOnce() -> T) -> (T, Duration) {
+        let used =
+            || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+        let (start, used_before) = (Instant::now(), used());
+        self.seconds
+            .earn(start - std::mem::replace(&mut self.counted_at, start));
+        let result = work();
+        // The work has helper threads, so the whole process's time is taken.
+        let cost = used().saturating_sub(used_before);
+        (result, self.seconds.overdraw(cost.as_secs_f64()))
     }
 }

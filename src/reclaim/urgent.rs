@@ -4,6 +4,7 @@
 use super::cleaning::{clean, refuse_unsafe_options};
 use super::options::CleanOptions;
 use super::report::Clean;
+use super::trial::Trial;
 use crate::host::ProcessSummary;
 use crate::model::{Entry, FileId};
 use crate::output::console::Console;
@@ -27,6 +28,32 @@ pub fn reclaim_urgently(
     round: &Round,
     console: &mut Console,
 ) -> Result<u64> {
+    in_two_passes(urgency, options, round, |options, round| {
+        clean_and_show(options, round, console)
+    })
+}
+
+/// Has `trial` record what [`reclaim_urgently`] would take. `options` do not delete.
+pub fn rehearse_urgently(
+    urgency: &Urgency,
+    options: &CleanOptions,
+    round: &Round,
+    trial: &mut Trial,
+) -> Result<u64> {
+    in_two_passes(urgency, options, round, |options, round| {
+        let mut cleaning = clean(options, round, true)?;
+        trial.review(&mut cleaning.study, &cleaning.actions);
+        Ok(0)
+    })
+}
+
+/// Calls `pass` for the orphans, and then for what is only too young. Adds up what it returns.
+fn in_two_passes(
+    urgency: &Urgency,
+    options: &CleanOptions,
+    round: &Round,
+    mut pass: impl FnMut(&CleanOptions, &Round) -> Result<u64>,
+) -> Result<u64> {
     refuse_unsafe_options(options, round)?;
     let mut options = CleanOptions {
         until_free: None,
@@ -36,7 +63,7 @@ pub fn reclaim_urgently(
     let mut freed = 0;
     if let Urgency::ShortOfRoom(floor) = urgency {
         options.until_free = Some(*floor);
-        freed += clean_and_show(&options, round, console)?;
+        freed += pass(&options, round)?;
     }
     let needs_no_age = |entry: &&Entry| match urgency {
         Urgency::ShortOfRoom(_) => {
@@ -56,7 +83,7 @@ pub fn reclaim_urgently(
     );
     if !chosen.is_empty() {
         options.scope.filter.chosen = Some(chosen);
-        freed += clean_and_show(&options, &round.at_any_age(), console)?;
+        freed += pass(&options, &round.at_any_age())?;
     }
     Ok(freed)
 }

@@ -26,10 +26,10 @@ use std::sync::Arc;
 #[derive(clap::Args, Clone)]
 #[command(after_help = "\
 Examples:
-  sparkdirs watch -v                                 Stamp, say what happens, and delete nothing
+  sparkdirs watch -v --dry-run                       Stamp, say what happens, and delete nothing
   sparkdirs watch --events /var/log/sparkdirs-events.jsonl
   sparkdirs watch /data/1 /data/2 --delete --min-age 0 --spark-master http://master:8080
-  sparkdirs watch --keep-free 15%                    Say what the guard would do, and do none of it
+  sparkdirs watch --keep-free 15% --dry-run          Say what the guard would do, and do none of it
   sparkdirs watch /data/1 --delete --keep-free 15% --may collect,cancel,stop --spare hive")]
 pub struct Args {
     /// Directories to watch, which need not exist yet
@@ -66,6 +66,7 @@ impl Args {
         Switch {
             has_delete_flag: self.delete,
             is_a_dry_run: shared.dry_run,
+            is_ad_hoc: !self.paths.is_empty() && shared.config.is_none(),
         }
     }
 

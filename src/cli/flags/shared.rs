@@ -30,7 +30,7 @@ pub struct SharedArgs {
     /// Settings file, which flags override [default: /etc/sparkdirs.toml]
     #[arg(long, global = true, help_heading = POLICY, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Delete nothing: that is the default, except for a confirmation in `top` and the fresh directory of `run`
+    /// Delete nothing: that is the default, except for a confirmation in `top`, the fresh directory of `run`, and a `watch` whose config has `delete = true`
     #[arg(long, global = true, help_heading = POLICY)]
     pub dry_run: bool,
     #[command(flatten)]

@@ -178,7 +178,7 @@ fn node(
             .journal_period()
             .and_then(|it| it.starting_at(selection.since)),
         events: known.events,
-        history: known.history.period,
+        history: known.history,
     }
 }
 

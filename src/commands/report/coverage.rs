@@ -3,7 +3,10 @@
 use super::answers::coverage::{Coverage, Period, Sources};
 use super::selection::DAY;
 use super::sums::Collection;
-use super::sums::node::{NodeRecords, Watched};
+use super::sums::node::NodeRecords;
+use crate::model::HOUR;
+
+const NEARLY_ALL: f64 = 0.95;
 
 pub fn sources(all: &Collection) -> Sources {
     let selection = &all.selection;
@@ -12,20 +15,25 @@ pub fn sources(all: &Collection) -> Sources {
         Some(Coverage {
             nodes: periods.clone().count(),
             period: periods.reduce(Period::with)?,
-            watched_percent: None,
+            partly_watched_nodes: None,
         })
     };
-    let watched = |part: fn(&NodeRecords) -> &Watched| {
-        let coverage = of(&|node| part(node).period)?;
-        let seconds: f64 = all.nodes.values().map(|node| part(node).seconds).sum();
-        // Each node's last hour is not on record until it is over.
-        let due = (coverage.period.seconds() - 3600.0) * coverage.nodes as f64;
+    // Measured up to now, since the records of a `watch` that has died look whole.
+    let watched = |period_of: &dyn Fn(&NodeRecords) -> Option<Period>| {
+        let coverage = of(period_of)?;
+        let start = selection.since.unwrap_or(coverage.period.from);
+        // The hour that is under way is not on record yet.
+        let due = selection.now.minus(HOUR).since(start).as_secs_f64();
+        let nodes = all.nodes.values().filter(|node| period_of(node).is_some());
         Some(Coverage {
-            watched_percent: (due > 0.0).then(|| (seconds / due * 100.0).floor().min(100.0)),
+            partly_watched_nodes: Some(
+                nodes
+                    .filter(|node| node.watched_seconds() < due * NEARLY_ALL)
+                    .count(),
+            ),
             ..coverage
         })
     };
-    let history = watched(|node| &node.history);
     Sources {
         scans: of(&|node| Some(Period::at(node.latest.as_ref()?.time))),
         journals: of(&|node| node.journal_period()?.starting_at(selection.since)),
@@ -33,11 +41,8 @@ pub fn sources(all: &Collection) -> Sources {
             node.journal_period()?
                 .starting_at(Some(selection.now.minus(DAY)))
         }),
-        events: of(&|node| node.events).map(|events| Coverage {
-            watched_percent: history.and_then(|history| history.watched_percent),
-            ..events
-        }),
-        history,
-        trial: watched(|node| &node.trial),
+        events: watched(&|node| node.events),
+        history: watched(&|node| node.history),
+        trial: watched(&|node| node.trial),
     }
 }

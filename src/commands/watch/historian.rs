@@ -51,15 +51,19 @@ impl<'a> Historian<'a> {
                 .then(|| (disk.is_below_floor(), disk.has_recovered())),
         };
         let (disks, now) = (Vec::from_iter(disks.iter().map(reading)), now());
-        self.events.write_each(self.shortages.look(&disks, now));
-        let mode = *lock(self.mode);
+        let (shortages, mode) = (self.shortages.look(&disks, now), *lock(self.mode));
         self.events.write_each(self.hours.look(&disks, mode, now));
+        // A report during a shortage must not have the disks' figures of an hour ago.
+        if !shortages.is_empty() {
+            self.events.write_each(self.hours.flush(now));
+        }
+        self.events.write_each(shortages);
         self.shortages.wants_a_walk()
     }
 
     pub fn finish(mut self) {
         self.events.write_each(self.runs.finish(now()));
         self.events.write_each(self.shortages.finish(now()));
-        self.events.write_each(self.hours.finish(now()));
+        self.events.write_each(self.hours.flush(now()));
     }
 }

@@ -6,8 +6,7 @@ use super::source::StandingSource;
 use crate::fs::{lock, patience};
 use crate::guard::{Measurer, Reach, Standing};
 use crate::inventory::Inventory;
-use crate::monitor::pace::{self, Allowance};
-use rustix::time::{ClockId, clock_gettime};
+use crate::monitor::pace::{self, ProcessorBudget};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
@@ -19,11 +18,8 @@ const BETWEEN_READINGS_OF_THE_CONFIG: Duration = Duration::from_secs(10);
 const ROUTINE: Duration = Duration::from_secs(60);
 /// The time from the first walk to the second. It is short, because a rate takes two.
 const FIRST_INTERVAL: Duration = Duration::from_secs(3);
-/// The time between two samples for the history, while they take no more than this share of a core. A job's start
-/// needs a survey too, so the share is a mean, and this many seconds can be saved up.
+/// The time between two samples for the history, while they cost little.
 const BETWEEN_SAMPLES: Duration = Duration::from_secs(5);
-const SHARE_OF_A_CORE: f64 = 0.006;
-const SAVED_SECONDS: f64 = 1.0;
 const LEAST_PERIOD: Duration = Duration::from_millis(200);
 
 pub struct Measuring<'a> {
@@ -42,10 +38,7 @@ impl Measuring<'_> {
     /// Measures at each message on `requests`, and now and then besides, until that is closed.
     pub fn run(mut self, requests: &Receiver<()>) {
         let mut measurer = Measurer::new(self.keeps_history);
-        let (mut processor, mut last_walk) = (
-            Allowance::new(SAVED_SECONDS, SHARE_OF_A_CORE),
-            Instant::now(),
-        );
+        let (mut budget, mut has_walked) = (ProcessorBudget::of_samples(), false);
         let (mut walk_due, mut config_due) = (
             Instant::now(),
             Instant::now() + BETWEEN_READINGS_OF_THE_CONFIG,
@@ -73,18 +66,13 @@ impl Measuring<'_> {
             if !self.is_needed() {
                 walk_due = config_due;
             } else if request.is_ok() || start >= walk_due {
-                let used = processor_time();
-                let has_rates = self.measure(&mut measurer);
-                // The process's time has that of other threads too, so the walk's own is no more than its length.
-                let cost = (processor_time() - used).min(start.elapsed());
-                processor.earn(start - std::mem::replace(&mut last_walk, start));
-                // What is asked for is not charged, or one low disk would leave the next minutes with no sample.
-                let charge = if request.is_ok() {
-                    0.0
-                } else {
-                    cost.as_secs_f64()
+                // The first walk and those that are asked for are not charged. Else a start, or one low disk,
+                // would leave the next minutes with no sample.
+                let is_charged = std::mem::replace(&mut has_walked, true) && request.is_err();
+                let (has_rates, debt) = match is_charged {
+                    true => budget.pay_for(|| self.measure(&mut measurer)),
+                    false => (self.measure(&mut measurer), Duration::ZERO),
                 };
-                let debt = processor.overdraw(charge);
                 let interval = if !has_rates {
                     FIRST_INTERVAL
                 } else if self.keeps_history {
@@ -152,8 +140,4 @@ impl Measuring<'_> {
             std::thread::sleep(LEAST_PERIOD.min(end.saturating_duration_since(Instant::now())));
         }
     }
-}
-
-fn processor_time() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
 }

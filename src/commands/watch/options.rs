@@ -27,11 +27,15 @@ pub struct Options {
 pub struct Switch {
     pub has_delete_flag: bool,
     pub is_a_dry_run: bool,
+    /// It was given PATHs, and reads the node's config only because that is the default.
+    pub is_ad_hoc: bool,
 }
 
 impl Switch {
-    /// The config's `key` overrules `--delete`, so that one edit pauses a node however its service is started.
+    /// The config's `key` overrules `--delete`, so that one edit pauses a node however its service is started. But
+    /// the service's `true` is not meant for someone who only wants to look at some other folder.
     pub fn deletes(self, key: Option<bool>) -> bool {
+        let key = key.filter(|deletes| !(*deletes && self.is_ad_hoc));
         !self.is_a_dry_run && key.unwrap_or(self.has_delete_flag)
     }
 }
@@ -65,5 +69,27 @@ pub fn refuse_if_unwritable(path: &Path, what: &str, round: &Round) -> Result<()
             )
         }
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_decides_except_that_it_never_starts_deleting_in_an_ad_hoc_path() {
+        let by_key = |has_delete_flag, is_a_dry_run, is_ad_hoc| {
+            let switch = Switch {
+                has_delete_flag,
+                is_a_dry_run,
+                is_ad_hoc,
+            };
+            [None, Some(false), Some(true)].map(|key| switch.deletes(key))
+        };
+        assert_eq!(by_key(false, false, false), [false, false, true]);
+        assert_eq!(by_key(true, false, false), [true, false, true]);
+        assert_eq!(by_key(false, false, true), [false; 3]);
+        assert_eq!(by_key(true, false, true), [true, false, true]);
+        assert_eq!(by_key(false, true, false), [false; 3]);
     }
 }

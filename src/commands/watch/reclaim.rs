@@ -5,23 +5,25 @@
 use super::options::Options;
 use crate::fs::lock;
 use crate::metrics::publisher::Publisher;
-use crate::monitor::pace;
+use crate::monitor::pace::{self, ProcessorBudget};
 use crate::output::console::{Console, warn};
 use crate::output::watchdog::Watchdog;
 use crate::reclaim::cleaning::refuse_unsafe_options;
 use crate::reclaim::options::CleanOptions;
 use crate::reclaim::trial::Trial;
 use crate::reclaim::turn::run_turn;
-use crate::reclaim::urgent::{Urgency, reclaim_urgently};
+use crate::reclaim::urgent::{Urgency, reclaim_urgently, rehearse_urgently};
 use crate::records::events::history::Mode;
 use crate::study::{Round, Settings};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(600);
+/// The longest that the cost of a trial's turns may put off the next.
+const LONGEST_TRIAL_WAIT: Duration = Duration::from_secs(3600);
 /// The cap on `--every`, since adding a longer time to the clock could overflow.
 const LONGEST_INTERVAL: Duration = Duration::from_secs(365 * 86400);
 /// The wait from a maker's end to a turn. A job's processes end within moments of one another, and one turn can
@@ -38,6 +40,8 @@ pub enum Prompt {
     ShortOfTheGoal,
     /// The guard's request, and where to send the bytes that came back.
     Urgent(Urgency, Sender<Result<u64>>),
+    /// The guard would have asked for that, if deleting were on.
+    WouldBeUrgent(Urgency),
     /// The config has turned deleting on or off.
     Switched,
     End,
@@ -61,7 +65,7 @@ pub struct Reclaimer<'a> {
 impl Reclaimer<'_> {
     /// Runs a turn at each interval and when it is prompted.
     pub fn run(mut self, prompts: &Receiver<Prompt>, console: &mut Console) {
-        let interval = self.options.clean.every.unwrap_or(USUAL_INTERVAL);
+        let mut budget = ProcessorBudget::of_a_trial();
         let (mut routine, mut earliest_next) = (Instant::now(), Instant::now());
         let (mut due, mut has_fresh_exit, mut are_figures_old) = (routine, false, false);
         loop {
@@ -92,18 +96,28 @@ impl Reclaimer<'_> {
                     reply.send(freed).ok();
                     continue;
                 }
+                Ok(Prompt::WouldBeUrgent(urgency)) => {
+                    if let Err(error) = self.rehearse(&urgency) {
+                        warn(format!("{error:#}"));
+                    }
+                    continue;
+                }
                 Err(RecvTimeoutError::Timeout) => {}
             }
             let start = Instant::now();
             let is_routine = start >= routine;
-            self.turn(std::mem::take(&mut are_figures_old) || is_routine, console);
-            let share = if self.deletes {
-                pace::TURNS_OF_WATCH
+            let publishes_anyway = std::mem::take(&mut are_figures_old) || is_routine;
+            let ((), debt) = budget.pay_for(|| self.turn(publishes_anyway, console));
+            // A trial keeps the pace of deleting while it can, since what it condemns late it cannot see used.
+            let debt = if self.deletes {
+                budget = ProcessorBudget::of_a_trial();
+                Duration::ZERO
             } else {
-                pace::TURNS_OF_A_TRIAL
+                debt.min(LONGEST_TRIAL_WAIT)
             };
-            earliest_next = Instant::now() + share.rest(start.elapsed());
+            earliest_next = Instant::now() + pace::TURNS_OF_WATCH.rest(start.elapsed()).max(debt);
             if is_routine {
+                let interval = self.options.clean.every.unwrap_or(USUAL_INTERVAL.max(debt));
                 routine = start + interval.min(LONGEST_INTERVAL);
             }
             due = routine;
@@ -157,12 +171,23 @@ impl Reclaimer<'_> {
         }
     }
 
+    /// Puts on the trial's record what an urgent turn would take.
+    fn rehearse(&mut self, urgency: &Urgency) -> Result<()> {
+        if let (Some((options, round)), Some(trial)) = (self.fresh_settings()?, &mut self.trial)
+            && !options.delete
+        {
+            rehearse_urgently(urgency, &options, &round, trial)?;
+        }
+        Ok(())
+    }
+
     /// Sets `options.delete` as the config has it now, and says so if that is news.
     fn follow_the_switch(&mut self, options: &mut CleanOptions, round: &Round) -> Result<()> {
         options.delete = self.options.switch.deletes(options.delete_key);
         if options.delete && !self.deletes {
-            refuse_unsafe_options(options, round)?;
-            self.options.refuse_to_begin_deleting(options, round)?;
+            refuse_unsafe_options(options, round)
+                .and_then(|()| self.options.refuse_to_begin_deleting(options, round))
+                .context("deleting stays off, and no turn runs")?;
             warn("the config has turned deleting on");
         } else if self.deletes && !options.delete {
             warn("the config has turned deleting off");

@@ -23,6 +23,10 @@ impl Reach for StandingSource {
         (self.reread)(&self.round.next()).context("the config cannot be read")
     }
 
+    fn rehearse(&self, urgency: Urgency) {
+        self.reclaimer.send(Prompt::WouldBeUrgent(urgency)).ok();
+    }
+
     fn reclaim(&self, urgency: Urgency) -> Result<u64> {
         let (reply, freed) = mpsc::channel();
         self.reclaimer.send(Prompt::Urgent(urgency, reply)).ok();

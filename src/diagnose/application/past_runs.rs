@@ -5,21 +5,22 @@ use crate::model::{Time, size_text};
 use crate::named::Named;
 use crate::output::words::counted;
 use crate::records::events::event::EventKind;
-use crate::records::events::history::{
-    HistoryLine, PeakContents, ShortageLine, UsageLine, may_have_submitted,
-};
+use crate::records::events::history::{HistoryLine, PeakContents, UsageLine, may_have_submitted};
 use crate::records::events::log;
 use crate::records::events::reader::StoredEvent;
+use crate::records::events::shortage::{ShortageLine, ShortageLog};
 use crate::records::files::as_in_json;
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
 /// A job that has met a full disk tries its tasks again, and ends within about this long.
 const TIME_TO_FAIL: Duration = Duration::from_secs(120);
-/// A run may have gone on for this long after the last sample that saw it.
-const UNSEEN_END: Duration = Duration::from_secs(10);
+/// A disk that runs low or fills is walked at once, so a run that is there then is seen within this long.
+const UNSEEN_END: Duration = Duration::from_secs(1);
+/// A run that was last seen this soon after a disk was full ended while it was.
+const MOMENT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct PastRuns {
@@ -56,7 +57,7 @@ impl PastRuns {
         is_meant: impl Fn(&UsageLine) -> bool,
         host: &dyn Host,
     ) -> Self {
-        let (mut lines, mut shortages) = (Vec::new(), BTreeMap::new());
+        let (mut lines, mut shortages) = (Vec::new(), ShortageLog::default());
         // The caller reads the same files for the other events, and reports what is wrong with them.
         log::search(
             file,
@@ -68,19 +69,15 @@ impl PastRuns {
                 };
                 match *line {
                     HistoryLine::Usage(line) if is_meant(&line) => lines.push(line),
-                    HistoryLine::Shortage(line) => {
-                        let key = (line.began, line.host.clone(), line.filesystem.clone());
-                        if shortages.get(&key).is_none_or(|known| line.replaces(known)) {
-                            shortages.insert(key, line);
-                        }
-                    }
+                    HistoryLine::Shortage(line) => shortages.add(line),
                     _ => {}
                 }
             },
         );
         let runs = join(lines);
         let met = shortages
-            .into_values()
+            .finish()
+            .into_iter()
             .filter(|it| runs.iter().any(|run| run.has_met(it)));
         Self {
             shortages: met.collect(),
@@ -183,8 +180,9 @@ fn join(mut lines: Vec<UsageLine>) -> Vec<PastRun> {
             .map(|run| run.first_seen),
     );
     runs.retain(|run| {
-        let is_its_own =
-            |began: &Time| may_have_submitted((run.first_seen, run.last_active), *began);
+        let is_its_own = |began: &Time| {
+            may_have_submitted(run.peak_contents, (run.first_seen, run.last_active), *began)
+        };
         run.app_id.is_some() || !beginnings.iter().any(is_its_own)
     });
     runs
@@ -216,26 +214,31 @@ impl PastRun {
     /// The last full disk that it met, or else the last low one. Whether it failed is not on record.
     fn shortage_in_words(&self, subject: &str, shortages: &[ShortageLine]) -> Option<String> {
         let met = shortages.iter().filter(|it| self.has_met(it));
-        let shortage =
-            met.max_by_key(|it| it.full_until.is_some_and(|until| until >= self.first_seen))?;
+        // When it was full, if that was while this ran.
+        let full = |it: &ShortageLine| {
+            let (from, until) = it.full_from.zip(it.full_until)?;
+            (from <= self.last_active.plus(UNSEEN_END) && self.first_seen <= until).then_some(until)
+        };
+        let shortage = met.max_by_key(|it| full(it).is_some())?;
         let (disk, state) = (&shortage.filesystem, shortage.worst_in_words());
-        let worst = shortage.worst_time.rfc3339();
-        let has_ended_with_it = self.ended
-            && shortage.worst_time <= self.last_active.plus(UNSEEN_END)
-            && (shortage.full_until)
-                .is_some_and(|until| self.last_active <= until.plus(TIME_TO_FAIL));
-        let what = if has_ended_with_it {
-            let end = self.last_active.max(shortage.worst_time);
-            let was_still_full = shortage
-                .full_until
-                .is_some_and(|until| end <= until.plus(UNSEEN_END));
-            let when = if was_still_full { "when" } else { "just after" };
-            format!(
-                "{subject} ended at about {}, {when} {disk} was {state}",
-                end.rfc3339()
-            )
-        } else {
-            format!("{subject} ran while {disk} was low. At {worst} that was {state}")
+        let what = match full(shortage).map(|until| self.last_active.since(until)) {
+            Some(delay) if self.ended && delay <= TIME_TO_FAIL => {
+                let when = if delay <= MOMENT {
+                    "when"
+                } else {
+                    "just after"
+                };
+                format!(
+                    "{subject} ended at about {}, {when} {disk} was {state}",
+                    self.last_active.rfc3339()
+                )
+            }
+            _ => {
+                let worst = shortage.worst_time.rfc3339();
+                format!(
+                    "{subject} ran while {disk} was low. At its worst, at {worst}, that was {state}"
+                )
+            }
         };
         Some(format!("{what}: {}.", shortage.holders_in_words()))
     }

@@ -23,7 +23,7 @@ use crate::output::style::TextStyle;
 use crate::output::table::{Table, left, right};
 use crate::output::words::{counted, known_size};
 use crate::records::events::event::WatchEvent;
-use crate::records::events::history::ShortageLine;
+use crate::records::events::shortage::ShortageLine;
 use crate::records::journal::log::JournalLog;
 use crate::records::journal::reader::Removal;
 use crate::spark::ids::AppId;

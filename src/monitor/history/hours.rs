@@ -65,8 +65,8 @@ impl Hours {
         ended.or_else(|| is_first.then(|| self.line(from, now, now)))
     }
 
-    /// The line for the time that is not on record yet, for when `watch` ends.
-    pub fn finish(&mut self, now: Time) -> Option<WatchedLine> {
+    /// The line for the time that is not on record yet.
+    pub fn flush(&mut self, now: Time) -> Option<WatchedLine> {
         let (from, _) = self.span?;
         Some(self.line(from, now, now))
     }

@@ -5,9 +5,8 @@ use crate::fs::Space;
 use crate::model::{HOUR, Time};
 use crate::monitor::division::Resource;
 use crate::records::events::event::EventKind;
-use crate::records::events::history::{
-    LOW_PERCENT, ShortageHolder, ShortageLine, own_heading, percent_used,
-};
+use crate::records::events::history::{LOW_PERCENT, own_heading, percent_used};
+use crate::records::events::shortage::{ShortageHolder, ShortageLine};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -20,6 +19,8 @@ const FULL_BYTES: u64 = 256 << 20;
 /// limit would run low again and again.
 const CLEAR_POINTS: f64 = 2.0;
 const RECOVERY: Duration = Duration::from_secs(3);
+/// The least time between two lines of a shortage that only gets worse.
+const BETWEEN_UPDATES: Duration = Duration::from_secs(10);
 /// How long a line waits for a walk that names the holders.
 const WAIT_FOR_HOLDERS: Duration = Duration::from_secs(2);
 
@@ -45,6 +46,8 @@ struct Shortage {
     most_held: Option<u64>,
     /// How full the disk was when a walk was last asked for.
     walked_at_percent: f64,
+    /// The worst that any line gives.
+    percent_on_record: f64,
     last_low: Time,
     /// Since when there is news that no line has, and whether a walk has come since.
     news: Option<(Time, bool)>,
@@ -155,12 +158,14 @@ impl Shortage {
                 used_percent: 0.0,
                 inodes_used_percent: 0.0,
                 free_bytes: disk.space.free,
+                full_from: None,
                 full_until: None,
                 holders: Vec::new(),
                 other_bytes: None,
             },
             most_held: None,
             walked_at_percent: f64::NEG_INFINITY,
+            percent_on_record: 0.0,
             last_low: now,
             news: Some((now, false)),
             has_eased: false,
@@ -179,7 +184,11 @@ impl Shortage {
         }
         let has_just_filled = disk.is_full() && line.full_until.replace(now).is_none();
         if has_just_filled {
-            self.news = Some((now, false));
+            (line.full_from, self.news) = (Some(now), Some((now, false)));
+        }
+        let is_out_of_date = disk.percent() >= self.percent_on_record + CLEAR_POINTS;
+        if is_out_of_date && now.since(line.time) >= BETWEEN_UPDATES {
+            self.news.get_or_insert((now, false));
         }
         self.has_eased |= disk.percent() < 100.0 - 2.0 * CLEAR_POINTS
             && line
@@ -228,6 +237,7 @@ impl Shortage {
 
     fn line_at(&mut self, time: Time, ended: bool) -> ShortageLine {
         (self.line.time, self.line.ended, self.news) = (time.max(self.line.time), ended, None);
+        self.percent_on_record = self.line.used_percent.max(self.line.inodes_used_percent);
         self.line.clone()
     }
 }

@@ -4,7 +4,8 @@ use super::tenants::{Holding, Tenant};
 use super::*;
 use crate::fs::Space;
 use crate::model::{FileId, Time, json_line};
-use crate::records::events::history::{Mode, PeakContents, ShortageLine, UsageLine};
+use crate::records::events::history::{Mode, PeakContents, UsageLine};
+use crate::records::events::shortage::ShortageLine;
 use crate::study::goal::SpaceAmount;
 use crate::testing::seeded;
 use proptest::prelude::*;
@@ -265,7 +266,7 @@ fn the_hours_cover_the_time_that_was_watched_and_no_more() {
             at(step),
         ));
     }
-    lines.extend(hours.finish(at(1009)));
+    lines.extend(hours.flush(at(1009)));
     let summary = Vec::from_iter(
         lines
             .iter()

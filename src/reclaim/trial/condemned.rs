@@ -14,6 +14,7 @@ pub struct Condemned {
     pub size: Tally,
     pub proof: Vec<Code>,
     pub has_come_back: bool,
+    pub files_last_seen: u64,
     /// Whether the opens of its blocks have been asked for.
     pub is_followed: bool,
 }
@@ -40,7 +41,7 @@ impl Condemned {
         // Whoever removes a directory has it open.
         let is_being_removed = entry.half_removed.is_some()
             || entry.has_vanished()
-            || entry.own().files < self.size.files;
+            || entry.own().files < self.files_last_seen;
         let is_a_new_hold = |reason: &&Reason| match reason.code {
             Code::Registered => is_whole && !had_ended,
             Code::Open | Code::Named => !is_being_removed,

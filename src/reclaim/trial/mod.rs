@@ -106,6 +106,7 @@ impl Trial {
                 .filter_map(|code| Code::from_name(code))
                 .collect(),
             has_come_back: line.event == EventKind::CameBack,
+            files_last_seen: line.files,
             is_followed: false,
         };
         let weight = |it: &Condemned| (it.has_come_back, it.action == Operation::Delete);
@@ -129,12 +130,14 @@ impl Trial {
             .rows()
             .enumerate()
             .filter_map(|(index, (entry, judgement))| {
-                let known = self.condemned.get(&*entry.path.to_string_lossy());
+                let known = self.condemned.get_mut(&*entry.path.to_string_lossy());
                 let known = known.filter(|known| !known.has_come_back)?;
-                let sign = known.sign_of_life(entry, judgement, study)?;
-                Some((known.line(index, study), sign))
+                let sign = known.sign_of_life(entry, judgement, study);
+                known.files_last_seen = entry.own().files;
+                sign.map(|sign| (known.line(index, study), sign))
             });
-        self.record_returns(returns.collect());
+        let returns = returns.collect();
+        self.record_returns(returns);
     }
 
     /// Takes each directory's `would-delete` line, with its sign of life.
@@ -216,6 +219,7 @@ impl Trial {
                 },
                 proof: reasons.map(|reason| reason.code).collect(),
                 has_come_back: false,
+                files_last_seen: entry.own().files,
                 is_followed: false,
             };
             lines.push(condemned.line(index, study));

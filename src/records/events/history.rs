@@ -4,9 +4,9 @@
 //! A month of them is kept, so each has only its own fields.
 
 use super::event::{EventKind, VERSION};
-use super::guard::job_in_words;
+use super::shortage::ShortageLine;
 use crate::fs::host_name;
-use crate::model::{Time, size_text};
+use crate::model::Time;
 use crate::named::named_enum;
 use crate::records::journal::line::Operation;
 use serde::{Deserialize, Serialize};
@@ -105,43 +105,6 @@ pub struct WatchedDisk {
     pub free_bytes: u64,
 }
 
-/// A `shortage` line: one time that a disk ran low, as far as it had gone at `time`. A later line with the same
-/// `filesystem` and `began` replaces it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct ShortageLine {
-    pub schema_version: u32,
-    pub time: Time,
-    pub host: String,
-    pub event: EventKind,
-    /// The disk's mount point.
-    pub filesystem: String,
-    pub began: Time,
-    /// False if it was still low at `time`.
-    pub ended: bool,
-    /// When it was fullest. The next three are as they were then.
-    pub worst_time: Time,
-    pub used_percent: f64,
-    pub inodes_used_percent: f64,
-    pub free_bytes: u64,
-    /// When it was last seen full. Null if it never was.
-    pub full_until: Option<Time>,
-    /// Up to three that held most of what ran out, the largest first.
-    pub holders: Vec<ShortageHolder>,
-    /// What was in use then, and was neither scratch nor a leftover. Null if the disk was not walked in time.
-    pub other_bytes: Option<u64>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct ShortageHolder {
-    pub app_id: Option<String>,
-    pub app_name: Option<String>,
-    pub user: String,
-    pub bytes: u64,
-    pub inodes: u64,
-}
-
 /// A `would-delete` line, or the `came-back` line that says the same directory was used after all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -183,9 +146,10 @@ pub fn own_heading() -> (u32, String) {
 
 /// Whether a run with no id, which was `active` from one time to another, may be only the `spark-submit` or the
 /// driver of a run of the same name that has an id and `began` then. A client may end before the first container starts.
-pub fn may_have_submitted(active: (Time, Time), began: Time) -> bool {
+pub fn may_have_submitted(peak: PeakContents, active: (Time, Time), began: Time) -> bool {
     const SLACK: Duration = Duration::from_secs(60);
-    active.0.minus(SLACK) <= began && began <= active.1.plus(SLACK)
+    let has_run_tasks = peak.total() > peak.other;
+    !has_run_tasks && active.0.minus(SLACK) <= began && began <= active.1.plus(SLACK)
 }
 
 impl HistoryLine {
@@ -217,53 +181,5 @@ impl PeakContents {
         let percent = |bytes: u64| (bytes as f64 / self.total() as f64 * 100.0).round();
         let named = parts.iter().filter(|(bytes, _)| percent(*bytes) >= 5.0);
         Vec::from_iter(named.map(|(bytes, what)| format!("{}% {what}", percent(*bytes)))).join(", ")
-    }
-}
-
-impl ShortageLine {
-    pub fn lacks_inodes(&self) -> bool {
-        self.inodes_used_percent > self.used_percent
-    }
-
-    /// How far it went, as in `full` or `93% full of inodes`.
-    pub fn worst_in_words(&self) -> String {
-        let percent = self.used_percent.max(self.inodes_used_percent).ceil();
-        match (self.full_until.is_some(), self.lacks_inodes()) {
-            (true, true) => "out of inodes".into(),
-            (true, false) => "full".into(),
-            (false, true) => format!("at {percent}% of its inodes"),
-            (false, false) => format!("{percent}% full"),
-        }
-    }
-
-    /// Who held the disk, as in `sql-server (hive) held 2.3 GiB, and 1 GiB was not Spark's`.
-    pub fn holders_in_words(&self) -> String {
-        let amount = |holder: &ShortageHolder| match self.lacks_inodes() {
-            true => holder.inodes,
-            false => holder.bytes,
-        };
-        let least = self.holders.first().map_or(0, |first| amount(first) / 20);
-        let large = self.holders.iter().filter(|it| amount(it) >= least);
-        let mut parts = Vec::from_iter(large.map(|holder| {
-            let who = job_in_words(&holder.app_name, &holder.app_id, &[], &holder.user);
-            match self.lacks_inodes() {
-                true => format!("{who} held {} inodes", holder.inodes),
-                false => format!("{who} held {}", size_text(holder.bytes)),
-            }
-        }));
-        let other = self
-            .other_bytes
-            .filter(|bytes| *bytes > least && !self.lacks_inodes());
-        parts.extend(other.map(|bytes| format!("{} was not scratch", size_text(bytes))));
-        if parts.is_empty() {
-            return "who held it is not on record".into();
-        }
-        parts.join("; ")
-    }
-
-    /// Whether it says more than `other`, which is a line about the same shortage.
-    pub fn replaces(&self, other: &Self) -> bool {
-        let progress = |line: &Self| (line.time, line.ended, line.full_until);
-        progress(self) > progress(other)
     }
 }

@@ -12,6 +12,7 @@ use crate::output::console::warn;
 use crate::records::files::{history_of, with_ending};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 /// A file that would grow past its limit is renamed to its name and `.1`, which replaces the one before.
 const LARGEST_FILE: u64 = 32 << 20;
@@ -19,33 +20,57 @@ const LARGEST_FILE: u64 = 32 << 20;
 const LARGEST_HISTORY: u64 = 64 << 20;
 /// The most bytes of losses and gaps that one file passes on. A job's user can cause any number of them.
 const MOST_LOSSES: usize = 256 << 10;
+const BETWEEN_TRIES: Duration = Duration::from_secs(60);
 const BATCH: usize = 256 << 10;
 
-/// Opens `path` for `length` more bytes, and rotates it first if they would not fit.
-pub fn open_with_room(path: &Path, length: usize) -> io::Result<Appender> {
-    open_within(path, length, LARGEST_FILE, || {
+/// Rotates the events file. Only one thread at a time may use it, or two rotations would lose all that was in it.
+pub struct Rotation {
+    /// When it last had no room for the history.
+    last_failure: Option<Instant>,
+}
+
+impl Rotation {
+    pub const fn new() -> Self {
+        Self { last_failure: None }
+    }
+
+    /// Opens `path` for `length` more bytes, and rotates it first if they would not fit.
+    pub fn open_with_room(&mut self, path: &Path, length: usize) -> io::Result<Appender> {
+        open_within(path, length, LARGEST_FILE, || self.save_the_history(path))
+    }
+
+    /// Returns false if the disk is too full for that. The file then grows past its limit, into the room that is
+    /// set aside for it.
+    fn save_the_history(&mut self, path: &Path) -> bool {
+        if self
+            .last_failure
+            .is_some_and(|at| at.elapsed() < BETWEEN_TRIES)
+        {
+            return false;
+        }
+        self.last_failure = None;
         match pass_on_history(&with_ending(path, ".1"), &history_of(path)) {
-            // The rotation waits for room, since it would free its own by dropping the history.
-            Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error),
+            Err(error) if error.kind() == io::ErrorKind::StorageFull => {
+                self.last_failure = Some(Instant::now())
+            }
             Err(error) if !is_gone(&error) => {
                 let (path, why) = (path.display(), cause(error));
                 warn(format!("{path}: the oldest history is lost: {why}"));
             }
             _ => {}
         }
-        Ok(())
-    })
+        self.last_failure.is_none()
+    }
 }
 
 fn open_within(
     path: &Path,
     length: usize,
     limit: u64,
-    before_rotating: impl FnOnce() -> io::Result<()>,
+    may_rotate: impl FnOnce() -> bool,
 ) -> io::Result<Appender> {
     let mut file = Appender::open(path, RECORDS_MODE)?;
-    if file.length + length as u64 > limit && file.length > 0 {
-        before_rotating()?;
+    if file.length + length as u64 > limit && file.length > 0 && may_rotate() {
         rotate(path)?;
         file = Appender::open(path, RECORDS_MODE)?;
     }
@@ -58,7 +83,7 @@ fn open_within(
 fn pass_on_history(old: &Path, history: &Path) -> io::Result<()> {
     let append = |lines: &[u8]| match lines {
         [] => Ok(()),
-        _ => open_within(history, lines.len(), LARGEST_HISTORY, || Ok(()))?.write_all(lines),
+        _ => open_within(history, lines.len(), LARGEST_HISTORY, || true)?.write_all(lines),
     };
     let (file, stat) = Linux.open(old, Links::Refuse)?;
     let (mut kept, mut loss_bytes, mut gap) = (Vec::new(), 0, None);

@@ -1,7 +1,7 @@
 //! Appends events to their file, which is kept to a size.
 
 use super::event::{EventKind, WatchEvent};
-use super::rotation::open_with_room;
+use super::rotation::Rotation;
 use crate::fs::output::Appender;
 use crate::fs::{HelperTask, cause, lock};
 use crate::model::json_line;
@@ -122,10 +122,9 @@ fn write_without_loss(path: &Path, queue: &mpsc::Receiver<Vec<u8>>) -> io::Resul
 }
 
 fn append(path: &Path, lines: &[u8]) -> io::Result<Appender> {
-    // Two threads that both rotated the file would lose all that was in it.
-    static WRITING: Mutex<()> = Mutex::new(());
-    let _writing = lock(&WRITING);
-    let mut file = open_with_room(path, lines.len())?;
+    static ROTATION: Mutex<Rotation> = Mutex::new(Rotation::new());
+    let mut rotation = lock(&ROTATION);
+    let mut file = rotation.open_with_room(path, lines.len())?;
     file.write_all(lines)?;
     Ok(file)
 }

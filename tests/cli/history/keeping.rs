@@ -98,3 +98,22 @@ fn the_history_and_the_losses_outlive_any_number_of_rotations() {
     ]);
     assert_says(&said.exits(0).out, &["a peak of 3 MiB"]);
 }
+
+#[test]
+fn a_rotation_that_has_no_room_for_the_history_waits_and_loses_no_line() {
+    let Some(mut site) = watchable("tmpfs") else {
+        return;
+    };
+    let records = site.outside.join("records");
+    site.mount("-t tmpfs -o size=1m", "none".as_ref(), &records);
+    let (events, older) = (records.join("events"), records.join("events.1"));
+    let first = Watcher::recording_in(&site, &events, &[text(&site.root)]);
+    first.line("watched", |line| line["mode"] == "trial");
+    first.stop();
+    let script = r#"cd "$1"; mv events events.1; truncate -s 32M events; fallocate -n -o 32M -l 256K events; ! cat /dev/zero >filler"#;
+    sh(script, &[&records]);
+    let history = fs::read(&older).unwrap();
+    let second = Watcher::recording_in(&site, &events, &[text(&site.root)]);
+    second.line("watched", |line| line["mode"] == "trial");
+    assert_eq!(fs::read(&older).unwrap(), history);
+}

@@ -159,3 +159,35 @@ fn a_shortage_lists_what_the_guard_did() {
         )
     );
 }
+
+#[test]
+fn a_shortage_over_a_restart_is_one_and_is_not_blamed_on_a_job_that_had_gone() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let first = Watcher::start(&site, &[]);
+    let job = Filler::driver(&site, &first, "early").holding(2);
+    first.sees_a_peak_of(2);
+    end(job);
+    // The job's last sample and the shortage must lie in different seconds.
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    fill(site.root.join("other"), 30);
+    first.line("shortage", |_| true);
+    let disk = &report_on(&site, &first.events, &[])["filesystems"][0];
+    assert!(disk["used_percent"].as_f64() > Some(90.0), "{disk}");
+    first.stop();
+    let second = Watcher::start(&site, &[]);
+    sh(r#"! cat /dev/zero >"$1/more""#, &[&site.root]);
+    second.line("shortage", |line| line["full_from"].is_string());
+    let shortages = &report_on(&site, &second.events, &[])["shortages"];
+    assert_eq!([&shortages["count"], &shortages["full"]], [1, 1]);
+    let said = site.run(&[
+        "explain",
+        "--json",
+        "early",
+        text(&site.root),
+        "--events",
+        text(&second.events),
+    ]);
+    assert_eq!(said.exits(0).json()["shortages"], json!([]));
+}

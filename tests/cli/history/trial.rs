@@ -1,6 +1,7 @@
 //! What a `watch` that does not delete would have deleted, and what came back to life.
 
 use super::{configure, report_on};
+use crate::support::fillers::*;
 use crate::support::site::*;
 use crate::support::standins::registered_shuffle;
 use crate::support::watcher::*;
@@ -65,12 +66,12 @@ fn a_write_a_read_and_an_open_each_count_as_coming_back_and_a_removal_does_not()
     sh(r#"cat "$1"/*/shuffle_*.data >/dev/null"#, &[read]);
     let watcher = on_trial(&site, "no-shuffle-service = true");
     watcher.wait_for("came-back", written);
+    sh(r#"rm "$1"/*/shuffle_*.index"#, &[opened]);
     let _user = Running::idle(|it| it.current_dir(opened));
     sh(
         r#"rm "$1"/*/shuffle_*.data; rm -r "$2""#,
         &[half_removed, removed],
     );
-    let _remover = Running::idle(|it| it.current_dir(half_removed));
     for (dir, sign) in [
         (written, "was written"),
         (read, "was read"),
@@ -152,4 +153,16 @@ fn a_read_counts_on_a_noatime_disk_though_the_directory_then_goes() {
         [&trial["came_back"], &trial["returns"][0]["path"]],
         [&json!(1), &json!(read)]
     );
+}
+
+#[test]
+fn what_the_guard_would_have_reclaimed_before_its_age_is_on_trial_too() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let watcher = Watcher::start(&site, &[FLOOR, "--min-age=1h"]);
+    let Filler { maker, dir } = Filler::driver(&site, &watcher, "killed").holding(20);
+    drop(maker);
+    watcher.wait_for("would-delete", &dir);
+    assert!(exists(&dir));
 }

@@ -26,8 +26,9 @@ pub struct Coverage {
     pub nodes: usize,
     #[serde(flatten)]
     pub period: Period,
-    /// For how much of that period `watch` was at it, as a mean of the nodes whose records say.
-    pub watched_percent: Option<f64>,
+    /// How many of them `watch` missed for over a twentieth of the time until now, from `--since` or else from
+    /// `from`. Null for scans and journals.
+    pub partly_watched_nodes: Option<usize>,
 }
 
 #[derive(Clone, Copy, Serialize)]

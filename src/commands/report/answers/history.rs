@@ -2,7 +2,8 @@
 
 use super::coverage::Listed;
 use crate::model::Time;
-use crate::records::events::history::{PeakContents, ShortageLine, TrialLine, WatchedLine};
+use crate::records::events::history::{PeakContents, TrialLine, WatchedLine};
+use crate::records::events::shortage::ShortageLine;
 use serde::Serialize;
 use std::collections::BTreeMap;
 

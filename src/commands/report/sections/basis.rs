@@ -82,8 +82,11 @@ impl Source {
 /// As in `3 of 61 nodes, from 2026-01-24 09:00 to 2026-01-31 09:00 UTC`.
 pub fn in_words(coverage: Coverage, report: &FleetReport) -> String {
     let (nodes, all) = (coverage.nodes, counted(report.totals.nodes, "node"));
-    let gaps = coverage.watched_percent.filter(|percent| *percent < 95.0);
-    let gaps = gaps.map(|percent| format!(", but only {percent}% of that time"));
+    let start = minute(report.since.unwrap_or(coverage.period.from));
+    let gaps = coverage.partly_watched_nodes.filter(|count| *count > 0);
+    let gaps = gaps.map(|count| {
+        format!(", but on {count} of them `watch` missed some of the time since {start}")
+    });
     format!(
         "{nodes} of {all}, {} UTC{}",
         period_in_words(coverage.period),

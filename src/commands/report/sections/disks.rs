@@ -82,7 +82,7 @@ fn how_full(disk: &FilesystemSummary, report: &FleetReport) -> String {
         age(disk.time, report).text,
     );
     format!(
-        "{} on {}, at {percent}{of_what} {when}",
+        "{} on {}, at {percent}{of_what}, {when}",
         usage.path, disk.host
     )
 }

@@ -37,13 +37,13 @@ pub fn shortages(report: &FleetReport) -> Section {
         ""
     };
     let full = match shortages.full {
-        0 => "never seen full".into(),
-        count => format!("full {}", how_often(count)),
+        0 => "but was not full".into(),
+        count => format!("and was full {}", how_often(count)),
     };
     let lead = match shortages.latest.rows.first() {
         None => format!("No disk was seen to run low{among}."),
         Some(Shortage { line, .. }) => format!(
-            "A disk ran low {} on {}{among}, and was {}. The last was {} on {}, which was {} at {}: {}.",
+            "A disk ran low {} on {}{among}, {}. The last was {} on {}, which was {} at {}: {}.",
             how_often(shortages.count),
             counted(shortages.nodes, "node"),
             full,
@@ -62,11 +62,7 @@ pub fn shortages(report: &FleetReport) -> Section {
             Cell::text(&line.filesystem),
             Cell::figure(length.as_secs_f64(), short_duration(length) + or_more),
             Cell::text(line.worst_in_words()),
-            Cell::text(if guard.is_empty() {
-                "no step".into()
-            } else {
-                guard.join(", ")
-            }),
+            Cell::text(guard.join(", ")),
             Cell::text(line.holders_in_words()),
         ];
         (line.began, cells)

@@ -76,7 +76,7 @@ pub fn tiles(report: &FleetReport) -> Vec<Tile> {
         .usage
         .rows
         .first()
-        .map_or(0, |it| it.totals.peak_bytes);
+        .map(|it| size_text(it.totals.peak_bytes));
     let came_back = trial.map(|it| format!("{} of {}", it.came_back, it.directories));
     vec![
         tile(
@@ -87,7 +87,7 @@ pub fn tiles(report: &FleetReport) -> Vec<Tile> {
         tile(
             "Highest peak of a job on one node",
             sources.history,
-            size_text(highest),
+            highest.unwrap_or("no run".into()),
         ),
         tile(
             "Reclaimable",

@@ -51,6 +51,10 @@ pub fn trial(report: &FleetReport) -> Section {
             "Nothing would have gone, so this trial shows nothing about the safety of deleting."
                 .into()
         }
+        (0, count) => format!(
+            "{} that would have gone before this period came back to life in it.",
+            counted(count, "directory")
+        ),
         (_, 0) => format!("{would} None of it was seen to come back to life."),
         (_, count) => format!("{would} {} came back to life.", counted(count, "directory")),
     };

@@ -117,7 +117,7 @@ impl Collection {
             .starting_at(selection.since)
             .unwrap_or(Period::at(time));
         period.add_to(&mut node.events);
-        period.add_to(&mut node.history.period);
+        period.add_to(&mut node.history);
         match line {
             HistoryLine::Usage(line) => {
                 if node.is_new((from, time, &line.app_id, &line.run, line.ended)) {
@@ -125,7 +125,12 @@ impl Collection {
                 }
             }
             HistoryLine::Watched(line) => {
-                if !node.is_new((from, time, line.mode)) {
+                if !node.is_new((
+                    from,
+                    time,
+                    line.mode,
+                    Vec::from_iter(line.disks.iter().map(|it| it.free_bytes)),
+                )) {
                     return;
                 }
                 if !selection.is_in_the_future(time) {
@@ -136,9 +141,9 @@ impl Collection {
                 }
                 node.add_watched(line, period);
             }
-            HistoryLine::Shortage(line) => self.shortages.add(line),
+            HistoryLine::Shortage(line) => self.shortages.lines.add(line),
             HistoryLine::Trial(line) => {
-                period.add_to(&mut node.trial.period);
+                period.add_to(&mut node.trial);
                 self.trial.add(node, line, selection);
             }
         }

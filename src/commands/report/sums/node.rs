@@ -19,19 +19,14 @@ pub struct NodeRecords {
     /// The time of its newest record of any kind. Its files are taken to have been gathered no earlier.
     pub newest: Time,
     pub events: Option<Period>,
-    pub history: Watched,
-    pub trial: Watched,
+    pub history: Option<Period>,
+    pub trial: Option<Period>,
+    /// The time that its `watched` lines cover.
+    seconds: f64,
     /// By mount point, the last figures that `watch` recorded, with the highest `peak_percent` of all.
     pub disks: BTreeMap<String, (Time, WatchedDisk)>,
     /// The hashes of the records counted so far, since a rotated file is often gathered under two names.
     counted: HashSet<u64>,
-}
-
-/// When `watch` was doing something, and for how many seconds of that period.
-#[derive(Default)]
-pub struct Watched {
-    pub period: Option<Period>,
-    pub seconds: f64,
 }
 
 pub fn hash_of_all(identity: impl Hash) -> u64 {
@@ -48,16 +43,9 @@ impl NodeRecords {
 
     /// Takes in a line, of which `period` lies within `--since`.
     pub fn add_watched(&mut self, line: WatchedLine, period: Period) {
-        let is_a_trial = line.mode == Some(Mode::Trial);
-        for watched in [
-            Some(&mut self.history),
-            Some(&mut self.trial).filter(|_| is_a_trial),
-        ]
-        .into_iter()
-        .flatten()
-        {
-            period.add_to(&mut watched.period);
-            watched.seconds += period.seconds();
+        self.seconds += period.seconds();
+        if line.mode == Some(Mode::Trial) {
+            period.add_to(&mut self.trial);
         }
         for mut disk in line.disks {
             let Some((time, known)) = self.disks.get_mut(&disk.path) else {
@@ -69,6 +57,14 @@ impl NodeRecords {
                 disk.peak_percent = known.peak_percent;
                 (*time, *known) = (line.time, disk);
             }
+        }
+    }
+
+    /// For how long `watch` ran. Events without a history say only when the first and the last came.
+    pub fn watched_seconds(&self) -> f64 {
+        match self.history {
+            Some(_) => self.seconds,
+            None => self.events.map_or(0.0, Period::seconds),
         }
     }
 

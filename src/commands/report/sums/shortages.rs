@@ -8,9 +8,8 @@ use crate::commands::report::selection::Selection;
 use crate::model::Time;
 use crate::records::events::event::{EventKind, WatchEvent};
 use crate::records::events::guard::StepResult;
-use crate::records::events::history::ShortageLine;
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use crate::records::events::shortage::{ShortageLine, ShortageLog};
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 /// A step is recorded when it has ended, which may be after the disk has room again.
@@ -20,8 +19,7 @@ const LEAD: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct ShortageSums {
-    /// By host, filesystem and beginning, each one's last line.
-    lines: BTreeMap<(u64, Time), ShortageLine>,
+    pub lines: ShortageLog,
     /// By host and filesystem, every step in a few words. It is false for one that has only begun.
     briefs: HashMap<u64, Vec<(Time, bool, String)>>,
     steps: Newest<GuardStep>,
@@ -38,17 +36,6 @@ impl Dated for GuardStep {
 }
 
 impl ShortageSums {
-    pub fn add(&mut self, line: ShortageLine) {
-        let key = (hash_of_all((&line.host, &line.filesystem)), line.began);
-        if self
-            .lines
-            .get(&key)
-            .is_none_or(|known| line.replaces(known))
-        {
-            self.lines.insert(key, line);
-        }
-    }
-
     pub fn add_step(
         &mut self,
         node: &mut NodeRecords,
@@ -106,17 +93,14 @@ impl ShortageSums {
                 })
         };
         // Newest first, so that each takes its own steps before an earlier one on the same disk can.
-        let mut lines = Vec::from_iter(std::mem::take(&mut self.lines));
-        lines.sort_by(|(_, a), (_, b)| {
-            (Reverse(a.began), &a.host).cmp(&(Reverse(b.began), &b.host))
-        });
+        let lines = self.lines.finish().into_iter().rev();
         self.briefs
             .values_mut()
             .for_each(|briefs| briefs.sort_by_key(|(time, ..)| *time));
-        let with_steps = lines.into_iter().map(|((disk, _), line)| Shortage {
+        let with_steps = lines.map(|line| Shortage {
             guard: self
                 .briefs
-                .get_mut(&disk)
+                .get_mut(&hash_of_all((&line.host, &line.filesystem)))
                 .map(|briefs| take_steps(briefs, &line))
                 .unwrap_or_default(),
             line,

@@ -130,25 +130,30 @@ impl UsageSums {
 
     /// A client never learns its application's id, and would count as a second run of each.
     fn join_clients_to_their_runs(&mut self) {
+        let whose = |run: &Run| Some((run.name.as_ref()?.1.clone(), run.submitter.clone()));
         let named = |(position, run): (usize, &Option<Run>)| {
             let run = run.as_ref().filter(|run| run.app_id.is_some())?;
-            Some((run.name.as_ref()?.1.clone(), run.began, position))
+            Some((whose(run)?, run.began, position))
         };
         let mut with_ids = Vec::from_iter(self.runs.iter().enumerate().filter_map(named));
         with_ids.sort_unstable();
-        let own_run = |client: &Run| {
-            let (name, active) = (
-                client.name().filter(|_| client.app_id.is_none())?,
-                (client.began, client.last_active),
-            );
+        let nearest_of = |key: (Word, Option<Word>), client: &Run| {
             let next = with_ids
-                .partition_point(|(other, began, _)| (&**other, *began) < (name, client.began));
+                .partition_point(|(other, began, _)| (other, *began) < (&key, client.began));
             let mut nearest = [Some(next), next.checked_sub(1)]
                 .into_iter()
                 .filter_map(|at| with_ids.get(at?));
-            let own = nearest
-                .find(|(other, began, _)| **other == *name && may_have_submitted(active, *began));
+            let active = (client.began, client.last_active);
+            let own = nearest.find(|(other, began, _)| {
+                *other == key && may_have_submitted(client.peak.contents, active, *began)
+            });
             own.map(|(.., position)| *position)
+        };
+        // The nodes of its executors may not know the submitter.
+        let own_run = |client: &Run| {
+            let (name, submitter) = whose(client).filter(|_| client.app_id.is_none())?;
+            nearest_of((name.clone(), submitter), client)
+                .or_else(|| nearest_of((name, None), client))
         };
         for position in 0..self.runs.len() {
             let Some(own) = self.runs[position].as_ref().and_then(own_run) else {

@@ -237,13 +237,23 @@ fn a_run_on_several_nodes_counts_once_under_the_name_that_any_of_them_knows() {
         })
     };
     let none = Value::Null;
+    let mut client = usage(
+        "gateway",
+        2,
+        (none.clone(), json!("join"), json!("spark-2")),
+        0,
+    );
+    client["peak_contents"]["other"] = 1.into();
+    let mut namesake = usage(
+        "laptop",
+        2,
+        (none.clone(), json!("join"), json!("spark-3")),
+        1,
+    );
+    namesake["submitter"] = "alice".into();
     let lines = [
-        usage(
-            "gateway",
-            2,
-            (none.clone(), json!("join"), json!("spark-2")),
-            1,
-        ),
+        client,
+        namesake,
         usage("a", 50, (none.clone(), json!("join"), json!("spark-1")), 1),
         usage("a", 49, (json!("id1"), json!("join"), json!("spark-1")), 2),
         usage("b", 49, (json!("id1"), none.clone(), none.clone()), 8 << 30),
@@ -252,9 +262,12 @@ fn a_run_on_several_nodes_counts_once_under_the_name_that_any_of_them_knows() {
     save(&site, "events", &lines);
     save(&site, "events.1", &lines);
     let found = |since: &str| {
-        report(&site, &[text(&site.outside), "--app=join", since])
-            .exits(0)
-            .json()["usage"]
+        report(
+            &site,
+            &[text(&site.outside), "--app=join", "--user=etl", since],
+        )
+        .exits(0)
+        .json()["usage"]
             .clone()
     };
     let all = found("--since=7d");
@@ -282,6 +295,8 @@ fn a_run_on_several_nodes_counts_once_under_the_name_that_any_of_them_knows() {
         ],
         [10_u64 << 30, 5 << 30]
     );
+    let of_alice = report(&site, &[text(&site.outside), "--user=alice"]).json();
+    assert_eq!(column(&of_alice["usage"], "runs"), json!([1]));
     let recent = found("--since=1d");
     assert_eq!(
         [&recent[0]["peak_bytes"], &recent[0]["suggestion"]],
@@ -301,4 +316,35 @@ fn scans_in_one_array_all_count() {
             3
         );
     }
+}
+
+#[test]
+fn a_watch_that_has_died_or_was_hardly_running_is_said_to_have_missed_some_of_the_time() {
+    let site = Site::new();
+    let watched = |host: &str, from: u32, to: u32| {
+        json!({
+            "schema_version": 1, "time": hours_ago(to), "host": host, "event": "watched", "from": hours_ago(from),
+            "mode": "trial", "longest_gap_seconds": 5, "peak_scratch_bytes": 0, "disks": [],
+        })
+    };
+    save(
+        &site,
+        "events",
+        &[
+            watched("well", 200, 0),
+            watched("died", 200, 140),
+            watched("brief", 1, 0),
+        ],
+    );
+    let said = words(&site, &["--since=7d"]);
+    for source in ["history", "trial", "events"] {
+        let (_, basis) = said
+            .split_once(&format!("covers the {source} of 3 of 3 nodes"))
+            .unwrap();
+        assert_says(
+            basis.split('.').next().unwrap(),
+            &["on 2 of them `watch` missed"],
+        );
+    }
+    assert!(!words(&site, &["--since=7d", "--host=well"]).contains("missed"));
 }
