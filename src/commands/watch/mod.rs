@@ -2,7 +2,8 @@
 //! space.
 //!
 //! One thread is `listening` to the kernel, and the `lookout` follows the free space. Whatever may be slow has a
-//! thread of its own: `measuring`, the events file, the output, the `figures`, and `reclaim`. A notice that is missed only leaves a directory to inference.
+//! thread of its own: `measuring`, the events file, the output, the `figures`, and `reclaim`. The lookout has the
+//! `historian` record what it learns. A notice that is missed only leaves a directory to inference.
 
 mod existing;
 mod figures;

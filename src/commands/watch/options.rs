@@ -1,6 +1,5 @@
 //! What `watch` is asked to do, and whether it may delete.
 
-use super::source::Reread;
 use crate::fs::output::{Appender, RECORDS_MODE};
 use crate::fs::{cause, patience, stuck};
 use crate::guard::Standing;
@@ -9,6 +8,9 @@ use crate::study::Round;
 use anyhow::{Result, bail};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub type Reread = Arc<dyn Fn(&Round) -> Result<Standing> + Send + Sync>;
 
 pub struct Options {
     /// Its paths are the roots, and its `delete` is as it was at the start.

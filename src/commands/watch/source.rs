@@ -1,14 +1,12 @@
 //! What the guard gets from the rest of `watch`.
 
+use super::options::Reread;
 use super::reclaim::Prompt;
 use crate::guard::{Reach, Standing};
 use crate::reclaim::urgent::Urgency;
 use crate::study::Round;
 use anyhow::{Context, Result};
-use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
-
-pub type Reread = Arc<dyn Fn(&Round) -> Result<Standing> + Send + Sync>;
 
 /// Where the guard gets its settings, and how it has scratch reclaimed.
 #[derive(Clone)]
