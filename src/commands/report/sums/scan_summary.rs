@@ -51,7 +51,7 @@ pub struct ScannedDisk {
 pub struct ScannedDir {
     pub path_hash: u64,
     pub bytes: u64,
-    /// The index in `dirs` of the nearest directory that it lies in.
+    /// If it is dead, the index in `dirs` of the nearest directory that it lies in.
     parent: Option<u32>,
     /// Its index in `disks`.
     disk: u16,
@@ -248,7 +248,9 @@ impl ScanSummary {
             ScannedDir {
                 path_hash: hash_of(path),
                 bytes: row.own_bytes,
-                parent: above.find_map(|dir| positions.get(dir).copied()),
+                parent: (verdict >= Verdict::Recent)
+                    .then(|| above.find_map(|dir| positions.get(dir).copied()))
+                    .flatten(),
                 // Its disk may be listed under another mount of it.
                 disk: disk_of(row, scan).unwrap_or(0) as u16,
                 is_shared: is_shared(row, scan),
