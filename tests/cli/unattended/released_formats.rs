@@ -100,3 +100,21 @@ fn a_released_config_and_rules_file_still_mean_the_same() {
         [true, false, true]
     );
 }
+
+#[test]
+fn a_released_history_still_gives_its_peaks_its_shortage_and_its_trial() {
+    let history = released("history.jsonl");
+    let found = Site::new()
+        .run(&["report", "--json", text(&history)])
+        .exits(0)
+        .json();
+    assert_eq!(
+        [
+            &found["usage"][0]["peak_bytes"],
+            &found["shortages"]["count"],
+            &found["trial"]["directories"],
+            &found["trial"]["came_back"]
+        ],
+        [15 << 20, 1, 2, 1]
+    );
+}
