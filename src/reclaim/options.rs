@@ -25,7 +25,9 @@ pub struct CleanOptions {
     pub rate: Option<NonZeroU32>,
     pub journal: Option<PathBuf>,
     pub every: Option<Duration>,
-    /// Whether a turn that removes nothing prints no report.
+    /// Whether a turn that only plans counts as one that has nothing to do.
+    pub is_plan_no_news: bool,
+    /// Whether a turn that has nothing to do prints no report.
     pub reports_only_actions: bool,
     /// Whether such a turn publishes no figures either, and so leaves those of the one before, which may be
     /// only seconds old.

@@ -65,7 +65,8 @@ pub fn run_once(
         warn(line);
     }
     let fell_short = !cleaning.shortfalls.is_empty();
-    let was_idle = !options.delete || cleaning.actions.is_empty() && !fell_short;
+    let was_idle =
+        options.is_plan_no_news && !options.delete || cleaning.actions.is_empty() && !fell_short;
     let this_clean = LastClean {
         time: seconds(round.host().now()),
         success: (problems.is_empty() && !fell_short && supervisor.signal().is_none()).into(),

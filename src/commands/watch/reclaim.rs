@@ -140,6 +140,8 @@ impl Reclaimer<'_> {
                 return;
             }
             options.publishes_only_actions = !(publishes_anyway && owns_the_figures);
+            // A pod that only plans may have no events file, so one that listens logs its plan at each interval.
+            options.is_plan_no_news = !(is_served && publishes_anyway);
         }
         let trial = self.trial.as_mut().filter(|_| !self.deletes);
         let turn = run_turn(
