@@ -4,7 +4,7 @@ use super::paste::same_rights;
 use crate::model::parsed::yes_or_no;
 use crate::model::shell_word;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The flags that are no part of the evidence or the policy.
 const ONLY_FOR_CLEAN: [&str; 8] = [
@@ -18,19 +18,24 @@ const ONLY_FOR_CLEAN: [&str; 8] = [
     "journal",
 ];
 
+/// The flags that keep something, and whose value may be a path from the working directory.
+const PROTECTING_BY_PATH: [&str; 4] = ["config", "exclude", "log", "shuffle-db"];
+
 /// The flags of the `clean` that reaches the same verdicts as this run.
 #[derive(Clone, Debug, Default)]
 pub struct CleanCommand {
     /// Each flag's name, and the text for it and its value.
     flags: Vec<(String, String)>,
-    /// Whether it cannot be pasted as it is.
-    pub has_a_placeholder: bool,
+    has_a_placeholder: bool,
+    has_a_relative_path: bool,
 }
 
 impl CleanCommand {
     /// Adds `--name VALUE` once for each value.
     pub fn flag(&mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
         for value in values {
+            self.has_a_relative_path |=
+                PROTECTING_BY_PATH.contains(&name) && Path::new(&value).is_relative();
             let looks_like_a_flag = value.as_ref().as_encoded_bytes().starts_with(b"-");
             let separator = if looks_like_a_flag { '=' } else { ' ' };
             self.flags.push((
@@ -44,6 +49,12 @@ impl CleanCommand {
     pub fn placeholder(&mut self, name: &str, text: &str) {
         self.flag(name, [text]);
         self.has_a_placeholder = true;
+    }
+
+    /// Whether it means the same in any shell on this node. From another folder, a relative `--exclude` would
+    /// protect something else.
+    pub fn can_be_saved(&self) -> bool {
+        !self.has_a_placeholder && !self.has_a_relative_path
     }
 
     /// Adds `--name` or `--name=false`, or nothing if the switch was not stated.

@@ -32,7 +32,7 @@ pub struct FilesystemRow {
     /// True if it has scratch, and is of a type that other machines may mount too.
     pub network: bool,
     /// The command that frees `orphan_bytes`, with the flags of this run. Null if there are none, or if a flag
-    /// cannot be repeated.
+    /// cannot be repeated from another folder.
     pub clean_command: Option<String>,
     #[serde(skip)]
     pub device: u64,

@@ -194,7 +194,7 @@ fn with_commands(
     let inventory = &study.inventory;
     for row in rows
         .iter_mut()
-        .filter(|row| row.orphan_bytes > 0 && !steps.command.has_a_placeholder)
+        .filter(|row| row.orphan_bytes > 0 && steps.command.can_be_saved())
     {
         let here = inventory
             .entries

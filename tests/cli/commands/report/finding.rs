@@ -348,3 +348,30 @@ fn a_watch_that_has_died_or_was_hardly_running_is_said_to_have_missed_some_of_th
     }
     assert!(!words(&site, &["--since=7d", "--host=well"]).contains("missed"));
 }
+
+#[test]
+fn a_scan_with_a_relative_exclusion_gives_no_command_that_deletes() {
+    let site = Site::new();
+    blockmgr(&site.root, 1);
+    blockmgr(&site.root.join("saved"), 1);
+    let command_after = |exclusion: &str| {
+        let mut scan = site.command(&[
+            "scan",
+            "--json",
+            "--min-age=0",
+            text(&site.root),
+            "--exclude",
+            exclusion,
+        ]);
+        let scan = Done::from(scan.current_dir(&site.root).output().unwrap())
+            .exits(0)
+            .json();
+        let file = save(&site, "scan.json", &[scan]);
+        report(&site, &[text(&file)]).json()["filesystems"][0]["command"].to_string()
+    };
+    assert_says(
+        &command_after(text(&site.root.join("save*"))),
+        &["clean --delete"],
+    );
+    assert_says(&command_after("./save*"), &["sparkdirs scan"]);
+}
