@@ -16,7 +16,6 @@ use crate::named::Named;
 use crate::records::events::history::LOW_PERCENT;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Duration;
 
 type States = BTreeMap<(Verdict, String), DirectoryTotal>;
 
@@ -24,13 +23,13 @@ fn is_stuck(verdict: Verdict) -> bool {
     matches!(verdict, Verdict::Unknown | Verdict::Served)
 }
 
-pub fn conclude(mut all: Collection, stale_after: Duration) -> FleetReport {
+pub fn conclude(mut all: Collection) -> FleetReport {
     join_old_records_to_their_hosts(&mut all);
     let (selection, most_rows) = (&all.selection, all.selection.most_rows);
     let nodes = all
         .nodes
         .iter()
-        .map(|(host, known)| node(host, known, selection, stale_after));
+        .map(|(host, known)| node(host, known, selection));
     let mut nodes = Vec::from_iter(nodes);
     let fullness = |node: &NodeSummary| node.fullest.as_ref().map_or(-1.0, DiskUsage::fullness);
     nodes.sort_by(|a, b| fullness(b).total_cmp(&fullness(a)));
@@ -46,7 +45,7 @@ pub fn conclude(mut all: Collection, stale_after: Duration) -> FleetReport {
         by_verdict.entry(*verdict).or_default().merge(*amount);
         scratch.merge(*amount);
     }
-    let (filesystems, coverage) = (filesystems(&all, stale_after), coverage::sources(&all));
+    let (filesystems, coverage) = (filesystems(&all), coverage::sources(&all));
     let is_nearly_full = |it: &&FilesystemSummary| !it.stale && it.usage.fullness() >= LOW_PERCENT;
     let (leaks, settings, reclaimable_bytes) =
         (leaks(&all), settings(&all), reclaimable_bytes(&all));
@@ -91,9 +90,8 @@ pub fn conclude(mut all: Collection, stale_after: Duration) -> FleetReport {
     report.with_cuts_noted()
 }
 
-fn filesystems(all: &Collection, stale_after: Duration) -> Vec<FilesystemSummary> {
-    let of_node =
-        |(host, node): (&String, _)| filesystems::of_node(host, node, &all.selection, stale_after);
+fn filesystems(all: &Collection) -> Vec<FilesystemSummary> {
+    let of_node = |(host, node): (&String, _)| filesystems::of_node(host, node, &all.selection);
     let mut rows = Vec::from_iter(all.nodes.iter().flat_map(of_node));
     rows.sort_by(|a, b| {
         (a.stale.cmp(&b.stale)).then(b.usage.fullness().total_cmp(&a.usage.fullness()))
@@ -143,16 +141,8 @@ fn scans(all: &Collection) -> impl Iterator<Item = &ScanSummary> {
     all.nodes.values().filter_map(|known| known.latest.as_ref())
 }
 
-fn node(
-    host: &str,
-    known: &NodeRecords,
-    selection: &Selection,
-    stale_after: Duration,
-) -> NodeSummary {
+fn node(host: &str, known: &NodeRecords, selection: &Selection) -> NodeSummary {
     let scan = known.latest.as_ref();
-    let age = scan
-        .filter(|scan| !selection.is_in_the_future(scan.time))
-        .map(|scan| selection.now.since(scan.time));
     let bytes = |counts: fn(Verdict) -> bool| {
         let own = scan.iter().flat_map(|scan| &scan.scratch);
         let own = own.map(|((verdict, _), amount)| (*verdict, amount.bytes));
@@ -168,7 +158,7 @@ fn node(
         scan_time: scan.map(|scan| scan.time),
         scan_file: scan.and_then(|scan| Some(scan.file.as_ref()?.to_string_lossy().into())),
         scan_errors: scan.map_or(0, |scan| scan.errors),
-        stale: age.is_none_or(|age| age > stale_after),
+        stale: scan.is_none_or(|scan| selection.is_stale(scan.time)),
         fullest: scan.and_then(|scan| scan.fullest().cloned()),
         scratch_bytes: bytes(|_| true),
         reclaimable_bytes: bytes(|verdict| verdict == Verdict::Orphan),

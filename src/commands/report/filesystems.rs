@@ -8,22 +8,14 @@ use crate::fs::host_name;
 use crate::model::{Time, shell_word};
 use crate::output::paste::same_rights;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 /// The rows of one node. What `watch` recorded stands in for a scan that is older, or missing.
-pub fn of_node(
-    host: &str,
-    node: &NodeRecords,
-    selection: &Selection,
-    stale_after: Duration,
-) -> Vec<FilesystemSummary> {
-    let is_stale =
-        |time: Time| selection.is_in_the_future(time) || selection.now.since(time) > stale_after;
+pub fn of_node(host: &str, node: &NodeRecords, selection: &Selection) -> Vec<FilesystemSummary> {
     let unscanned = |usage: DiskUsage, time: Time| FilesystemSummary {
         host: host.into(),
         usage,
         time,
-        stale: is_stale(time),
+        stale: selection.is_stale(time),
         peak_percent: None,
         scan_time: None,
         reclaimable_bytes: None,
@@ -35,7 +27,7 @@ pub fn of_node(
         let deleted = scan.deleted_since(&node.gone);
         for (disk, deleted) in scan.disks.iter().zip(deleted) {
             let reclaimable = disk.orphan_bytes.saturating_sub(deleted.orphan_bytes);
-            let is_worth_cleaning = reclaimable > 0 && !is_stale(scan.time);
+            let is_worth_cleaning = reclaimable > 0 && !selection.is_stale(scan.time);
             let row = FilesystemSummary {
                 scan_time: Some(scan.time),
                 reclaimable_bytes: Some(reclaimable),
@@ -57,7 +49,7 @@ pub fn of_node(
             .entry(path.clone())
             .or_insert_with(|| unscanned(usage.clone(), *time));
         if *time > row.time && !selection.is_in_the_future(*time) {
-            (row.usage, row.time, row.stale) = (usage, *time, is_stale(*time));
+            (row.usage, row.time, row.stale) = (usage, *time, selection.is_stale(*time));
         }
         row.peak_percent = Some(disk.peak_percent.max(row.usage.fullness()));
     }

@@ -69,6 +69,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
     let mut collection = Collection::new(Selection {
         now,
         since: options.since.map(|since| now.minus(since)),
+        stale_after: options.stale_after,
         filters: options.filters.clone(),
         most_rows: options.most_rows,
     });
@@ -81,7 +82,7 @@ pub fn run(options: &Options, round: &Round, console: &mut Console) -> Result<St
         problems.extend(reading::read_all(inputs, &mut collection, round));
         anyhow::Ok(())
     })?;
-    let report = conclude::conclude(collection, options.stale_after);
+    let report = conclude::conclude(collection);
     let sections = sections::of(&report);
     if let Some(file) = &options.html {
         let page = page::render(&report, &sections, &problems);

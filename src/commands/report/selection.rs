@@ -3,6 +3,9 @@
 use crate::model::Time;
 use crate::study::filter::means_application;
 use serde::Serialize;
+use std::time::Duration;
+
+pub const DAY: Duration = Duration::from_secs(86400);
 
 /// The filters. An empty list lets everything pass.
 #[derive(Clone, Default, Serialize)]
@@ -17,6 +20,7 @@ pub struct Filters {
 pub struct Selection {
     pub now: Time,
     pub since: Option<Time>,
+    pub stale_after: Duration,
     pub filters: Filters,
     pub most_rows: usize,
 }
@@ -63,10 +67,17 @@ impl Selection {
         self.since.is_none_or(|since| time >= since)
     }
 
-    /// True if `time` is over a day ahead, which no time-zone mistake explains.
     pub fn is_in_the_future(&self, time: Time) -> bool {
-        time.since(self.now) > DAY
+        is_in_the_future(time, self.now)
+    }
+
+    /// Whether figures of this time cannot be taken for recent ones.
+    pub fn is_stale(&self, time: Time) -> bool {
+        self.is_in_the_future(time) || self.now.since(time) > self.stale_after
     }
 }
 
-pub const DAY: std::time::Duration = std::time::Duration::from_secs(86400);
+/// True if `time` is over a day ahead, which no time-zone mistake explains.
+pub fn is_in_the_future(time: Time, now: Time) -> bool {
+    time.since(now) > DAY
+}

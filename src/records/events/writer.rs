@@ -58,7 +58,7 @@ pub fn write_all(path: &Path, queue: &mpsc::Receiver<Vec<u8>>) {
 
 /// Writes the few lines that must not be lost. They come when disks are full, so each waits until there is room.
 /// Without a file, it writes nothing.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct LastingLines(Option<mpsc::Sender<Vec<u8>>>);
 
 /// The thread of a [`LastingLines`]. It ends once every clone of that is dropped.

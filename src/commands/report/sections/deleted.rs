@@ -5,7 +5,7 @@ use super::{application, brief, or_blank};
 use crate::commands::report::answers::fleet::{Deletion, DirectoryTotal, FleetReport};
 use crate::commands::report::charts::Chart;
 use crate::commands::report::layout::{Listing, Section};
-use crate::commands::report::selection::DAY;
+use crate::commands::report::selection::{DAY, is_in_the_future};
 use crate::model::{Time, size_text};
 use crate::output::table::{Cell, Column, left, right};
 use crate::output::words::counted;
@@ -95,7 +95,7 @@ pub fn deleted(report: &FleetReport) -> Section {
     let days = totals.by_day.iter().filter_map(|(day, amount)| {
         let start = Time::parse(&format!("{day}T00:00:00Z")).ok();
         Some((
-            start.filter(|start| *start <= report.now.plus(DAY))?,
+            start.filter(|start| !is_in_the_future(*start, report.now))?,
             Cell::size(amount.bytes),
         ))
     });

@@ -5,7 +5,7 @@ use crate::commands::report::answers::coverage::{Coverage, Period};
 use crate::commands::report::answers::fleet::{FleetReport, NodeSummary};
 use crate::commands::report::layout::{Listing, Section};
 use crate::commands::report::sections::or_no_data;
-use crate::commands::report::selection::DAY;
+use crate::commands::report::selection::is_in_the_future;
 use crate::model::{Time, short_duration};
 use crate::output::table::{Cell, Column, left, right};
 use crate::output::words::counted;
@@ -24,7 +24,7 @@ const COLUMNS: [Column; 10] = [
 ];
 
 pub fn age(time: Time, report: &FleetReport) -> Cell {
-    if time.since(report.now) > DAY {
+    if is_in_the_future(time, report.now) {
         return Cell::figure(-1.0, "in the future");
     }
     let age = report.now.since(time);
