@@ -136,7 +136,7 @@ impl Measurer {
         });
     }
 
-    /// Whether the register is old, a directory is new, or a JVM has ended.
+    /// Whether the register is old, a directory or its stamp is new, or a JVM has ended.
     fn is_register_stale(&self, inventory: &Inventory) -> bool {
         let mut jvms = self.register.jobs.iter().flat_map(|job| &job.jvms);
         self.last_survey
@@ -144,7 +144,7 @@ impl Measurer {
             || inventory
                 .entries
                 .iter()
-                .any(|entry| self.register.tenure(entry).is_none())
+                .any(|entry| !self.register.knows(entry))
             || jvms.any(|jvm| ProcessSummary::if_live(jvm.id).is_none())
     }
 

@@ -29,11 +29,28 @@ pub struct Tenure {
     pub job: usize,
     /// The JVM that was seen to make it or to write it.
     pub writer: Option<ProcessId>,
+    /// What [`stamp_state`] gave at the survey.
+    stamp_state: Option<bool>,
+}
+
+/// `None` without a stamp, and else whether the stamp names an application. A directory may be listed in the
+/// moment before `watch` has written either.
+fn stamp_state(entry: &Entry) -> Option<bool> {
+    entry
+        .stamp
+        .as_ref()
+        .map(|stamp| stamp.job.is_an_applications())
 }
 
 impl Register {
     pub fn tenure(&self, entry: &Entry) -> Option<Tenure> {
         self.tenures.get(&(entry.id, entry.name.clone())).copied()
+    }
+
+    /// Whether the survey saw `entry`, with the stamp that it has now.
+    pub fn knows(&self, entry: &Entry) -> bool {
+        self.tenure(entry)
+            .is_some_and(|tenure| tenure.stamp_state == stamp_state(entry))
     }
 
     /// Makes the register anew. A writer that `self` knows stays known for as long as it lives.
@@ -94,7 +111,14 @@ impl Register {
                 jobs[job].jvms.push(jvm.clone());
             }
             let writer = writer.map(|jvm| jvm.id);
-            tenures.insert((entry.id, entry.name.clone()), Tenure { job, writer });
+            tenures.insert(
+                (entry.id, entry.name.clone()),
+                Tenure {
+                    job,
+                    writer,
+                    stamp_state: stamp_state(entry),
+                },
+            );
         }
         for job in &mut jobs {
             job.drivers = drivers_of(job, study);

@@ -191,3 +191,29 @@ fn a_shortage_over_a_restart_is_one_and_is_not_blamed_on_a_job_that_had_gone() {
     ]);
     assert_eq!(said.exits(0).json()["shortages"], json!([]));
 }
+
+#[test]
+fn a_directory_that_was_surveyed_just_before_it_got_its_stamp_is_soon_its_jobs() {
+    let Some(site) = watchable("tmpfs") else {
+        return;
+    };
+    let first = Watcher::start(&site, &[]);
+    let job = Filler::driver(&site, &first, "late").holding(2);
+    let events = first.events.clone();
+    first.stop();
+    fs::remove_file(events).unwrap();
+    let stamps =
+        [STAMP, "security.sparkdirs.job"].map(|name| (name, attribute(&job.dir, name).unwrap()));
+    stamps
+        .iter()
+        .for_each(|(name, _)| rustix::fs::removexattr(&job.dir, *name).unwrap());
+    let second = Watcher::start(&site, &[]);
+    second.line("watched", |line| line["peak_scratch_bytes"] != 0);
+    let start = std::time::Instant::now();
+    for (name, value) in &stamps {
+        rustix::fs::setxattr(&job.dir, *name, value, rustix::fs::XattrFlags::empty()).unwrap();
+    }
+    second.sees_a_peak_of(2);
+    // After a minute it would have been surveyed again in any case.
+    assert!(start.elapsed().as_secs() < 45);
+}
