@@ -153,8 +153,9 @@ fn a_hook_gets_names_as_text_and_one_that_hangs_holds_up_nothing() {
         |file: &str| std::fs::read_to_string(site.home.path().join(file)).unwrap_or_default();
     wait_for("the hook", || read("child").ends_with('\n'));
     let child = format!("/proc/{}/cmdline", read("child").trim());
-    let is_running = || std::fs::read(&child).is_ok_and(|line| !line.is_empty());
-    assert!(is_running());
+    let is_running = || std::fs::read(&child).is_ok_and(|line| line.starts_with(b"sleep"));
+    // Its pid is known before it is `sleep`, and its command line is empty while it changes.
+    wait_for("its child, which outlives the job", is_running);
     assert_says(
         &read("told"),
         &[
